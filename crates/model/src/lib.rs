@@ -1,0 +1,29 @@
+//! What is matched: tickets and their players, backfills, and the filters that select them.
+//!
+//! Everything here is plain data. It is checked once, where it enters, and is then shared by the
+//! index, the function host and the services.
+
+mod any;
+mod attributes;
+mod backfill;
+mod fields;
+mod id;
+mod invalid;
+pub mod json;
+pub mod limits;
+mod party;
+mod pool;
+mod ticket;
+mod time;
+
+pub use any::{pack, unpack};
+pub use attributes::{Attributes, Value};
+pub use backfill::{Backfill, BackfillBody};
+pub use compact_str::CompactString as Text;
+pub use fields::Fields;
+pub use id::Id;
+pub use invalid::Invalid;
+pub use party::Player;
+pub use pool::{NumberRange, Pool};
+pub use ticket::{PARTY_EXTENSION, QUEUE_ARGUMENT, Ticket};
+pub use time::Time;

@@ -1,0 +1,28 @@
+//! The sizes that callers' input may reach. Each sits well above what games really send.
+
+use crate::Invalid;
+
+/// One ticket or backfill, as protobuf. Twice the 64 KiB that is promised, so that the party and
+/// queue which the native API wraps around a caller's data never count against them.
+pub const TICKET_BYTES: usize = 128 * 1024;
+
+/// One assignment, as protobuf. Every ticket of a match stores a copy.
+pub const ASSIGNMENT_BYTES: usize = 128 * 1024;
+
+/// Players on one ticket.
+pub const PARTY_SIZE: usize = 256;
+
+/// A player id or an idempotency key, in bytes.
+pub const ID_BYTES: usize = 256;
+
+/// Filters in one pool.
+pub const POOL_FILTERS: usize = 1_000;
+
+/// Refuses `actual` bytes in `field` when they pass `limit`.
+pub fn check_bytes(field: &str, actual: usize, limit: usize) -> Result<(), Invalid> {
+    if actual <= limit {
+        return Ok(());
+    }
+    let problem = format!("is {actual} bytes, over the limit of {limit}; make it smaller");
+    Err(Invalid::new(field, problem))
+}

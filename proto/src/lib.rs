@@ -1,0 +1,15 @@
+//! The messages, clients and servers of Open Match 1.8 and of Matchwright's own API.
+
+/// Open Match 1.8, with its names and field numbers.
+pub mod openmatch {
+    tonic::include_proto!("openmatch");
+}
+
+/// Matchwright's native API, `matchwright.v1`.
+#[allow(clippy::large_enum_variant, reason = "generated code")]
+pub mod v1 {
+    tonic::include_proto!("matchwright.v1");
+}
+
+/// Every `.proto` file and its imports, as an encoded `FileDescriptorSet`.
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
