@@ -1,1 +1,17 @@
+//! What Matchwright's servers share: config, listeners, the HTTP gateway, logs and shutdown.
 
+pub mod config;
+mod gateway;
+pub mod json;
+mod logs;
+mod process;
+mod server;
+pub mod text;
+
+pub use config::{Config, ConfigArgs, ConfigError};
+pub use process::{report_failure, run};
+pub use server::{Role, Server, Services};
+pub use tokio_util::sync::CancellationToken;
+
+/// The largest gRPC message that a server takes in, from a caller or from a remote function.
+pub const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;

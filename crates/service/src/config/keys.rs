@@ -1,0 +1,123 @@
+//! Each setting's name, kind and default.
+
+use tracing::level_filters::LevelFilter;
+
+use super::{
+    BackendConfig, Config, Cycles, DirectorConfig, Evaluator, FrontendConfig, GatewayConfig,
+    LogConfig, LogFormat, Ports, QueryConfig, SandboxConfig, StoreConfig, TicketsConfig,
+    addresses::{HostPattern, grpc_url, redis_url},
+    queues,
+    reader::{Reader, Section},
+    tree::{Node, Origin},
+    values::{
+        bytes, duration, duration_or_zero, existing_file, flag, ip, list, one_of, or_none, params,
+        path, whole,
+    },
+};
+
+pub(super) fn read(mut root: Section<'_>) -> Config {
+    let mut warnings = Vec::new();
+    let allocators = root.named("allocators", |_, section| Some(queues::allocator(section)));
+    Config {
+        redis: root.get("redis", "none", or_none(redis_url)),
+        listen: root.get("listen", "127.0.0.1", ip),
+        data_dir: root.get("data_dir", "none", or_none(path)),
+        shutdown_timeout: root.get("shutdown_timeout", "10s", duration_or_zero),
+        log: log(root.section("log")),
+        store: StoreConfig {
+            wait_replicas: root.section("store").get("wait_replicas", "0", whole(0..=100)),
+        },
+        tickets: tickets(root.section("tickets")),
+        frontend: FrontendConfig { ports: ports(&mut root.section("frontend"), "50504", "51504") },
+        query: query(root.section("query"), &mut warnings),
+        backend: backend(root.section("backend")),
+        director: DirectorConfig {
+            backend: root.section("director").get("backend", "http://127.0.0.1:50505", grpc_url),
+        },
+        gateway: GatewayConfig {
+            descriptors: root.section("gateway").get("descriptors", "[]", list(existing_file)),
+        },
+        sandbox: sandbox(root.section("sandbox")),
+        functions: root.named("functions", |_, mut function| {
+            function.required("path", "name the function's .wasm file", existing_file)
+        }),
+        queues: root.named("queues", |name, section| queues::queue(name, section, &allocators)),
+        allocators,
+        warnings,
+    }
+}
+
+/// The keys that have no name of the operator's in them.
+pub(super) fn known() -> Vec<String> {
+    let reader = Reader::default();
+    read(reader.root(Node::typed("{}", &Origin::Default)));
+    reader.known.into_inner().into_keys().collect()
+}
+
+fn ports(section: &mut Section<'_>, grpc: &'static str, http: &'static str) -> Ports {
+    let port = whole(0..=u16::MAX.into());
+    Ports {
+        grpc: section.get("grpc_port", grpc, &port),
+        http: section.get("http_port", http, &port),
+    }
+}
+
+fn log(mut section: Section<'_>) -> LogConfig {
+    let formats = [("text", LogFormat::Text), ("json", LogFormat::Json)];
+    let levels = [
+        ("error", LevelFilter::ERROR),
+        ("warn", LevelFilter::WARN),
+        ("info", LevelFilter::INFO),
+        ("debug", LevelFilter::DEBUG),
+        ("trace", LevelFilter::TRACE),
+    ];
+    LogConfig {
+        format: section.get("format", "text", one_of(&formats)),
+        level: section.get("level", "info", one_of(&levels)),
+    }
+}
+
+fn tickets(mut section: Section<'_>) -> TicketsConfig {
+    TicketsConfig {
+        pending_release_timeout: section.get("pending_release_timeout", "60s", duration),
+        assigned_delete_timeout: section.get("assigned_delete_timeout", "10m", duration),
+        lifetime: section.get("lifetime", "none", or_none(duration)),
+    }
+}
+
+fn query(mut section: Section<'_>, warnings: &mut Vec<String>) -> QueryConfig {
+    let given: i64 = section.get("page_size", "10000", whole(i64::MIN..=i64::MAX));
+    // Clamped and not refused, as in Open Match.
+    let page_size = given.clamp(10, 10_000);
+    if page_size != given {
+        warnings
+            .push(format!("query.page_size is {given}, outside 10 to 10000; using {page_size}"));
+    }
+    QueryConfig { ports: ports(&mut section, "50503", "51503"), page_size: page_size as usize }
+}
+
+fn backend(mut section: Section<'_>) -> BackendConfig {
+    let cycles = [("shared", Cycles::Shared), ("per_profile", Cycles::PerProfile)];
+    BackendConfig {
+        ports: ports(&mut section, "50505", "51505"),
+        registration_interval: section.get("registration_interval", "250ms", duration_or_zero),
+        proposal_collection_interval: section.get("proposal_collection_interval", "20s", duration),
+        evaluator: section.get("evaluator", "wasm://score", Evaluator::read),
+        evaluator_timeout: section.get("evaluator_timeout", "10s", duration),
+        evaluator_params: section.get("evaluator_params", "{}", params),
+        cycles: section.get("cycles", "shared", one_of(&cycles)),
+        keep_ticket_edits: section.get("keep_ticket_edits", "false", flag),
+        allowed_hosts: section.optional("allowed_hosts", list(HostPattern::read)),
+    }
+}
+
+fn sandbox(mut section: Section<'_>) -> SandboxConfig {
+    SandboxConfig {
+        fuel_base: section.optional("fuel_base", whole(1..=i64::MAX)),
+        fuel_per_ticket: section.optional("fuel_per_ticket", whole(0..=i64::MAX)),
+        deadline: section.optional("deadline", duration),
+        memory_bytes: section.optional("memory_bytes", bytes),
+        output_bytes: section.optional("output_bytes", bytes),
+        log_bytes: section.optional("log_bytes", bytes),
+    }
+}

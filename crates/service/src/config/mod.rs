@@ -1,0 +1,190 @@
+//! One config for every binary, checked in full before anything starts.
+//!
+//! `sources` lays a file, the environment and the command line over one another as a `tree`.
+//! `keys` and `queues` name each setting and its default, and take it from there with a `reader`.
+
+mod addresses;
+mod function;
+mod keys;
+mod queues;
+mod reader;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod values;
+
+use std::{collections::BTreeMap, fmt, net::IpAddr, path::PathBuf, time::Duration};
+
+pub use addresses::{Address, SecretUrl};
+pub use function::{Evaluator, FunctionRef, check_name};
+pub use queues::{AllocatorConfig, DirectorKind, GameServer, QueueConfig};
+pub use sources::{ConfigArgs, Sources};
+use tracing::level_filters::LevelFilter;
+
+/// The parameters of a match function or evaluator.
+pub type Params = serde_json::Map<String, serde_json::Value>;
+
+/// Every setting. `docs/configuration.md` describes each.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// `None` keeps all state in this process's memory.
+    pub redis: Option<SecretUrl>,
+    pub listen: IpAddr,
+    pub data_dir: Option<PathBuf>,
+    pub shutdown_timeout: Duration,
+    pub log: LogConfig,
+    pub store: StoreConfig,
+    pub tickets: TicketsConfig,
+    pub frontend: FrontendConfig,
+    pub query: QueryConfig,
+    pub backend: BackendConfig,
+    pub director: DirectorConfig,
+    pub gateway: GatewayConfig,
+    pub sandbox: SandboxConfig,
+    /// The file of each of the operator's own modules, by name.
+    pub functions: BTreeMap<String, PathBuf>,
+    pub allocators: BTreeMap<String, AllocatorConfig>,
+    pub queues: BTreeMap<String, QueueConfig>,
+    /// What was accepted but deserves a word, kept until the log is open.
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Config {
+    /// The defaults under a TOML text. Its relative paths start at the working directory.
+    pub fn from_toml(text: &str) -> Result<Self, ConfigError> {
+        Sources::default().toml(text).resolve()
+    }
+
+    /// The same config with every port left to the system's choice.
+    #[must_use]
+    pub fn on_free_ports(mut self) -> Self {
+        for ports in [&mut self.frontend.ports, &mut self.query.ports, &mut self.backend.ports] {
+            *ports = Ports { grpc: 0, http: 0 };
+        }
+        self
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Sources::default().resolve().expect("the defaults are valid")
+    }
+}
+
+/// Port 0 stands for any free one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Ports {
+    pub grpc: u16,
+    pub http: u16,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct LogConfig {
+    pub format: LogFormat,
+    pub level: LevelFilter,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct StoreConfig {
+    pub wait_replicas: u32,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct TicketsConfig {
+    pub pending_release_timeout: Duration,
+    pub assigned_delete_timeout: Duration,
+    pub lifetime: Option<Duration>,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct FrontendConfig {
+    pub ports: Ports,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct QueryConfig {
+    pub ports: Ports,
+    /// From 10 to 10,000.
+    pub page_size: usize,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct BackendConfig {
+    pub ports: Ports,
+    pub registration_interval: Duration,
+    pub proposal_collection_interval: Duration,
+    pub evaluator: Evaluator,
+    pub evaluator_timeout: Duration,
+    pub evaluator_params: Params,
+    pub cycles: Cycles,
+    pub keep_ticket_edits: bool,
+    allowed_hosts: Option<Vec<addresses::HostPattern>>,
+}
+
+impl BackendConfig {
+    /// Whether `backend.allowed_hosts` lets FetchMatches call a match function there.
+    pub fn may_dial(&self, host: &str, port: u16) -> bool {
+        let allowed = self.allowed_hosts.as_ref();
+        allowed.is_none_or(|allowed| allowed.iter().any(|pattern| pattern.matches(host, port)))
+    }
+}
+
+/// Which FetchMatches calls share a cycle and its evaluation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cycles {
+    Shared,
+    PerProfile,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct DirectorConfig {
+    /// The backend's gRPC address.
+    pub backend: Address,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct GatewayConfig {
+    pub descriptors: Vec<PathBuf>,
+}
+
+/// The limits of one run of a module. `None` leaves the function host's default.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct SandboxConfig {
+    pub fuel_base: Option<u64>,
+    pub fuel_per_ticket: Option<u64>,
+    pub deadline: Option<Duration>,
+    pub memory_bytes: Option<usize>,
+    pub output_bytes: Option<usize>,
+    pub log_bytes: Option<usize>,
+}
+
+/// Every mistake in a config, each with its key and where that was set.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub struct ConfigError(Vec<String>);
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let [mistake] = &self.0[..] {
+            return f.write_str(mistake);
+        }
+        write!(f, "the config has {} mistakes:", self.0.len())?;
+        self.0.iter().try_for_each(|mistake| write!(f, "\n  {mistake}"))
+    }
+}

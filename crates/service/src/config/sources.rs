@@ -1,0 +1,239 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use toml::de::{DeTable, DeValue};
+
+use super::{
+    Config, ConfigError, keys, queues,
+    reader::Reader,
+    tree::{Node, Origin, Table, Value},
+    values::quote,
+};
+use crate::text::nearest;
+
+const ENV_PREFIX: &str = "MATCHWRIGHT_";
+
+/// More parts than any key needs. It bounds the depth of the tree.
+const MAX_KEY_PARTS: usize = 32;
+
+/// The flags that every server takes.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct ConfigArgs {
+    /// A TOML config file; one file serves every Matchwright binary
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Keep state in this Redis, as in redis://127.0.0.1:6379 [default: in memory]
+    #[arg(long, value_name = "URL")]
+    redis: Option<String>,
+
+    /// The address to listen on; 0.0.0.0 admits other machines [default: 127.0.0.1]
+    #[arg(long, value_name = "IP")]
+    listen: Option<String>,
+
+    /// A folder for files that outlive the process; processes may share one
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<String>,
+
+    /// Set one config key, as in --set query.page_size=500; may be repeated
+    ///
+    /// Each key is also an environment variable, as in MATCHWRIGHT_QUERY__PAGE_SIZE. Flags win
+    /// over --set, --set over the environment, and the environment over the file.
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl ConfigArgs {
+    /// The config that the file, this process's environment and the flags give.
+    pub fn load(&self) -> Result<Config, ConfigError> {
+        self.sources().resolve()
+    }
+
+    /// The same sources, for a binary that has flags of its own to add.
+    pub fn sources(&self) -> Sources {
+        let variables = std::env::vars_os()
+            .map(|(name, value)| (name.display().to_string(), value.display().to_string()));
+        let sources =
+            self.config.iter().fold(Sources::default(), |sources, path| sources.file(path));
+        self.set
+            .iter()
+            .fold(sources.environment(variables), |sources, setting| sources.set(setting))
+            .flag("--redis", "redis", self.redis.as_deref())
+            .flag("--listen", "listen", self.listen.as_deref())
+            .flag("--data-dir", "data_dir", self.data_dir.as_deref())
+    }
+}
+
+/// Layers of settings over the defaults. Each added layer wins over the earlier ones.
+#[derive(Debug, Clone)]
+pub struct Sources {
+    root: Node,
+    mistakes: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Default for Sources {
+    fn default() -> Self {
+        let mut root = Node { value: Value::Table(Table::new()), origin: Origin::Default };
+        for name in queues::STOCK {
+            let function = Node::typed(name, &Origin::Default);
+            root.overlay(function.under(["queues", name, "function"].into_iter()));
+        }
+        Self { root, mistakes: Vec::new(), warnings: Vec::new() }
+    }
+}
+
+impl Sources {
+    /// Adds a TOML file, in UTF-8 or, with a byte-order mark, UTF-16.
+    #[must_use]
+    pub fn file(self, path: &Path) -> Self {
+        let shown = path.display();
+        match fs::read(path) {
+            Ok(bytes) => match encoding_rs::UTF_8.decode(&bytes) {
+                (text, _, false) => self.document(&text, path.into()),
+                _ => self.refuse(format!("{shown} is not UTF-8 text; save it as UTF-8")),
+            },
+            Err(error) => self.refuse(format!("cannot read the config file {shown}: {error}")),
+        }
+    }
+
+    /// Adds a TOML text.
+    #[must_use]
+    pub fn toml(self, text: &str) -> Self {
+        self.document(text, Path::new("config").into())
+    }
+
+    /// Adds the `MATCHWRIGHT_` variables among these. An empty one counts as unset.
+    #[must_use]
+    pub fn environment(mut self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        for (variable, value) in variables {
+            let Some(name) = variable.strip_prefix(ENV_PREFIX) else { continue };
+            if value.is_empty() || is_service_link(name, &value) {
+                continue;
+            }
+            let key = name.to_lowercase().replace("__", ".");
+            self = match stray_variable(&key) {
+                None => self.put(&key, &value, &Origin::Environment(variable)),
+                Some((meant, true)) => {
+                    self.refuse(format!("{variable} is not a setting; the nearest is {meant}"))
+                }
+                Some((meant, false)) => {
+                    let warning = format!(
+                        "ignoring {variable}, which is not a setting; the nearest is {meant}"
+                    );
+                    self.warnings.push(warning);
+                    self
+                }
+            };
+        }
+        self
+    }
+
+    /// Adds one `KEY=VALUE`, as `--set` does.
+    #[must_use]
+    pub fn set(self, setting: &str) -> Self {
+        match setting.split_once('=') {
+            Some((key, value)) if !key.contains(':') => {
+                self.put(key.trim(), value, &Origin::Flag("--set"))
+            }
+            _ => self.refuse(format!(
+                "--set takes KEY=VALUE, as in query.page_size=500, not {}",
+                quote(setting)
+            )),
+        }
+    }
+
+    /// Adds the text of a flag that stands for `key`, if it was given.
+    #[must_use]
+    pub fn flag(mut self, flag: &'static str, key: &str, text: Option<&str>) -> Self {
+        if let Some(text) = text {
+            let node = Node { value: Value::Text(text.into()), origin: Origin::Flag(flag) };
+            self.root.overlay(node.under(key.split('.')));
+        }
+        self
+    }
+
+    /// Checks every setting, and reports all the mistakes at once.
+    pub fn resolve(self) -> Result<Config, ConfigError> {
+        if !self.mistakes.is_empty() {
+            return Err(ConfigError(self.mistakes));
+        }
+        let reader = Reader::default();
+        let mut config = keys::read(reader.root(self.root));
+        config.warnings.extend(self.warnings);
+        match reader.mistakes() {
+            mistakes if mistakes.is_empty() => Ok(config),
+            mistakes => Err(ConfigError(mistakes)),
+        }
+    }
+
+    fn document(mut self, text: &str, path: Arc<Path>) -> Self {
+        let line_starts: Vec<usize> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
+        let origin_of = |span: std::ops::Range<usize>| Origin::File {
+            path: path.clone(),
+            line: 1 + line_starts.partition_point(|&start| start <= span.start),
+        };
+        match DeTable::parse(text) {
+            Ok(table) => {
+                let table = toml::Spanned::new(table.span(), DeValue::Table(table.into_inner()));
+                self.root.overlay(Node::from_toml(table, text, &origin_of));
+                self
+            }
+            // Without the line's own text, which may hold a password.
+            Err(error) => {
+                let place = origin_of(error.span().unwrap_or_default());
+                self.refuse(format!("{place}: this is not valid TOML: {}", error.message()))
+            }
+        }
+    }
+
+    fn put(mut self, key: &str, text: &str, origin: &Origin) -> Self {
+        let parts = split_key(key);
+        if parts.len() > MAX_KEY_PARTS {
+            let problem = format!("has more than {MAX_KEY_PARTS} parts");
+            return self.refuse(format!("{} ({origin}): {problem}", quote(key)));
+        }
+        self.root.overlay(Node::typed(text, origin).under(parts.into_iter()));
+        self
+    }
+
+    fn refuse(mut self, mistake: String) -> Self {
+        self.mistakes.push(mistake);
+        self
+    }
+}
+
+/// Splits at each dot outside double quotes.
+fn split_key(key: &str) -> Vec<&str> {
+    let mut quoted = false;
+    let parts = key.split(|c| {
+        quoted ^= c == '"';
+        c == '.' && !quoted
+    });
+    parts.map(|part| part.trim_matches('"')).collect()
+}
+
+/// Kubernetes gives each pod such variables for every service named `matchwright-...`.
+fn is_service_link(name: &str, value: &str) -> bool {
+    ["SERVICE_HOST", "SERVICE_PORT", "_TCP"].iter().any(|mark| name.contains(mark))
+        || (name.ends_with("PORT") && value.starts_with("tcp://"))
+}
+
+/// For a variable that names no section and no top-level key: the nearest one that does, and
+/// whether it is a plain slip for that. Any other may belong to the operator's own scripts.
+fn stray_variable(key: &str) -> Option<(String, bool)> {
+    if key.contains('.') {
+        return None;
+    }
+    let known = keys::known();
+    if known.iter().any(|known| known.split('.').next() == Some(key)) {
+        return None;
+    }
+    let meant = nearest(key, &known)?;
+    let slip = strsim::osa_distance(key, &meant.replace('.', "_")) <= 1;
+    Some((format!("{ENV_PREFIX}{}", meant.replace('.', "__").to_uppercase()), slip))
+}

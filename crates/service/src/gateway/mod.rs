@@ -1,0 +1,101 @@
+//! The HTTP/JSON gateway. It knows no call by name: routes come from the `.proto` files, and each
+//! request goes, without a socket, through the same stack as a gRPC one.
+
+mod request;
+mod response;
+mod routes;
+
+use axum::{body::Body, response::Response};
+use bytes::{Buf, BufMut, Bytes};
+use routes::{Route, RouteTable};
+use tonic::{
+    Status,
+    client::Grpc,
+    codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
+};
+
+use crate::{
+    json::JsonCodec,
+    server::{Stack, deadline},
+};
+
+pub(crate) struct Gateway {
+    codec: JsonCodec,
+    routes: RouteTable,
+    grpc: Grpc<Stack>,
+}
+
+impl Gateway {
+    pub(crate) fn new(codec: JsonCodec, served: &[&str], stack: Stack) -> Self {
+        let grpc = Grpc::new(stack).max_decoding_message_size(usize::MAX);
+        Self { routes: RouteTable::new(codec.pool(), served), codec, grpc }
+    }
+
+    /// The call lives in this future and then in the response's body, so a client that hangs up
+    /// cancels it.
+    pub(crate) async fn handle(&self, request: http::Request<Body>) -> Response {
+        let (route, call) = match self.transcode(request).await {
+            Ok(transcoded) => transcoded,
+            Err(status) => return response::error(&self.codec, &status),
+        };
+        let (mut grpc, path) = (self.grpc.clone(), route.grpc_path.clone());
+        if route.method.is_server_streaming() {
+            let replies = grpc.server_streaming(call, path, Encoded).await.map(|r| r.into_inner());
+            response::stream(self.codec.clone(), route.method.output(), replies).await
+        } else {
+            let reply = grpc.unary(call, path, Encoded).await.map(|reply| reply.into_inner());
+            response::unary(&self.codec, &route.method.output(), reply)
+        }
+    }
+
+    async fn transcode(
+        &self,
+        request: http::Request<Body>,
+    ) -> Result<(&Route, tonic::Request<Bytes>), Status> {
+        let (head, body) = request.into_parts();
+        let body = request::read_body(&head, body).await?;
+        let (verb, is_form) = request::verb(&head);
+        let found = self.routes.find(&verb, head.uri.path(), is_form)?;
+        deadline::timeout_of(&head.headers)?;
+        let message = request::message(&self.codec, &found, &head, &body)?;
+        let metadata = request::metadata(&head.headers);
+        Ok((found.route, tonic::Request::from_parts(metadata, head.extensions, message)))
+    }
+}
+
+/// The codec of messages that are already protobuf.
+struct Encoded;
+
+impl Codec for Encoded {
+    type Encode = Bytes;
+    type Decode = Bytes;
+    type Encoder = Self;
+    type Decoder = Self;
+
+    fn encoder(&mut self) -> Self {
+        Self
+    }
+
+    fn decoder(&mut self) -> Self {
+        Self
+    }
+}
+
+impl Encoder for Encoded {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn encode(&mut self, message: Bytes, out: &mut EncodeBuf<'_>) -> Result<(), Status> {
+        out.put(message);
+        Ok(())
+    }
+}
+
+impl Decoder for Encoded {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn decode(&mut self, source: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
+        Ok(Some(source.copy_to_bytes(source.remaining())))
+    }
+}

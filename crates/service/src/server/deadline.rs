@@ -1,0 +1,29 @@
+//! The caller's `grpc-timeout`.
+
+use std::time::Duration;
+
+use http::HeaderMap;
+use tonic::Status;
+
+/// The time that the caller allows: up to eight digits and a unit.
+pub(crate) fn timeout_of(headers: &HeaderMap) -> Result<Option<Duration>, Status> {
+    let Some(header) = headers.get("grpc-timeout") else { return Ok(None) };
+    let parsed = header.as_bytes().split_last().and_then(|(unit, digits)| {
+        let count = str::from_utf8(digits).ok().filter(|digits| digits.len() <= 8)?.parse().ok()?;
+        Some(match unit {
+            b'H' => Duration::from_hours(count),
+            b'M' => Duration::from_mins(count),
+            b'S' => Duration::from_secs(count),
+            b'm' => Duration::from_millis(count),
+            b'u' => Duration::from_micros(count),
+            b'n' => Duration::from_nanos(count),
+            _ => return None,
+        })
+    });
+    let advice = "Grpc-Timeout must be a number and a unit (H, M, S, m, u or n), as in 10S or 250m";
+    parsed.map(Some).ok_or_else(|| Status::invalid_argument(advice))
+}
+
+pub(super) fn exceeded() -> Status {
+    Status::deadline_exceeded("the call's deadline passed")
+}
