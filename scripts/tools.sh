@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# Finds or installs the programs that tests and linters need, and puts them on PATH.
+# Source it from the repository's root. What it installs goes under target/tools.
+
+tools=${CARGO_TARGET_DIR:-target}/tools
+mkdir -p "$tools/bin"
+tools=$(cd "$tools" && pwd)
+export PATH=$tools/python/bin:$PATH:$tools/bin
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+from_conda_forge() {
+    local client
+    for client in micromamba mamba conda; do
+        have "$client" || continue
+        echo "Installing $1 from conda-forge into $tools" >&2
+        rm -rf "${tools:?}/$1"
+        "$client" create --yes --quiet --prefix "$tools/$1" --override-channels \
+            --channel conda-forge "$1" >&2 || continue
+        ln -sf "../$1/bin/$1" "$tools/bin/$1"
+        return
+    done
+    return 1
+}
+
+# Only as root, as in a container: a test script should not ask for anyone's password.
+from_apt() {
+    have apt-get && ((EUID == 0)) || return 1
+    echo "Installing $1 with apt" >&2
+    apt-get update --quiet=2 >&2 &&
+        DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet=2 --no-install-recommends "$1" >&2
+}
+
+# need_programs NAME...: each is the name of both a program and its package.
+need_programs() {
+    local program missing=()
+    for program; do
+        have "$program" || from_conda_forge "$program" || from_apt "$program" || missing+=("$program")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Missing: ${missing[*]}. Install each with your package manager, or install micromamba" \
+        "and this script will fetch them. 'cargo test --workspace' needs Rust alone." >&2
+    return 1
+}
+
+# need_python REQUIREMENTS_FILE: a virtual environment that has those packages.
+need_python() {
+    local venv=$tools/python installed=$tools/python/installed-${1//\//-}
+    if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
+        rm -rf "$venv"
+        hash -r
+        python3 -m venv "$venv" || { from_apt python3-venv && python3 -m venv "$venv"; } || {
+            echo "Missing: Python 3 with its venv module (on Debian, python3-venv)." >&2
+            return 1
+        }
+        hash -r
+    fi
+    if ! cmp -s "$1" "$installed"; then
+        echo "Installing $1 into $venv" >&2
+        "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$1" &&
+            cp "$1" "$installed"
+    fi
+}
