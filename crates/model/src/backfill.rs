@@ -45,13 +45,13 @@ impl Backfill {
     pub fn decode(
         id: Id,
         create_time: Time,
-        generation: i64,
+        generation: u64,
         body: &BackfillBody,
     ) -> Result<Self, Invalid> {
         let mut message = openmatch::Backfill {
             id: id.to_string(),
             create_time: Some(create_time.into()),
-            generation,
+            generation: generation.try_into().unwrap_or(i64::MAX),
             ..Default::default()
         };
         for part in [&body.fields, &body.persistent] {

@@ -4,8 +4,10 @@
 //! index, the function host and the services.
 
 mod any;
+mod assignment;
 mod attributes;
 mod backfill;
+mod edit;
 mod fields;
 mod id;
 mod invalid;
@@ -17,6 +19,7 @@ mod ticket;
 mod time;
 
 pub use any::{pack, unpack};
+pub use assignment::assignment_body;
 pub use attributes::{Attributes, Value};
 pub use backfill::{Backfill, BackfillBody};
 pub use compact_str::CompactString as Text;

@@ -2,7 +2,9 @@ use bytes::Bytes;
 use matchwright_proto::{openmatch, v1};
 use prost::Message;
 
-use crate::{Attributes, Fields, Id, Invalid, Player, Text, Time, Value, limits, party};
+use crate::{
+    Attributes, Fields, Id, Invalid, Player, Text, Time, Value, edit::Draft, limits, party,
+};
 
 /// The extension of an Open Match ticket that holds its `matchwright.v1.Party`.
 pub const PARTY_EXTENSION: &str = "party";
@@ -38,46 +40,29 @@ impl Ticket {
 
     /// Checks a native ticket and gives its body.
     pub fn body_from_native(request: v1::CreateTicketRequest) -> Result<Bytes, Invalid> {
-        party::named_players(&request.players)?;
-        let attributes = Attributes::from_struct(request.attributes.as_ref())
-            .map_err(|error| error.within("attributes"))?;
-        if attributes.text(QUEUE_ARGUMENT).is_some() {
-            let problem = "is reserved for the queue's name; call the attribute something else";
-            return Err(Invalid::new(Invalid::key(QUEUE_ARGUMENT), problem).within("attributes"));
-        }
-        if request.extensions.contains_key(PARTY_EXTENSION) {
-            let problem = "is reserved for the players; call the extension something else";
-            return Err(Invalid::new(Invalid::key(PARTY_EXTENSION), problem).within("extensions"));
-        }
+        let string_args = [(QUEUE_ARGUMENT.into(), request.queue)].into();
+        let search_fields =
+            openmatch::SearchFields { tags: request.tags, string_args, ..Default::default() };
+        let party = v1::Party { players: request.players, attributes: None };
+        let mut draft = Draft::new(
+            openmatch::Ticket { search_fields: Some(search_fields), ..Default::default() },
+            Some(party),
+        );
+        draft.set_attributes(request.attributes.unwrap_or_default())?;
+        draft.set_extensions(request.extensions)?;
+        draft.into_body()
+    }
 
-        let mut search_fields =
-            openmatch::SearchFields { tags: request.tags, ..Default::default() };
-        search_fields.string_args.insert(QUEUE_ARGUMENT.into(), request.queue);
-        let mut unsearchable = request.attributes.unwrap_or_default();
-        for (name, value) in attributes.iter() {
-            match value {
-                Value::Number(number) => _ = search_fields.double_args.insert(name.into(), *number),
-                Value::Text(text) => {
-                    _ = search_fields.string_args.insert(name.into(), text.to_string())
-                }
-                Value::TextList(_) | Value::NumberMap(_) => continue,
-            }
-            unsearchable.fields.remove(name);
-        }
-
-        let party = v1::Party {
-            players: request.players,
-            attributes: (!unsearchable.fields.is_empty()).then_some(unsearchable),
-        };
-        let mut extensions = request.extensions;
-        extensions.insert(PARTY_EXTENSION.into(), crate::pack(&party));
-        let ticket = openmatch::Ticket {
-            search_fields: Some(search_fields),
-            extensions,
-            ..Default::default()
-        };
-        limits::check_bytes("ticket", ticket.encoded_len(), limits::TICKET_BYTES)?;
-        Ok(ticket.encode_to_vec().into())
+    /// This ticket's body after an edit.
+    pub fn edited_body(&self, request: v1::UpdateTicketRequest) -> Result<Bytes, Invalid> {
+        let message = decode_body(&self.body)?;
+        let party = message.extensions.get(PARTY_EXTENSION).and_then(crate::unpack::<v1::Party>);
+        let mut draft = Draft::new(message, party.and_then(Result::ok));
+        draft.set_players(request.players)?;
+        draft.set_attributes(request.attributes.unwrap_or_default())?;
+        draft.set_tags(request.add_tags, &request.remove_tags);
+        draft.set_extensions(request.extensions)?;
+        draft.into_body()
     }
 
     /// Decodes a body that one of the `body_from` functions gave.
@@ -248,6 +233,61 @@ mod tests {
         for size in [0.0, -3.0, 2.5, 1e12, f64::NAN] {
             assert_eq!(with_arguments(&[("party_size", size)]).players().len(), 1, "{size}");
         }
+    }
+
+    #[test]
+    fn an_edit_changes_only_what_it_mentions() {
+        let object = |json: serde_json::Value| Some(to_struct(json.as_object().unwrap()));
+        let request = v1::CreateTicketRequest {
+            attributes: object(json!({"level": 7, "map": "dust", "modes": ["a"], "kept": 1})),
+            tags: vec!["old".into(), "kept".into()],
+            ..native(vec![player("ann"), player("bob")])
+        };
+        let ticket = decode(Ticket::body_from_native(request).unwrap());
+        let edit = v1::UpdateTicketRequest {
+            players: vec![v1::Player {
+                id: "bob".into(),
+                attributes: object(json!({"rd": 50})),
+                ..Default::default()
+            }],
+            attributes: object(json!({"level": "high", "map": null, "modes": 2})),
+            add_tags: vec!["new".into()],
+            remove_tags: vec!["old".into()],
+            ..Default::default()
+        };
+        let edited = decode(ticket.edited_body(edit).unwrap());
+
+        let attributes: Attributes =
+            edited.attributes().map(|(name, value)| (name.into(), value.clone())).collect();
+        assert_eq!(
+            attributes.to_struct(),
+            object(json!({"kept": 1, "level": "high", "modes": 2, "queue": "duel"}))
+        );
+        assert_eq!(*edited.fields.tags, ["kept", "new"]);
+        let bob =
+            v1::Player { attributes: object(json!({"rating": 1500, "rd": 50})), ..player("bob") };
+        assert_eq!(edited.native_player(&edited.players()[1]), bob);
+
+        let stranger =
+            v1::UpdateTicketRequest { players: vec![player("eve")], ..Default::default() };
+        assert!(
+            ticket
+                .edited_body(stranger)
+                .unwrap_err()
+                .to_string()
+                .starts_with(r#"players[0].id: "eve" is not"#)
+        );
+        let moved = v1::UpdateTicketRequest {
+            attributes: object(json!({"queue": null})),
+            ..Default::default()
+        };
+        assert!(
+            ticket
+                .edited_body(moved)
+                .unwrap_err()
+                .to_string()
+                .starts_with(r#"attributes["queue"]: is reserved"#)
+        );
     }
 
     #[test]

@@ -1,0 +1,115 @@
+use std::collections::{BTreeMap, HashSet};
+
+use bytes::Bytes;
+use matchwright_proto::{openmatch, v1};
+use prost::Message;
+use prost_types::{Any, Struct, value::Kind};
+
+use crate::{Attributes, Invalid, PARTY_EXTENSION, QUEUE_ARGUMENT, limits, party};
+
+/// A ticket's body while the native API writes or edits it. Error paths are the request's.
+pub(crate) struct Draft {
+    ticket: openmatch::Ticket,
+    /// `None` for an Open Match ticket without one.
+    party: Option<v1::Party>,
+}
+
+impl Draft {
+    pub(crate) fn new(ticket: openmatch::Ticket, party: Option<v1::Party>) -> Self {
+        Self { ticket, party }
+    }
+
+    /// Numbers and texts become search fields, and the party carries the other kinds.
+    pub(crate) fn set_attributes(&mut self, given: Struct) -> Result<(), Invalid> {
+        let checked =
+            Attributes::from_struct(Some(&given)).map_err(|error| error.within("attributes"))?;
+        for (name, value) in given.fields {
+            let refusal =
+                |problem| Err(Invalid::new(Invalid::key(&name), problem).within("attributes"));
+            if name == QUEUE_ARGUMENT && self.party.is_some() {
+                return refusal(
+                    "is reserved for the queue's name; call the attribute something else",
+                );
+            }
+            let search_fields = self.ticket.search_fields.get_or_insert_default();
+            search_fields.double_args.remove(&name);
+            search_fields.string_args.remove(&name);
+            if let Some(v1::Party { attributes: Some(others), .. }) = &mut self.party {
+                others.fields.remove(&name);
+            }
+            match (checked.number(&name), checked.text(&name), &mut self.party) {
+                (Some(number), ..) => _ = search_fields.double_args.insert(name, number),
+                (_, Some(text), _) => _ = search_fields.string_args.insert(name, text.into()),
+                _ if is_null(&value) => {}
+                (.., Some(party)) => {
+                    _ = party.attributes.get_or_insert_default().fields.insert(name, value)
+                }
+                (.., None) => {
+                    return refusal("a ticket without a party holds only numbers and texts");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn set_players(&mut self, edits: Vec<v1::Player>) -> Result<(), Invalid> {
+        if !edits.is_empty() {
+            // Checked as given, so that a mistake is reported at its place in the request.
+            party::named_players(&edits)?;
+        }
+        for (place, edit) in edits.into_iter().enumerate() {
+            let mut players = self.party.iter_mut().flat_map(|party| &mut party.players);
+            let Some(player) = players.find(|player| player.id == edit.id) else {
+                let id = Invalid::quote(&edit.id);
+                let problem = format!(
+                    "{id} is not in this ticket's party; a changed party needs a new ticket"
+                );
+                return Err(Invalid::new(format!("players[{place}].id"), problem));
+            };
+            let attributes = &mut player.attributes.get_or_insert_default().fields;
+            attributes.extend(edit.attributes.unwrap_or_default().fields);
+            attributes.retain(|_, value| !is_null(value));
+            if !edit.rtt_ms.is_empty() {
+                player.rtt_ms = edit.rtt_ms;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn set_tags(&mut self, added: Vec<String>, removed: &[String]) {
+        let replaced: HashSet<&String> = added.iter().chain(removed).collect();
+        let tags = &mut self.ticket.search_fields.get_or_insert_default().tags;
+        tags.retain(|tag| !replaced.contains(tag));
+        tags.extend(added);
+    }
+
+    pub(crate) fn set_extensions(&mut self, given: BTreeMap<String, Any>) -> Result<(), Invalid> {
+        for (name, value) in given {
+            if name == PARTY_EXTENSION
+                && (self.party.is_some() || crate::unpack::<v1::Party>(&value).is_some())
+            {
+                let problem = "is reserved for the players; call the extension something else";
+                return Err(Invalid::new(Invalid::key(&name), problem).within("extensions"));
+            }
+            if value == Any::default() {
+                self.ticket.extensions.remove(&name);
+            } else {
+                self.ticket.extensions.insert(name, value);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn into_body(mut self) -> Result<Bytes, Invalid> {
+        if let Some(party) = &self.party {
+            party::named_players(&party.players)?;
+            self.ticket.extensions.insert(PARTY_EXTENSION.into(), crate::pack(party));
+        }
+        limits::check_bytes("ticket", self.ticket.encoded_len(), limits::TICKET_BYTES)?;
+        Ok(self.ticket.encode_to_vec().into())
+    }
+}
+
+fn is_null(value: &prost_types::Value) -> bool {
+    matches!(value.kind, None | Some(Kind::NullValue(_)))
+}

@@ -1,0 +1,15 @@
+use matchwright_model::Time;
+
+/// Where a memory store reads the time. A Redis store asks Redis, so that all servers agree.
+pub trait Clock: Send + Sync + 'static {
+    fn now(&self) -> Time;
+}
+
+/// This machine's clock.
+pub struct SystemClock;
+
+impl Clock for SystemClock {
+    fn now(&self) -> Time {
+        Time::system()
+    }
+}

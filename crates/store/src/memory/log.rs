@@ -1,0 +1,65 @@
+use std::collections::VecDeque;
+
+use matchwright_model::Time;
+
+use super::Ledger;
+use crate::{
+    Change, Page,
+    feed::{Cursor, LogPage},
+    settings::LOG_AGE,
+};
+
+const MAX_CHANGES: usize = 2_000_000;
+const CHANGES_PER_PAGE: usize = 10_000;
+
+#[derive(Default)]
+pub(super) struct Log {
+    changes: VecDeque<(Time, Change)>,
+    /// How many were dropped from the front.
+    trimmed: u64,
+}
+
+impl Log {
+    pub(super) fn len(&self) -> usize {
+        self.changes.len()
+    }
+
+    pub(super) fn end(&self) -> u64 {
+        self.trimmed + self.len() as u64
+    }
+
+    pub(super) fn push(&mut self, now: Time, change: Change) {
+        if self.len() == MAX_CHANGES {
+            self.drop_oldest(1);
+        }
+        self.changes.push_back((now, change));
+    }
+
+    pub(super) fn trim(&mut self, now: Time) {
+        self.drop_oldest(self.changes.partition_point(|(time, _)| now.since(*time) > LOG_AGE));
+    }
+
+    fn drop_oldest(&mut self, count: usize) {
+        self.changes.drain(..count);
+        self.trimmed += count as u64;
+    }
+}
+
+impl Ledger {
+    pub(crate) fn read_log(&self, after: Option<Cursor>) -> LogPage {
+        let log = &self.log;
+        let start = after.and_then(|cursor| cursor.number.checked_sub(log.trimmed));
+        let unread = log.changes.range(start.map_or(log.len(), |start| start as usize)..);
+        let left_over = unread.len().saturating_sub(CHANGES_PER_PAGE);
+        let changes = unread.take(CHANGES_PER_PAGE).map(|(_, change)| change.clone()).collect();
+        LogPage {
+            page: Page {
+                reset: start.is_none(),
+                changes,
+                caught_up: left_over == 0,
+                now: self.now,
+            },
+            end: Cursor { number: log.end() - left_over as u64, ..Cursor::default() },
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The store's atomic steps. Each exists twice under one name: as a method of the memory
+//! [`Ledger`] and as a function of the Redis script.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use matchwright_model::{BackfillBody, Id, Text, Time};
+
+use crate::{
+    Acknowledged, AssignmentGroup, BackfillRecord, Claim, Claimed, Counts, Created, Lease,
+    LeaseState, MatchRecord, NewMatch, NewTicket, PlayerRecord, TicketRecord,
+    feed::{Cursor, LogPage},
+    memory::Ledger,
+    redis::wire::{Decode, Encode},
+};
+
+/// One atomic step, on either store.
+pub(crate) trait Operation: Encode + Send {
+    type Output: Decode + Send;
+
+    fn in_memory(self, ledger: &mut Ledger) -> Self::Output;
+}
+
+/// One part of a walk over a table, with where the next part starts unless it was the last.
+pub(crate) type Scanned<T> = (T, Option<Text>);
+
+macro_rules! operations {
+    ($($name:ident: $function:ident($($argument:ident: $kind:ty),*) -> $output:ty;)*) => {$(
+        pub(crate) struct $name { $(pub(crate) $argument: $kind),* }
+
+        impl Encode for $name {
+            fn encode(&self, out: &mut Vec<u8>) {
+                let parts: &[&dyn Encode] = &[&stringify!($function), $(&self.$argument),*];
+                parts.encode(out);
+            }
+        }
+
+        impl Operation for $name {
+            type Output = $output;
+
+            fn in_memory(self, ledger: &mut Ledger) -> $output {
+                ledger.$function($(self.$argument),*)
+            }
+        }
+    )*};
+}
+
+operations! {
+    CreateTicket: create_ticket(ticket: NewTicket) -> Created;
+    GetTicket: get_ticket(id: Id) -> Option<TicketRecord>;
+    EditTicket: edit_ticket(id: Id, revision: u64, body: Bytes) -> Option<TicketRecord>;
+    CancelTicket: cancel_ticket(id: Id) -> Option<TicketRecord>;
+    DeleteTicket: delete_ticket(id: Id) -> ();
+    GiveUpTicket: give_up_ticket(id: Id, revision: u64, reason: Text) -> bool;
+    GetPlayer: get_player(id: Text) -> PlayerRecord;
+    CountTickets: count_tickets() -> Counts;
+    ScanSearching: scan_searching(from: Option<Text>) -> Scanned<Vec<TicketRecord>>;
+
+    ClaimTickets: claim_tickets(claim: Claim) -> Option<Claimed>;
+    AssignTickets: assign_tickets(groups: Vec<AssignmentGroup>, all_or_none: bool) -> Vec<Id>;
+    ReleaseTicket: release_ticket(id: Id, holder: Option<Id>) -> ();
+    ReleaseAll: release_all(from: Option<Text>, claimed_by: Time) -> Scanned<()>;
+
+    ClaimMatch: claim_match(new: NewMatch) -> bool;
+    RenewMatch: renew_match(lease: Lease, duration: Duration) -> LeaseState;
+    AssignMatch: assign_match(lease: Lease, assignment: Bytes, region: Text) -> LeaseState;
+    ReleaseMatch: release_match(lease: Lease) -> LeaseState;
+    GetMatch: get_match(id: Id) -> Option<MatchRecord>;
+    TakeTurn: take_turn(queue: Text, tick: Duration) -> Option<Duration>;
+
+    CreateBackfill: create_backfill(id: Id, body: BackfillBody) -> BackfillRecord;
+    GetBackfill: get_backfill(id: Id) -> Option<BackfillRecord>;
+    UpdateBackfill: update_backfill(id: Id, body: BackfillBody) -> Option<BackfillRecord>;
+    DeleteBackfill: delete_backfill(id: Id) -> ();
+    AcknowledgeBackfill: acknowledge_backfill(id: Id, assignment: Bytes) -> Option<Acknowledged>;
+    ScanBackfills: scan_backfills(from: Option<Text>) -> Scanned<Vec<BackfillRecord>>;
+
+    ReadLog: read_log(after: Option<Cursor>) -> LogPage;
+    Tidy: tidy() -> Time;
+}

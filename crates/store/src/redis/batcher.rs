@@ -1,0 +1,155 @@
+//! Keeps one script in flight. Whatever arrives meanwhile shares the next, so batches grow with
+//! the load and an idle store adds no delay.
+
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use matchwright_model::Id;
+use tokio::sync::{mpsc, oneshot};
+
+use super::{BYTES_PER_REQUEST, STEPS_PER_REQUEST, connection::Connection, wire::Encode};
+use crate::{
+    Clock, Error, Settings,
+    settings::{ENDED_TICKET_AGE, LOG_AGE, MATCH_AGE},
+};
+
+static SCRIPT: LazyLock<redis::Script> = LazyLock::new(|| {
+    redis::Script::new(concat!(
+        include_str!("script/tables.lua"),
+        include_str!("script/log.lua"),
+        include_str!("script/tickets.lua"),
+        include_str!("script/backfills.lua"),
+        include_str!("script/claims.lua"),
+        include_str!("script/matches.lua"),
+        include_str!("script/main.lua"),
+    ))
+});
+
+const REPLICA_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub(super) struct Request {
+    pub(super) steps: usize,
+    /// The steps, encoded as one list.
+    pub(super) list: Vec<u8>,
+    pub(super) reply: oneshot::Sender<Result<Vec<u8>, Error>>,
+}
+
+pub(super) struct Batcher {
+    client: redis::Client,
+    keys: Vec<String>,
+    settings: Settings,
+    clock: Option<Arc<dyn Clock>>,
+    connection: Option<Connection>,
+    healthy: bool,
+}
+
+impl Batcher {
+    pub(super) fn new(
+        client: redis::Client,
+        keys: Vec<String>,
+        settings: Settings,
+        clock: Option<Arc<dyn Clock>>,
+    ) -> Self {
+        Self { client, keys, settings, clock, connection: None, healthy: true }
+    }
+
+    pub(super) async fn run(mut self, mut inbox: mpsc::Receiver<Request>) {
+        while let Some(first) = inbox.recv().await {
+            let mut batch = gather(first, &mut inbox);
+            let outcome = self.execute(&batch).await;
+            self.report(outcome.as_ref().err());
+            match outcome {
+                Ok(answers) => {
+                    batch
+                        .into_iter()
+                        .zip(answers)
+                        .for_each(|(request, answer)| _ = request.reply.send(Ok(answer)));
+                }
+                Err(error) => {
+                    if matches!(error, Error::Unavailable(_)) {
+                        // Those who queued behind it would otherwise each sit out a timeout too.
+                        batch.extend(std::iter::from_fn(|| inbox.try_recv().ok()));
+                    }
+                    batch
+                        .into_iter()
+                        .for_each(|request| _ = request.reply.send(Err(error.clone())));
+                }
+            }
+        }
+    }
+
+    /// Never repeats a script whose answer was lost, because it may have run.
+    async fn execute(&mut self, batch: &[Request]) -> Result<Vec<Vec<u8>>, Error> {
+        // Kept only on success: after a failure, a new connection may reach a new primary.
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => Connection::open(&self.client).await?,
+        };
+        let (wrote, answers) = loop {
+            let mut call = SCRIPT.prepare_invoke();
+            call.key(&self.keys).arg(self.header());
+            batch.iter().for_each(|request| _ = call.arg(&request.list));
+            // No answer means that the script spent its run on deadlines, and took no step.
+            if let Some(outcome) = connection.script::<Option<(bool, Vec<Vec<u8>>)>>(&call).await? {
+                break outcome;
+            }
+        };
+        let wanted = self.settings.wait_replicas;
+        if wrote && wanted > 0 {
+            let mut wait = redis::cmd("WAIT");
+            wait.arg(wanted).arg(REPLICA_TIMEOUT.as_millis() as u64);
+            let reached: u32 = connection.command(&wait, REPLICA_TIMEOUT).await?;
+            if reached < wanted {
+                let problem = format!(
+                    "a write reached {reached} of the {wanted} replicas in store.wait_replicas"
+                );
+                return Err(Error::Unavailable(problem));
+            }
+        }
+        self.connection = Some(connection);
+        Ok(answers)
+    }
+
+    /// What `script/tables.lua` reads from its first argument.
+    fn header(&self) -> Vec<u8> {
+        let settings = &self.settings;
+        let mut header = Vec::with_capacity(96);
+        [
+            &Id::random() as &dyn Encode,
+            &self.clock.as_ref().map(|clock| clock.now()),
+            &settings.pending_release_timeout,
+            &settings.assigned_delete_timeout,
+            &settings.lifetime,
+            &settings.backfill_lifetime(),
+            &ENDED_TICKET_AGE,
+            &MATCH_AGE,
+            &LOG_AGE,
+        ]
+        .encode(&mut header);
+        header
+    }
+
+    /// Logs an outage when it starts and when it ends, not once for each call.
+    fn report(&mut self, error: Option<&Error>) {
+        match (std::mem::replace(&mut self.healthy, error.is_none()), error) {
+            (true, Some(error)) => tracing::error!(%error, "calls to Redis are failing"),
+            (false, None) => tracing::info!("Redis answers again"),
+            _ => {}
+        }
+    }
+}
+
+fn gather(first: Request, inbox: &mut mpsc::Receiver<Request>) -> Vec<Request> {
+    let (mut steps, mut bytes) = (first.steps, first.list.len());
+    let mut batch = vec![first];
+    while steps < 2 * STEPS_PER_REQUEST
+        && bytes < 4 * BYTES_PER_REQUEST
+        && let Ok(next) = inbox.try_recv()
+    {
+        (steps, bytes) = (steps + next.steps, bytes + next.list.len());
+        batch.push(next);
+    }
+    batch
+}

@@ -1,0 +1,139 @@
+-- The files of this folder are joined into one script, which mirrors ../../memory.
+--
+-- Redis does not undo a script that fails. So steps change only a cache of the tables, and `flush`
+-- writes it out between steps: a failure leaves no step half done.
+--
+-- Times are microseconds. A Lua number holds them exactly, but `..` and `tostring` round them.
+
+local token, given_time, pending_timeout, assigned_timeout, ticket_lifetime, backfill_lifetime,
+  ended_ticket_age, match_age, log_age = unpack(cmsgpack.unpack(ARGV[1]))
+
+local LOG, DEADLINES, TURNS = KEYS[2], KEYS[3], KEYS[4]
+
+-- The steps, by the names that operation.rs gives them.
+local steps = {}
+
+local function digits(number)
+  return string.format('%d', number)
+end
+
+-- `unpack` fails near 8,000 items. The slice is even, so pairs stay together.
+local function call_in_slices(command, key, arguments)
+  for first = 1, #arguments, 4000 do
+    redis.call(command, key, unpack(arguments, first, math.min(first + 3999, #arguments)))
+  end
+end
+
+local hashes = {}
+
+-- A hash of strings or, given `fields`, of records. A record is stored as the list of its fields,
+-- so a later format may add some at the end.
+local function hash(key, fields)
+  local made = { key = key, fields = fields, cache = {}, changed = false }
+  hashes[#hashes + 1] = made
+  return made
+end
+
+local function decode(from, stored)
+  if not (stored and from.fields) then return stored end
+  local values, record = cmsgpack.unpack(stored), {}
+  for place, field in ipairs(from.fields) do record[field] = values[place] end
+  return record
+end
+
+local function encode(into, value)
+  if not into.fields then return value end
+  local values = {}
+  for place, field in ipairs(into.fields) do values[place] = value[field] or false end
+  return cmsgpack.pack(values)
+end
+
+-- Gives false for what is absent.
+local function get(from, name)
+  local value = from.cache[name]
+  if value == nil then
+    value = decode(from, redis.call('HGET', from.key, name))
+    from.cache[name] = value
+  end
+  return value
+end
+
+-- Putting false removes.
+local function put(into, name, value)
+  into.cache[name] = value
+  into.changed = into.changed or {}
+  into.changed[name] = true
+end
+
+-- Removes a pointer to a record that is going, unless it has moved on to a newer one.
+local function unlink(links, name, target)
+  if get(links, name) == target then put(links, name, false) end
+end
+
+local function write_hash(changed)
+  local kept, removed = {}, {}
+  for name in pairs(changed.changed) do
+    local value = changed.cache[name]
+    if value then
+      kept[#kept + 1] = name
+      kept[#kept + 1] = encode(changed, value)
+    else
+      removed[#removed + 1] = name
+    end
+  end
+  call_in_slices('HSET', changed.key, kept)
+  call_in_slices('HDEL', changed.key, removed)
+  changed.changed = false
+end
+
+local metas = hash(KEYS[1], { 'now', 'sequence', 'entries', 'searching', 'proposed', 'assigned' })
+local tickets = hash(KEYS[5], {
+  'state', 'sequence', 'revision', 'created', 'since', 'expires', 'due', 'players', 'key',
+  'holder', 'backfill', 'match', 'reason',
+})
+local ticket_bodies, assignments, edits = hash(KEYS[6]), hash(KEYS[7]), hash(KEYS[8])
+local idempotency_keys, player_tickets, player_matches = hash(KEYS[9]), hash(KEYS[10]), hash(KEYS[11])
+local matches = hash(KEYS[12], { 'token', 'tickets', 'players', 'due', 'assignment', 'region' })
+local match_bodies = hash(KEYS[13])
+local backfills = hash(KEYS[14], { 'sequence', 'generation', 'created', 'due', 'joined', 'body' })
+
+local meta = get(metas, 'state')
+  or { now = 0, sequence = 0, entries = 0, searching = 0, proposed = 0, assigned = 0 }
+
+local now = given_time
+if not now then
+  local time = redis.call('TIME')
+  now = time[1] * 1000000 + time[2]
+end
+-- A clock that is set back must not reorder anything.
+now = math.max(now, meta.now)
+
+local function next_sequence()
+  meta.sequence = meta.sequence + 1
+  return meta.sequence
+end
+
+-- A deadline's name is one of these, then the record's id.
+local TICKET, MATCH, BACKFILL = 't', 'm', 'b'
+local moved_deadlines = {}
+
+local function set_deadline(kind, id, record, due)
+  if due or record.due then moved_deadlines[kind .. id] = due end
+  record.due = due
+end
+
+local function write_deadlines()
+  local kept, removed = {}, {}
+  for name, due in pairs(moved_deadlines) do
+    if due then
+      kept[#kept + 1] = digits(due)
+      kept[#kept + 1] = name
+    else
+      removed[#removed + 1] = name
+    end
+  end
+  call_in_slices('ZADD', DEADLINES, kept)
+  call_in_slices('ZREM', DEADLINES, removed)
+  moved_deadlines = {}
+end
+

@@ -1,0 +1,41 @@
+use std::time::Duration;
+
+/// How long a cancelled or expired ticket stays readable.
+pub(crate) const ENDED_TICKET_AGE: Duration = Duration::from_secs(60);
+
+/// How long an assigned native match stays readable.
+pub(crate) const MATCH_AGE: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// How far a reader of the log may fall behind before it has to start afresh.
+pub(crate) const LOG_AGE: Duration = Duration::from_secs(60);
+
+/// A store's timeouts. Each is fixed for a ticket by the server that starts it running.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Settings {
+    /// How long a claim without a lease holds.
+    pub pending_release_timeout: Duration,
+    /// How long an assigned ticket stays.
+    pub assigned_delete_timeout: Duration,
+    /// The age at which a searching ticket expires.
+    pub lifetime: Option<Duration>,
+    /// How many Redis replicas must have a write before it is acknowledged.
+    pub wait_replicas: u32,
+}
+
+impl Settings {
+    /// Shorter than a claim, so that a dead game server's backfill goes before its tickets return.
+    pub(crate) fn backfill_lifetime(&self) -> Duration {
+        self.pending_release_timeout / 5 * 4
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            pending_release_timeout: Duration::from_secs(60),
+            assigned_delete_timeout: Duration::from_secs(600),
+            lifetime: None,
+            wait_replicas: 0,
+        }
+    }
+}

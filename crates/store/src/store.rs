@@ -1,0 +1,300 @@
+use std::{
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use matchwright_model::{BackfillBody, Id, Text, Time};
+
+use crate::{
+    Acknowledged, AssignmentGroup, BackfillRecord, Claim, Claimed, Clock, Counts, Created, Error,
+    Feed, Lease, LeaseState, MatchRecord, NewMatch, NewTicket, PlayerRecord, Settings,
+    TicketRecord,
+    memory::Memory,
+    operation::{self as op, Operation, Scanned},
+    redis::Redis,
+};
+
+/// How often deadlines are applied when no call does it.
+const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
+
+/// The most tickets that one step assigns, unless they must go together.
+const ASSIGN_STEP: usize = 500;
+
+pub(crate) enum Engine {
+    Memory(Box<Memory>),
+    Redis(Redis),
+}
+
+/// One tenant's tickets, matches and backfills. Clones share it.
+///
+/// Every call first applies the deadlines that are due. A call that takes a list treats each item
+/// as an atomic step of its own, and answers in the same order.
+#[derive(Clone)]
+pub struct Store(Arc<Engine>);
+
+impl Store {
+    /// A store that lives and dies with this process. Needs a Tokio runtime.
+    pub fn memory(settings: Settings, clock: Arc<dyn Clock>) -> Self {
+        Self::unswept(Engine::Memory(Box::new(Memory::new(settings, clock)))).swept()
+    }
+
+    /// A store on Redis 6.2 or later. It connects on first use, and again after any failure.
+    pub fn redis(url: &str, tenant: &str, settings: Settings) -> Result<Self, Error> {
+        Ok(Self::unswept(Engine::Redis(Redis::new(url, tenant, settings, None)?)).swept())
+    }
+
+    pub(crate) fn unswept(engine: Engine) -> Self {
+        Self(Arc::new(engine))
+    }
+
+    fn swept(self) -> Self {
+        tokio::spawn(sweep(Arc::downgrade(&self.0)));
+        self
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.0
+    }
+
+    async fn run<O: Operation>(
+        &self,
+        operations: impl IntoIterator<Item = O>,
+    ) -> Result<Vec<O::Output>, Error> {
+        let operations = Vec::from_iter(operations);
+        match self.engine() {
+            Engine::Memory(memory) => Ok(memory.run(operations).await),
+            Engine::Redis(redis) => redis.run(operations).await,
+        }
+    }
+
+    pub(crate) async fn run_one<O: Operation>(&self, operation: O) -> Result<O::Output, Error> {
+        self.run([operation])
+            .await?
+            .pop()
+            .ok_or_else(|| Error::Failed("an operation got no answer".into()))
+    }
+
+    /// Runs one step for each item.
+    async fn run_each<T, O: Operation>(
+        &self,
+        items: Vec<T>,
+        step: impl Fn(T) -> O,
+    ) -> Result<Vec<O::Output>, Error> {
+        let operations: Vec<O> = items.into_iter().map(step).collect();
+        self.run(operations).await
+    }
+
+    async fn scan<T, O: Operation<Output = Scanned<T>>>(
+        &self,
+        part: impl Fn(Option<Text>) -> O,
+    ) -> Result<Vec<T>, Error> {
+        let (mut parts, mut from) = (Vec::new(), None);
+        loop {
+            let (found, next) = self.run_one(part(from)).await?;
+            parts.push(found);
+            if next.is_none() {
+                return Ok(parts);
+            }
+            from = next;
+        }
+    }
+
+    /// The store's time, which also shows that it answers.
+    pub async fn now(&self) -> Result<Time, Error> {
+        self.run_one(op::Tidy {}).await
+    }
+
+    /// A new reader of the change log.
+    pub fn feed(&self) -> Feed {
+        Feed::new(self.clone())
+    }
+
+    pub async fn create_ticket(&self, ticket: NewTicket) -> Result<Created, Error> {
+        self.run_one(op::CreateTicket { ticket }).await
+    }
+
+    pub async fn create_tickets(&self, tickets: Vec<NewTicket>) -> Result<Vec<Created>, Error> {
+        self.run_each(tickets, |ticket| op::CreateTicket { ticket }).await
+    }
+
+    pub async fn ticket(&self, id: Id) -> Result<Option<TicketRecord>, Error> {
+        self.run_one(op::GetTicket { id }).await
+    }
+
+    pub async fn tickets(&self, ids: Vec<Id>) -> Result<Vec<Option<TicketRecord>>, Error> {
+        self.run_each(ids, |id| op::GetTicket { id }).await
+    }
+
+    /// Replaces the body of a ticket that is still searching at `revision`, keeping its place.
+    pub async fn edit_ticket(
+        &self,
+        id: Id,
+        revision: u64,
+        body: Bytes,
+    ) -> Result<Option<TicketRecord>, Error> {
+        self.run_one(op::EditTicket { id, revision, body }).await
+    }
+
+    /// Cancels an unfinished ticket, voiding the native match that holds it.
+    pub async fn cancel_ticket(&self, id: Id) -> Result<Option<TicketRecord>, Error> {
+        self.run_one(op::CancelTicket { id }).await
+    }
+
+    /// Cancels a ticket even if it is assigned.
+    pub async fn delete_ticket(&self, id: Id) -> Result<(), Error> {
+        self.run_one(op::DeleteTicket { id }).await
+    }
+
+    /// Expires, each with a reason, tickets that are still searching at the given revisions.
+    pub async fn give_up_tickets(&self, tickets: Vec<(Id, u64, Text)>) -> Result<Vec<bool>, Error> {
+        self.run_each(tickets, |(id, revision, reason)| op::GiveUpTicket { id, revision, reason })
+            .await
+    }
+
+    pub async fn player(&self, id: Text) -> Result<PlayerRecord, Error> {
+        self.run_one(op::GetPlayer { id }).await
+    }
+
+    pub async fn counts(&self) -> Result<Counts, Error> {
+        self.run_one(op::CountTickets {}).await
+    }
+
+    /// Every ticket that is searching throughout the call, in no order and perhaps more than once.
+    pub async fn searching_tickets(&self) -> Result<Vec<TicketRecord>, Error> {
+        Ok(self.scan(|from| op::ScanSearching { from }).await?.into_iter().flatten().collect())
+    }
+
+    /// Each claim takes all of its tickets and its backfill, or nothing.
+    pub async fn claim_tickets(&self, claims: Vec<Claim>) -> Result<Vec<Option<Claimed>>, Error> {
+        self.run_each(claims, |claim| op::ClaimTickets { claim }).await
+    }
+
+    /// Assigns tickets whatever holds them, and gives the ids of those that are gone.
+    pub async fn assign_tickets(&self, groups: Vec<AssignmentGroup>) -> Result<Vec<Id>, Error> {
+        let mut steps = Vec::new();
+        for group in &groups {
+            steps.extend(group.tickets.chunks(ASSIGN_STEP).map(|tickets| {
+                let part = AssignmentGroup {
+                    tickets: tickets.to_vec(),
+                    assignment: group.assignment.clone(),
+                };
+                op::AssignTickets { groups: vec![part], all_or_none: false }
+            }));
+        }
+        Ok(self.run(steps).await?.concat())
+    }
+
+    /// Assigns each set of groups whole or not at all, and gives the ids that are gone from each.
+    pub async fn assign_all_or_none(
+        &self,
+        sets: Vec<Vec<AssignmentGroup>>,
+    ) -> Result<Vec<Vec<Id>>, Error> {
+        self.run_each(sets, |groups| op::AssignTickets { groups, all_or_none: true }).await
+    }
+
+    /// Returns claimed tickets to searching: any holder's, or one's. Leased ones are left alone.
+    pub async fn release_tickets(&self, ids: Vec<Id>, holder: Option<Id>) -> Result<(), Error> {
+        self.run_each(ids, |id| op::ReleaseTicket { id, holder: holder.clone() }).await.map(drop)
+    }
+
+    /// Releases every ticket that was claimed without a lease before this call.
+    pub async fn release_all_tickets(&self) -> Result<(), Error> {
+        let claimed_by = self.now().await?;
+        self.scan(|from| op::ReleaseAll { from, claimed_by }).await.map(drop)
+    }
+
+    /// Each match takes all of its tickets, or none.
+    pub async fn claim_matches(&self, matches: Vec<NewMatch>) -> Result<Vec<bool>, Error> {
+        self.run_each(matches, |new| op::ClaimMatch { new }).await
+    }
+
+    pub async fn renew_matches(
+        &self,
+        leases: Vec<Lease>,
+        duration: Duration,
+    ) -> Result<Vec<LeaseState>, Error> {
+        self.run_each(leases, |lease| op::RenewMatch { lease, duration }).await
+    }
+
+    /// Gives matches their assignments and regions. A repeat changes nothing.
+    pub async fn assign_matches(
+        &self,
+        matches: Vec<(Lease, Bytes, Text)>,
+    ) -> Result<Vec<LeaseState>, Error> {
+        self.run_each(matches, |(lease, assignment, region)| op::AssignMatch {
+            lease,
+            assignment,
+            region,
+        })
+        .await
+    }
+
+    pub async fn release_matches(&self, leases: Vec<Lease>) -> Result<Vec<LeaseState>, Error> {
+        self.run_each(leases, |lease| op::ReleaseMatch { lease }).await
+    }
+
+    /// A native match, once it is assigned.
+    pub async fn assigned_match(&self, id: Id) -> Result<Option<MatchRecord>, Error> {
+        self.run_one(op::GetMatch { id }).await
+    }
+
+    /// Takes a queue's turn for this tick, or says how long it is until the next.
+    pub async fn take_turn(&self, queue: Text, tick: Duration) -> Result<Option<Duration>, Error> {
+        self.run_one(op::TakeTurn { queue, tick }).await
+    }
+
+    pub async fn create_backfill(
+        &self,
+        id: Id,
+        body: BackfillBody,
+    ) -> Result<BackfillRecord, Error> {
+        self.run_one(op::CreateBackfill { id, body }).await
+    }
+
+    pub async fn backfill(&self, id: Id) -> Result<Option<BackfillRecord>, Error> {
+        self.run_one(op::GetBackfill { id }).await
+    }
+
+    pub async fn backfills(&self, ids: Vec<Id>) -> Result<Vec<Option<BackfillRecord>>, Error> {
+        self.run_each(ids, |id| op::GetBackfill { id }).await
+    }
+
+    /// Replaces a backfill's body and releases the tickets that wait on it.
+    pub async fn update_backfill(
+        &self,
+        id: Id,
+        body: BackfillBody,
+    ) -> Result<Option<BackfillRecord>, Error> {
+        self.run_one(op::UpdateBackfill { id, body }).await
+    }
+
+    /// Removes a backfill and releases the tickets that wait on it.
+    pub async fn delete_backfill(&self, id: Id) -> Result<(), Error> {
+        self.run_one(op::DeleteBackfill { id }).await
+    }
+
+    /// Renews a backfill's life and assigns the tickets that wait on it.
+    pub async fn acknowledge_backfill(
+        &self,
+        id: Id,
+        assignment: Bytes,
+    ) -> Result<Option<Acknowledged>, Error> {
+        self.run_one(op::AcknowledgeBackfill { id, assignment }).await
+    }
+
+    /// Every backfill that exists throughout the call, in no order and perhaps more than once.
+    pub async fn all_backfills(&self) -> Result<Vec<BackfillRecord>, Error> {
+        Ok(self.scan(|from| op::ScanBackfills { from }).await?.into_iter().flatten().collect())
+    }
+}
+
+/// Nothing depends on this for correctness: it frees memory, and tells watchers of deadlines.
+async fn sweep(engine: Weak<Engine>) {
+    loop {
+        tokio::time::sleep(SWEEP_INTERVAL).await;
+        let Some(engine) = engine.upgrade() else { return };
+        // The Redis connection logs its own outages.
+        _ = Store(engine).now().await;
+    }
+}

@@ -1,0 +1,161 @@
+//! One suite for both stores, on a clock that the tests move.
+
+mod backfills;
+mod claims;
+mod log;
+mod model;
+mod outages;
+mod tickets;
+
+use std::{sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use matchwright_model::{Id, Time};
+use matchwright_testkit::{Backing, RedisServer};
+use parking_lot::Mutex;
+
+use crate::{memory::Memory, redis::Redis, store::Engine, *};
+
+const MICROSECOND: Duration = Duration::from_micros(1);
+const LEASE: Duration = Duration::from_millis(1500);
+
+fn seconds(count: u64) -> Duration {
+    Duration::from_secs(count)
+}
+
+struct ManualClock(Mutex<Time>);
+
+impl Clock for ManualClock {
+    fn now(&self) -> Time {
+        *self.0.lock()
+    }
+}
+
+struct Rig {
+    store: Store,
+    clock: Arc<ManualClock>,
+    redis: Option<RedisServer>,
+}
+
+impl Rig {
+    fn new(backing: Backing) -> Self {
+        Self::with(backing, Settings::default())
+    }
+
+    fn with(backing: Backing, settings: Settings) -> Self {
+        // Sixteen digits, none of which may be rounded away.
+        let clock = Arc::new(ManualClock(Mutex::new(Time::from_micros(1_798_000_000_123_457))));
+        let redis = backing.start();
+        let engine = match &redis {
+            Some(redis) => Engine::Redis(
+                Redis::new(&redis.url(), "default", settings, Some(clock.clone())).unwrap(),
+            ),
+            None => Engine::Memory(Box::new(Memory::new(settings, clock.clone()))),
+        };
+        Self { store: Store::unswept(engine), clock, redis }
+    }
+
+    fn advance(&self, by: Duration) {
+        let mut now = self.clock.0.lock();
+        *now = *now + by;
+    }
+
+    async fn create(&self, ids: &[&str]) {
+        let created =
+            self.store.create_tickets(ids.iter().map(|id| ticket(id)).collect()).await.unwrap();
+        assert!(
+            created.iter().all(|created| matches!(created, Created::New { .. })),
+            "{created:?}"
+        );
+    }
+
+    async fn get(&self, id: &str) -> TicketRecord {
+        self.store.ticket(id.into()).await.unwrap().unwrap()
+    }
+
+    async fn states<const N: usize>(&self, names: [&str; N]) -> [Option<State>; N] {
+        let found = self.store.tickets(ids(&names)).await.unwrap();
+        std::array::from_fn(|place| found[place].as_ref().map(|ticket| ticket.state))
+    }
+
+    async fn claim(&self, holder: &str, tickets: &[&str]) -> bool {
+        self.claim_with(holder, tickets, None).await
+    }
+
+    async fn claim_with(
+        &self,
+        holder: &str,
+        tickets: &[&str],
+        backfill: Option<BackfillClaim>,
+    ) -> bool {
+        let claim = Claim { holder: holder.into(), tickets: versions(tickets), backfill };
+        self.store.claim_tickets(vec![claim]).await.unwrap()[0].is_some()
+    }
+
+    async fn claim_match(&self, id: &str, tickets: &[&str]) -> bool {
+        let new = NewMatch {
+            lease: lease(id),
+            duration: LEASE,
+            tickets: versions(tickets),
+            body: "roster".into(),
+        };
+        self.store.claim_matches(vec![new]).await.unwrap()[0]
+    }
+
+    async fn assign_match(&self, lease: Lease, assignment: &'static str) -> LeaseState {
+        self.store.assign_matches(vec![(lease, assignment.into(), "eu".into())]).await.unwrap()[0]
+    }
+
+    /// How many entries the store holds, beyond its counters and its log's newest entry.
+    async fn size(&self) -> usize {
+        self.store.now().await.unwrap();
+        let Some(redis) = &self.redis else {
+            let Engine::Memory(memory) = self.store.engine() else { unreachable!() };
+            return memory.size();
+        };
+        let entries = |key: String| match redis.command::<String>(&["TYPE", &key]).as_str() {
+            _ if key.ends_with(":meta") => redis.command::<usize>(&["HLEN", &key]) - 1,
+            "stream" => redis.command::<usize>(&["XLEN", &key]) - 1,
+            "zset" => redis.command(&["ZCARD", &key]),
+            _ => redis.command(&["HLEN", &key]),
+        };
+        redis.command::<Vec<String>>(&["KEYS", "*"]).into_iter().map(entries).sum()
+    }
+}
+
+/// A ticket whose one player is named after it.
+fn ticket(id: &str) -> NewTicket {
+    NewTicket {
+        id: id.into(),
+        body: body(id),
+        players: vec![format!("player {id}").into()],
+        ..NewTicket::default()
+    }
+}
+
+/// Not text, as real bodies are not.
+fn body(id: &str) -> Bytes {
+    [&[0, 0xff, 0xc2], id.as_bytes()].concat().into()
+}
+
+fn ids(names: &[&str]) -> Vec<Id> {
+    names.iter().map(|&name| name.into()).collect()
+}
+
+fn versions(names: &[&str]) -> Vec<TicketVersion> {
+    ids(names).into_iter().map(|id| TicketVersion { id, revision: None }).collect()
+}
+
+fn lease(match_id: &str) -> Lease {
+    Lease { match_id: match_id.into(), token: format!("token of {match_id}").into() }
+}
+
+fn group(tickets: &[&str], assignment: &'static str) -> AssignmentGroup {
+    AssignmentGroup { tickets: ids(tickets), assignment: assignment.into() }
+}
+
+const SEARCHING: Option<State> = Some(State::Searching);
+const PROPOSED: Option<State> = Some(State::Proposed);
+const ASSIGNED: Option<State> = Some(State::Assigned);
+const CANCELLED: Option<State> = Some(State::Cancelled);
+const EXPIRED: Option<State> = Some(State::Expired);
