@@ -1,0 +1,112 @@
+//! The WebAssembly side: generated bindings, and the exports behind the `export_` macros.
+
+use std::marker::PhantomData;
+
+use crate::{Candidates, Evaluator, Input, MatchFunction, Output, parameters};
+
+#[allow(unsafe_code, reason = "generated code")]
+pub mod function {
+    wit_bindgen::generate!({
+        world: "match-function",
+        pub_export_macro: true,
+        export_macro_name: "export_match_function",
+    });
+    pub use export_match_function as export;
+}
+
+#[allow(unsafe_code, reason = "generated code")]
+pub mod evaluator {
+    wit_bindgen::generate!({
+        world: "evaluator",
+        pub_export_macro: true,
+        export_macro_name: "export_evaluator_world",
+        with: {
+            "matchwright:function/types@1.0.0": super::function::matchwright::function::types,
+            "matchwright:function/diagnostics@1.0.0":
+                super::function::matchwright::function::diagnostics,
+        },
+    });
+    pub use export_evaluator_world as export;
+}
+
+/// The contract's values and calls. Natively, `testing::wire` stands in for these.
+pub(crate) mod wire {
+    pub(crate) use super::{
+        evaluator::matchwright::function::evaluation::Candidates,
+        function::matchwright::function::{diagnostics::*, round::*},
+    };
+}
+
+pub struct Export<Module>(PhantomData<Module>);
+
+impl<F: MatchFunction> function::exports::matchwright::function::matching::Guest for Export<F> {
+    fn run(input: wire::Input, sink: wire::Output) -> Result<(), String> {
+        report_panics();
+        let function = parameters::for_function::<F>(&input.parameters())?;
+        let mut output = Output::default();
+        function.run(&Input(input), &mut output).map_err(|error| error.to_string())?;
+        send(&output, &sink);
+        Ok(())
+    }
+
+    fn parameter_schema() -> String {
+        parameters::schema::<F>().to_string()
+    }
+
+    fn check_parameters(json: String) -> Result<(), String> {
+        report_panics();
+        parameters::for_function::<F>(&json).map(drop)
+    }
+}
+
+impl<E: Evaluator> evaluator::exports::matchwright::function::evaluating::Guest for Export<E> {
+    fn run(candidates: wire::Candidates) -> Result<Vec<u32>, String> {
+        report_panics();
+        let evaluator = parameters::for_evaluator::<E>(&candidates.parameters())?;
+        let accepted = evaluator.run(&Candidates(candidates)).map_err(|error| error.to_string())?;
+        Ok(accepted.into_iter().map(|proposal| proposal as u32).collect())
+    }
+
+    fn parameter_schema() -> String {
+        parameters::schema::<E>().to_string()
+    }
+
+    fn check_parameters(json: String) -> Result<(), String> {
+        report_panics();
+        parameters::for_evaluator::<E>(&json).map(drop)
+    }
+}
+
+fn report_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        let text = panic.payload_as_str().unwrap_or("no message");
+        wire::abort(&match panic.location() {
+            Some(location) => format!("panicked at {location}: {text}"),
+            None => format!("panicked: {text}"),
+        });
+    }));
+}
+
+fn send(output: &Output, sink: &wire::Output) {
+    sink.propose(&output.team_counts, &output.ticket_counts, &output.tickets);
+    sink.set_scores(&output.scores.owners, &output.scores.values);
+    sink.add_regions(&output.regions.owners, &output.regions.values);
+    sink.add_bots(&output.bots.owners, &output.bots.values);
+    for (name, column) in output.properties.iter() {
+        sink.set_property(name, &column.owners, &column.values);
+    }
+    for (name, (players, column)) in output.player_properties.iter() {
+        sink.set_player_property(name, &column.owners, players, &column.values);
+    }
+    for (name, column) in output.bot_properties.iter() {
+        sink.set_bot_property(name, &column.owners, &column.values);
+    }
+    sink.set_extensions(&output.extensions);
+    sink.set_backfills(&output.backfills);
+    for (name, column) in output.explained.iter() {
+        sink.explain(name, &column.owners, &column.values);
+    }
+    sink.add_notes(&output.notes.owners, &output.notes.values);
+    sink.give_up(&output.given_up.owners, &output.given_up.values);
+    sink.report_waiting(&output.waiting);
+}

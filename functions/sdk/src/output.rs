@@ -1,0 +1,139 @@
+use std::{fmt::Display, io::Write};
+
+use serde::Serialize;
+
+use crate::{Proposal, wire};
+
+/// What a match function decides. It is kept as columns, and reaches the host in a few calls when
+/// `run` returns.
+#[derive(Default)]
+pub struct Output {
+    pub(crate) team_counts: Vec<u32>,
+    pub(crate) ticket_counts: Vec<u32>,
+    pub(crate) tickets: Vec<u32>,
+    pub(crate) scores: Sparse<Vec<f64>>,
+    pub(crate) regions: Sparse<wire::Strings>,
+    /// The team of each bot.
+    pub(crate) bots: Sparse<Vec<u32>>,
+    pub(crate) properties: Named<Sparse<wire::Strings>>,
+    /// The players, beside their proposals and values.
+    pub(crate) player_properties: Named<(Vec<u32>, Sparse<wire::Strings>)>,
+    pub(crate) bot_properties: Named<Sparse<wire::Strings>>,
+    pub(crate) extensions: Vec<wire::ProposalExtension>,
+    pub(crate) backfills: Vec<wire::ProposalBackfill>,
+    pub(crate) explained: Named<Sparse<Vec<f64>>>,
+    pub(crate) notes: Sparse<wire::Strings>,
+    pub(crate) given_up: Sparse<wire::Strings>,
+    pub(crate) waiting: Vec<wire::WaitingReport>,
+}
+
+impl Output {
+    /// Starts a proposal, which needs at least one ticket or a backfill. Proposals may share
+    /// tickets; the evaluator then chooses.
+    #[inline]
+    pub fn propose(&mut self) -> Proposal<'_> {
+        Proposal::start(self)
+    }
+
+    /// Ends a ticket that should wait no longer. Its players see the reason. Do not also propose it.
+    pub fn give_up(&mut self, ticket: usize, reason: impl Display) {
+        self.given_up.push_text(ticket as u32, &reason);
+    }
+
+    /// Says what keeps one of [`crate::Input::asked_about`] from a match.
+    pub fn report_waiting(&mut self, ticket: usize, obstacle: impl Display) -> Waiting<'_> {
+        Waiting(self.waiting.push_mut(wire::WaitingReport {
+            ticket: ticket as u32,
+            windows: Vec::new(),
+            obstacle: obstacle.to_string(),
+            clears_in_seconds: None,
+        }))
+    }
+}
+
+/// More about a waiting ticket.
+pub struct Waiting<'a>(&'a mut wire::WaitingReport);
+
+impl Waiting<'_> {
+    /// How wide the ticket searches now: in `rating`, say, or `rtt_ms`.
+    pub fn window(&mut self, name: &str, width: f64) -> &mut Self {
+        self.0.windows.push((name.into(), width));
+        self
+    }
+
+    /// When the obstacle should give way.
+    pub fn clears_in(&mut self, seconds: f64) -> &mut Self {
+        self.0.clears_in_seconds = Some(seconds);
+        self
+    }
+}
+
+/// Values, each beside the number of the proposal, bot or ticket that it belongs to.
+#[derive(Default)]
+pub(crate) struct Sparse<Values> {
+    pub(crate) owners: Vec<u32>,
+    pub(crate) values: Values,
+}
+
+impl<T> Sparse<Vec<T>> {
+    #[inline]
+    pub(crate) fn push(&mut self, owner: u32, value: T) {
+        self.owners.push(owner);
+        self.values.push(value);
+    }
+}
+
+impl Default for wire::Strings {
+    fn default() -> Self {
+        Self { utf8: Vec::new(), offsets: vec![0] }
+    }
+}
+
+impl Sparse<wire::Strings> {
+    #[inline]
+    pub(crate) fn push_str(&mut self, owner: u32, text: &str) {
+        self.values.utf8.extend_from_slice(text.as_bytes());
+        self.end(owner);
+    }
+
+    pub(crate) fn push_text(&mut self, owner: u32, text: &dyn Display) {
+        write!(self.values.utf8, "{text}").expect("a vector takes any text");
+        self.end(owner);
+    }
+
+    #[track_caller]
+    pub(crate) fn push_json(&mut self, owner: u32, value: &impl Serialize) {
+        serde_json::to_writer(&mut self.values.utf8, value).expect("a property must fit JSON");
+        self.end(owner);
+    }
+
+    #[inline]
+    fn end(&mut self, owner: u32) {
+        self.owners.push(owner);
+        self.values.offsets.push(self.values.utf8.len() as u32);
+    }
+}
+
+/// A column for each name.
+#[derive(Default)]
+pub(crate) struct Named<Column> {
+    columns: Vec<(String, Column)>,
+    /// Each proposal tends to use the same names in the same order, so a search starts here.
+    next: usize,
+}
+
+impl<Column: Default> Named<Column> {
+    pub(crate) fn column(&mut self, name: &str) -> &mut Column {
+        let mut places = (self.next..self.columns.len()).chain(0..self.next);
+        let place = places.find(|&place| self.columns[place].0 == name).unwrap_or_else(|| {
+            self.columns.push((name.into(), Column::default()));
+            self.columns.len() - 1
+        });
+        self.next = place + 1;
+        &mut self.columns[place].1
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &(String, Column)> {
+        self.columns.iter()
+    }
+}

@@ -1,0 +1,23 @@
+//! Runs a match function or an evaluator natively, under `cargo test`.
+//!
+//! Build a [`Round`] of [`Ticket`]s, run the function, and look at the [`Outcome`]; for an
+//! evaluator, build an [`Evaluation`] of [`Candidate`]s. A proposal that the host would refuse is
+//! an error here too. The sandbox's limits do not apply.
+
+mod evaluation;
+mod outcome;
+mod round;
+mod rows;
+pub(crate) mod wire;
+
+pub use evaluation::{Candidate, Evaluation};
+pub use outcome::{Outcome, Proposed, ProposedBackfill, WaitingReport};
+pub use round::Round;
+pub use rows::{Backfill, Player, Ticket};
+
+/// The time of every test run, in microseconds since 1970.
+const NOW: i64 = 1_700_000_000_000_000;
+
+fn create_time(waited_seconds: f64) -> i64 {
+    NOW - (waited_seconds * 1e6).round() as i64
+}
