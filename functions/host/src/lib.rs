@@ -1,1 +1,28 @@
+//! Runs WebAssembly match functions and evaluators in a sandbox.
+//!
+//! A run is a pure function of its input: it gets a fresh instance with no clock, files or network,
+//! and everything that it can use up has a [`Limits`] entry. All calls here block, so servers make
+//! them off their async threads. This is the only crate that knows wasmtime.
 
+mod alarm;
+mod bindings;
+mod calls;
+mod columns;
+mod error;
+mod evaluator;
+mod function;
+mod host;
+mod inspect;
+mod limits;
+mod sandbox;
+mod stock;
+
+pub use error::{LoadError, RunError};
+pub use evaluator::{Candidate, Evaluator, EvaluatorInput};
+pub use function::{
+    GivenUp, Input, MatchFunction, Output, PoolRows, Proposal, ProposedBackfill, Waiting,
+};
+pub use host::{Host, Kind, Module};
+pub use limits::{Limits, MODULE_BYTES, STACK_BYTES};
+pub use sandbox::{Cost, Run};
+pub use stock::{stock, stock_modules};

@@ -1,0 +1,135 @@
+use std::time::Duration;
+
+use crate::limits::{MESSAGE_BYTES, MODULE_BYTES, STACK_BYTES};
+
+const BUILD: &str = "build the crate as a cdylib with `cargo build --release --target \
+                     wasm32-unknown-unknown`";
+
+/// Why a file cannot be used as a module. The text gives the fix.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    #[error(
+        "the module is {bytes} bytes, over the limit of {MODULE_BYTES}; \
+         build it with --release and without debug information"
+    )]
+    TooLarge { bytes: usize },
+    #[error("the file is not WebAssembly but {found}; {BUILD} and give the .wasm file")]
+    NotWebAssembly { found: &'static str },
+    #[error(
+        "the module is damaged, or uses WebAssembly features that are not offered ({0}); \
+         build it again and copy it as a binary file"
+    )]
+    Invalid(String),
+    #[error(
+        "the module is built for matchwright:function@{version}, but this server runs 1.0; \
+         rebuild it with this server's SDK or WIT, or upgrade the server"
+    )]
+    ContractVersion { version: String },
+    #[error(
+        "the module imports {name}, but a run has no clock, files, network or randomness of its \
+         own; {BUILD} (in Python, pass --stub-wasi), and take the time and the seed from the input"
+    )]
+    UnknownImport { name: String },
+    #[error(
+        "the module must export one match function or one evaluator; \
+         call `export_function!` or `export_evaluator!` once in its crate"
+    )]
+    Exports,
+    #[error(
+        "the module does not fit the contract matchwright:function@1.0.0 ({0}); \
+         rebuild it with this server's SDK or WIT, unchanged"
+    )]
+    Mismatch(String),
+}
+
+/// Why a run failed, in words for the module's author. Control characters are escaped.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// The module's own refusal, from `check_parameters`.
+    #[error("{0}")]
+    Parameters(String),
+    #[error("the module returned an error: {0}")]
+    Returned(String),
+    #[error("the module stopped: {0}")]
+    Aborted(String),
+    #[error("the module crashed: {0}; run it natively, under `cargo test`, to find the line")]
+    Trapped(String),
+    #[error(
+        "the module used up its {limit} units of fuel; look for an endless loop or for work that \
+         grows with the square of the tickets, or raise sandbox.fuel_base or sandbox.fuel_per_ticket"
+    )]
+    Fuel { limit: u64 },
+    #[error(
+        "the module ran past its deadline of {limit:?}; \
+         make it do less in one run, or raise sandbox.deadline"
+    )]
+    Deadline { limit: Duration },
+    #[error(
+        "the module needed more than {limit} bytes of memory; \
+         look for a collection that grows without end, or raise sandbox.memory_bytes"
+    )]
+    Memory { limit: usize },
+    #[error(
+        "the module overflowed its stack of {STACK_BYTES} bytes; turn deep recursion into a loop"
+    )]
+    Stack,
+    #[error(
+        "the module's output passed {limit} bytes; \
+         propose fewer matches or attach less to each, or raise sandbox.output_bytes"
+    )]
+    Output { limit: usize },
+    #[error(
+        "the module logged more than {limit} bytes; \
+         log a summary rather than a line for each ticket, or raise sandbox.log_bytes"
+    )]
+    Log { limit: usize },
+    /// The module named a row that does not exist, or gave an answer that cannot stand.
+    #[error("{0}")]
+    Mistake(String),
+}
+
+impl RunError {
+    /// A fixed word for metrics.
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Parameters(_) => "parameters",
+            Self::Returned(_) => "returned",
+            Self::Aborted(_) => "aborted",
+            Self::Trapped(_) => "trapped",
+            Self::Fuel { .. } => "fuel",
+            Self::Deadline { .. } => "deadline",
+            Self::Memory { .. } => "memory",
+            Self::Stack => "stack",
+            Self::Output { .. } => "output",
+            Self::Log { .. } => "log",
+            Self::Mistake(_) => "mistake",
+        }
+    }
+}
+
+/// Returns a [`RunError::Mistake`] with a formatted message.
+macro_rules! mistake {
+    ($($format:tt)*) => { return Err($crate::RunError::Mistake(format!($($format)*))) };
+}
+pub(crate) use mistake;
+
+/// A module's text as one line that is safe to print.
+pub(crate) fn escaped(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            line.extend(character.escape_default());
+        } else {
+            line.push(character);
+        }
+    }
+    line
+}
+
+/// A module's text, escaped and cut to the length of a message.
+pub(crate) fn message(text: &str) -> String {
+    let kept = &text[..text.floor_char_boundary(MESSAGE_BYTES)];
+    escaped(kept) + if kept.len() < text.len() { "…" } else { "" }
+}

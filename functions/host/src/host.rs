@@ -1,0 +1,203 @@
+use std::{borrow::Cow, fmt, sync::Arc};
+
+use wasmparser::Parser;
+use wasmtime::{
+    Config, Engine, Store,
+    component::{Component, Linker},
+};
+use wit_component::ComponentEncoder;
+
+use crate::{
+    Evaluator, Limits, LoadError, MatchFunction, RunError,
+    error::message,
+    evaluator, function, inspect,
+    limits::STACK_BYTES,
+    sandbox::{Sandbox, State},
+};
+
+/// Compiles modules. Make one for a process; clones share it.
+#[derive(Clone)]
+pub struct Host {
+    sandbox: Sandbox,
+    functions: Arc<Linker<State<function::Job>>>,
+    evaluators: Arc<Linker<State<evaluator::Job>>>,
+}
+
+/// A compiled module. Clones share its code, and any number of runs may use it at once.
+#[derive(Debug, Clone)]
+pub enum Module {
+    Function(MatchFunction),
+    Evaluator(Evaluator),
+}
+
+/// Which of the contract's two worlds a module is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Function,
+    Evaluator,
+}
+
+impl Host {
+    /// # Panics
+    ///
+    /// On a processor that wasmtime cannot compile for.
+    pub fn new() -> Self {
+        Self::try_new().expect("wasmtime supports this machine")
+    }
+
+    fn try_new() -> wasmtime::Result<Self> {
+        let mut config = Config::new();
+        config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(STACK_BYTES);
+        // Without these, the same run could give different answers on different processors.
+        config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
+        let engine = Engine::new(&config)?;
+        Ok(Self {
+            functions: function::linker(&engine)?.into(),
+            evaluators: evaluator::linker(&engine)?.into(),
+            sandbox: Sandbox::new(engine),
+        })
+    }
+
+    /// Checks and compiles a component, or a core module built with wit-bindgen. That takes from
+    /// a fraction of a second to many seconds, so keep it off the request path.
+    pub fn load(&self, wasm: &[u8]) -> Result<Module, LoadError> {
+        let kind = inspect::kind_of(wasm)?;
+        let component = Component::from_binary(&self.sandbox.engine, &as_component(wasm)?)
+            .map_err(|error| LoadError::Invalid(describe(error)))?;
+        let sandbox = self.sandbox.clone();
+        let module = match kind {
+            Kind::Function => {
+                MatchFunction::link(sandbox, &self.functions, &component).map(Module::Function)
+            }
+            Kind::Evaluator => {
+                Evaluator::link(sandbox, &self.evaluators, &component).map(Module::Evaluator)
+            }
+        };
+        module.map_err(|error| LoadError::Mismatch(describe(error)))
+    }
+}
+
+impl Default for Host {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host").finish_non_exhaustive()
+    }
+}
+
+fn as_component(wasm: &[u8]) -> Result<Cow<'_, [u8]>, LoadError> {
+    if Parser::is_component(wasm) {
+        return Ok(wasm.into());
+    }
+    let encoded = ComponentEncoder::default().module(wasm).and_then(|mut it| it.encode());
+    encoded.map(Cow::Owned).map_err(|error| LoadError::Mismatch(describe(error)))
+}
+
+/// An error with its causes.
+fn describe(error: impl fmt::Display) -> String {
+    message(&format!("{error:#}"))
+}
+
+impl Module {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Function(_) => Kind::Function,
+            Self::Evaluator(_) => Kind::Evaluator,
+        }
+    }
+
+    /// The JSON Schema of the module's parameters.
+    pub fn parameter_schema(&self, limits: &Limits) -> Result<serde_json::Value, RunError> {
+        match self {
+            Self::Function(function) => function.parameter_schema(limits),
+            Self::Evaluator(evaluator) => evaluator.parameter_schema(limits),
+        }
+    }
+
+    /// Has the module check a JSON object. Its refusal is a [`RunError::Parameters`].
+    pub fn check_parameters(&self, json: &str, limits: &Limits) -> Result<(), RunError> {
+        match self {
+            Self::Function(function) => function.check_parameters(json, limits),
+            Self::Evaluator(evaluator) => evaluator.check_parameters(json, limits),
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Function => "match function",
+            Self::Evaluator => "evaluator",
+        })
+    }
+}
+
+impl Sandbox {
+    /// A call that has no tickets to work on.
+    pub(crate) fn ask<Job: Default + 'static, T>(
+        &self,
+        limits: &Limits,
+        call: impl FnOnce(&mut Store<State<Job>>) -> wasmtime::Result<T>,
+    ) -> Result<T, RunError> {
+        self.run(Job::default(), 0, limits, call, |_, answer| Ok(answer)).result
+    }
+}
+
+/// Parameters as a module gets them: none given is the empty object.
+pub(crate) fn parameters(json: &str) -> &str {
+    if json.trim().is_empty() { "{}" } else { json }
+}
+
+/// Defines the type of a compiled module of one world, with what both worlds can do.
+macro_rules! compiled_module {
+    ($(#[$doc:meta])* $name:ident, $linked:ident, $exports:ident) => {
+        $(#[$doc])*
+        #[derive(Clone)]
+        pub struct $name {
+            sandbox: $crate::sandbox::Sandbox,
+            linked: $linked<$crate::sandbox::State<Job>>,
+        }
+
+        impl $name {
+            pub(crate) fn link(
+                sandbox: $crate::sandbox::Sandbox,
+                linker: &Linker<State<Job>>,
+                component: &wasmtime::component::Component,
+            ) -> wasmtime::Result<Self> {
+                Ok(Self { sandbox, linked: $linked::new(linker.instantiate_pre(component)?)? })
+            }
+
+            /// The JSON Schema of the module's parameters.
+            pub fn parameter_schema(&self, limits: &Limits) -> Result<serde_json::Value, RunError> {
+                let schema = self.sandbox.ask(limits, |store| {
+                    let instance = self.linked.instantiate(&mut *store)?;
+                    instance.$exports().call_parameter_schema(store)
+                })?;
+                serde_json::from_str(&schema).map_err(|error| {
+                    RunError::Mistake(format!("the module's parameter schema is not JSON: {error}"))
+                })
+            }
+
+            /// Has the module check a JSON object. Its refusal is a [`RunError::Parameters`].
+            pub fn check_parameters(&self, json: &str, limits: &Limits) -> Result<(), RunError> {
+                let verdict = self.sandbox.ask(limits, |store| {
+                    let instance = self.linked.instantiate(&mut *store)?;
+                    let json = $crate::host::parameters(json);
+                    instance.$exports().call_check_parameters(store, json)
+                })?;
+                verdict.map_err(|refusal| RunError::Parameters($crate::error::message(&refusal)))
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+pub(crate) use compiled_module;

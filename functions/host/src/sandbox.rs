@@ -1,0 +1,209 @@
+//! One call into a fresh instance, under every limit.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use wasmtime::{
+    Engine, ResourceLimiter, Store, Trap, UpdateDeadline, WasmBacktrace, component::Linker,
+};
+
+use crate::{
+    Limits, RunError,
+    alarm::Alarm,
+    calls::Calls,
+    error::{escaped, message},
+};
+
+/// A Python component has a few dozen instances and one memory.
+const INSTANCES: usize = 256;
+const MEMORIES: usize = 8;
+
+/// What a run did. The logs and the cost are there even when it failed.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Run<T> {
+    pub result: Result<T, RunError>,
+    /// One line each, with control characters escaped.
+    pub logs: Vec<String>,
+    pub cost: Cost,
+}
+
+/// What a run used.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cost {
+    /// The same on every machine, for the same module and input.
+    pub fuel: u64,
+    pub fuel_limit: u64,
+    /// At its peak.
+    pub memory_bytes: usize,
+    /// From before the instance is made until its answer is checked.
+    pub time: Duration,
+}
+
+/// What host calls can reach during a run. The job is the input and output of its world.
+pub(crate) struct State<Job> {
+    pub(crate) job: Job,
+    /// Fuel for a call's work that its arguments and result do not show.
+    pub(crate) surcharge: u64,
+    memory: Memory,
+    logs: Vec<String>,
+    log_bytes: usize,
+    log_limit: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct Sandbox {
+    pub(crate) engine: Engine,
+    alarm: Arc<Alarm>,
+}
+
+impl Sandbox {
+    pub(crate) fn new(engine: Engine) -> Self {
+        Self { alarm: Arc::new(Alarm::start(engine.clone())), engine }
+    }
+
+    /// Makes `call` in a new store, then has `finish` turn its answer and the job into the result.
+    pub(crate) fn run<Job: 'static, Answer, T>(
+        &self,
+        job: Job,
+        tickets: usize,
+        limits: &Limits,
+        call: impl FnOnce(&mut Store<State<Job>>) -> wasmtime::Result<Answer>,
+        finish: impl FnOnce(Job, Answer) -> Result<T, RunError>,
+    ) -> Run<T> {
+        let start = Instant::now();
+        let (deadline, fuel_limit) = (start.checked_add(limits.deadline), limits.fuel_for(tickets));
+        let mut store = self.store(job, limits, deadline);
+        let armed = deadline.map(|deadline| self.alarm.set(deadline));
+        let answer = store.set_fuel(fuel_limit).and_then(|()| call(&mut store));
+        drop(armed);
+
+        let fuel = fuel_limit - store.get_fuel().unwrap_or(0);
+        let State { job, memory, logs, .. } = store.into_data();
+        let answer = answer.map_err(|error| explain(&error, limits, fuel_limit));
+        let result = answer.and_then(|answer| finish(job, answer));
+        let cost = Cost { fuel, fuel_limit, memory_bytes: memory.used, time: start.elapsed() };
+        Run { result, logs, cost }
+    }
+
+    fn store<Job>(
+        &self,
+        job: Job,
+        limits: &Limits,
+        deadline: Option<Instant>,
+    ) -> Store<State<Job>> {
+        let state = State {
+            job,
+            surcharge: 0,
+            memory: Memory { used: 0, limit: limits.memory_bytes },
+            logs: Vec::new(),
+            log_bytes: 0,
+            log_limit: limits.log_bytes,
+        };
+        let mut store = Store::new(&self.engine, state);
+        store.limiter(|state| &mut state.memory);
+        // wasmtime's cap on what one call copies out of the module. It sits above our own limits,
+        // and stops a call that is far over them before the host has allocated for it.
+        let largest = limits.output_bytes.max(limits.log_bytes);
+        store.set_hostcall_fuel(largest.saturating_mul(2).saturating_add(1 << 20));
+        store.set_epoch_deadline(1);
+        let limit = limits.deadline;
+        store.epoch_deadline_callback(move |_| match deadline {
+            Some(deadline) if Instant::now() >= deadline => {
+                Err(RunError::Deadline { limit }.into())
+            }
+            _ => Ok(UpdateDeadline::Continue(1)),
+        });
+        store
+    }
+}
+
+/// A linker with the interface that both worlds import.
+pub(crate) fn linker<Job: 'static>(engine: &Engine) -> wasmtime::Result<Linker<State<Job>>> {
+    let mut linker = Linker::new(engine);
+    let mut calls = Calls::of(&mut linker, "diagnostics")?;
+    calls.command("log", |state: &mut State<Job>, (line,): (String,)| {
+        // The line's end counts, so that empty lines are not free.
+        state.log_bytes += line.len() + 1;
+        if state.log_bytes > state.log_limit {
+            return Err(RunError::Log { limit: state.log_limit });
+        }
+        state.logs.push(escaped(&line));
+        Ok(())
+    })?;
+    calls.command("abort", |_, (text,): (String,)| Err(RunError::Aborted(message(&text))))?;
+    Ok(linker)
+}
+
+fn explain(error: &wasmtime::Error, limits: &Limits, fuel_limit: u64) -> RunError {
+    if let Some(error) = error.downcast_ref::<RunError>() {
+        return error.clone();
+    }
+    let cause = match error.downcast_ref::<Trap>() {
+        Some(Trap::OutOfFuel) => return RunError::Fuel { limit: fuel_limit },
+        Some(Trap::StackOverflow) => return RunError::Stack,
+        // Compilers keep a second stack in the module's memory, and that one overflows this way.
+        Some(Trap::MemoryOutOfBounds) => {
+            "it reached outside its memory, through a bad pointer or very deep recursion".into()
+        }
+        _ => error.root_cause().to_string(),
+    };
+    // wasmtime keeps the type of this error private.
+    if cause.starts_with("too much data is being copied") {
+        return RunError::Output { limit: limits.output_bytes };
+    }
+    let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
+    let cause = cause.trim_start_matches("wasm trap: ");
+    RunError::Trapped(message(&match frames.iter().find_map(|frame| frame.func_name()) {
+        Some(function) => format!("{cause}, in {function}"),
+        None => cause.into(),
+    }))
+}
+
+/// All of a run's memories and tables together. Neither ever shrinks.
+struct Memory {
+    used: usize,
+    limit: usize,
+}
+
+impl Memory {
+    /// Fails the run rather than the one allocation, which the module could only abort on.
+    fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
+        if bytes > self.limit - self.used {
+            return Err(RunError::Memory { limit: self.limit }.into());
+        }
+        self.used += bytes;
+        Ok(true)
+    }
+}
+
+impl ResourceLimiter for Memory {
+    fn memory_growing(
+        &mut self,
+        from: usize,
+        to: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.grow(to - from)
+    }
+
+    fn table_growing(
+        &mut self,
+        from: usize,
+        to: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.grow((to - from).saturating_mul(size_of::<u64>()))
+    }
+
+    fn instances(&self) -> usize {
+        INSTANCES
+    }
+
+    fn memories(&self) -> usize {
+        MEMORIES
+    }
+}
