@@ -1,0 +1,87 @@
+//! Oldest first: each ticket takes the cheapest opponent among its nearest.
+
+use matchwright_sdk::{Output, matching::Lanes};
+
+use crate::Round;
+
+/// Over all of its lanes, a search looks at no more than this many times `nearest` tickets.
+const LANES_SEARCHED_IN_FULL: usize = 8;
+
+impl Round<'_> {
+    pub(crate) fn pair_greedily(
+        &mut self,
+        lanes: &mut Lanes,
+        note: Option<&str>,
+        output: &mut Output,
+    ) {
+        for ticket in self.seekers.tickets() {
+            if self.seekers.is_free(ticket)
+                && let Some(opponent) = self.cheapest(lanes, ticket)
+            {
+                self.propose(ticket, opponent, note, output);
+            }
+        }
+    }
+
+    /// Of equally cheap opponents, the one that has waited longest.
+    fn cheapest(&self, lanes: &mut Lanes, ticket: usize) -> Option<usize> {
+        let (reach, per_point) = (self.seekers.reach(ticket), self.params.cost.rating_gap);
+        let mut best = (f64::INFINITY, usize::MAX);
+        self.search(lanes, ticket, &mut |other, gap| {
+            // Those that follow are no nearer, and at the same gap they are newer.
+            let least = (per_point * gap, if per_point > 0.0 { other } else { 0 });
+            if gap > reach || least > best {
+                return false;
+            }
+            if !self.allowed(ticket, other) {
+                return true;
+            }
+            let found = (self.cost(ticket, other), other);
+            best = if found < best { found } else { best };
+            found > least
+        });
+        best.0.is_finite().then_some(best.1)
+    }
+
+    /// Shows `visit` the nearest tickets of each shelf with their gaps, while it returns `true`.
+    #[inline]
+    pub(crate) fn search(
+        &self,
+        lanes: &mut Lanes,
+        ticket: usize,
+        visit: &mut impl FnMut(usize, f64) -> bool,
+    ) {
+        let (seeker, nearest) = (&self.seekers[ticket], self.params.nearest);
+        let mut looks_left = LANES_SEARCHED_IN_FULL * nearest;
+        for place in 0..lanes.of(ticket).len() {
+            let lane = lanes.of(ticket)[place];
+            for place in 0..lanes.shelves(lane).len() {
+                let shelf = lanes.shelves(lane)[place];
+                if seeker.size.abs_diff(shelf.kind as usize) > self.params.max_size_gap {
+                    continue;
+                }
+                let others = lanes.nearest(&self.seekers, shelf, seeker.rating);
+                for (other, gap) in others.filter(|&(other, _)| other != ticket).take(nearest) {
+                    if looks_left == 0 {
+                        return;
+                    }
+                    looks_left -= 1;
+                    if !visit(other, gap) {
+                        break;
+                    }
+                }
+            }
+        }
+    }
+
+    /// The same for `(a, b)` as for `(b, a)`.
+    pub(crate) fn cost(&self, a: usize, b: usize) -> f64 {
+        let weights = &self.params.cost;
+        let mut cost = weights.rating_gap * (self.gap(a, b) + self.rematch_penalty(a, b));
+        if weights.ping > 0.0 || weights.ping_gap > 0.0 {
+            let (own, other) = self.seekers.regions().of_pair(a, b).unwrap_or_default();
+            cost += weights.ping * own.max(other) + weights.ping_gap * (own - other).abs();
+        }
+        cost + weights.size_gap * self.size_gap(a, b) as f64
+    }
+}

@@ -1,0 +1,169 @@
+//! The stock match function `duel`: one ticket against one.
+
+mod greedy;
+mod optimal;
+mod params;
+
+use matchwright_sdk::{
+    RowLists,
+    matching::{Lanes, Needs, Obstacle, Seekers},
+    prelude::*,
+    serde_json::Value,
+};
+use params::{Duel, Strategy};
+
+/// What a pair is worth before its gap, ping and waits are counted.
+const PAIR_WORTH: f64 = 1000.0;
+
+impl MatchFunction for Duel {
+    fn run(&self, input: &Input, output: &mut Output) -> Result {
+        let seekers = Seekers::read(input, &self.rules, Needs::rated(self.max_party_size), output);
+        let ratings: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].rating).collect();
+        let sizes: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].size as u32).collect();
+        let mut lanes = Lanes::new(&seekers, &ratings, &sizes);
+        let recent = Some(input.recent_opponents()).filter(|recent| !recent.all().is_empty());
+        let mut round = Round { params: self, seekers, recent };
+
+        match self.strategy {
+            Strategy::Greedy => round.pair_greedily(&mut lanes, None, output),
+            Strategy::Optimal => round.pair_optimally(&mut lanes, output),
+        }
+        for ticket in round.seekers.tickets() {
+            if round.seekers.wants_bots(ticket) {
+                round.propose_bots(ticket, output);
+            }
+        }
+        round.seekers.finish(input, output, &mut |ticket| round.obstacle(&mut lanes, ticket));
+        Ok(())
+    }
+
+    fn validate(&self) -> Result {
+        self.rules.validate()
+    }
+
+    fn preset(given: &Value) -> Option<Value> {
+        params::preset(given)
+    }
+}
+
+export_function!(Duel);
+
+struct Round<'a> {
+    params: &'a Duel,
+    seekers: Seekers<'a>,
+    recent: Option<RowLists>,
+}
+
+impl Round<'_> {
+    fn gap(&self, a: usize, b: usize) -> f64 {
+        (self.seekers[a].rating - self.seekers[b].rating).abs()
+    }
+
+    fn size_gap(&self, a: usize, b: usize) -> usize {
+        self.seekers[a].size.abs_diff(self.seekers[b].size)
+    }
+
+    /// Whether two tickets of one lane may meet.
+    fn allowed(&self, a: usize, b: usize) -> bool {
+        self.gap(a, b) <= self.seekers.window(a, b)
+            && self.size_gap(a, b) <= self.params.max_size_gap
+            && !self.seekers.blocked(a, b)
+    }
+
+    /// In rating points.
+    fn rematch_penalty(&self, a: usize, b: usize) -> f64 {
+        let Some(recent) = &self.recent else { return 0.0 };
+        let players = |ticket| self.seekers.parties().players(ticket);
+        let met = |a, b| players(a).flat_map(|p| recent.get(p)).any(|p| players(b).contains(p));
+        if met(a, b) || met(b, a) { self.params.rematch_penalty } else { 0.0 }
+    }
+
+    fn propose(&mut self, a: usize, b: usize, note: Option<&str>, output: &mut Output) {
+        let (older, newer) = (a.min(b), a.max(b));
+        let (params, seekers) = (self.params, &self.seekers);
+        let (gap, rematch) = (self.gap(a, b), self.rematch_penalty(a, b));
+        let pings = seekers.regions().of_pair(a, b).unwrap_or_default();
+        let latency_cost = params.latency_weight * pings.0.max(pings.1);
+        let wait_bonus = params.wait_weight * (seekers[a].wait + seekers[b].wait);
+        let (window, cost) = (seekers.window(a, b), self.cost(a, b));
+
+        let mut proposal = self.seekers.propose(&[older, newer], output);
+        proposal.team([older]).team([newer]);
+        proposal.score(PAIR_WORTH - gap - latency_cost + wait_bonus - rematch);
+        proposal.explain("rating_gap", gap).explain("rating_window", window);
+        proposal.explain("latency_cost", latency_cost).explain("wait_bonus", wait_bonus);
+        if params.strategy == Strategy::Greedy {
+            proposal.explain("cost", cost);
+        }
+        if rematch > 0.0 {
+            proposal.explain("rematch_penalty", rematch);
+        }
+        if let Some(note) = note {
+            proposal.note(note);
+        }
+    }
+
+    fn propose_bots(&mut self, ticket: usize, output: &mut Output) {
+        let seeker = self.seekers[ticket].clone();
+        let mut proposal = self.seekers.propose(&[ticket], output);
+        // No pair worth making scores below zero, so a human opponent from another queue wins.
+        proposal.team([ticket]).team([0; 0]).score(0.0);
+        for _ in 0..seeker.size {
+            proposal.bot(1).property("rating", seeker.rating);
+        }
+        proposal.explain("rating_window", seeker.window).explain("bots", seeker.size as f64);
+        proposal.note("no opponent was found within max_wait");
+    }
+
+    fn obstacle(&self, lanes: &mut Lanes, ticket: usize) -> Obstacle {
+        let mut nearest: Option<(usize, f64)> = None;
+        let mut any_blocked = false;
+        self.search(lanes, ticket, &mut |other, gap| {
+            if self.seekers.blocked(ticket, other) {
+                any_blocked = true;
+                return true;
+            }
+            nearest = nearest.filter(|&(_, known)| known <= gap).or(Some((other, gap)));
+            false
+        });
+        let Some((other, gap)) = nearest else {
+            return Obstacle::new(match any_blocked {
+                true => "every opponent in reach is ruled out by a block list",
+                false => "nobody who could be an opponent is waiting in the regions it accepts",
+            });
+        };
+        let window = self.seekers.window(ticket, other);
+        if gap <= window {
+            return Obstacle::new("pairing it with the nearest opponent would score below zero");
+        }
+        let clears_in = self.seekers.seconds_until_allowed(ticket, other, gap);
+        let (gap, window) = (gap.ceil() as u64, window as u64);
+        let text =
+            format_args!("the nearest opponent is {gap} points away; windows allow {window}");
+        Obstacle::new(text).clears_in(clears_in)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use matchwright_sdk::testing::{Round, Ticket};
+
+    use super::*;
+
+    #[test]
+    fn the_oldest_takes_the_nearest_rating_in_the_region_with_the_lowest_worse_ping() {
+        let ticket = |id, rating, wait, eu, us| {
+            Ticket::new(id).number("rating", rating).waited(wait).ping("eu", eu).ping("us", us)
+        };
+        let round = Round::new().tickets([
+            ticket("ann", 1500, 8, 20, 90),
+            ticket("bob", 1600, 8, 20, 90),
+            ticket("cy", 1540, 7, 95, 25),
+        ]);
+        let outcome = round.ask_about("bob").run(&Duel::default()).unwrap();
+        assert_eq!(outcome.teams(), [[["ann"], ["cy"]]]);
+        assert_eq!(outcome.proposals[0].regions, ["us", "eu"]);
+        assert_eq!(outcome.proposals[0].explanation["rating_gap"], 40.0);
+        assert_eq!(outcome.waiting["bob"].windows["rating"], 130.0);
+    }
+}

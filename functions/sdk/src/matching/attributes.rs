@@ -1,0 +1,105 @@
+//! Attributes as the stock functions read them: a player's own, or else their ticket's.
+
+use std::collections::HashMap;
+
+use super::lists::{Lists, sort_key, sorted_places};
+use crate::{Input, Parties, Table};
+
+/// A number for each player: their own, or else their ticket's, or else NaN.
+pub fn player_numbers(input: &Input, parties: &Parties, name: &str) -> Vec<f64> {
+    let own = input.players().numbers(name);
+    let mut numbers: Vec<f64> = own.iter().map(|number| number.unwrap_or(f64::NAN)).collect();
+    if own.iter().any(|number| number.is_none()) {
+        for (ticket, shared) in input.tickets().numbers(name).iter().enumerate() {
+            let Some(shared) = shared else { continue };
+            for player in parties.players(ticket).filter(|&player| own.get(player).is_none()) {
+                numbers[player] = shared;
+            }
+        }
+    }
+    numbers
+}
+
+/// Names for things such as platforms and roles, each with a code that counts from 0. An
+/// attribute may give a text, a list of texts, or a number, which is named by its digits.
+#[derive(Debug, Default)]
+pub struct Labels {
+    codes: HashMap<String, usize>,
+}
+
+impl Labels {
+    /// The code of a label, which is added if it is new.
+    pub fn code(&mut self, label: &str) -> usize {
+        let next = self.codes.len();
+        self.codes.get(label).copied().unwrap_or_else(|| {
+            self.codes.insert(label.into(), next);
+            next
+        })
+    }
+
+    /// For each code, whether its label passes a test.
+    pub(super) fn test(&self, passes: impl Fn(&str) -> bool) -> Vec<bool> {
+        let mut passing = vec![false; self.codes.len()];
+        self.codes.iter().for_each(|(label, &code)| passing[code] = passes(label));
+        passing
+    }
+
+    /// Each player's codes: their own, or else their ticket's.
+    pub fn of_players(&mut self, input: &Input, parties: &Parties, name: &str) -> Lists<usize> {
+        let own = self.of_rows(input.players(), name);
+        if (0..own.rows()).all(|player| !own[player].is_empty()) {
+            return own;
+        }
+        let shared = self.of_rows(input.tickets(), name);
+        let mut codes = Lists::with_capacity(own.rows());
+        for ticket in 0..shared.rows() {
+            for own in parties.players(ticket).map(|player| &own[player]) {
+                codes.push_row(if own.is_empty() { &shared[ticket] } else { own }.iter().copied());
+            }
+        }
+        codes
+    }
+
+    /// Each row's codes. Of a list, only the first 64 count.
+    pub fn of_rows(&mut self, table: Table, name: &str) -> Lists<usize> {
+        let (rows, texts) = (table.len(), table.texts(name));
+        let text_codes: Vec<_> = texts.dictionary().iter().map(|text| self.code(text)).collect();
+        let mut codes = Lists::with_capacity(rows);
+        if (0..rows).all(|row| texts.code(row).is_some()) {
+            (0..rows).for_each(|row| codes.push_row(texts.code(row).map(|at| text_codes[at])));
+            return codes;
+        }
+        let lists = table.text_lists(name);
+        let item_codes: Vec<_> = lists.dictionary().iter().map(|text| self.code(text)).collect();
+        let number_codes = self.of_numbers(table, name);
+        for (row, number_code) in number_codes.into_iter().enumerate() {
+            match texts.code(row).map(|at| text_codes[at]).or(number_code) {
+                Some(code) => codes.push_row([code]),
+                None => codes.push_row(lists.codes(row).take(64).map(|at| item_codes[at])),
+            }
+        }
+        codes
+    }
+
+    fn of_numbers(&mut self, table: Table, name: &str) -> Vec<Option<usize>> {
+        let numbers = table.numbers(name);
+        let keys: Vec<_> = numbers.iter().map(|number| sort_key(number.unwrap_or(0.0))).collect();
+        let (mut codes, mut last) = (vec![None; keys.len()], None);
+        // In order, so that each distinct number is spelled out once.
+        for row in sorted_places(&keys) {
+            let Some(number) = numbers.get(row) else { continue };
+            let known = last.filter(|&(key, _)| key == keys[row]);
+            let (key, code) = known.unwrap_or_else(|| (keys[row], self.code(&spell(number))));
+            (codes[row], last) = (Some(code), Some((key, code)));
+        }
+        codes
+    }
+}
+
+/// Whole numbers as their digits, and others as JSON writes them, which is never long.
+fn spell(number: f64) -> String {
+    match number as i64 {
+        whole if whole as f64 == number => whole.to_string(),
+        _ => serde_json::Value::from(number).to_string(),
+    }
+}

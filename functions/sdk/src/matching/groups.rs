@@ -1,0 +1,137 @@
+//! Who may share a match at all. Each ticket is in some groups, and a match needs a common one.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Labels, Seeker,
+    lists::{Lists, ranks},
+};
+use crate::{Input, Parties, parameters::Seconds};
+
+/// An attribute that all tickets of a match must share. Where it is a list, one item will do.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Agreement {
+    /// The attribute, such as `platform`. Tickets without it agree with each other.
+    pub attribute: String,
+    /// An attribute, such as `crossplay`, that lifts the rule among tickets that leave it on.
+    #[serde(default)]
+    pub unless: Option<String>,
+    /// The value of a party whose players differ. Without it, the leader's counts.
+    #[serde(default)]
+    pub mixed: Option<String>,
+    /// The wait after which the rule is lifted among tickets that have waited so long.
+    #[serde(default)]
+    pub until: Option<Seconds>,
+}
+
+/// The code of tickets without the attribute, and of those for which the rule is lifted.
+const UNLABELLED: usize = u32::MAX as usize;
+const LIFTED: usize = UNLABELLED - 1;
+
+/// Each ticket's and each backfill's codes under one rule.
+pub(super) struct Sides {
+    pub tickets: Lists<usize>,
+    pub backfills: Lists<usize>,
+}
+
+impl Agreement {
+    pub(super) fn sides(&self, input: &Input, parties: &Parties, seekers: &[Seeker]) -> Sides {
+        let mut labels = Labels::default();
+        let mixed = self.mixed.as_ref().map(|label| labels.code(label));
+        let values = labels.of_players(input, parties, &self.attribute);
+        let running = labels.of_rows(input.backfills(), &self.attribute);
+        let switches = self.unless.as_ref().map(|name| {
+            (labels.of_players(input, parties, name), labels.of_rows(input.backfills(), name))
+        });
+        let means_off = |label: &str| {
+            ["0", "false", "no", "off"].iter().any(|off| label.trim().eq_ignore_ascii_case(off))
+        };
+        let off = if switches.is_some() { labels.test(means_off) } else { Vec::new() };
+        let is_on = |codes: &[usize]| !codes.iter().any(|&code| off[code]);
+
+        let (mut tickets, mut shared) = (Lists::with_capacity(seekers.len()), Vec::new());
+        for (ticket, seeker) in seekers.iter().enumerate() {
+            let players = parties.players(ticket);
+            let leaders = or_unlabelled(&values[players.start]);
+            shared.clear();
+            shared.extend(leaders);
+            for player in players.clone().skip(1).filter(|&player| !values[player].is_empty()) {
+                shared.retain(|code| values[player].contains(code));
+            }
+            match mixed {
+                _ if !shared.is_empty() => {}
+                Some(code) => shared.push(code),
+                None => shared.extend(leaders),
+            }
+            let lifted = self.until.is_some_and(|until| seeker.wait >= until.0)
+                || switches.as_ref().is_some_and(|(on, _)| players.clone().all(|p| is_on(&on[p])));
+            // Those who insist come first, as they have the fewest others to play with.
+            tickets.push_row(shared.iter().copied().chain(lifted.then_some(LIFTED)));
+        }
+
+        // A running match that lifts the rule may hold anyone, so it is closed to those who insist.
+        let mut backfills = Lists::with_capacity(running.rows());
+        for row in 0..running.rows() {
+            let lifted = switches.as_ref().is_some_and(|(_, on)| is_on(&on[row]));
+            let codes = if lifted { &[LIFTED] } else { or_unlabelled(&running[row]) };
+            backfills.push_row(codes.iter().copied());
+        }
+        Sides { tickets, backfills }
+    }
+}
+
+fn or_unlabelled(codes: &[usize]) -> &[usize] {
+    if codes.is_empty() { &[UNLABELLED] } else { codes }
+}
+
+/// Pools act like an attribute: the tickets of a match share one.
+pub(super) fn pool_sides(input: &Input) -> Sides {
+    let pools = input.pools();
+    let by_row = |rows: usize, members: fn(&crate::Pool) -> &[usize]| {
+        let mut counts = vec![0; rows];
+        pools.iter().flat_map(members).for_each(|&row| counts[row] += 1);
+        let mut lists = Lists::with_capacity(rows);
+        counts.iter().for_each(|&count| lists.push_row(std::iter::repeat_n(0, count)));
+        for (code, pool) in pools.iter().enumerate().rev() {
+            for &row in members(pool) {
+                counts[row] -= 1;
+                lists.row_mut(row)[counts[row]] = code;
+            }
+        }
+        lists
+    };
+    Sides {
+        tickets: by_row(input.tickets().len(), |pool| &pool.tickets),
+        backfills: by_row(input.backfills().len(), |pool| &pool.backfills),
+    }
+}
+
+/// The most groups, or regions, that count for one ticket. Larger pools need fewer to find
+/// matches, and this bounds their memory.
+pub(super) fn breadth(tickets: usize) -> usize {
+    (1_000_000 / tickets.max(1)).clamp(8, 256)
+}
+
+/// A group for each pair of a code and an earlier group. A ticket's first codes come first.
+pub(super) fn cross(groups: &Lists<usize>, codes: &Lists<usize>) -> Lists<usize> {
+    let (mut pairs, breadth) = (Lists::with_capacity(groups.rows()), breadth(groups.rows()));
+    for ticket in 0..groups.rows() {
+        let (groups, mut room) = (&groups[ticket], breadth);
+        for &code in &codes[ticket] {
+            for &group in groups.iter().take(room) {
+                pairs.push((group as u64) << 32 | code as u64);
+                room -= 1;
+            }
+        }
+        pairs.end_row();
+    }
+    let ranks = ranks(pairs.items());
+    pairs.with_items(ranks)
+}
+
+#[inline]
+pub(super) fn overlap(a: &[usize], b: &[usize]) -> bool {
+    a.iter().any(|code| b.iter().any(|other| code == other))
+}

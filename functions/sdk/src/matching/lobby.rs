@@ -1,0 +1,156 @@
+//! The tickets of one match, and their teams.
+
+use super::{Roles, Seekers};
+use crate::{Output, Proposal, Result};
+
+/// How many teams a match has, and how many players each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Shape {
+    pub teams: usize,
+    pub team_size: usize,
+}
+
+impl Shape {
+    const MAX_SEATS: usize = 1000;
+
+    pub fn seats(self) -> usize {
+        self.teams.saturating_mul(self.team_size)
+    }
+
+    /// Refuses parameters `teams` and `team_size` that make no match, or too large a one.
+    pub fn validate(self) -> Result {
+        let (seats, most) = (self.seats(), Self::MAX_SEATS);
+        if !(1..=most).contains(&seats) {
+            let problem = format!("teams times team_size is {seats}; a match seats 1 to {most}");
+            return Err(problem.into());
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Member {
+    pub ticket: usize,
+    pub team: usize,
+    pub size: usize,
+    /// What each of its players adds to a team.
+    pub strength: f64,
+}
+
+impl Member {
+    #[inline]
+    pub(super) fn total(&self) -> f64 {
+        self.strength * self.size as f64
+    }
+}
+
+/// Tickets in teams. Empty seats go to bots, who count as the mean of the players.
+#[derive(Debug, Clone)]
+pub struct Lobby {
+    pub(super) shape: Shape,
+    /// The ticket that the lobby was built around comes first.
+    pub(super) members: Vec<Member>,
+}
+
+impl Lobby {
+    /// The ticket that the lobby was built around comes first.
+    pub fn tickets(&self) -> impl ExactSizeIterator<Item = usize> + Clone {
+        self.members.iter().map(|member| member.ticket)
+    }
+
+    pub fn players(&self) -> usize {
+        self.members.iter().map(|member| member.size).sum()
+    }
+
+    /// The mean, over the players, of a number that each ticket has.
+    pub fn mean(&self, of: impl Fn(usize) -> f64) -> f64 {
+        let total: f64 = self.members.iter().map(|m| of(m.ticket) * m.size as f64).sum();
+        total / self.players() as f64
+    }
+
+    /// The highest less the lowest of a number that each ticket has.
+    pub fn spread(&self, of: impl Fn(usize) -> f64) -> f64 {
+        let (lowest, highest) = extremes(self.tickets().map(of));
+        highest - lowest
+    }
+
+    /// The strongest team's mean strength less the weakest's.
+    pub fn team_gap(&self) -> f64 {
+        let (weakest, strongest) = extremes(self.totals().into_iter());
+        (strongest - weakest) / self.shape.team_size as f64
+    }
+
+    /// By how many players the teams' largest parties differ.
+    pub fn premade_gap(&self) -> usize {
+        let mut largest = vec![1; self.shape.teams];
+        self.members.iter().for_each(|m| largest[m.team] = largest[m.team].max(m.size));
+        largest.iter().max().unwrap_or(&0) - largest.iter().min().unwrap_or(&0)
+    }
+
+    /// Each team's total strength.
+    pub(super) fn totals(&self) -> Vec<f64> {
+        let (mut totals, players) = (vec![0.0; self.shape.teams], self.players());
+        self.members.iter().for_each(|member| totals[member.team] += member.total());
+        if players < self.shape.seats() {
+            let mean = totals.iter().sum::<f64>() / players as f64;
+            totals.iter_mut().for_each(|total| *total += mean * self.shape.team_size as f64);
+            self.members.iter().for_each(|member| totals[member.team] -= mean * member.size as f64);
+        }
+        totals
+    }
+
+    pub(super) fn team(&self, team: usize) -> impl Iterator<Item = usize> {
+        self.members.iter().filter(move |member| member.team == team).map(|member| member.ticket)
+    }
+
+    /// Takes the tickets and proposes the match, as [`Seekers::propose`] does, with its teams,
+    /// bots and roles. Seats get the property `role`, and bots the players' mean `rating`.
+    pub(super) fn propose<'o>(
+        &self,
+        seekers: &mut Seekers,
+        roles: Option<&Roles>,
+        output: &'o mut Output,
+    ) -> Proposal<'o> {
+        let mut tickets: Vec<_> = self.tickets().collect();
+        let mut proposal = seekers.propose(&tickets, output);
+        let rating = self.mean(|ticket| seekers[ticket].rating);
+        for team in 0..self.shape.teams {
+            tickets.clear();
+            tickets.extend(self.team(team));
+            proposal.team(&tickets);
+            let mut names =
+                roles.map(|roles| roles.assign(&tickets)).unwrap_or_default().into_iter();
+            let players = tickets.iter().flat_map(|&ticket| seekers.parties().players(ticket));
+            for (player, role) in players.zip(&mut names) {
+                proposal.player_property(player, "role", role);
+            }
+            for _ in tickets.iter().map(|&t| seekers[t].size).sum()..self.shape.team_size {
+                let mut bot = proposal.bot(team);
+                if let Some(role) = names.next() {
+                    bot.property("role", role);
+                }
+                if rating.is_finite() {
+                    bot.property("rating", rating);
+                }
+            }
+        }
+        let bots = self.shape.seats() - self.players();
+        if bots > 0 {
+            proposal
+                .explain("bots", bots as f64)
+                .note("bots fill the seats left empty at max_wait");
+        }
+        proposal.explain("premade_gap", self.premade_gap() as f64);
+        proposal
+    }
+}
+
+#[inline]
+fn extremes(numbers: impl Iterator<Item = f64>) -> (f64, f64) {
+    numbers.fold((f64::INFINITY, f64::NEG_INFINITY), |(lowest, highest), number| {
+        (
+            if number < lowest { number } else { lowest },
+            if number > highest { number } else { highest },
+        )
+    })
+}

@@ -1,0 +1,151 @@
+//! What a run tells the host: matches, tickets given up, and why others still wait.
+
+use std::fmt::Display;
+
+use super::{
+    OnMaxWait, Seekers, Windows,
+    limits::{Limits, Ramp},
+    pings::{DOUBTS, UNNAMED},
+    seekers::{ROUNDING, pace},
+};
+use crate::{Input, Output, Proposal};
+
+/// What keeps a ticket from a match.
+#[derive(Debug, Clone)]
+pub struct Obstacle {
+    text: String,
+    clears_in: Option<f64>,
+}
+
+impl Obstacle {
+    pub fn new(text: impl Display) -> Self {
+        Self { text: text.to_string(), clears_in: None }
+    }
+
+    /// The seconds until it should give way, if that is known.
+    pub fn clears_in(self, seconds: Option<f64>) -> Self {
+        Self { clears_in: seconds, ..self }
+    }
+}
+
+impl Seekers<'_> {
+    /// Takes these tickets and starts their proposal, with the regions that all accept, lowest
+    /// worst ping first. It explains `longest_wait`, `rtt_ms` and `rtt_limit_ms`. Add the teams.
+    pub fn propose<'o>(&mut self, tickets: &[usize], output: &'o mut Output) -> Proposal<'o> {
+        self.propose_in(None, tickets, output)
+    }
+
+    /// As [`Seekers::propose`]; with a `region`, that is the only one.
+    pub fn propose_in<'o>(
+        &mut self,
+        region: Option<&str>,
+        tickets: &[usize],
+        output: &'o mut Output,
+    ) -> Proposal<'o> {
+        tickets.iter().for_each(|&ticket| self.taken[ticket] = true);
+        let mut proposal = output.propose();
+        let oldest = tickets.iter().min().map_or(0.0, |&ticket| self[ticket].wait);
+        proposal.explain("longest_wait", oldest);
+
+        let mut shared = std::mem::take(&mut self.shared);
+        self.regions.shared(&mut tickets.iter().copied(), &mut shared);
+        shared.retain(|shared| shared.worst.region != UNNAMED);
+        match region {
+            Some(region) => {
+                shared.retain(|shared| self.regions.name(shared.worst.region) == region);
+                proposal.region(region);
+            }
+            None => {
+                shared.iter().for_each(|s| _ = proposal.region(self.regions.name(s.worst.region)))
+            }
+        }
+        if let Some(best) = shared.first() {
+            proposal.explain("rtt_ms", best.worst.rtt_ms);
+            proposal.explain("rtt_limit_ms", self[best.farthest_ticket].rtt_limit_ms);
+            for (_, note) in DOUBTS.iter().filter(|(doubt, _)| best.worst.doubts & doubt != 0) {
+                proposal.note(note);
+            }
+        }
+        self.shared = shared;
+        proposal
+    }
+
+    /// Whether a free ticket should now start with bots.
+    pub fn wants_bots(&self, ticket: usize) -> bool {
+        self.is_free(ticket)
+            && self[ticket].overdue == Some(OnMaxWait::Bots)
+            && self.regions.any(ticket)
+    }
+
+    /// Ends a run: gives up the free tickets whose time is up, and reports on those that the host
+    /// asked about. `obstacle` is called for tickets that have a region.
+    pub fn finish(
+        &self,
+        input: &Input,
+        output: &mut Output,
+        obstacle: &mut dyn FnMut(usize) -> Obstacle,
+    ) {
+        let mut obstacle = |ticket| self.lacks_region(ticket).unwrap_or_else(|| obstacle(ticket));
+        // Bots cannot help a ticket that has no region to play in.
+        let ends =
+            |ticket: usize| self[ticket].overdue.is_some_and(|end| end != OnMaxWait::KeepWaiting);
+        for ticket in self.tickets().filter(|&ticket| self.is_free(ticket) && ends(ticket)) {
+            let (wait, why) = (self[ticket].wait as u64, obstacle(ticket).text);
+            output.give_up(ticket, format_args!("no match after {wait} s: {why}"));
+        }
+        for ticket in input.asked_about().into_iter().filter(|&t| self.is_free(t) && !ends(t)) {
+            let (seeker, Obstacle { text, clears_in }) = (&self[ticket], obstacle(ticket));
+            let limits = self.limits(ticket);
+            let mut report = output.report_waiting(ticket, text);
+            if self.rated {
+                report.window("rating", seeker.window);
+            }
+            report.window("rtt_ms", seeker.rtt_limit_ms);
+            let bots = limits.on_max_wait == OnMaxWait::Bots && self.regions.any(ticket);
+            let bots_in =
+                Some(limits.max_wait - seeker.wait).filter(|wait| bots && wait.is_finite());
+            if let Some(seconds) = clears_in.into_iter().chain(bots_in).reduce(f64::min) {
+                report.clears_in(seconds);
+            }
+        }
+    }
+
+    /// The seconds until the windows allow a rating gap between two tickets, if they ever will.
+    pub fn seconds_until_allowed(&self, a: usize, b: usize, gap: f64) -> Option<f64> {
+        let until = |t: usize| self.seconds_until(t, self.limits(t).window(self[t].rd), gap);
+        let (older, newer) = (until(a.min(b)), until(a.max(b)));
+        match self.rules.windows {
+            Windows::Mutual => Some(older?.max(newer?)),
+            Windows::Oldest => older,
+            Windows::Widest => older.into_iter().chain(newer).reduce(f64::min),
+        }
+    }
+
+    fn limits(&self, ticket: usize) -> Limits {
+        Limits::new(self.rules, self[ticket].overrides)
+    }
+
+    fn seconds_until(&self, ticket: usize, ramp: Ramp, value: f64) -> Option<f64> {
+        let (wait, step) =
+            (ramp.reaches(value)? / pace(self.rules, self[ticket].size), self.rules.widen_every.0);
+        let wait = if step >= 1e-6 { (wait / step - ROUNDING).ceil() * step } else { wait };
+        Some((wait - self[ticket].wait).max(0.0))
+    }
+
+    fn lacks_region(&self, ticket: usize) -> Option<Obstacle> {
+        if self.regions.any(ticket) {
+            return None;
+        }
+        let (seeker, ramp) = (&self[ticket], self.limits(ticket).ping);
+        if seeker.best_rtt_ms.is_infinite() {
+            return Some(Obstacle::new(
+                "there is no available region to which every player has a ping",
+            ));
+        }
+        let clears_in = self.seconds_until(ticket, ramp, seeker.best_rtt_ms);
+        let limit = if seeker.best_rtt_ms > ramp.max { ramp.max } else { seeker.rtt_limit_ms };
+        let (best, limit) = (seeker.best_rtt_ms.ceil() as u64, limit as u64);
+        let text = format_args!("the lowest ping, {best} ms, is over the limit of {limit} ms");
+        Some(Obstacle::new(text).clears_in(clears_in))
+    }
+}

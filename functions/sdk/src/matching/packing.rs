@@ -1,0 +1,171 @@
+//! The ways to fill every seat from a bench.
+//!
+//! Teams are filled in turn. Each starts with the nearest ticket left and is completed with the
+//! largest parties that fit, which saves lone players for the gaps that only they can fill. Since
+//! the tickets of a row are alike, the search is over rows and stays small.
+
+use super::{
+    Lobby, Seekers, Shape,
+    bench::{Bench, Traits},
+};
+
+pub(super) struct Packing<'a> {
+    bench: &'a Bench,
+    seekers: &'a Seekers<'a>,
+    traits: &'a Traits,
+    prefer_premades: bool,
+    /// Given each full lobby and the step count. It returns `true` to end the search.
+    visit: &'a mut dyn FnMut(&Lobby, &mut usize) -> bool,
+    lobby: Lobby,
+    rows: Vec<RowState>,
+    /// Whether a team may take only its share of each row of parties, and whether that mattered.
+    sharing: bool,
+    share_refused: bool,
+    /// How often a block list has stood in the way.
+    clashes: usize,
+    steps: usize,
+    max_steps: usize,
+}
+
+#[derive(Clone, Copy)]
+struct RowState {
+    /// The place on the bench of the first ticket not yet passed.
+    next: usize,
+    /// The team from which on every lobby with this row has been tried.
+    spent_from: usize,
+    /// The last team that took from the row, and how many.
+    taken: (usize, usize),
+}
+
+impl<'a> Packing<'a> {
+    /// Shows `visit` the full lobbies, likeliest first. Gives the steps taken.
+    pub(super) fn search(
+        bench: &'a Bench,
+        (seekers, traits): (&'a Seekers<'a>, &'a Traits),
+        shape: Shape,
+        prefer_premades: bool,
+        visit: &'a mut dyn FnMut(&Lobby, &mut usize) -> bool,
+    ) -> usize {
+        let state = |next| RowState { next, spent_from: usize::MAX, taken: (0, 0) };
+        let mut packing = Self {
+            rows: bench.rows.iter().map(|row| state(row.places.start)).collect(),
+            lobby: Lobby { shape, members: Vec::with_capacity(shape.seats()) },
+            sharing: prefer_premades,
+            share_refused: false,
+            clashes: 0,
+            steps: 0,
+            max_steps: 0,
+            bench,
+            seekers,
+            traits,
+            prefer_premades,
+            visit,
+        };
+        loop {
+            packing.max_steps = packing.steps + 4000 + shape.seats() * (shape.seats() + 16);
+            let ended = packing.pick(bench.anchor_row, 0, shape.team_size);
+            let satisfied = ended && packing.steps <= packing.max_steps;
+            if satisfied || !packing.sharing || !packing.share_refused {
+                return packing.steps;
+            }
+            packing.sharing = false;
+        }
+    }
+
+    fn has_more(&self, row: usize) -> bool {
+        let state = &self.rows[row];
+        state.spent_from == usize::MAX && state.next < self.bench.rows[row].places.end
+    }
+
+    fn open_team(&mut self, team: usize) -> bool {
+        if team == self.lobby.shape.teams {
+            return (self.visit)(&self.lobby, &mut self.steps);
+        }
+        let mut ended = false;
+        while !ended && let Some(row) = self.best_opener() {
+            ended = self.pick(row, team, self.lobby.shape.team_size);
+            self.rows[row].spent_from = team;
+        }
+        let spent_here = self.rows.iter_mut().filter(|row| row.spent_from == team);
+        spent_here.for_each(|row| row.spent_from = usize::MAX);
+        ended
+    }
+
+    /// The row with the nearest ticket, or the oldest of equally near ones. Where premades prefer
+    /// premades, it is of the size most like that of the first team's largest party.
+    fn best_opener(&mut self) -> Option<usize> {
+        let first_team = self.lobby.members.iter().take_while(|member| member.team == 0);
+        let largest = first_team.map(|member| member.size).max().filter(|_| self.prefer_premades);
+        let (values, anchor) = (&self.traits.values, self.lobby.members[0].ticket);
+        let mut best = None;
+        for row in (0..self.rows.len()).filter(|&row| self.has_more(row)) {
+            let ticket = self.bench.tickets[self.rows[row].next];
+            let unlike = largest.map_or(0, |size| size.abs_diff(self.bench.rows[row].size));
+            let rank = (unlike, (values[ticket] - values[anchor]).abs(), ticket);
+            if best.is_none_or(|(known, _)| rank < known) {
+                best = Some((rank, row));
+            }
+        }
+        self.steps += self.rows.len() / 2;
+        best.map(|(_, row)| row)
+    }
+
+    /// Seats the next ticket of a row in a team with `free` seats, and goes on from there.
+    fn pick(&mut self, row: usize, team: usize, free: usize) -> bool {
+        let (before, size) = (self.rows[row], self.bench.rows[row].size);
+        let taken = if before.taken.0 == team { before.taken.1 + 1 } else { 1 };
+        let places = self.bench.rows[row].places.clone();
+        if self.sharing && size > 1 && (taken - 1) * self.lobby.shape.teams >= places.len() {
+            self.share_refused = true;
+            return false;
+        }
+        let end = if self.lobby.members.is_empty() { places.start + 1 } else { places.end };
+        let mut ended = false;
+        for place in before.next..end {
+            let (ticket, clashes) = (self.bench.tickets[place], self.clashes);
+            self.steps += 2;
+            ended = self.steps > self.max_steps;
+            if !ended && !self.clashes_with_lobby(ticket) {
+                self.rows[row] = RowState { next: place + 1, taken: (team, taken), ..before };
+                self.lobby.members.push(self.traits.member(self.seekers, ticket, team));
+                let opens = free == self.lobby.shape.team_size;
+                ended = self.roles_fit(team)
+                    && self.complete(team, free - size, if opens { 0 } else { row });
+                self.lobby.members.pop();
+            }
+            // The next ticket of the row would fare no better, unless a block was in the way.
+            if ended || self.clashes == clashes {
+                break;
+            }
+        }
+        self.rows[row] = before;
+        ended
+    }
+
+    fn complete(&mut self, team: usize, free: usize, from_row: usize) -> bool {
+        if free == 0 {
+            return self.open_team(team + 1);
+        }
+        self.steps += (self.rows.len() - from_row) / 4;
+        (from_row..self.rows.len()).any(|row| {
+            self.bench.rows[row].size <= free && self.has_more(row) && self.pick(row, team, free)
+        })
+    }
+
+    fn clashes_with_lobby(&mut self, ticket: usize) -> bool {
+        if !self.seekers.any_blocks() {
+            return false;
+        }
+        let clash = self.lobby.tickets().any(|other| self.seekers.blocked(ticket, other));
+        self.steps += self.lobby.members.len();
+        self.clashes += usize::from(clash);
+        clash
+    }
+
+    fn roles_fit(&mut self, team: usize) -> bool {
+        let Some(roles) = &self.traits.roles else { return true };
+        self.steps += self.lobby.shape.team_size;
+        let own = self.lobby.members.iter().rev().take_while(|member| member.team == team);
+        roles.fit(&mut own.map(|member| member.ticket))
+    }
+}

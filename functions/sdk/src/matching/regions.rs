@@ -1,0 +1,149 @@
+//! The regions that tickets accept, and the choice among those that they share.
+
+use super::{
+    lists::{Lists, insert_sorted},
+    pings::{Trip, UNNAMED},
+};
+use crate::Strings;
+
+/// A ticket's ping to a region that it accepts.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Accepted {
+    pub region: usize,
+    pub doubts: u8,
+    pub rtt_ms: f64,
+}
+
+/// A region that several tickets accept.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Shared {
+    /// With the worst of their pings, and all of their doubts.
+    pub worst: Accepted,
+    pub farthest_ticket: usize,
+}
+
+/// [`Regions`] in the making.
+pub(super) struct Access {
+    accepted: Lists<Accepted>,
+    nearest_first: Lists<usize>,
+}
+
+impl Access {
+    pub(super) fn new(tickets: usize) -> Self {
+        Self {
+            accepted: Lists::with_capacity(tickets),
+            nearest_first: Lists::with_capacity(tickets),
+        }
+    }
+
+    /// Adds the next ticket's regions, which come nearest first.
+    #[inline]
+    pub(super) fn push(&mut self, trips: &[Trip]) {
+        for &Trip { region, doubts, rtt_ms, .. } in trips {
+            self.nearest_first.push(region);
+            self.accepted.push(Accepted { region, doubts, rtt_ms });
+        }
+        self.nearest_first.end_row();
+        self.accepted.end_row();
+        let row = self.accepted.row_mut(self.nearest_first.rows() - 1);
+        for end in 1..row.len() {
+            let place = row[..end].partition_point(|known| known.region < row[end].region);
+            (place..end).rev().for_each(|at| row.swap(at, at + 1));
+        }
+    }
+}
+
+/// The regions that each ticket accepts at this moment. Pings include their penalties.
+pub struct Regions {
+    names: Strings,
+    /// In the order of the regions' codes.
+    pub(super) accepted: Lists<Accepted>,
+    pub(super) nearest_first: Lists<usize>,
+}
+
+/// The unnamed region's name is empty.
+pub(super) fn name(names: &Strings, region: usize) -> &str {
+    if region == UNNAMED { "" } else { &names[region] }
+}
+
+impl Regions {
+    pub(super) fn new(names: Strings, Access { accepted, nearest_first }: Access) -> Self {
+        Self { names, accepted, nearest_first }
+    }
+
+    pub(super) fn name(&self, region: usize) -> &str {
+        name(&self.names, region)
+    }
+
+    /// Whether a ticket accepts any region.
+    #[inline]
+    pub fn any(&self, ticket: usize) -> bool {
+        !self.accepted[ticket].is_empty()
+    }
+
+    /// A ticket's ping to a region, if it accepts that region. A ticket without pings accepts any.
+    pub fn rtt_ms(&self, ticket: usize, region: &str) -> Option<f64> {
+        let named = |to: &&Accepted| to.region == UNNAMED || self.name(to.region) == region;
+        self.accepted[ticket].iter().find(named).map(|to| to.rtt_ms)
+    }
+
+    /// Two tickets' pings, to the region that both accept where the worse of the two is lowest.
+    #[inline]
+    pub fn of_pair(&self, a: usize, b: usize) -> Option<(f64, f64)> {
+        let (mut best, mut lowest) = (None, f64::INFINITY);
+        let mut others = &self.accepted[b];
+        for own in &self.accepted[a] {
+            if let Some(other) = advance(&mut others, own.region) {
+                let worse = if own.rtt_ms > other.rtt_ms { own.rtt_ms } else { other.rtt_ms };
+                if worse < lowest {
+                    (best, lowest) = (Some((own.rtt_ms, other.rtt_ms)), worse);
+                }
+            }
+        }
+        best
+    }
+
+    /// The lowest worst ping over the regions that all of these tickets accept.
+    pub fn worst_rtt_ms(&self, tickets: impl IntoIterator<Item = usize>) -> Option<f64> {
+        let mut shared = Vec::new();
+        self.shared(&mut tickets.into_iter(), &mut shared);
+        shared.first().map(|best| best.worst.rtt_ms)
+    }
+
+    /// The regions that all of these tickets accept, lowest worst ping first.
+    pub(super) fn shared(&self, tickets: &mut dyn Iterator<Item = usize>, into: &mut Vec<Shared>) {
+        into.clear();
+        let Some(first) = tickets.next() else { return };
+        into.extend(
+            self.accepted[first].iter().map(|&worst| Shared { worst, farthest_ticket: first }),
+        );
+        for ticket in tickets {
+            let mut own = &self.accepted[ticket];
+            into.retain_mut(|shared| {
+                let Some(to) = advance(&mut own, shared.worst.region) else { return false };
+                shared.worst.doubts |= to.doubts;
+                if to.rtt_ms > shared.worst.rtt_ms {
+                    (shared.worst.rtt_ms, shared.farthest_ticket) = (to.rtt_ms, ticket);
+                }
+                true
+            });
+        }
+        if into.len() > 1 {
+            for shared in std::mem::take(into) {
+                insert_sorted(into, shared, usize::MAX, |shared| shared.worst.rtt_ms);
+            }
+        }
+    }
+}
+
+/// Drops the regions before `region`, and gives that one if it is next.
+#[inline]
+fn advance(accepted: &mut &[Accepted], region: usize) -> Option<Accepted> {
+    while let [next, rest @ ..] = accepted {
+        if next.region >= region {
+            return (next.region == region).then_some(*next);
+        }
+        *accepted = rest;
+    }
+    None
+}

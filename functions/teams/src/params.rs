@@ -1,0 +1,195 @@
+use std::collections::BTreeMap;
+
+use matchwright_sdk::{
+    matching::{MAX_NUMBER, Roles, Rules, Shape, show_defaults},
+    prelude::*,
+    serde_json::{self, Value},
+};
+
+/// Builds balanced teams from parties of like rating, in the region with the lowest worst ping.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(transform = |schema: &mut schemars::Schema| show_defaults(schema, &own_defaults()))]
+pub(crate) struct Teams {
+    /// Teams in a match.
+    #[schemars(range(min = 1, max = 1000))]
+    teams: usize,
+    /// Players in a team.
+    #[schemars(range(min = 1, max = 256))]
+    team_size: usize,
+    /// The most by which the teams' mean ratings may differ.
+    pub team_gap: TeamGap,
+    /// The match's score, and the least that is accepted.
+    pub quality: Quality,
+    /// What a busy queue waits for before it settles for less.
+    pub aim: Aim,
+    /// Whether parties are set against parties of like size.
+    pub prefer_premades: bool,
+    /// How many players of each role a team needs.
+    pub roles: BTreeMap<String, usize>,
+    /// The attribute that lists a player's roles, favourite first.
+    pub role_attribute: String,
+    #[serde(flatten)]
+    pub rules: Rules,
+}
+
+impl Default for Teams {
+    fn default() -> Self {
+        Self {
+            teams: 2,
+            team_size: 5,
+            team_gap: TeamGap::default(),
+            quality: Quality::default(),
+            aim: Aim::default(),
+            prefer_premades: true,
+            roles: BTreeMap::new(),
+            role_attribute: "roles".into(),
+            rules: Rules::default(),
+        }
+    }
+}
+
+/// Where this function's defaults differ from those of [`Rules`].
+pub(crate) fn own_defaults() -> Value {
+    const DEFAULTS: &str = r#"{
+        "window": {"per_rd": 0, "per_second": 8, "max": 600},
+        "ping": {"base": 40, "per_second": 2, "best_region_counts": false},
+        "widen_every": 0
+    }"#;
+    serde_json::from_str(DEFAULTS).unwrap_or_default()
+}
+
+impl Teams {
+    pub(crate) fn shape(&self) -> Shape {
+        Shape { teams: self.teams, team_size: self.team_size }
+    }
+
+    pub(crate) fn check(&self) -> Result {
+        self.shape().validate()?;
+        Roles::validate(&self.roles, self.team_size)?;
+        self.rules.validate()
+    }
+}
+
+/// `base` until the oldest ticket has waited for `widen_after`; then it grows up to `max`.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct TeamGap {
+    /// The limit at first, in rating points.
+    #[schemars(range(min = 0, max = MAX_NUMBER))]
+    base: f64,
+    /// The wait after which the limit grows.
+    widen_after: Seconds,
+    /// Points added for each further second.
+    #[schemars(range(min = 0, max = MAX_NUMBER))]
+    per_second: f64,
+    /// The gap that no match exceeds.
+    #[schemars(range(min = 0, max = MAX_NUMBER))]
+    max: f64,
+}
+
+impl Default for TeamGap {
+    fn default() -> Self {
+        Self { base: 60.0, widen_after: Seconds(45.0), per_second: 3.0, max: 150.0 }
+    }
+}
+
+impl TeamGap {
+    pub(crate) fn limit(&self, wait: f64) -> f64 {
+        self.max.min(self.base + self.per_second * (wait - self.widen_after.0).max(0.0))
+    }
+
+    /// The wait at which a gap above `base` is allowed, if it ever is.
+    pub(crate) fn allows_at(&self, gap: f64) -> Option<f64> {
+        let wait = self.widen_after.0 + (gap - self.base) / self.per_second;
+        (gap <= self.max && wait.is_finite()).then_some(wait)
+    }
+}
+
+/// The sum of three terms, each its weight times a share from 0 to 1.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Quality {
+    /// What equal teams earn.
+    #[schemars(range(min = 0, max = 1))]
+    balance_weight: f64,
+    /// The team gap that earns nothing.
+    #[schemars(range(min = 0.001, max = MAX_NUMBER))]
+    worst_gap: f64,
+    /// What a worst ping of zero earns.
+    #[schemars(range(min = 0, max = 1))]
+    ping_weight: f64,
+    /// The ping that earns nothing.
+    #[schemars(range(min = 0.001, max = MAX_NUMBER))]
+    worst_ping: f64,
+    /// What a long wait earns.
+    #[schemars(range(min = 0, max = 1))]
+    wait_weight: f64,
+    /// The players' mean wait that earns all of it.
+    full_wait: Seconds,
+    /// The least quality that new tickets accept.
+    #[schemars(range(min = 0, max = 3))]
+    floor: f64,
+    /// How far the floor falls for each second of the players' mean wait.
+    #[schemars(range(min = 0, max = 1))]
+    floor_per_second: f64,
+    /// Where the floor stops falling.
+    #[schemars(range(min = 0, max = 3))]
+    min_floor: f64,
+}
+
+impl Default for Quality {
+    fn default() -> Self {
+        Self {
+            balance_weight: 0.5,
+            worst_gap: 200.0,
+            ping_weight: 0.3,
+            worst_ping: 150.0,
+            wait_weight: 0.2,
+            full_wait: Seconds(90.0),
+            floor: 0.55,
+            floor_per_second: 0.002,
+            min_floor: 0.35,
+        }
+    }
+}
+
+impl Quality {
+    /// For balance, ping and wait.
+    pub(crate) fn terms(&self, team_gap: f64, rtt_ms: f64, mean_wait: f64) -> [f64; 3] {
+        let share = |part: f64, whole: f64| if part < whole { part / whole } else { 1.0 };
+        [
+            self.balance_weight * (1.0 - share(team_gap, self.worst_gap)),
+            self.ping_weight * (1.0 - share(rtt_ms, self.worst_ping)),
+            self.wait_weight * share(mean_wait, self.full_wait.0),
+        ]
+    }
+
+    /// A `floor` below `min_floor` stays where it is.
+    pub(crate) fn floor(&self, mean_wait: f64) -> f64 {
+        (self.floor - self.floor_per_second * mean_wait).max(self.min_floor.min(self.floor))
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Aim {
+    /// The team gap to aim for.
+    #[schemars(range(min = 0, max = MAX_NUMBER))]
+    pub team_gap: f64,
+    /// The difference between the teams' largest parties to aim for, in players.
+    pub premade_gap: usize,
+    /// How long a ticket holds out for a lobby that meets both.
+    pub patience: Seconds,
+    /// The queue counts as busy when it holds enough players for this many matches.
+    pub busy_matches: usize,
+    /// How many mixes of party sizes are tried for a ticket in each region.
+    #[schemars(range(min = 1, max = 100))]
+    pub tries: usize,
+}
+
+impl Default for Aim {
+    fn default() -> Self {
+        Self { team_gap: 15.0, premade_gap: 1, patience: Seconds(10.0), busy_matches: 10, tries: 8 }
+    }
+}
