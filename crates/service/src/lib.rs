@@ -6,11 +6,13 @@ pub mod json;
 mod logs;
 mod process;
 mod server;
+mod store;
 pub mod text;
 
 pub use config::{Config, ConfigArgs, ConfigError};
 pub use process::{report_failure, run};
-pub use server::{Role, Server, Services};
+pub use server::{Role, Server, Services, deadline::timeout_of};
+pub use store::{OrStatus, open_shared_store, open_store, stopping, store_status, unreadable};
 pub use tokio_util::sync::CancellationToken;
 
 /// The largest gRPC message that a server takes in, from a caller or from a remote function.

@@ -7,6 +7,8 @@ mod encode;
 mod parse;
 mod print;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod well_known;
 
 use std::{fs, path::PathBuf, sync::LazyLock};

@@ -6,7 +6,7 @@ use http::HeaderMap;
 use tonic::Status;
 
 /// The time that the caller allows: up to eight digits and a unit.
-pub(crate) fn timeout_of(headers: &HeaderMap) -> Result<Option<Duration>, Status> {
+pub fn timeout_of(headers: &HeaderMap) -> Result<Option<Duration>, Status> {
     let Some(header) = headers.get("grpc-timeout") else { return Ok(None) };
     let parsed = header.as_bytes().split_last().and_then(|(unit, digits)| {
         let count = str::from_utf8(digits).ok().filter(|digits| digits.len() <= 8)?.parse().ok()?;

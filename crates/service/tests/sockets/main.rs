@@ -1,0 +1,5 @@
+//! A server with stand-in services, called over real sockets.
+
+mod gateway;
+mod lifecycle;
+mod stand_in;
