@@ -1,0 +1,28 @@
+use std::process::ExitCode;
+
+use clap::Parser;
+use matchwright_service::ConfigArgs;
+
+/// Hands Matchwright's matches to game servers.
+///
+/// It polls the backend for each queue whose director is "stock", takes a game server from the
+/// queue's allocator, and assigns the match. It keeps no state, so any number may run at once.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    /// The backend's gRPC address [default: http://127.0.0.1:50505]
+    #[arg(long, value_name = "URL")]
+    backend: Option<String>,
+
+    #[command(flatten)]
+    config: ConfigArgs,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let sources =
+        cli.config.sources().flag("--backend", "director.backend", cli.backend.as_deref());
+    matchwright_service::run(sources.resolve(), async |config, shutdown| {
+        matchwright_director::start(&config, shutdown)?.wait().await
+    })
+}

@@ -1,0 +1,136 @@
+//! A backend, on a real socket, that hands out the matches a test gives it and records the rest.
+
+use std::time::Duration;
+
+use futures::stream::{self, BoxStream, StreamExt};
+use matchwright_proto::v1::{backend_server::BackendServer, poll_response::Event, *};
+use matchwright_service::{Config, Role, Server, Services};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tonic::{Code, Request, Response, Status};
+
+#[derive(Default)]
+pub(super) struct State {
+    pub(super) queues: Vec<Queue>,
+    pub(super) waiting: Vec<Match>,
+    /// The polls of this queue never answer.
+    pub(super) hung_queue: String,
+    /// Renewal reports these matches as ended.
+    pub(super) ended: Vec<String>,
+    /// The next calls to Assign fail with these.
+    pub(super) assign_failures: Vec<Code>,
+    pub(super) next_due: Duration,
+
+    pub(super) polls: Vec<PollRequest>,
+    pub(super) renewals: Vec<RenewRequest>,
+    pub(super) assigns: Vec<Vec<MatchAssignment>>,
+    pub(super) releases: Vec<MatchRelease>,
+}
+
+impl State {
+    pub(super) fn assigned(&self) -> Vec<&MatchAssignment> {
+        self.assigns.iter().flatten().collect()
+    }
+
+    pub(super) fn polls_of(&self, queue: &str) -> usize {
+        self.polls.iter().filter(|poll| poll.queues == [queue]).count()
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct StandIn(pub(super) watch::Sender<State>);
+
+impl StandIn {
+    pub(super) fn serve(&self, config: &Config, shutdown: CancellationToken) -> Server {
+        let services = Services::default().with(BackendServer::new(self.clone()));
+        Server::start(Role::Backend, config, services, || async { Ok::<_, Status>(()) }, shutdown)
+            .unwrap()
+    }
+
+    pub(super) fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut result = None;
+        self.0.send_modify(|state| result = Some(change(state)));
+        result.unwrap()
+    }
+
+    pub(super) async fn until(&self, condition: impl FnMut(&State) -> bool) {
+        let mut states = self.0.subscribe();
+        let waited =
+            tokio::time::timeout(Duration::from_secs(30), states.wait_for(condition)).await;
+        assert!(waited.is_ok(), "the director never did it");
+    }
+}
+
+fn status(lease: Option<&Lease>, state: LeaseState) -> LeaseStatus {
+    let lease = lease.unwrap();
+    assert_eq!(lease.token, format!("token of {}", lease.match_id));
+    LeaseStatus { match_id: lease.match_id.clone(), state: state.into() }
+}
+
+type Reply<T> = Result<Response<T>, Status>;
+
+#[tonic::async_trait]
+impl backend_server::Backend for StandIn {
+    type PollStream = BoxStream<'static, Result<PollResponse, Status>>;
+
+    async fn list_queues(&self, _: Request<ListQueuesRequest>) -> Reply<ListQueuesResponse> {
+        Ok(ListQueuesResponse { queues: self.0.borrow().queues.clone() }.into())
+    }
+
+    async fn poll(&self, request: Request<PollRequest>) -> Reply<Self::PollStream> {
+        let request = request.into_inner();
+        let queue = request.queues[0].clone();
+        self.change(|state| {
+            state.polls.push(request.clone());
+            if state.hung_queue == queue {
+                return Ok(stream::pending().boxed().into());
+            }
+            let due = state.waiting.extract_if(.., |game| game.queue == queue);
+            let claimed = due.take(request.max_matches as usize).map(|game| {
+                let lease =
+                    Lease { match_id: game.id.clone(), token: format!("token of {}", game.id) };
+                Event::Claimed(ClaimedMatch { r#match: Some(game), lease: Some(lease) })
+            });
+            let next_due = state.next_due.try_into().ok();
+            let report = Event::Report(QueueReport { ran: true, next_due, ..Default::default() });
+            let events: Vec<_> = claimed.chain([report]).collect();
+            Ok(stream::iter(events)
+                .map(|event| Ok(PollResponse { event: Some(event) }))
+                .boxed()
+                .into())
+        })
+    }
+
+    async fn renew(&self, request: Request<RenewRequest>) -> Reply<RenewResponse> {
+        self.change(|state| {
+            let results = request.get_ref().leases.iter().map(|lease| {
+                let ended = state.ended.contains(&lease.match_id);
+                status(Some(lease), if ended { LeaseState::Ended } else { LeaseState::Held })
+            });
+            let response = RenewResponse { results: results.collect() };
+            state.renewals.push(request.into_inner());
+            Ok(response.into())
+        })
+    }
+
+    async fn assign(&self, request: Request<AssignRequest>) -> Reply<AssignResponse> {
+        self.change(|state| {
+            if let Some(code) = state.assign_failures.pop() {
+                return Err(Status::new(code, "on purpose"));
+            }
+            let batch = request.into_inner().assignments;
+            let results =
+                batch.iter().map(|one| status(one.lease.as_ref(), LeaseState::Assigned)).collect();
+            state.assigns.push(batch);
+            Ok(AssignResponse { results }.into())
+        })
+    }
+
+    async fn release(&self, request: Request<ReleaseRequest>) -> Reply<ReleaseResponse> {
+        let batch = request.into_inner().releases;
+        let results =
+            batch.iter().map(|one| status(one.lease.as_ref(), LeaseState::Ended)).collect();
+        self.change(|state| state.releases.extend(batch));
+        Ok(ReleaseResponse { results }.into())
+    }
+}
