@@ -58,6 +58,10 @@ impl Lobby {
         self.members.iter().map(|member| member.ticket)
     }
 
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
     pub fn players(&self) -> usize {
         self.members.iter().map(|member| member.size).sum()
     }

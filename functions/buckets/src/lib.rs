@@ -1,0 +1,145 @@
+//! The stock match function `buckets`: casual matches from categories, with bots as a last resort.
+
+mod backfills;
+mod features;
+mod measure;
+mod params;
+
+use features::Placed;
+use matchwright_sdk::{
+    matching::{Draft, Lobby, LobbyBuilder, Needs, Obstacle, Seekers, Shape, Shortfall, Verdict},
+    prelude::*,
+    serde_json::Value,
+};
+use params::Buckets;
+
+/// Mixes of party sizes that are tried in search of premades on every side.
+const TRIES: usize = 6;
+
+impl MatchFunction for Buckets {
+    fn run(&self, input: &Input, output: &mut Output) -> Result {
+        let shape = self.shape();
+        let mut seekers =
+            Seekers::read(input, &self.rules, Needs::unrated(shape.team_size), output);
+        let features: Vec<_> = self
+            .features
+            .iter()
+            .map(|feature| feature.place(input, &mut seekers, output))
+            .collect();
+        if self.join_backfills {
+            backfills::join(input, shape, &features, &mut seekers, output);
+        }
+
+        let (sorted, balanced) =
+            (self.sort_by.read(input, &seekers), self.balance.read(input, &seekers));
+        let or_equal =
+            |values: Option<Vec<f64>>| values.unwrap_or(vec![0.0; seekers.tickets().len()]);
+        let is_balanced = balanced.is_some();
+        let builder =
+            LobbyBuilder::new(&seekers, or_equal(sorted.clone()), or_equal(balanced), None)
+                .prefer_premades(self.prefer_premades);
+        let mut round = Round { params: self, seekers, features, builder, sorted, is_balanced };
+
+        let mut shortfalls = vec![Shortfall::Fit; round.seekers.tickets().len()];
+        for anchor in round.seekers.tickets() {
+            if round.seekers.is_free(anchor) {
+                match round.build(anchor) {
+                    Ok(lobby) => round.propose(&lobby, output),
+                    Err(shortfall) => shortfalls[anchor] = shortfall,
+                }
+            }
+        }
+        for anchor in round.seekers.tickets() {
+            if round.seekers.wants_bots(anchor) {
+                let lobby =
+                    round.builder.build_with_bots(&round.seekers, anchor, shape, f64::INFINITY);
+                round.propose(&lobby, output);
+            }
+        }
+        round.seekers.finish(input, output, &mut |ticket| {
+            let unplaced = round.features.iter().find_map(|feature| feature.lacking(ticket));
+            unplaced.map_or_else(|| shortfalls[ticket].obstacle(shape), Obstacle::new)
+        });
+        Ok(())
+    }
+
+    fn validate(&self) -> Result {
+        self.check()
+    }
+
+    fn preset(_given: &Value) -> Option<Value> {
+        Some(params::own_defaults())
+    }
+}
+
+export_function!(Buckets);
+
+struct Round<'a> {
+    params: &'a Buckets,
+    seekers: Seekers<'a>,
+    features: Vec<Placed<'a>>,
+    builder: LobbyBuilder,
+    /// Each ticket's `sort_by`, if any has one.
+    sorted: Option<Vec<f64>>,
+    is_balanced: bool,
+}
+
+impl Round<'_> {
+    /// A full match, or else the largest that the ticket's wait allows. Its teams are of one size.
+    fn build(&mut self, anchor: usize) -> Result<Lobby, Shortfall> {
+        let (full, seeker) = (self.params.shape(), &self.seekers[anchor]);
+        let least = self.params.smallest_shape(seeker.wait);
+        let sizes = least.team_size.max(seeker.size)..=full.team_size;
+        let shortfall = match self.build_as(anchor, full) {
+            Err(shortfall) if least != full => shortfall,
+            built => return built,
+        };
+        let mut most_seats = full.seats() - 1;
+        if let Shortfall::Players(found) = shortfall {
+            most_seats = found;
+        }
+        let fewest_seats = least.teams * sizes.start();
+        for seats in (fewest_seats..=most_seats).rev() {
+            for team_size in sizes.clone().filter(|size| seats % size == 0) {
+                let shape = Shape { teams: seats / team_size, team_size };
+                if (least.teams..=full.teams).contains(&shape.teams) {
+                    match self.build_as(anchor, shape) {
+                        Err(Shortfall::Steps) => return Err(shortfall),
+                        Err(_) => {}
+                        built => return built,
+                    }
+                }
+            }
+        }
+        Err(shortfall)
+    }
+
+    fn build_as(&mut self, anchor: usize, shape: Shape) -> Result<Lobby, Shortfall> {
+        let prefer_premades = self.params.prefer_premades;
+        self.builder.build(&self.seekers, anchor, shape, TRIES, &mut |draft: &mut Draft| {
+            draft.equalise();
+            match draft.lobby().premade_gap() {
+                gap if prefer_premades && gap > 1 => Verdict::Keep(gap as f64),
+                _ => Verdict::Take,
+            }
+        })
+    }
+
+    fn propose(&mut self, lobby: &Lobby, output: &mut Output) {
+        let wait = lobby.tickets().min().map_or(0.0, |oldest| self.seekers[oldest].wait);
+        let mut proposal = self.builder.propose(lobby, &mut self.seekers, output);
+        proposal.score(wait).explain("players", lobby.players() as f64);
+        if self.is_balanced {
+            proposal.explain("team_gap", lobby.team_gap());
+        }
+        if let Some(values) = &self.sorted {
+            proposal.explain("sort_spread", lobby.spread(|ticket| values[ticket]));
+        }
+        for note in self.features.iter().filter_map(|feature| feature.describe(lobby.tickets())) {
+            proposal.note(note);
+        }
+        if lobby.shape() != self.params.shape() {
+            proposal.note("smaller than a full match, after a long wait");
+        }
+    }
+}
