@@ -156,3 +156,29 @@ impl<'a> Ragged<'a> {
 pub(crate) fn narrow(rows: &[usize]) -> Vec<u32> {
     rows.iter().map(|&row| row as u32).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrong_guess_does_not_change_a_code() {
+        let mut dictionary = Dictionary::default();
+        let codes = ["eu", "us", "eu", "us", "us", "", "eu", ""].map(|text| dictionary.code(text));
+        assert_eq!(codes, [0, 1, 0, 1, 1, 2, 0, 2]);
+        assert_eq!(dictionary.finish().unpack().unwrap(), ["eu", "us", ""]);
+    }
+
+    #[test]
+    fn a_column_stops_growing_once_it_cannot_fit() {
+        let tags = ["a".into(), "b".into()];
+        let column = |rows| {
+            let mut column = Ragged::new(16);
+            (0..rows).for_each(|_| column.push_list(Some(&tags)));
+            column
+        };
+        assert_eq!(column(2).into_lists().unwrap().codes, [0, 1, 0, 1]);
+        assert_eq!(column(1_000).codes.len(), 6);
+        assert_eq!(column(3).into_lists().unwrap_err(), RunError::Memory { limit: 16 });
+    }
+}

@@ -168,7 +168,13 @@ macro_rules! compiled_module {
                 linker: &Linker<State<Job>>,
                 component: &wasmtime::component::Component,
             ) -> wasmtime::Result<Self> {
-                Ok(Self { sandbox, linked: $linked::new(linker.instantiate_pre(component)?)? })
+                let linked = $linked::new(linker.instantiate_pre(component)?)?;
+                // The types of exports are checked only on an instance. A limit that this one
+                // reaches proves nothing, since the operator's may be higher.
+                match sandbox.ask(&Limits::default(), |store| linked.instantiate(store)) {
+                    Err(RunError::Trapped(cause)) => Err(wasmtime::Error::msg(cause)),
+                    _ => Ok(Self { sandbox, linked }),
+                }
             }
 
             /// The JSON Schema of the module's parameters.

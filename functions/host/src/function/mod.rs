@@ -7,6 +7,8 @@ mod link;
 mod output;
 mod reader;
 mod sheet;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -8,6 +8,8 @@ mod evaluation;
 mod outcome;
 mod round;
 mod rows;
+#[cfg(test)]
+mod tests;
 pub(crate) mod wire;
 
 pub use evaluation::{Candidate, Evaluation};

@@ -1,0 +1,9 @@
+//! Real modules through the real sandbox.
+
+mod evaluators;
+mod examples;
+mod input;
+mod limits;
+mod loading;
+mod output;
+mod support;
