@@ -1,1 +1,41 @@
+//! The backend: selects tickets, runs match functions, evaluates their proposals and claims matches.
+//!
+//! It has two doors. Open Match's directors come through `fetch`, in cycles; native ones come
+//! through `queues`, in rounds. Both run modules from the `registry`, and both end in a claim.
 
+mod fetch;
+mod native;
+mod open_match;
+mod queues;
+mod registry;
+mod remote;
+mod sandbox;
+
+use std::sync::Arc;
+
+use matchwright_proto::{
+    openmatch::backend_service_server::BackendServiceServer, v1::backend_server::BackendServer,
+};
+use matchwright_query::Index;
+use matchwright_service::{CancellationToken, Config, Role, Server, Services};
+use matchwright_store::Store;
+pub use registry::limits as sandbox_limits;
+
+/// Checks the config's modules and parameters, then starts the backend on the config's ports.
+pub async fn start(
+    config: &Config,
+    store: Store,
+    shutdown: CancellationToken,
+) -> anyhow::Result<Server> {
+    let registry = Arc::new(registry::Registry::load(config).await?);
+    let index = Index::new(store.clone());
+    let queues = queues::Queues::new(config, &registry, &store, &index).await?;
+    let fetcher = fetch::Fetcher::new(config, registry, &store, &index, &shutdown).await?;
+    // Starts the index following the store, so that the first round does not pay for it.
+    tokio::spawn(async move { index.select(&[]).await });
+
+    let services = Services::default()
+        .with(BackendServiceServer::new(open_match::OpenMatch { store: store.clone(), fetcher }))
+        .with(BackendServer::new(native::Native { store: store.clone(), queues }));
+    Server::over_store(Role::Backend, config, services, store, shutdown)
+}

@@ -1,1 +1,30 @@
+//! The frontend: tickets, backfills and pushed status, on Open Match's API and on the native one.
 
+mod native;
+mod open_match;
+mod opt_in;
+mod views;
+mod watch;
+
+use matchwright_proto::{
+    openmatch::frontend_service_server::FrontendServiceServer, v1::frontend_server::FrontendServer,
+};
+use matchwright_service::{CancellationToken, Config, Role, Server, Services};
+use matchwright_store::Store;
+
+/// Starts the frontend on the config's ports.
+pub async fn start(
+    config: &Config,
+    store: Store,
+    shutdown: CancellationToken,
+) -> anyhow::Result<Server> {
+    let watchers = watch::Watchers::start(store.clone(), shutdown.clone());
+    let queues = config.queues.keys().cloned().collect();
+    let services = Services::default()
+        .with(FrontendServiceServer::new(open_match::OpenMatch {
+            store: store.clone(),
+            watchers: watchers.clone(),
+        }))
+        .with(FrontendServer::new(native::Native { store: store.clone(), watchers, queues }));
+    Server::over_store(Role::Frontend, config, services, store, shutdown)
+}

@@ -45,3 +45,9 @@ impl From<Time> for Timestamp {
         }
     }
 }
+
+impl From<Timestamp> for Time {
+    fn from(stamp: Timestamp) -> Self {
+        Self(stamp.seconds.saturating_mul(1_000_000).saturating_add(i64::from(stamp.nanos) / 1_000))
+    }
+}

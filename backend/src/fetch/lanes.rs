@@ -1,0 +1,51 @@
+//! Cycles run one after another in a lane, and lanes run side by side.
+
+use std::{collections::hash_map::Entry, sync::Arc};
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+
+use super::cycle::{self, Call, Rules};
+
+pub(super) struct Lanes {
+    rules: Rules,
+    /// Only lanes with work are here, so names that callers choose cannot pile up.
+    busy: Mutex<HashMap<String, UnboundedSender<Call>>>,
+}
+
+impl Lanes {
+    pub(super) fn new(rules: Rules) -> Arc<Self> {
+        Arc::new(Self { rules, busy: Mutex::default() })
+    }
+
+    /// The call joins the lane's cycle if that is still registering, and otherwise its next.
+    pub(super) fn join(self: &Arc<Self>, lane: String, call: Call) {
+        match self.busy.lock().entry(lane) {
+            Entry::Occupied(busy) => _ = busy.get().send(call),
+            Entry::Vacant(idle) => {
+                let (sender, waiting) = mpsc::unbounded_channel();
+                tokio::spawn(self.clone().drive(idle.key().clone(), call, waiting));
+                idle.insert(sender);
+            }
+        }
+    }
+
+    async fn drive(
+        self: Arc<Self>,
+        lane: String,
+        mut first: Call,
+        mut waiting: UnboundedReceiver<Call>,
+    ) {
+        loop {
+            cycle::run(&self.rules, first, &mut waiting).await;
+            // Under the lock, so that no call arrives between the last look and the lane's end.
+            let mut busy = self.busy.lock();
+            let Ok(next) = waiting.try_recv() else {
+                busy.remove(&lane);
+                return;
+            };
+            first = next;
+        }
+    }
+}

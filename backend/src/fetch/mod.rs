@@ -1,0 +1,252 @@
+//! FetchMatches: checks a call, then has it join a cycle.
+
+mod cycle;
+mod delivery;
+mod evaluator;
+mod failure;
+mod functions;
+mod lanes;
+mod proposal;
+
+use std::{sync::Arc, time::Duration};
+
+use futures::{StreamExt, stream::BoxStream};
+use matchwright_host::Kind;
+use matchwright_model::{Id, Invalid, Pool, json};
+use matchwright_proto::openmatch::{
+    FetchMatchesResponse, FunctionConfig, MatchProfile, RunRequest, function_config::Type,
+};
+use matchwright_query::Index;
+use matchwright_service::{
+    CancellationToken, Config, OrStatus,
+    config::{self, Address, BackendConfig, Cycles, FunctionRef},
+};
+use matchwright_store::Store;
+use prost::Message;
+use tokio::time::Instant;
+use tonic::Status;
+
+use self::{
+    cycle::{Call, Rules},
+    delivery::Terms,
+    evaluator::Evaluator,
+    failure::Failure,
+    functions::{ModuleRunner, Proposals},
+    lanes::Lanes,
+    proposal::Origin,
+};
+use crate::{
+    registry::Registry,
+    remote::{Remotes, Target},
+    sandbox::{Configured, off_thread},
+};
+
+const PARAMS_EXTENSION: &str = "params";
+const MAX_POOLS: usize = 10_000;
+
+pub(crate) type Matches = BoxStream<'static, Result<FetchMatchesResponse, Status>>;
+
+pub(crate) struct Fetcher {
+    config: BackendConfig,
+    pending_timeout: Duration,
+    registry: Arc<Registry>,
+    store: Store,
+    modules: ModuleRunner,
+    remotes: Remotes,
+    lanes: Arc<Lanes>,
+}
+
+impl Fetcher {
+    pub(crate) async fn new(
+        config: &Config,
+        registry: Arc<Registry>,
+        store: &Store,
+        index: &Index,
+        shutdown: &CancellationToken,
+    ) -> anyhow::Result<Self> {
+        let (backend, remotes) = (config.backend.clone(), Remotes::new(config)?);
+        let evaluator = match &backend.evaluator {
+            config::Evaluator::Grpc(address) => {
+                Evaluator::Remote(Target::Grpc(address.clone()), remotes.clone())
+            }
+            config::Evaluator::Http(address) => {
+                Evaluator::Remote(Target::Rest(address.clone()), remotes.clone())
+            }
+            config::Evaluator::Wasm(reference) => {
+                let keys = ["backend.evaluator".into(), "backend.evaluator_params".into()];
+                let module = Configured::from_config(
+                    &registry,
+                    Kind::Evaluator,
+                    reference,
+                    &backend.evaluator_params,
+                    keys,
+                );
+                Evaluator::Module(module.await?, store.clone())
+            }
+        };
+        let rules = Rules {
+            registration: backend.registration_interval,
+            collection: backend.proposal_collection_interval,
+            evaluator_timeout: backend.evaluator_timeout,
+            evaluator,
+            store: store.clone(),
+            shutdown: shutdown.clone(),
+        };
+        Ok(Self {
+            config: backend,
+            pending_timeout: config.tickets.pending_release_timeout,
+            registry,
+            store: store.clone(),
+            modules: ModuleRunner::new(store.clone(), index.clone()),
+            remotes,
+            lanes: Lanes::new(rules),
+        })
+    }
+
+    /// The claims of the call's matches will be `holder`'s.
+    pub(crate) async fn fetch(
+        &self,
+        function: FunctionConfig,
+        profile: MatchProfile,
+        holder: Id,
+        deadline: Option<Instant>,
+    ) -> Result<Matches, Status> {
+        let lane = match self.config.cycles {
+            Cycles::Shared => String::new(),
+            Cycles::PerProfile => profile.name.clone(),
+        };
+        let (function, proposals) = if function.host.starts_with("wasm://") {
+            self.module(&function.host, profile).await?
+        } else {
+            self.remote(function, profile, deadline)?
+        };
+        let (outbox, matches) = delivery::open(Terms {
+            store: self.store.clone(),
+            holder,
+            pending_timeout: self.pending_timeout,
+        });
+        self.lanes.join(lane, Call { function, proposals, outbox });
+        Ok(matches.boxed())
+    }
+
+    fn origin(&self, function: &str, profile: &MatchProfile) -> Arc<Origin> {
+        let keeps_ticket_edits = self.config.keep_ticket_edits;
+        Arc::new(Origin {
+            profile: profile.name.clone(),
+            function: function.into(),
+            keeps_ticket_edits,
+        })
+    }
+
+    async fn module(
+        &self,
+        host: &str,
+        profile: MatchProfile,
+    ) -> Result<(String, Proposals), Status> {
+        let reference: FunctionRef =
+            host.parse().map_err(|problem| Invalid::new("config.host", problem)).or_status()?;
+        let entry = self
+            .registry
+            .find(&reference, Kind::Function)
+            .map_err(|error| Status::not_found(format!("config.host: {error}")))?;
+        let (pools, parameters) = (pools(&profile).or_status()?, parameters(&profile).or_status()?);
+        let module = Configured::new(entry.clone(), parameters)
+            .await
+            .map_err(|error| params_mistake(error.to_string()))
+            .or_status()?;
+        if !entry.is_compiled() {
+            // Before the cycle, so that compiling does not use up its window.
+            let compiling = entry.clone();
+            off_thread(move || _ = compiling.module()).await;
+        }
+        let origin = self.origin(&entry.label, &profile);
+        Ok((entry.label.clone(), self.modules.clone().run(origin, module, profile, pools)))
+    }
+
+    fn remote(
+        &self,
+        function: FunctionConfig,
+        profile: MatchProfile,
+        deadline: Option<Instant>,
+    ) -> Result<(String, Proposals), Status> {
+        let target = self.target(function)?;
+        let name = target.to_string();
+        let origin = self.origin(&name, &profile);
+        Ok((
+            name,
+            functions::remote(
+                origin,
+                self.remotes.run(target, RunRequest { profile: Some(profile) }, deadline),
+            ),
+        ))
+    }
+
+    fn target(
+        &self,
+        FunctionConfig { host, port, r#type }: FunctionConfig,
+    ) -> Result<Target, Status> {
+        let failure = |cause: &str| Failure::Function {
+            function: format!("{}:{port}", Invalid::quote(&host)),
+            cause: cause.into(),
+        };
+        let name = plain_host(&host).ok_or_else(|| {
+            failure("config.host must be wasm://NAME, a host name or an IP address")
+        })?;
+        let port = u16::try_from(port)
+            .ok()
+            .filter(|&port| port != 0)
+            .ok_or_else(|| failure("config.port must be from 1 to 65535"))?;
+        let address = Address { host: name.into(), port };
+        if !self.config.may_dial(name, port) {
+            return Err(Status::permission_denied(format!(
+                "config.host: {address} is not in backend.allowed_hosts"
+            )));
+        }
+        match Type::try_from(r#type) {
+            Ok(Type::Grpc) => Ok(Target::Grpc(address)),
+            Ok(Type::Rest) => Ok(Target::Rest(address)),
+            Err(_) => Err(failure("config.type must be GRPC or REST").into()),
+        }
+    }
+}
+
+/// A host with nothing in it that a URL would read as a user, a port or a path.
+fn plain_host(host: &str) -> Option<&str> {
+    let host = host.strip_prefix("dns:///").unwrap_or(host);
+    let bare = host.trim_start_matches('[').trim_end_matches(']');
+    if bare.parse::<std::net::Ipv6Addr>().is_ok() {
+        return Some(bare);
+    }
+    // Go dials this machine when the host is empty.
+    let host = if host.is_empty() { "localhost" } else { host };
+    (host.len() <= 255
+        && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte)))
+    .then_some(host)
+}
+
+fn pools(profile: &MatchProfile) -> Result<Vec<Pool>, Invalid> {
+    if profile.pools.len() > MAX_POOLS {
+        return Err(Invalid::new(
+            "profile.pools",
+            format!("there are over {MAX_POOLS}; spread them over several profiles"),
+        ));
+    }
+    let checked = |(place, pool)| {
+        Pool::from_open_match(pool)
+            .map_err(|error| error.within(&format!("profile.pools[{place}]")))
+    };
+    profile.pools.iter().enumerate().map(checked).collect()
+}
+
+fn parameters(profile: &MatchProfile) -> Result<String, Invalid> {
+    let Some(params) = profile.extensions.get(PARAMS_EXTENSION) else { return Ok("{}".into()) };
+    let holds_struct = params.type_url.rsplit('/').next() == Some("google.protobuf.Struct");
+    match prost_types::Struct::decode(&*params.value) {
+        Ok(object) if holds_struct => Ok(json::from_struct(&object).to_string()),
+        _ => Err(params_mistake("must hold a google.protobuf.Struct".into())),
+    }
+}
+
+fn params_mistake(problem: String) -> Invalid {
+    Invalid::new(format!("profile.extensions[\"{PARAMS_EXTENSION}\"]"), problem)
+}

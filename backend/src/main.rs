@@ -1,0 +1,24 @@
+use std::process::ExitCode;
+
+use clap::Parser;
+use matchwright_service::{ConfigArgs, open_shared_store};
+
+/// Runs match functions over waiting tickets, and gives directors the matches.
+///
+/// Serves Open Match's BackendService and Matchwright's own, by default on ports 50505 (gRPC)
+/// and 51505 (HTTP). Run any number, all on the same Redis.
+#[derive(Parser)]
+#[command(name = "matchwright-backend", version)]
+struct Arguments {
+    #[command(flatten)]
+    config: ConfigArgs,
+}
+
+fn main() -> ExitCode {
+    matchwright_service::run(Arguments::parse().config.load(), async |config, shutdown| {
+        matchwright_backend::start(&config, open_shared_store(&config)?, shutdown)
+            .await?
+            .wait()
+            .await
+    })
+}

@@ -1,0 +1,82 @@
+//! Cuts a stream of bytes into the JSON objects that follow one another in it.
+
+/// JSON takes more room than the 4 MiB that a gRPC message may have.
+const MAX_OBJECT_BYTES: usize = 16 * 1024 * 1024;
+
+#[derive(Default)]
+pub(super) struct Splitter {
+    object: Vec<u8>,
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+}
+
+impl Splitter {
+    /// Takes one byte, and gives the object that it completes, if any.
+    pub(super) fn push(&mut self, byte: u8) -> Result<Option<Vec<u8>>, String> {
+        if self.depth == 0 && byte != b'{' {
+            let stray = || {
+                format!(
+                    "its reply has \"{}\" where a JSON object should start",
+                    byte.escape_ascii()
+                )
+            };
+            return byte.is_ascii_whitespace().then_some(None).ok_or_else(stray);
+        }
+        if self.object.len() == MAX_OBJECT_BYTES {
+            return Err(format!(
+                "one object of its reply is over the limit of {MAX_OBJECT_BYTES} bytes"
+            ));
+        }
+        self.object.push(byte);
+        match byte {
+            _ if self.escaped => self.escaped = false,
+            b'\\' => self.escaped = self.in_string,
+            b'"' => self.in_string = !self.in_string,
+            b'{' if !self.in_string => self.depth += 1,
+            b'}' if !self.in_string => self.depth -= 1,
+            _ => {}
+        }
+        Ok((self.depth == 0).then(|| std::mem::take(&mut self.object)))
+    }
+
+    pub(super) fn finish(self) -> Result<(), String> {
+        (self.depth == 0)
+            .then_some(())
+            .ok_or_else(|| "its reply ended in the middle of an object".into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn split(text: &str) -> Result<Vec<String>, String> {
+        let mut splitter = Splitter::default();
+        let objects = text
+            .bytes()
+            .filter_map(|byte| splitter.push(byte).transpose())
+            .collect::<Result<Vec<_>, _>>()?;
+        splitter.finish().map(|()| {
+            objects.into_iter().map(|object| String::from_utf8(object).unwrap()).collect()
+        })
+    }
+
+    #[test]
+    fn objects_are_found_with_or_without_space_between() {
+        let objects = [r#"{"a":{"b":"}\"{"}}"#, "{}", r#"{"c":"\\"}"#];
+        assert_eq!(split(&objects.concat()).unwrap(), objects);
+        assert_eq!(split(&objects.join("\r\n ")).unwrap(), objects);
+    }
+
+    #[test]
+    fn anything_else_is_refused() {
+        assert!(split("{}<html>").unwrap_err().contains(r#""<" where"#));
+        assert!(split(r#"{"a":"#).unwrap_err().contains("middle"));
+        assert!(
+            split(&format!("{{{}", " ".repeat(MAX_OBJECT_BYTES)))
+                .unwrap_err()
+                .contains("over the limit")
+        );
+    }
+}

@@ -1,0 +1,132 @@
+use futures::{StreamExt, stream::BoxStream};
+use matchwright_model::Invalid;
+use matchwright_proto::openmatch::{EvaluateRequest, EvaluateResponse, RunRequest, RunResponse};
+use matchwright_service::{
+    Config,
+    config::Address,
+    json::{self, JsonCodec, JsonError, Names, UnknownFields},
+};
+use prost::Name;
+use reqwest::{Body, RequestBuilder, header::CONTENT_TYPE, redirect::Policy};
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::{CONNECT_TIMEOUT, Replies, json_stream::Splitter, root_cause};
+
+/// How much of a refusal's body is read for its message.
+const REFUSAL_BYTES: usize = 4_096;
+
+#[derive(Clone)]
+pub(super) struct Client {
+    http: reqwest::Client,
+    codec: JsonCodec,
+}
+
+impl Client {
+    pub(super) fn new(config: &Config) -> anyhow::Result<Self> {
+        // A redirect or a proxy would lead past `backend.allowed_hosts`.
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT);
+        Ok(Self { http: http.build()?, codec: JsonCodec::new(&config.gateway.descriptors)? })
+    }
+
+    pub(super) fn run(
+        self,
+        address: Address,
+        request: RunRequest,
+        deadline: Option<Instant>,
+    ) -> Replies<RunResponse> {
+        self.post(format!("http://{address}/v1/matchfunction:run"), move |post, codec| {
+            // Read by servers built on a gRPC gateway. The header holds at most eight digits.
+            let left = deadline
+                .map(|deadline| deadline.saturating_duration_since(Instant::now()).as_millis());
+            let post = left.into_iter().fold(post, |post, left| {
+                post.header("grpc-timeout", format!("{}m", left.min(99_999_999)))
+            });
+            Ok(post.body(write(&codec, &request)?))
+        })
+    }
+
+    pub(super) fn evaluate(
+        self,
+        address: Address,
+        requests: BoxStream<'static, EvaluateRequest>,
+    ) -> Replies<EvaluateResponse> {
+        self.post(format!("http://{address}/v1/evaluator/matches:evaluate"), move |post, codec| {
+            Ok(post.body(Body::wrap_stream(requests.map(move |request| write(&codec, &request)))))
+        })
+    }
+
+    fn post<T: Name + Default + 'static>(
+        self,
+        url: String,
+        fill: impl FnOnce(RequestBuilder, JsonCodec) -> Result<RequestBuilder, JsonError>
+        + Send
+        + 'static,
+    ) -> Replies<T> {
+        let replies = async_stream::try_stream! {
+            let post = self.http.post(url).header(CONTENT_TYPE, "application/json");
+            let post = fill(post, self.codec.clone()).map_err(|error| format!("its request cannot be JSON: {error}"))?;
+            let mut response = accepted(post.send().await.map_err(broken)?).await?;
+            let mut splitter = Splitter::default();
+            while let Some(chunk) = response.chunk().await.map_err(broken)? {
+                for &byte in chunk.iter() {
+                    if let Some(object) = splitter.push(byte)? {
+                        yield read(&self.codec, &object)?;
+                    }
+                }
+            }
+            splitter.finish()?;
+        };
+        replies.boxed()
+    }
+}
+
+fn broken(error: reqwest::Error) -> String {
+    let what = if error.is_connect() { "cannot connect" } else { "the connection broke" };
+    format!("{what}: {}", root_cause(&error))
+}
+
+async fn accepted(mut response: reqwest::Response) -> Result<reqwest::Response, String> {
+    let status = response.status();
+    if status.is_success() {
+        return Ok(response);
+    }
+    let mut body = Vec::new();
+    while body.len() < REFUSAL_BYTES
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend_from_slice(&chunk);
+    }
+    let text = match serde_json::from_slice::<Value>(&body) {
+        Ok(reply) => error_text(reply.get("error").unwrap_or(&reply)),
+        Err(_) => Invalid::quote(String::from_utf8_lossy(&body).trim()),
+    };
+    Err(format!("{text} (HTTP {status})"))
+}
+
+fn write(codec: &JsonCodec, message: &impl Name) -> Result<String, JsonError> {
+    Ok(codec.to_json(message, Names::LowerCamel)?.to_string())
+}
+
+fn read<T: Name + Default>(codec: &JsonCodec, object: &[u8]) -> Result<T, String> {
+    let reply = json::parse(object).map_err(|error| format!("its reply is not JSON: {error}"))?;
+    let error = reply.get("error").filter(|error| {
+        !error.is_null() && error.as_object().is_none_or(|error| !error.is_empty())
+    });
+    match (error, reply.get("result")) {
+        (Some(error), _) => Err(error_text(error)),
+        (None, Some(result)) => codec
+            .from_json(result, UnknownFields::Refuse)
+            .map_err(|error| format!("its reply is wrong: {error}")),
+        (None, None) => {
+            Err(r#"each object of its reply must be {"result": ...} or {"error": ...}"#.into())
+        }
+    }
+}
+
+fn error_text(error: &Value) -> String {
+    error.get("message").and_then(Value::as_str).map_or_else(|| error.to_string(), str::to_owned)
+}

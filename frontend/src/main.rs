@@ -1,0 +1,24 @@
+use std::process::ExitCode;
+
+use clap::Parser;
+use matchwright_service::{ConfigArgs, open_shared_store};
+
+/// Takes tickets from games, and tells them where to play.
+///
+/// Serves Open Match's FrontendService and Matchwright's own, by default on ports 50504 (gRPC)
+/// and 51504 (HTTP). Run any number, all on the same Redis.
+#[derive(Parser)]
+#[command(name = "matchwright-frontend", version)]
+struct Arguments {
+    #[command(flatten)]
+    config: ConfigArgs,
+}
+
+fn main() -> ExitCode {
+    matchwright_service::run(Arguments::parse().config.load(), async |config, shutdown| {
+        matchwright_frontend::start(&config, open_shared_store(&config)?, shutdown)
+            .await?
+            .wait()
+            .await
+    })
+}

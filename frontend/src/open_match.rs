@@ -1,0 +1,167 @@
+//! `openmatch.FrontendService`. Where a message is worded oddly, Open Match's clients expect it so.
+
+use std::sync::Arc;
+
+use futures::{StreamExt, stream::BoxStream};
+use matchwright_model::{BackfillBody, Id, Ticket, assignment_body, limits};
+use matchwright_proto::openmatch::{self as om, frontend_service_server::FrontendService};
+use matchwright_service::{OrStatus, unreadable};
+use matchwright_store::{Created, NewTicket, Store, TicketRecord};
+use tonic::{Request, Response, Status};
+
+use crate::{opt_in, views, watch::Watchers};
+
+pub(crate) struct OpenMatch {
+    pub(crate) store: Store,
+    pub(crate) watchers: Arc<Watchers>,
+}
+
+type Reply<T> = Result<Response<T>, Status>;
+
+impl OpenMatch {
+    async fn show(&self, stored: &TicketRecord) -> Reply<om::Ticket> {
+        let assigned = views::match_of(&self.store, stored).await.or_status()?;
+        views::open_match_ticket(stored, assigned).map(Response::new)
+    }
+}
+
+fn not_found(kind: &str, id: &str) -> Status {
+    // A status travels in a header, which has room for only so much.
+    let id = &id[..id.floor_char_boundary(limits::ID_BYTES)];
+    Status::not_found(format!("{kind} id: {id} not found"))
+}
+
+fn live(id: &str, stored: Option<TicketRecord>) -> Result<TicketRecord, Status> {
+    stored.filter(|ticket| !ticket.state.has_ended()).ok_or_else(|| not_found("Ticket", id))
+}
+
+fn required<T>(field: &str, value: Option<T>) -> Result<T, Status> {
+    value.ok_or_else(|| Status::invalid_argument(format!(".{field} is required")))
+}
+
+fn required_id(field: &str, id: &str) -> Result<Id, Status> {
+    required(field, (!id.is_empty()).then(|| id.into()))
+}
+
+#[tonic::async_trait]
+impl FrontendService for OpenMatch {
+    type WatchAssignmentsStream = BoxStream<'static, Result<om::WatchAssignmentsResponse, Status>>;
+
+    async fn create_ticket(&self, request: Request<om::CreateTicketRequest>) -> Reply<om::Ticket> {
+        let (headers, _, request) = request.into_parts();
+        let ticket = required("ticket", request.ticket)?;
+        if ticket.assignment.is_some() {
+            return Err(Status::invalid_argument("tickets cannot be created with an assignment"));
+        }
+        if ticket.create_time.is_some() {
+            return Err(Status::invalid_argument("tickets cannot be created with create time set"));
+        }
+        let (id, body) = (Id::random(), Ticket::body_from_open_match(ticket).or_status()?);
+        let new = NewTicket {
+            id: id.clone(),
+            body: body.clone(),
+            players: opt_in::players(&headers).or_status()?,
+            idempotency_key: opt_in::idempotency_key(&headers).or_status()?,
+            repeats_ended: false,
+        };
+        match self.store.create_ticket(new).await.or_status()? {
+            Created::New { create_time } => Ticket::open_match_from_body(&id, create_time, &body)
+                .map(Response::new)
+                .map_err(unreadable),
+            Created::Repeated(first) => self.show(&first).await,
+            Created::PlayerBusy { player, ticket } => Err(views::player_busy(&player, &ticket)),
+        }
+    }
+
+    async fn delete_ticket(&self, request: Request<om::DeleteTicketRequest>) -> Reply<()> {
+        self.store
+            .delete_ticket(request.into_inner().ticket_id.into())
+            .await
+            .or_status()
+            .map(Response::new)
+    }
+
+    async fn get_ticket(&self, request: Request<om::GetTicketRequest>) -> Reply<om::Ticket> {
+        let id = Id::from(request.into_inner().ticket_id);
+        self.show(&live(&id, self.store.ticket(id.clone()).await.or_status()?)?).await
+    }
+
+    async fn watch_assignments(
+        &self,
+        request: Request<om::WatchAssignmentsRequest>,
+    ) -> Reply<Self::WatchAssignmentsStream> {
+        let id = Id::from(request.into_inner().ticket_id);
+        let mut watch = self.watchers.watch(id.clone());
+        let mut ticket = live(&id, self.store.ticket(id.clone()).await.or_status()?)?;
+        let (store, watchers) = (self.store.clone(), self.watchers.clone());
+        let assignments = async_stream::try_stream! {
+            let mut sent = None;
+            loop {
+                let assigned = watchers.patiently(|| views::match_of(&store, &ticket)).await?;
+                let assignment = views::open_match_assignment(&ticket, assigned)?;
+                // A waiting watcher should not hold a copy of its ticket.
+                drop(ticket);
+                if assignment != sent {
+                    sent.clone_from(&assignment);
+                    yield om::WatchAssignmentsResponse { assignment };
+                }
+                ticket = live(&id, watch.changed().await?)?;
+            }
+        };
+        Ok(Response::new(assignments.boxed()))
+    }
+
+    async fn acknowledge_backfill(
+        &self,
+        request: Request<om::AcknowledgeBackfillRequest>,
+    ) -> Reply<om::AcknowledgeBackfillResponse> {
+        let request = request.into_inner();
+        let id = required_id("backfill_id", &request.backfill_id)?;
+        let assignment =
+            assignment_body(&required("assignment", request.assignment)?).or_status()?;
+        let done = self.store.acknowledge_backfill(id.clone(), assignment).await.or_status()?;
+        let done = done.ok_or_else(|| not_found("Backfill", &id))?;
+        let tickets = done.tickets.iter().map(|ticket| views::open_match_ticket(ticket, None));
+        Ok(Response::new(om::AcknowledgeBackfillResponse {
+            tickets: tickets.collect::<Result<_, _>>()?,
+            backfill: Some(views::backfill(done.backfill)?),
+        }))
+    }
+
+    async fn create_backfill(
+        &self,
+        request: Request<om::CreateBackfillRequest>,
+    ) -> Reply<om::Backfill> {
+        let backfill = required("backfill", request.into_inner().backfill)?;
+        if backfill.create_time.is_some() {
+            return Err(Status::invalid_argument(
+                "backfills cannot be created with create time set",
+            ));
+        }
+        let body = BackfillBody::from_open_match(&backfill).or_status()?;
+        views::backfill(self.store.create_backfill(Id::random(), body).await.or_status()?)
+            .map(Response::new)
+    }
+
+    async fn delete_backfill(&self, request: Request<om::DeleteBackfillRequest>) -> Reply<()> {
+        let id = required_id("backfill_id", &request.get_ref().backfill_id)?;
+        self.store.delete_backfill(id).await.or_status().map(Response::new)
+    }
+
+    async fn get_backfill(&self, request: Request<om::GetBackfillRequest>) -> Reply<om::Backfill> {
+        let id = Id::from(request.into_inner().backfill_id);
+        let stored = self.store.backfill(id.clone()).await.or_status()?;
+        views::backfill(stored.ok_or_else(|| not_found("Backfill", &id))?).map(Response::new)
+    }
+
+    async fn update_backfill(
+        &self,
+        request: Request<om::UpdateBackfillRequest>,
+    ) -> Reply<om::Backfill> {
+        let backfill = required("backfill", request.into_inner().backfill)?;
+        let id = required_id("backfill.id", &backfill.id)?;
+        let body = BackfillBody::from_open_match(&backfill).or_status()?;
+        let stored = self.store.update_backfill(id.clone(), body).await.or_status()?;
+        views::backfill(stored.ok_or_else(|| not_found("Backfill", &id))?).map(Response::new)
+    }
+}
