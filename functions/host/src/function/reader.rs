@@ -55,6 +55,12 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// A list or a map. Search fields hold neither, and not reading them saves a cache miss a row.
+    fn collection<T>(self, find: impl Fn(&'a Attributes) -> Option<T>) -> Option<T> {
+        let search_fields = &self.fields().attributes;
+        self.attribute(|all| if std::ptr::eq(all, search_fields) { None } else { find(all) })
+    }
+
     /// Its extensions and persistent fields. A ticket's must be decoded first, which costs fuel.
     fn payloads(self, surcharge: &mut u64) -> [BTreeMap<String, Any>; 2] {
         let payloads = match self {
@@ -183,11 +189,11 @@ impl Reader {
     }
 
     pub(super) fn text_lists(&self, table: Table, name: &str) -> Ragged<'_> {
-        self.ragged(table, |column, row| column.push_list(row.attribute(|a| a.text_list(name))))
+        self.ragged(table, |column, row| column.push_list(row.collection(|a| a.text_list(name))))
     }
 
     pub(super) fn number_maps(&self, table: Table, name: &str) -> Ragged<'_> {
-        self.ragged(table, |column, row| column.push_map(row.attribute(|a| a.number_map(name))))
+        self.ragged(table, |column, row| column.push_map(row.collection(|a| a.number_map(name))))
     }
 
     pub(super) fn tags(&self, table: Table) -> Ragged<'_> {

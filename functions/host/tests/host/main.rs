@@ -2,6 +2,7 @@
 
 mod evaluators;
 mod examples;
+mod frozen;
 mod input;
 mod limits;
 mod loading;
