@@ -36,7 +36,7 @@ impl fmt::Debug for SecretUrl {
 pub(super) fn redis_url(node: &Node) -> Parsed<SecretUrl> {
     single(node, "a URL, as in redis://127.0.0.1:6379 or unix:///run/redis.sock", |text| {
         let (scheme, rest) = text.split_once("://")?;
-        let known = ["redis", "redis+unix", "unix"].contains(&scheme);
+        let known = ["redis", "valkey", "redis+unix", "unix"].contains(&scheme);
         (known && !rest.is_empty()).then(|| SecretUrl::new(text))
     })
 }

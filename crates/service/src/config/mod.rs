@@ -4,6 +4,7 @@
 //! `keys` and `queues` name each setting and its default, and take it from there with a `reader`.
 
 mod addresses;
+mod files;
 mod function;
 mod keys;
 mod queues;
@@ -17,6 +18,7 @@ mod values;
 use std::{collections::BTreeMap, fmt, net::IpAddr, path::PathBuf, time::Duration};
 
 pub use addresses::{Address, SecretUrl};
+pub use files::read_params;
 pub use function::{Evaluator, FunctionRef, check_name};
 pub use queues::{AllocatorConfig, DirectorKind, GameServer, QueueConfig};
 pub use sources::{ConfigArgs, Sources};

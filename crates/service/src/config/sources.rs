@@ -1,13 +1,9 @@
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
-
-use toml::de::{DeTable, DeValue};
+use std::path::{Path, PathBuf};
 
 use super::{
-    Config, ConfigError, keys, queues,
+    Config, ConfigError,
+    files::{parse_toml, read_text},
+    keys, queues,
     reader::Reader,
     tree::{Node, Origin, Table, Value},
     values::quote,
@@ -35,7 +31,7 @@ pub struct ConfigArgs {
     #[arg(long, value_name = "IP")]
     listen: Option<String>,
 
-    /// A folder for files that outlive the process; processes may share one
+    /// A folder for data that outlives the process; this version writes nothing to it
     #[arg(long, value_name = "DIR")]
     data_dir: Option<String>,
 
@@ -55,13 +51,7 @@ impl ConfigArgs {
 
     /// The same sources, for a binary that has flags of its own to add.
     pub fn sources(&self) -> Sources {
-        let variables = std::env::vars_os()
-            .map(|(name, value)| (name.display().to_string(), value.display().to_string()));
-        let sources =
-            self.config.iter().fold(Sources::default(), |sources, path| sources.file(path));
-        self.set
-            .iter()
-            .fold(sources.environment(variables), |sources, setting| sources.set(setting))
+        Sources::of_process(self.config.as_deref(), &self.set)
             .flag("--redis", "redis", self.redis.as_deref())
             .flag("--listen", "listen", self.listen.as_deref())
             .flag("--data-dir", "data_dir", self.data_dir.as_deref())
@@ -88,23 +78,27 @@ impl Default for Sources {
 }
 
 impl Sources {
-    /// Adds a TOML file, in UTF-8 or, with a byte-order mark, UTF-16.
+    /// A `--config` file, this process's environment, and each `--set`.
+    pub fn of_process(file: Option<&Path>, settings: &[String]) -> Self {
+        let variables = std::env::vars_os()
+            .map(|(name, value)| (name.display().to_string(), value.display().to_string()));
+        let sources = file.into_iter().fold(Self::default(), Self::file).environment(variables);
+        settings.iter().fold(sources, |sources, setting| sources.set(setting))
+    }
+
+    /// Adds a TOML file.
     #[must_use]
     pub fn file(self, path: &Path) -> Self {
-        let shown = path.display();
-        match fs::read(path) {
-            Ok(bytes) => match encoding_rs::UTF_8.decode(&bytes) {
-                (text, _, false) => self.document(&text, path.into()),
-                _ => self.refuse(format!("{shown} is not UTF-8 text; save it as UTF-8")),
-            },
-            Err(error) => self.refuse(format!("cannot read the config file {shown}: {error}")),
+        match read_text(path) {
+            Ok(text) => self.document(&text, path),
+            Err(mistake) => self.refuse(mistake),
         }
     }
 
     /// Adds a TOML text.
     #[must_use]
     pub fn toml(self, text: &str) -> Self {
-        self.document(text, Path::new("config").into())
+        self.document(text, Path::new("config"))
     }
 
     /// Adds the `MATCHWRIGHT_` variables among these. An empty one counts as unset.
@@ -171,24 +165,12 @@ impl Sources {
         }
     }
 
-    fn document(mut self, text: &str, path: Arc<Path>) -> Self {
-        let line_starts: Vec<usize> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
-        let origin_of = |span: std::ops::Range<usize>| Origin::File {
-            path: path.clone(),
-            line: 1 + line_starts.partition_point(|&start| start <= span.start),
-        };
-        match DeTable::parse(text) {
-            Ok(table) => {
-                let table = toml::Spanned::new(table.span(), DeValue::Table(table.into_inner()));
-                self.root.overlay(Node::from_toml(table, text, &origin_of));
-                self
-            }
-            // Without the line's own text, which may hold a password.
-            Err(error) => {
-                let place = origin_of(error.span().unwrap_or_default());
-                self.refuse(format!("{place}: this is not valid TOML: {}", error.message()))
-            }
+    fn document(mut self, text: &str, path: &Path) -> Self {
+        match parse_toml(text, path) {
+            Ok(document) => self.root.overlay(document),
+            Err(mistake) => self.mistakes.push(mistake),
         }
+        self
     }
 
     fn put(mut self, key: &str, text: &str, origin: &Origin) -> Self {

@@ -1,0 +1,67 @@
+//! Config and parameter files, as editors on any system save them.
+
+use std::{fs::File, io::Read, ops::Range, path::Path, sync::Arc};
+
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use super::{
+    ConfigError, Params,
+    tree::{Node, Origin},
+    values::Parsed,
+};
+use crate::json;
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// A function's parameters, from a file of JSON or TOML.
+pub fn read_params(path: &Path) -> Result<Params, ConfigError> {
+    let read = || {
+        let (text, shown) = (read_text(path)?, path.display());
+        let named_json = path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("json"));
+        let value = if named_json || text.trim_start().starts_with('{') {
+            json::parse(text.as_bytes()).map_err(|mistake| format!("{shown}: {mistake}"))?
+        } else {
+            parse_toml(&text, path)?.to_json()
+        };
+        match value {
+            serde_json::Value::Object(params) => Ok(params),
+            _ => Err(format!(r#"{shown}: parameters are an object, as in {{"team_size": 3}}"#)),
+        }
+    };
+    read().map_err(|mistake| ConfigError(vec![mistake]))
+}
+
+/// UTF-8 or, with a byte-order mark, UTF-16.
+pub(super) fn read_text(path: &Path) -> Parsed<String> {
+    let (mut bytes, shown) = (Vec::new(), path.display());
+    let size =
+        File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    if size.map_err(|error| format!("cannot read {shown}: {error}"))? as u64 > MAX_FILE_BYTES {
+        return Err(format!(
+            "{shown} is over the limit of {MAX_FILE_BYTES} bytes; is it the right file?"
+        ));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(format!("{shown} is not UTF-8 text; save it as UTF-8")),
+    }
+}
+
+pub(super) fn parse_toml(text: &str, path: &Path) -> Parsed<Node> {
+    let path: Arc<Path> = path.into();
+    let line_starts: Vec<usize> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
+    let origin_of = |span: Range<usize>| Origin::File {
+        path: path.clone(),
+        line: 1 + line_starts.partition_point(|&start| start <= span.start),
+    };
+    // Without the line's own text, which may hold a password.
+    let table = DeTable::parse(text).map_err(|error| {
+        let place = origin_of(error.span().unwrap_or_default());
+        format!("{place}: this is not valid TOML: {}", error.message())
+    })?;
+    let table = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
+    Ok(Node::from_toml(table, text, &origin_of))
+}
