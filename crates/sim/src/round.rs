@@ -1,0 +1,125 @@
+//! One round of a queue, with a file in the store's place.
+
+use std::{collections::HashSet, sync::Arc};
+
+use matchwright_host::{
+    Cost, Evaluator, EvaluatorInput, GivenUp, Input, Limits, MatchFunction, Output, Proposal,
+    RunError, Waiting,
+};
+use matchwright_model::{Ticket, Time};
+
+/// Reports cost fuel and output, and nobody reads more than this.
+const MAX_REPORTS: usize = 1_000;
+
+/// A function as a queue would run it.
+#[derive(Debug, Clone)]
+pub struct Trial {
+    /// Of both the function and the queue.
+    pub name: String,
+    pub function: MatchFunction,
+    /// A JSON object.
+    pub parameters: String,
+    pub evaluator: Evaluator,
+    pub limits: Limits,
+}
+
+/// What a round did. The logs and the cost are there even when it failed.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Round {
+    /// The tickets that had joined. A *row* is a place in this list.
+    pub tickets: Vec<Arc<Ticket>>,
+    pub outcome: Result<Outcome, RoundError>,
+    pub logs: Vec<String>,
+    /// Of the match function's call alone.
+    pub cost: Cost,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The proposals that the evaluator accepted, in its order.
+    pub matches: Vec<Proposal>,
+    pub rejected_proposals: usize,
+    pub given_up: Vec<GivenUp>,
+    /// The row of each ticket that is left, with the function's report on it if it made one.
+    pub waiting: Vec<(usize, Option<Waiting>)>,
+    /// Why the reports are missing, when asking for them failed.
+    pub report_failure: Option<RunError>,
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum RoundError {
+    #[error(transparent)]
+    Function(RunError),
+    #[error("the evaluator failed: {0}")]
+    Evaluator(RunError),
+}
+
+impl Trial {
+    /// Runs over those of `tickets`, which are oldest first, that have joined by `now`. The seed
+    /// is fixed, so equal input gives equal matches.
+    pub fn round(&self, tickets: &[Arc<Ticket>], now: Time) -> Round {
+        let tickets =
+            &tickets[..tickets.partition_point(|ticket| ticket.fields.create_time <= now)];
+        let input = Input {
+            tickets: tickets.into(),
+            name: self.name.clone(),
+            parameters: self.parameters.clone(),
+            now,
+            ..Input::default()
+        };
+        let input = input.in_one_pool(&self.name);
+        let run = self.function.run(input.clone(), &self.limits);
+        let outcome =
+            run.result.map_err(RoundError::Function).and_then(|output| self.decide(input, output));
+        Round { tickets: tickets.into(), outcome, logs: run.logs, cost: run.cost }
+    }
+
+    fn decide(&self, input: Input, output: Output) -> Result<Outcome, RoundError> {
+        let candidates = output.proposals.iter().map(|proposal| proposal.to_candidate(&self.name));
+        let candidates = EvaluatorInput {
+            candidates: candidates.collect(),
+            now: input.now,
+            ..Default::default()
+        };
+        let accepted =
+            self.evaluator.run(candidates, &self.limits).result.map_err(RoundError::Evaluator)?;
+        let matches: Vec<_> =
+            accepted.iter().map(|&place| output.proposals[place].clone()).collect();
+
+        let matched = matches.iter().flat_map(|proposal| proposal.rows().iter().copied());
+        let settled: HashSet<_> =
+            matched.chain(output.given_up.iter().map(|ended| ended.row)).collect();
+        let left = (0..input.tickets.len()).filter(|row| !settled.contains(row));
+        let mut waiting: Vec<_> = left.map(|row| (row, None)).collect();
+        Ok(Outcome {
+            report_failure: self.explain(input, &mut waiting).err(),
+            rejected_proposals: output.proposals.len() - matches.len(),
+            given_up: output.given_up,
+            matches,
+            waiting,
+        })
+    }
+
+    /// Asks in a second run, so that the first costs what it would in production.
+    fn explain(
+        &self,
+        input: Input,
+        waiting: &mut [(usize, Option<Waiting>)],
+    ) -> Result<(), RunError> {
+        if waiting.is_empty() {
+            return Ok(());
+        }
+        let asked_about = waiting.iter().take(MAX_REPORTS).map(|&(row, _)| row).collect();
+        for report in
+            self.function.run(Input { asked_about, ..input }, &self.limits).result?.waiting
+        {
+            if let Ok(place) = waiting.binary_search_by_key(&report.row, |&(row, _)| row) {
+                waiting[place].1 = Some(report);
+            }
+        }
+        Ok(())
+    }
+}
