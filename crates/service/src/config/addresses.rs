@@ -2,7 +2,7 @@ use std::{fmt, net::Ipv6Addr};
 
 use super::{
     tree::Node,
-    values::{Parsed, single},
+    values::{Parsed, single, text},
 };
 use crate::text::redact;
 
@@ -34,6 +34,11 @@ impl fmt::Debug for SecretUrl {
 }
 
 pub(super) fn redis_url(node: &Node) -> Parsed<SecretUrl> {
+    if text(node).is_ok_and(|url| url.starts_with("rediss://")) {
+        return Err(
+            "this version has no TLS; use redis://, through a local TLS proxy if need be".into()
+        );
+    }
     single(node, "a URL, as in redis://127.0.0.1:6379 or unix:///run/redis.sock", |text| {
         let (scheme, rest) = text.split_once("://")?;
         let known = ["redis", "valkey", "redis+unix", "unix"].contains(&scheme);

@@ -142,6 +142,10 @@ fn sizes_take_units_and_the_page_size_is_clamped() {
         (Some(64 << 20), Some(1_000))
     );
     assert_eq!(config.query.page_size, 10);
+    assert_eq!(
+        with_sets(&["sandbox.fuel_base=2e9"]).unwrap().sandbox.fuel_base,
+        Some(2_000_000_000)
+    );
     assert_eq!(config.warnings, ["query.page_size is -5, outside 10 to 10000; using 10"]);
 }
 
@@ -183,6 +187,7 @@ fn mistakes_name_the_key_its_source_and_the_fix() {
         ("allocators.a={kind='cloud',servers=[{address='x'}]}", r#"must be "static", not "cloud""#),
         ("frontend.http_port=70000", "must be a whole number from 0 to 65535, not 70000"),
         ("listen=0.0.0.0:80", "must be an IP address without a port"),
+        ("redis=rediss://db", "this version has no TLS"),
         ("redis=localhost:6379", "as in redis://127.0.0.1:6379"),
         ("backend.evaluator=grpc://host", "grpc://HOST:PORT"),
         ("backend.allowed_hosts=*.mmf", "with no scheme or wildcard"),

@@ -66,7 +66,9 @@ pub(super) fn whole<T: TryFrom<i64>>(range: RangeInclusive<i64>) -> impl Fn(&Nod
     };
     move |node| {
         single(node, &wanted, |text| {
-            let number = node.to_json().as_i64().or_else(|| text.parse().ok())?;
+            // As in 2e9.
+            let whole_float = || number(node).ok().filter(|n| n.fract() == 0.0).map(|n| n as i64);
+            let number = text.parse().ok().or_else(whole_float)?;
             range.contains(&number).then(|| number.try_into().ok())?
         })
     }

@@ -11,12 +11,15 @@ use super::JsonError;
 /// How deep objects and lists may nest. Each level of a `Struct` is three of protobuf's 100.
 pub const MAX_DEPTH: usize = 32;
 
+/// In memory a value is many times its size as text. The largest real request has a fifth of this.
+const MAX_VALUES: usize = 1_000_000;
+
 /// Reads one JSON value.
 pub fn parse(text: &[u8]) -> Result<Value, JsonError> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    let mistake = Cell::new(None);
+    let (mistake, values) = (Cell::new(None), Cell::new(0));
     let mut source = serde_json::Deserializer::from_slice(text);
-    let value = Level { depth: 0, mistake: &mistake }.deserialize(&mut source);
+    let value = Level { depth: 0, values: &values, mistake: &mistake }.deserialize(&mut source);
     value.and_then(|value| source.end().map(|()| value)).map_err(|error| {
         mistake.take().unwrap_or_else(|| JsonError::new(format!("not valid JSON: {error}")))
     })
@@ -25,6 +28,7 @@ pub fn parse(text: &[u8]) -> Result<Value, JsonError> {
 #[derive(Clone, Copy)]
 struct Level<'a> {
     depth: usize,
+    values: &'a Cell<usize>,
     /// Gathers its path on the way out, which serde's own errors cannot.
     mistake: &'a Cell<Option<JsonError>>,
 }
@@ -52,6 +56,10 @@ impl<'de> DeserializeSeed<'de> for Level<'_> {
     type Value = Value;
 
     fn deserialize<D: de::Deserializer<'de>>(self, source: D) -> Result<Value, D::Error> {
+        if self.values.replace(self.values.get() + 1) == MAX_VALUES {
+            let problem = format!("is past the limit of {MAX_VALUES} values; send less at once");
+            return Err(self.refuse(JsonError::new(problem)));
+        }
         source.deserialize_any(self)
     }
 }

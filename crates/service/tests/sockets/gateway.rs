@@ -121,6 +121,8 @@ async fn a_body_that_is_too_large_or_deep_is_refused() {
         "the request's body is over the limit",
     );
     assert_refused(rig.call(CREATE, "[".repeat(100_000)).await, "[0][0]");
+    let many = format!("[{}0]", "0,".repeat(1_000_000));
+    assert_refused(rig.call(CREATE, many).await, "[999999]: is past the limit of 1000000 values");
 
     let chunks = futures::stream::repeat_with(|| Ok::<_, std::io::Error>(vec![b' '; 1 << 20]));
     let unsized_body = reqwest::Body::wrap_stream(futures::StreamExt::take(chunks, 10));
