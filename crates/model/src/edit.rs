@@ -2,10 +2,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use bytes::Bytes;
 use matchwright_proto::{openmatch, v1};
-use prost::Message;
 use prost_types::{Any, Struct, value::Kind};
 
-use crate::{Attributes, Invalid, PARTY_EXTENSION, QUEUE_ARGUMENT, limits, party};
+use crate::{Attributes, Invalid, PARTY_EXTENSION, QUEUE_ARGUMENT, party, ticket::checked_body};
 
 /// A ticket's body while the native API writes or edits it. Error paths are the request's.
 pub(crate) struct Draft {
@@ -105,8 +104,7 @@ impl Draft {
             party::named_players(&party.players)?;
             self.ticket.extensions.insert(PARTY_EXTENSION.into(), crate::pack(party));
         }
-        limits::check_bytes("ticket", self.ticket.encoded_len(), limits::TICKET_BYTES)?;
-        Ok(self.ticket.encode_to_vec().into())
+        checked_body(&self.ticket, self.party.map(|party| party.players.len()))
     }
 }
 

@@ -31,7 +31,8 @@ pub fn to_struct(object: &Map<String, Value>) -> Struct {
     Struct { fields: object.iter().map(|(name, value)| (name.clone(), to_value(value))).collect() }
 }
 
-fn to_value(value: &Value) -> prost_types::Value {
+/// A JSON value as a `Struct` holds it.
+pub fn to_value(value: &Value) -> prost_types::Value {
     match value {
         Value::Null => Kind::NullValue(NullValue::NullValue.into()).into(),
         Value::Bool(flag) => (*flag).into(),

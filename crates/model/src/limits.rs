@@ -6,6 +6,10 @@ use crate::Invalid;
 /// queue which the native API wraps around a caller's data never count against them.
 pub const TICKET_BYTES: usize = 128 * 1024;
 
+/// A ticket's search fields, counted once for each player, because a match function's columns
+/// repeat them so. Without this, a few tickets could fill its memory.
+pub const PARTY_FIELD_BYTES: usize = 8 * TICKET_BYTES;
+
 /// One assignment, as protobuf. Every ticket of a match stores a copy.
 pub const ASSIGNMENT_BYTES: usize = 128 * 1024;
 

@@ -4,7 +4,7 @@ use matchwright_proto::v1;
 
 use crate::{Attributes, Fields, Invalid, Text, Value, limits};
 
-const PARTY_SIZE_ARGUMENT: &str = "party_size";
+pub(crate) const SIZE_ARGUMENT: &str = "party_size";
 const RTT_PREFIX: &str = "rtt.";
 
 /// One member of a party.
@@ -62,19 +62,21 @@ fn named_player(player: &v1::Player) -> Result<Player, Invalid> {
     })
 }
 
-/// The players of a ticket without a party. Open Match stores any search fields, so nothing here
-/// is refused: a `party_size` that is no possible size counts as 1.
+/// The size of a ticket without a party. Open Match stores any search fields, so a `party_size`
+/// that is no possible size is not refused: it counts as 1.
+pub(crate) fn implied_size(given: Option<f64>) -> usize {
+    let possible =
+        |size: &f64| size.fract() == 0.0 && (1.0..=limits::PARTY_SIZE as f64).contains(size);
+    given.filter(possible).unwrap_or(1.0) as usize
+}
+
 pub(crate) fn implied_players(ticket_id: &str, fields: &Fields) -> Box<[Player]> {
-    let size = fields.attributes.number(PARTY_SIZE_ARGUMENT);
-    let size =
-        size.filter(|size| size.fract() == 0.0 && (1.0..=limits::PARTY_SIZE as f64).contains(size));
+    let size = implied_size(fields.attributes.number(SIZE_ARGUMENT));
     let id = |place| match place {
         1 => ticket_id.into(),
         _ => compact_str::format_compact!("{ticket_id}.{place}"),
     };
-    (1..=size.unwrap_or(1.0) as usize)
-        .map(|place| Player { id: id(place), ..Player::default() })
-        .collect()
+    (1..=size).map(|place| Player { id: id(place), ..Player::default() }).collect()
 }
 
 /// The pings in a ticket's `rtt.<region>` arguments, sorted by region, without impossible ones.

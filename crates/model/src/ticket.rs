@@ -33,9 +33,8 @@ impl Ticket {
     /// Checks an Open Match ticket and gives its body. Error paths start at `ticket`.
     pub fn body_from_open_match(mut ticket: openmatch::Ticket) -> Result<Bytes, Invalid> {
         (ticket.id, ticket.create_time, ticket.assignment) = Default::default();
-        limits::check_bytes("ticket", ticket.encoded_len(), limits::TICKET_BYTES)?;
-        read_party(&ticket).map_err(|error| error.within("ticket"))?;
-        Ok(ticket.encode_to_vec().into())
+        let party = read_party(&ticket).map_err(|error| error.within("ticket"))?;
+        checked_body(&ticket, party.map(|(players, _)| players.len()))
     }
 
     /// Checks a native ticket and gives its body.
@@ -142,6 +141,28 @@ impl Ticket {
                 .collect(),
         }
     }
+}
+
+/// Encodes a ticket that is within its limits. `named_players` is `None` when it has no party.
+pub(crate) fn checked_body(
+    ticket: &openmatch::Ticket,
+    named_players: Option<usize>,
+) -> Result<Bytes, Invalid> {
+    limits::check_bytes("ticket", ticket.encoded_len(), limits::TICKET_BYTES)?;
+    if let Some(fields) = &ticket.search_fields {
+        let given_size =
+            || party::implied_size(fields.double_args.get(party::SIZE_ARGUMENT).copied());
+        let (players, bytes) = (named_players.unwrap_or_else(given_size), fields.encoded_len());
+        if players * bytes > limits::PARTY_FIELD_BYTES {
+            let limit = limits::PARTY_FIELD_BYTES / players;
+            let problem = format!(
+                "its attributes and tags are {bytes} bytes, and a party of {players} may have {limit}; \
+                 move what no function reads into an extension"
+            );
+            return Err(Invalid::new("ticket", problem));
+        }
+    }
+    Ok(ticket.encode_to_vec().into())
 }
 
 fn decode_body(body: &[u8]) -> Result<openmatch::Ticket, Invalid> {
@@ -288,6 +309,24 @@ mod tests {
                 .to_string()
                 .starts_with(r#"attributes["queue"]: is reserved"#)
         );
+    }
+
+    #[test]
+    fn a_large_party_cannot_multiply_large_fields() {
+        let of_size = |size: f64| {
+            let double_args = [("party_size".into(), size)].into();
+            let fields = openmatch::SearchFields {
+                double_args,
+                tags: vec!["x".repeat(65_000)],
+                ..Default::default()
+            };
+            Ticket::body_from_open_match(openmatch::Ticket {
+                search_fields: Some(fields),
+                ..Default::default()
+            })
+        };
+        assert!(of_size(16.0).is_ok());
+        assert!(of_size(17.0).unwrap_err().to_string().contains("a party of 17 may have 61680"));
     }
 
     #[test]

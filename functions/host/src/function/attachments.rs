@@ -128,7 +128,7 @@ impl Job {
                 mistake!("proposal {proposal}: the property `{name}` {problem}")
             })?;
             self.attach(number, BYTES_PER_VALUE * count)?;
-            self.sheet.properties.push(proposal, (holder, name, to_proto(value)));
+            self.sheet.properties.push(proposal, (holder, name, json::to_value(&value)));
         }
         Ok(())
     }
@@ -190,14 +190,4 @@ fn count_values(value: &Value, depth: usize) -> Result<usize, String> {
         return Err(format!("is nested more than {PROPERTY_DEPTH} deep; flatten it"));
     }
     inner.into_iter().try_fold(1, |sum, value| Ok(sum + count_values(value, depth + 1)?))
-}
-
-fn to_proto(value: Value) -> prost_types::Value {
-    match value {
-        Value::String(text) => text.into(),
-        value => {
-            let object = [(String::new(), value)].into_iter().collect();
-            json::to_struct(&object).fields.into_values().next().unwrap_or_default()
-        }
-    }
 }
