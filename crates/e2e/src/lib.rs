@@ -3,6 +3,7 @@
 
 mod clients;
 mod deployment;
+mod fleet;
 mod messages;
 mod process;
 
@@ -13,6 +14,7 @@ use std::{
 
 pub use clients::{Clients, Ports};
 pub use deployment::Deployment;
+pub use fleet::Fleet;
 pub use matchwright_testkit::{Backing, RedisServer, on_both_stores};
 pub use messages::{everything, player, profile, tagged, ticket, wasm};
 pub use process::{Process, binary};

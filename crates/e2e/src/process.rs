@@ -90,7 +90,7 @@ impl Process {
         kill_process(Pid::from_raw(self.id() as i32).unwrap(), Signal::TERM).unwrap();
     }
 
-    pub async fn kill(mut self) {
+    pub async fn kill(&mut self) {
         self.child.kill().await.unwrap();
     }
 

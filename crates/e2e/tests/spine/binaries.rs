@@ -2,55 +2,9 @@
 
 use std::collections::HashSet;
 
-use futures::{StreamExt, stream};
 use tonic::Code;
 
 use super::*;
-
-struct Fleet {
-    redis: RedisServer,
-    frontend: Process,
-    query: Process,
-    backend: Process,
-    clients: Clients,
-}
-
-fn service(name: &str, redis: &RedisServer, settings: &[&str]) -> Process {
-    let url = redis.url();
-    let settings =
-        ["backend.registration_interval=10ms", "queues.duel.tick=20ms"].iter().chain(settings);
-    let arguments =
-        ["--redis", &url].into_iter().chain(settings.flat_map(|setting| ["--set", setting]));
-    Process::start(&format!("matchwright-{name}"), &Vec::from_iter(arguments))
-}
-
-fn director(backend: Ports) -> Process {
-    Process::start("matchwright-director", &["--backend", &format!("http://{}", backend.grpc)])
-}
-
-impl Fleet {
-    async fn start(settings: &[&str]) -> Self {
-        let redis = RedisServer::start();
-        let [frontend, query, backend] =
-            ["frontend", "query", "backend"].map(|name| service(name, &redis, settings));
-        let clients = Clients::new(
-            frontend.ports("frontend").await,
-            query.ports("query").await,
-            backend.ports("backend").await,
-        );
-        Self { redis, frontend, query, backend, clients }
-    }
-
-    async fn another_backend(&self) -> (Process, Clients) {
-        let backend = service("backend", &self.redis, &[]);
-        let clients = Clients::new(
-            self.clients.frontend_ports,
-            self.clients.query_ports,
-            backend.ports("backend").await,
-        );
-        (backend, clients)
-    }
-}
 
 async fn play_a_duel(clients: &Clients, players: [&str; 2]) {
     clients.enqueue(player("duel", players[0], 1500.0)).await;
@@ -64,54 +18,14 @@ async fn play_a_duel(clients: &Clients, players: [&str; 2]) {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs redis-server and the built binaries"]
 async fn eight_callers_on_two_backends_match_each_ticket_exactly_once() {
-    const TICKETS: usize = 4_000;
-    let fleet = Fleet::start(&[]).await;
-    let (_second, other) = fleet.another_backend().await;
-    let tags = ["a", "b", "c"];
-
-    // Every ticket is in two of three pools, and all callers have the same pool for what is left.
-    let create = |number: usize| {
-        fleet.clients.create(ticket(&[], &[tags[number % 3], tags[(number + 1) % 3]]))
-    };
-    let creating = stream::iter(0..TICKETS)
-        .map(create)
-        .buffer_unordered(64)
-        .map(|ticket| ticket.id)
-        .collect::<HashSet<_>>();
-    let matched = std::sync::Mutex::new(Vec::new());
-    let callers = (0..8).map(async |caller: usize| {
-        let clients = [&fleet.clients, &other][caller % 2];
-        let pool = tags.get(caller / 2).map_or_else(everything, |tag| tagged(tag));
-        while matched.lock().unwrap().len() < TICKETS {
-            let matches = clients.matches(wasm("pairs", profile(pool.clone(), NONE))).await;
-            let ids = Vec::from_iter(
-                matches.iter().flat_map(|made| &made.tickets).map(|ticket| &*ticket.id),
-            );
-            if !ids.is_empty() {
-                assert_eq!(clients.assign(&ids, "server").await, []);
-                let offered =
-                    HashSet::<String>::from_iter(clients.ids(everything()).await.unwrap());
-                assert!(
-                    ids.iter().all(|&id| !offered.contains(id)),
-                    "an assigned ticket is still offered"
-                );
-                matched.lock().unwrap().extend(ids.into_iter().map(String::from));
-            }
-        }
-    });
-    let (created, _) =
-        patiently("the race", futures::future::join(creating, futures::future::join_all(callers)))
-            .await;
-
-    let matched = matched.into_inner().unwrap();
-    assert_eq!((matched.len(), HashSet::from_iter(matched)), (TICKETS, created));
+    Fleet::start(&[]).await.race(4_000).await;
 }
 
 #[tokio::test]
 #[ignore = "needs redis-server and the built binaries"]
 async fn everything_resumes_unaided_after_redis_is_away_or_flushed() {
     let mut fleet = Fleet::start(&[]).await;
-    let (clients, _director) = (fleet.clients.clone(), director(fleet.clients.backend_ports));
+    let (clients, _director) = (fleet.clients.clone(), fleet.director());
     play_a_duel(&clients, ["a", "b"]).await;
     let waiting = clients.create(ticket(&[], &[])).await.id;
     let mut watch = clients.watch(&waiting).await.unwrap();
@@ -148,21 +62,15 @@ async fn everything_resumes_unaided_after_redis_is_away_or_flushed() {
 #[ignore = "needs redis-server and the built binaries"]
 async fn matching_goes_on_when_the_backend_is_killed_and_replaced_under_load() {
     const PLAYERS: usize = 300;
-    let fleet = Fleet::start(&[]).await;
-    let Fleet { redis, backend, clients, .. } = fleet;
-    let _directors = [(); 2].map(|()| director(clients.backend_ports));
+    let mut fleet = Fleet::start(&[]).await;
+    let (clients, _directors) = (fleet.clients.clone(), [fleet.director(), fleet.director()]);
     play_a_duel(&clients, ["a", "b"]).await;
 
-    let (mut ids, mut backend) = (Vec::new(), backend);
+    let mut ids = Vec::new();
     for number in 0..PLAYERS {
         ids.push(clients.enqueue(player("duel", &format!("p{number}"), 1500.0)).await);
         if number == PLAYERS / 2 {
-            backend.kill().await;
-            backend = service(
-                "backend",
-                &redis,
-                &[&format!("backend.grpc_port={}", clients.backend_ports.grpc.port())],
-            );
+            fleet.kill_and_replace_backend().await;
         }
     }
     let mut seated = HashSet::new();
@@ -182,7 +90,7 @@ async fn matching_goes_on_when_the_backend_is_killed_and_replaced_under_load() {
 #[ignore = "needs redis-server and the built binaries"]
 async fn sigterm_finishes_calls_ends_watches_and_exits_cleanly() {
     let mut fleet = Fleet::start(&["backend.registration_interval=2s"]).await;
-    let (clients, mut director) = (&fleet.clients, director(fleet.clients.backend_ports));
+    let (clients, mut director) = (&fleet.clients, fleet.director());
     director.logged(&["directing"]).await;
     let first = clients.create(ticket(&[], &[])).await.id;
     clients.create(ticket(&[], &[])).await;

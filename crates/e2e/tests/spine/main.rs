@@ -1,6 +1,7 @@
 //! From a ticket to its assignment: the native API, modules, the director and the binaries.
 
 mod binaries;
+mod manual;
 mod modules;
 mod polls;
 mod tickets;

@@ -63,7 +63,12 @@ async fn a_studios_function_and_evaluator_run_as_stock_ones_do() {
     );
     let live = Deployment::start(
         Backing::Memory,
-        &[&function, &evaluator, "queues.lobby.params.size=3", "queues.lobby.tick=20ms"],
+        &[
+            &function,
+            &evaluator,
+            "queues.lobby.params={size=3,levels_per_second=1}",
+            "queues.lobby.tick=20ms",
+        ],
     )
     .await
     .directed();
@@ -186,10 +191,10 @@ async fn a_function_that_is_still_running_holds_up_no_other_queue() {
     let live = Deployment::start(Backing::Memory, &settings).await;
     let enqueue = async |queue, id| live.enqueue(player(queue, id, 1500.0)).await;
     // Compiles what the healthy queue needs.
-    (enqueue("pairs", "a").await, enqueue("pairs", "b").await);
+    tokio::join!(enqueue("pairs", "a"), enqueue("pairs", "b"));
     round(&live, "pairs", MINUTE).await;
 
-    (enqueue("pairs", "c").await, enqueue("pairs", "d").await, enqueue("stuck", "e").await);
+    tokio::join!(enqueue("pairs", "c"), enqueue("pairs", "d"), enqueue("stuck", "e"));
     let both =
         v1::PollRequest { queues: vec!["stuck".into(), "pairs".into()], ..Default::default() };
     let mut events = live.native_backend().poll(both).await.unwrap().into_inner();

@@ -1,0 +1,79 @@
+//! The README's transcript and the API page's examples, run as they are written.
+
+use std::fs;
+
+use tokio::process::Command;
+
+use super::*;
+
+/// The text of each fenced block of one language.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(repository_file(page)).unwrap();
+    let opening = format!("```{language}\n");
+    text.split(&opening).skip(1).map(|rest| rest.split("```").next().unwrap().into()).collect()
+}
+
+/// Numbers the random ids in their order of appearance, and blanks the times.
+fn steady(value: &mut Value, ids: &mut Vec<String>) {
+    match value {
+        Value::String(id) if id.len() == 20 => {
+            if !ids.contains(id) {
+                ids.push(id.clone());
+            }
+            *value = ids.iter().position(|known| known == id).into();
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| steady(item, ids)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| match name.as_str() {
+            "create_time" | "elapsed_seconds" => *field = NONE,
+            _ => steady(field, ids),
+        }),
+        _ => {}
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs curl and the built binaries"]
+async fn the_readmes_transcript_is_what_happens() {
+    let transcript = format!("\n{}", blocks("README.md", "console")[0]);
+    let steps =
+        Vec::from_iter(transcript.split("\n$ ").skip(1).map(|step| step.split_once('\n').unwrap()));
+    let [(serve, _), calls @ ..] = &steps[..] else { panic!("the transcript is empty") };
+    let server = Process::start(serve, &[]);
+    let address = server.ports("frontend").await.http.to_string();
+
+    assert_eq!(calls.len(), 2);
+    let mut ids = [Vec::new(), Vec::new()];
+    for (command, shown) in calls {
+        let command = command.replace("localhost:51504", &address);
+        let printed = Command::new("sh")
+            .args(["-c", &command])
+            .env("no_proxy", "*")
+            .output()
+            .await
+            .unwrap()
+            .stdout;
+        let mut replies: [Value; 2] =
+            [&printed[..], shown.as_bytes()].map(|text| serde_json::from_slice(text).unwrap());
+        replies.iter_mut().zip(&mut ids).for_each(|(reply, ids)| steady(reply, ids));
+        assert_eq!(replies[0], replies[1]);
+    }
+}
+
+#[tokio::test]
+async fn the_api_pages_ticket_and_edit_are_accepted() {
+    let live = Deployment::start(Backing::Memory, &[]).await;
+    let examples = blocks("docs/api.md", "json");
+    let [mut ticket, edit] =
+        [0, 1].map(|place| serde_json::from_str::<Value>(&examples[place]).unwrap());
+    ticket["wait"] = json!("0.001s");
+
+    let edited = live.ok(&format!("PATCH /v1/tickets/{}", live.enqueue(ticket).await), edit).await;
+    assert_eq!(
+        (&edited["attributes"], &edited["tags"]),
+        (&json!({"platform": "any"}), &json!(["ranked", "impatient"]))
+    );
+    assert_eq!(
+        edited["players"][1],
+        json!({"id": "bob", "attributes": {"rating": 1420}, "rtt_ms": {"eu": 28}})
+    );
+}
