@@ -1,0 +1,93 @@
+//! `matchwright demo`: a whole deployment, and a crowd that calls it as a game would.
+
+mod crowd;
+mod play;
+mod report;
+
+use std::{process::ExitCode, time::Duration};
+
+use anyhow::Context;
+use matchwright_model::{Id, Pool};
+use matchwright_service::{
+    CancellationToken, Config,
+    config::{Params, Sources},
+    open_store,
+};
+use serde_json::json;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use self::{crowd::Crowd, play::Schedule, report::Report};
+use crate::{output::print, serve::Deployment};
+
+const REDIS_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// How many players to simulate
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..))]
+    players: u32,
+
+    /// Which stock queue they join: 1v1, ranked 5v5, or casual 6v6
+    #[arg(long, value_name = "NAME", default_value = "duel", value_parser = ["duel", "teams", "buckets"])]
+    queue: String,
+
+    /// Keep state in this Redis, under a queue name of the demo's own [default: in memory]
+    #[arg(long, value_name = "URL")]
+    redis: Option<String>,
+
+    /// Print one JSON object in place of the summary
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn main(args: &Args) -> ExitCode {
+    let sources = Sources::default().set("log.level=warn").set("shutdown_timeout=1s");
+    let config = sources.flag("--redis", "redis", args.redis.as_deref()).resolve();
+    matchwright_service::run(config, async |config, interrupted| {
+        let report = run(args, config.on_free_ports(), &interrupted).await?;
+        Ok(print(&if args.json { serde_json::to_string(&report)? } else { report.to_text() })?)
+    })
+}
+
+async fn run(
+    args: &Args,
+    mut config: Config,
+    interrupted: &CancellationToken,
+) -> anyhow::Result<Report> {
+    let started = Instant::now();
+    if let Some(url) = &config.redis {
+        let reached =
+            async { anyhow::Ok(timeout(REDIS_TIMEOUT, open_store(&config)?.now()).await??) };
+        reached
+            .await
+            .with_context(|| format!("cannot use {url} (without --redis the demo needs none)"))?;
+    }
+
+    // A queue of its own, so that on a shared Redis it meets neither real players nor another demo.
+    let name = format!("demo-{}", Id::random());
+    let mut queue = config.queues.remove(&args.queue).context("there is no such stock queue")?;
+    queue.pools = vec![Pool::of_queue(&name)];
+    queue.params = quick_widening(&args.queue);
+    config.queues = [(name.clone(), queue)].into();
+
+    let deployment = Deployment::start(&config).await?;
+    let schedule = Schedule::starting(Instant::now());
+    let mut crowd = Crowd::new(name, args.players as usize, args.queue != "duel");
+    let tally =
+        play::run(deployment.frontend.grpc_addr(), &mut crowd, &schedule, interrupted).await;
+    timeout_at(schedule.exit, deployment.stop()).await.unwrap_or(Ok(()))?;
+    Ok(Report::new(&args.queue, &crowd, tally?, started.elapsed()))
+}
+
+/// With the stock parameters, the few players at either end of the ratings would wait a minute.
+fn quick_widening(queue: &str) -> Params {
+    let mut params = Params::from_iter([("ping".into(), json!({"per_second": 25, "max": 250}))]);
+    if queue != "buckets" {
+        params.insert("window".into(), json!({"per_second": 80, "max": 1500}));
+    }
+    if queue == "teams" {
+        params.insert("team_gap".into(), json!({"widen_after": 4, "per_second": 40, "max": 1000}));
+        params.insert("quality".into(), json!({"floor_per_second": 0.06, "min_floor": 0}));
+    }
+    params
+}

@@ -1,0 +1,132 @@
+//! A report as tables, for people.
+
+use indicatif::BinaryBytes;
+use matchwright_service::text::printable;
+use serde_json::{Map, Value};
+
+use super::report::{Match, Report, Seat, Waiting};
+use crate::output::{counted, grouped, table};
+
+pub(super) fn render(report: &Report) -> String {
+    let matches = report.matches.iter().zip(1..).map(|(game, number)| describe(game, number));
+    let waiting = report.waiting.iter().map(|ticket| {
+        [
+            ticket.id.clone(),
+            format!("{} s", number(ticket.waited)),
+            pairs(&ticket.windows),
+            obstacle(ticket),
+        ]
+    });
+    let given_up = report.given_up.iter().map(|ended| [ended.id.clone(), ended.reason.clone()]);
+    let (cost, limits) = (&report.cost, &report.limits);
+    let bytes = |bytes| BinaryBytes(bytes as u64).to_string();
+    let millis = |millis| format!("{} ms", number(millis));
+    let costs = [
+        ["fuel".into(), grouped(cost.fuel), grouped(limits.fuel)],
+        ["memory".into(), bytes(cost.memory_bytes), bytes(limits.memory_bytes)],
+        ["time".into(), millis(cost.millis), millis(limits.millis)],
+    ];
+    let sections = [
+        Some(summary(report)),
+        Some(String::from_iter(matches)).filter(|matches| !matches.is_empty()),
+        section(["Waiting", "For", "Windows", "Obstacle"], waiting),
+        section(["Given up", "Reason"], given_up),
+        section(["Log"], report.logs.iter().map(|line| [line.clone()])),
+        section(["Cost", "Used", "Limit"], costs),
+    ];
+    Vec::from_iter(sections.into_iter().flatten()).join("\n")
+}
+
+fn section<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Option<String> {
+    let mut rows = rows.into_iter().peekable();
+    rows.peek()?;
+    Some(table([heading.map(String::from)].into_iter().chain(rows)))
+}
+
+fn summary(report: &Report) -> String {
+    let mut outcome = match report.error {
+        Some(_) => vec!["the run failed".to_owned()],
+        None => vec![counted(report.matches.len(), "match", "matches")],
+    };
+    for (count, one, many) in [
+        (report.waiting.len(), "waiting", "waiting"),
+        (report.given_up.len(), "given up", "given up"),
+        (
+            report.rejected_proposals,
+            "overlapping proposal rejected",
+            "overlapping proposals rejected",
+        ),
+        (report.not_yet_joined, "more ticket joins later", "more tickets join later"),
+    ] {
+        outcome.extend((count > 0).then(|| counted(count, one, many)));
+    }
+    let (function, tickets) =
+        (printable(&report.function), counted(report.tickets, "ticket", "tickets"));
+    format!("{function} over {tickets} at {} s: {}\n", number(report.now), outcome.join(", "))
+}
+
+fn describe(game: &Match, place: usize) -> String {
+    let mut facts = Vec::from_iter(game.region.iter().map(|region| format!("region {region}")));
+    facts.extend(game.score.map(|score| format!("score {}", number(score))));
+    facts.extend(game.properties.iter().filter_map(Value::as_object).map(pairs));
+    facts.extend(game.opens_backfill.then(|| "opens a backfill".into()));
+    let teams = Vec::from_iter(game.seats.iter().map(|seats| team(seats))).join("  vs  ");
+
+    let mut rows = vec![[format!("Match {place}"), teams]];
+    let details =
+        [facts.join(", "), pairs(&game.explain)].into_iter().chain(game.notes.iter().cloned());
+    rows.extend(details.filter(|line| !line.is_empty()).map(|line| [String::new(), line]));
+    table(rows)
+}
+
+/// Its tickets, each with a party's size and its seats' properties, and then its bots.
+fn team(seats: &[Seat]) -> String {
+    let tickets = seats.chunk_by(|a, b| a.ticket == b.ticket).map(|party| {
+        let name = match (&party[0].ticket, party.len()) {
+            (None, bots) => counted(bots, "bot", "bots"),
+            (Some(id), 1) => id.clone(),
+            (Some(id), players) => format!("{id} x{players}"),
+        };
+        let properties = party.iter().filter_map(|seat| seat.properties.as_ref()?.as_object());
+        match Vec::from_iter(properties.flatten().map(property)).join(", ") {
+            properties if properties.is_empty() => name,
+            properties => format!("{name} ({properties})"),
+        }
+    });
+    Vec::from_iter(tickets).join(", ")
+}
+
+/// A text, such as a role, speaks for itself.
+fn property((name, it): (&String, &Value)) -> String {
+    if it.is_string() { value(it) } else { format!("{name} {}", value(it)) }
+}
+
+fn obstacle(ticket: &Waiting) -> String {
+    let clears = ticket.clears_in_seconds.map(|seconds| format!("clears in {} s", number(seconds)));
+    Vec::from_iter(ticket.obstacle.iter().cloned().chain(clears)).join("; ")
+}
+
+fn pairs(named: &Map<String, Value>) -> String {
+    Vec::from_iter(named.iter().map(|(name, it)| format!("{name} {}", value(it)))).join(", ")
+}
+
+fn value(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        // JSON has no infinity or NaN, and holds null in their place.
+        Value::Null => "-".into(),
+        other => other.as_f64().map_or_else(|| other.to_string(), number),
+    }
+}
+
+/// With up to three decimals.
+fn number(number: f64) -> String {
+    if number.abs() < 1e15 {
+        ((number * 1e3).round() / 1e3 + 0.0).to_string()
+    } else {
+        format!("{number:e}")
+    }
+}

@@ -1,0 +1,53 @@
+mod demo;
+mod function;
+mod output;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use matchwright_service::ConfigArgs;
+
+/// Matchmaking for games: tickets in, matches out.
+///
+/// Match functions are WebAssembly, stock or your own. Games and directors call Matchwright's own
+/// API or Open Match 1.8's, over gRPC or HTTP.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  matchwright demo                                 watch simulated players get matched
+  matchwright serve                                take real tickets on 127.0.0.1:51504
+  matchwright fn run duel --tickets players.csv    try a match function on a spreadsheet";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the frontend, query service, backend and director in one process
+    ///
+    /// With no config it has the queues duel, teams and buckets, and keeps its state in memory.
+    /// Ctrl-C or SIGTERM stops it once the calls in flight have ended.
+    Serve(ConfigArgs),
+
+    /// Send simulated players through a private server, and show how they were matched
+    ///
+    /// It takes under 30 seconds and uses free ports, so it can run beside `serve`. Players who
+    /// have no match by then are counted, and their tickets cancelled.
+    Demo(demo::Args),
+
+    /// Work with match functions
+    #[command(name = "fn", subcommand)]
+    Function(function::Command),
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().command {
+        Command::Serve(args) => matchwright_service::run(args.load(), serve::run),
+        Command::Demo(args) => demo::main(&args),
+        Command::Function(command) => function::main(command),
+    }
+}

@@ -1,0 +1,70 @@
+//! All four services in one process.
+
+use matchwright_director::Director;
+use matchwright_service::{CancellationToken, Config, Server, config::Address, open_store};
+
+use crate::output::{print, table};
+
+pub(crate) struct Deployment {
+    pub(crate) frontend: Server,
+    query: Server,
+    backend: Server,
+    director: Director,
+    stop_director: CancellationToken,
+    stop_servers: CancellationToken,
+}
+
+impl Deployment {
+    pub(crate) async fn start(config: &Config) -> anyhow::Result<Self> {
+        let store = open_store(config)?;
+        let (stop_director, stop_servers) = (CancellationToken::new(), CancellationToken::new());
+        // The backend first: it checks every module and its parameters before a ticket is taken.
+        let backend =
+            matchwright_backend::start(config, store.clone(), stop_servers.clone()).await?;
+        let query = matchwright_query::start(config, store.clone(), stop_servers.clone()).await?;
+        let frontend = matchwright_frontend::start(config, store, stop_servers.clone()).await?;
+
+        let mut config = config.clone();
+        config.director.backend = backend.grpc_addr().into();
+        let director = matchwright_director::start(&config, stop_director.clone())?;
+        Ok(Self { frontend, query, backend, director, stop_director, stop_servers })
+    }
+
+    pub(crate) async fn stop(self) -> anyhow::Result<()> {
+        // The director first, while there is still a backend to settle its matches with.
+        self.stop_director.cancel();
+        self.director.wait().await?;
+        self.stop_servers.cancel();
+        tokio::try_join!(self.frontend.wait(), self.query.wait(), self.backend.wait())?;
+        Ok(())
+    }
+
+    fn banner(&self, config: &Config) -> String {
+        let servers =
+            [("frontend", &self.frontend), ("backend", &self.backend), ("query", &self.query)];
+        let addresses = servers.map(|(name, server)| {
+            [name.into(), format!("gRPC {:<21}  HTTP {}", server.grpc_addr(), server.http_addr())]
+        });
+        let queues = Vec::from_iter(config.queues.keys().map(String::as_str)).join(", ");
+        let state =
+            config.redis.as_ref().map_or("in memory, until it stops".into(), ToString::to_string);
+        let facts = table(
+            addresses.into_iter().chain([["queues".into(), queues], ["state".into(), state]]),
+        );
+        let ticket = r#"{"queue":"duel","players":[{"id":"ann","attributes":{"rating":1500}}]}"#;
+        format!(
+            "Matchwright {} is serving. Ctrl-C stops it.\n\n{facts}\n\
+             Queue a player:\n  curl http://{}/v1/tickets -d '{ticket}'",
+            env!("CARGO_PKG_VERSION"),
+            Address::from(self.frontend.http_addr()),
+        )
+    }
+}
+
+pub(crate) async fn run(config: Config, shutdown: CancellationToken) -> anyhow::Result<()> {
+    let deployment = Deployment::start(&config).await?;
+    // A server has no need of standard output, and carries on without it.
+    _ = print(&deployment.banner(&config));
+    shutdown.cancelled().await;
+    deployment.stop().await
+}
