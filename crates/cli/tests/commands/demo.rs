@@ -36,12 +36,12 @@ fn its_summary_tells_of_those_left_over() {
 #[ignore = "needs redis-server"]
 fn two_demos_on_one_redis_keep_to_their_own_players() {
     let redis = RedisServer::start();
-    let line = format!("demo --queue teams --players 25 --json --redis {}", redis.url());
+    let line = format!("demo --queue buckets --players 29 --json --redis {}", redis.url());
     let reports = std::thread::scope(|scope| {
         [(); 2].map(|()| scope.spawn(|| run(&line))).map(|demo| demo.join().unwrap().json(0))
     });
     for report in reports {
-        assert_eq!(counts(&report), json!([25, 20, 2, 5, 0, 0]));
+        assert_eq!(counts(&report), json!([29, 24, 2, 5, 0, 0]));
     }
     assert!(redis.command::<u64>(&["DBSIZE"]) > 0);
 }
