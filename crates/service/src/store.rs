@@ -17,6 +17,7 @@ pub fn open_store(config: &Config) -> anyhow::Result<Store> {
     let settings = Settings {
         pending_release_timeout: config.tickets.pending_release_timeout,
         assigned_delete_timeout: config.tickets.assigned_delete_timeout,
+        match_retention: config.store.match_retention,
         lifetime: config.tickets.lifetime,
         wait_replicas: config.store.wait_replicas,
     };

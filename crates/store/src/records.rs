@@ -32,9 +32,19 @@ pub struct NewTicket {
     pub body: Bytes,
     /// Players who may have no other unfinished ticket, and who can be looked up.
     pub players: Vec<Text>,
+    /// Counts only among the tickets of one leader, since each client picks its keys by itself.
     pub idempotency_key: Option<Text>,
     /// Whether the key also finds a first ticket that has ended.
     pub repeats_ended: bool,
+}
+
+impl NewTicket {
+    pub(crate) fn with_scoped_key(mut self) -> Self {
+        let leader = self.players.first().map_or("", Text::as_str);
+        self.idempotency_key =
+            self.idempotency_key.map(|key| format!("{}:{leader}{key}", leader.len()).into());
+        self
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -3,9 +3,6 @@ use std::time::Duration;
 /// How long a cancelled or expired ticket stays readable.
 pub(crate) const ENDED_TICKET_AGE: Duration = Duration::from_secs(60);
 
-/// How long an assigned native match stays readable.
-pub(crate) const MATCH_AGE: Duration = Duration::from_secs(24 * 60 * 60);
-
 /// How far a reader of the log may fall behind before it has to start afresh.
 pub(crate) const LOG_AGE: Duration = Duration::from_secs(60);
 
@@ -16,6 +13,8 @@ pub struct Settings {
     pub pending_release_timeout: Duration,
     /// How long an assigned ticket stays.
     pub assigned_delete_timeout: Duration,
+    /// How long an assigned native match stays.
+    pub match_retention: Duration,
     /// The age at which a searching ticket expires.
     pub lifetime: Option<Duration>,
     /// How many Redis replicas must have a write before it is acknowledged.
@@ -34,6 +33,7 @@ impl Default for Settings {
         Self {
             pending_release_timeout: Duration::from_secs(60),
             assigned_delete_timeout: Duration::from_secs(600),
+            match_retention: Duration::from_secs(24 * 60 * 60),
             lifetime: None,
             wait_replicas: 0,
         }

@@ -111,11 +111,11 @@ impl Store {
     }
 
     pub async fn create_ticket(&self, ticket: NewTicket) -> Result<Created, Error> {
-        self.run_one(op::CreateTicket { ticket }).await
+        self.run_one(op::CreateTicket { ticket: ticket.with_scoped_key() }).await
     }
 
     pub async fn create_tickets(&self, tickets: Vec<NewTicket>) -> Result<Vec<Created>, Error> {
-        self.run_each(tickets, |ticket| op::CreateTicket { ticket }).await
+        self.run_each(tickets, |ticket| op::CreateTicket { ticket: ticket.with_scoped_key() }).await
     }
 
     pub async fn ticket(&self, id: Id) -> Result<Option<TicketRecord>, Error> {

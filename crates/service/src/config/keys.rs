@@ -26,6 +26,7 @@ pub(super) fn read(mut root: Section<'_>) -> Config {
         log: log(root.section("log")),
         store: StoreConfig {
             wait_replicas: root.section("store").get("wait_replicas", "0", whole(0..=100)),
+            match_retention: root.section("store").get("match_retention", "24h", duration),
         },
         tickets: tickets(root.section("tickets")),
         frontend: FrontendConfig { ports: ports(&mut root.section("frontend"), "50504", "51504") },

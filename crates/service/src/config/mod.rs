@@ -99,6 +99,7 @@ pub enum LogFormat {
 #[non_exhaustive]
 pub struct StoreConfig {
     pub wait_replicas: u32,
+    pub match_retention: Duration,
 }
 
 #[derive(Debug, Clone)]

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use matchwright_model::{Id, Text, Time};
 
 use super::{Kind, Ledger, tickets::Stage, unlink};
-use crate::{Lease, LeaseState, MatchRecord, NewMatch, settings::MATCH_AGE};
+use crate::{Lease, LeaseState, MatchRecord, NewMatch};
 
 pub(super) struct Match {
     token: Id,
@@ -86,7 +86,7 @@ impl Ledger {
                     Stage::Assigned { assignment: assignment.clone(), match_id: Some(id.clone()) },
                 );
             }
-            self.keep_match(id, MATCH_AGE);
+            self.keep_match(id, self.settings.match_retention);
         }
         self.lease_state(&lease)
     }

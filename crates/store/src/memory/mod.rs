@@ -81,6 +81,8 @@ impl Memory {
 pub(crate) struct Ledger {
     settings: Settings,
     now: Time,
+    /// The clock's last reading.
+    clock: Time,
     sequence: u64,
     counts: Counts,
     tickets: HashMap<Id, tickets::Ticket>,
@@ -97,9 +99,11 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    fn advance_to(&mut self, now: Time) {
-        // A clock that is set back must not reorder anything.
-        self.now = self.now.max(now);
+    fn advance_to(&mut self, clock: Time) {
+        // A clock that is set back must neither reorder anything nor stop all deadlines. So the
+        // store's time goes on from where it was, a tenth slower, until the clock catches up.
+        let elapsed = clock.since(std::mem::replace(&mut self.clock, clock));
+        self.now = clock.max(self.now + (elapsed - elapsed / 10));
         while let Some((kind, id)) = self.deadlines.pop_due(self.now) {
             match kind {
                 Kind::Ticket => self.ticket_is_due(&id),

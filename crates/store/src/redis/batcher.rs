@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::{BYTES_PER_REQUEST, STEPS_PER_REQUEST, connection::Connection, wire::Encode};
 use crate::{
     Clock, Error, Settings,
-    settings::{ENDED_TICKET_AGE, LOG_AGE, MATCH_AGE},
+    settings::{ENDED_TICKET_AGE, LOG_AGE},
 };
 
 static SCRIPT: LazyLock<redis::Script> = LazyLock::new(|| {
@@ -85,7 +85,7 @@ impl Batcher {
         // Kept only on success: after a failure, a new connection may reach a new primary.
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
-            None => Connection::open(&self.client).await?,
+            None => self.connect().await?,
         };
         let (wrote, answers) = loop {
             let mut call = SCRIPT.prepare_invoke();
@@ -112,6 +112,22 @@ impl Batcher {
         Ok(answers)
     }
 
+    async fn connect(&self) -> Result<Connection, Error> {
+        let mut connection = Connection::open(&self.client).await?;
+        // Some hosted Redis servers refuse INFO, which is no reason to stop.
+        let info: String =
+            match connection.command(redis::cmd("INFO").arg("memory"), Duration::ZERO).await {
+                Err(Error::Failed(_)) => String::new(),
+                info => info?,
+            };
+        if info.contains("maxmemory_policy:allkeys") {
+            tracing::warn!(
+                "Redis may evict any key, which would lose tickets; set its maxmemory-policy to noeviction"
+            );
+        }
+        Ok(connection)
+    }
+
     /// What `script/tables.lua` reads from its first argument.
     fn header(&self) -> Vec<u8> {
         let settings = &self.settings;
@@ -124,7 +140,7 @@ impl Batcher {
             &settings.lifetime,
             &settings.backfill_lifetime(),
             &ENDED_TICKET_AGE,
-            &MATCH_AGE,
+            &settings.match_retention,
             &LOG_AGE,
         ]
         .encode(&mut header);

@@ -1,7 +1,8 @@
 use std::time::Duration;
 
 use redis::{
-    AsyncConnectionConfig, FromRedisValue, RedisError, RedisResult, aio::MultiplexedConnection,
+    AsyncConnectionConfig, ErrorKind, FromRedisValue, RedisError, RedisResult,
+    aio::MultiplexedConnection,
 };
 
 use crate::Error;
@@ -20,9 +21,13 @@ impl Connection {
             .set_connection_timeout(Some(CONNECT_TIMEOUT))
             .set_response_timeout(None);
         let opened = client.get_multiplexed_async_connection_with_config(&config).await;
-        opened
-            .map(Self)
-            .map_err(|error| Error::Unavailable(format!("cannot connect to Redis: {error}")))
+        opened.map(Self).map_err(|error| {
+            let hint = match error.kind() {
+                ErrorKind::Parse => "; something other than Redis answers at that address",
+                _ => "",
+            };
+            Error::Unavailable(format!("cannot connect to Redis: {error}{hint}"))
+        })
     }
 
     /// Sends a command that may itself block for `blocking`.
@@ -55,7 +60,7 @@ async fn within<T>(
 /// Loading, read-only, out of memory, busy and the like all pass, with time or an operator's help.
 fn classify(error: RedisError) -> Error {
     match error.code() {
-        Some("ERR" | "WRONGTYPE") => Error::Failed(format!("Redis: {error}")),
+        Some("ERR" | "NOPERM" | "WRONGTYPE") => Error::Failed(format!("Redis: {error}")),
         _ => Error::Unavailable(format!("Redis: {error}")),
     }
 }

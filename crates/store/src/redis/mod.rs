@@ -20,7 +20,7 @@ use crate::{Clock, Error, Settings, feed::Cursor, operation::Operation};
 const FORMAT: u32 = 1;
 
 /// A tenant's keys, in the order in which `script/tables.lua` names them.
-const TABLES: [&str; 14] = [
+pub(crate) const TABLES: [&str; 14] = [
     "meta",
     "log",
     "deadlines",
@@ -95,7 +95,11 @@ impl Redis {
                 operation.encode(&mut encoded);
                 steps += 1;
             }
-            outputs.append(&mut Vec::decode(&mut &*self.send(steps, &encoded).await?)?);
+            let answer: Option<Vec<_>> = Decode::decode(&mut &*self.send(steps, &encoded).await?)?;
+            let full = || {
+                Error::Unavailable("Redis has reached its maxmemory, and takes nothing new".into())
+            };
+            outputs.append(&mut answer.ok_or_else(full)?);
         }
         Ok(outputs)
     }

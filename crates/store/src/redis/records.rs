@@ -59,7 +59,8 @@ received! {
 fn state(code: u64) -> Result<State, Error> {
     match code {
         1 => Ok(State::Searching),
-        2 => Ok(State::Proposed),
+        // 3 is CONFIRMING: claimed, like 2, as far as this version needs to know.
+        2 | 3 => Ok(State::Proposed),
         4 => Ok(State::Assigned),
         5 => Ok(State::Cancelled),
         6 => Ok(State::Expired),
@@ -98,16 +99,15 @@ impl Decode for Created {
     }
 }
 
-impl Decode for Change {
-    fn decode(input: &mut &[u8]) -> Result<Self, Error> {
-        const GONE: u64 = 0;
-        const BACKFILL: u64 = 100;
-        Ok(match <(Id, u64)>::decode(input)? {
-            (id, GONE) => Self::Ticket(id, None),
-            (id, BACKFILL) => Self::Backfill(id),
-            (id, code) => Self::Ticket(id, Some(state(code)?)),
-        })
-    }
+/// `None` for a kind of change that only a later version knows.
+fn change((id, code): (Id, u64)) -> Option<Change> {
+    const GONE: u64 = 0;
+    const BACKFILL: u64 = 100;
+    Some(match code {
+        GONE => Change::Ticket(id, None),
+        BACKFILL => Change::Backfill(id),
+        _ => Change::Ticket(id, Some(state(code).ok()?)),
+    })
 }
 
 /// One entry of the log, which the script passes on without unpacking it.
@@ -115,7 +115,7 @@ struct Entry(Vec<Change>);
 
 impl Decode for Entry {
     fn decode(input: &mut &[u8]) -> Result<Self, Error> {
-        Vec::decode(&mut read_string(input)?).map(Self)
+        Ok(Self(Vec::decode(&mut read_string(input)?)?.into_iter().filter_map(change).collect()))
     }
 }
 

@@ -50,8 +50,11 @@ async fn a_full_redis_refuses_new_tickets_and_still_drains() {
     rig.create(&["a"]).await;
     redis.command::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
 
-    assert!(is_unavailable(rig.store.create_ticket(ticket("b")).await));
-    rig.store.delete_ticket("a".into()).await.unwrap();
+    // At once, so that they share a run of the script.
+    let (created, deleted) =
+        tokio::join!(rig.store.create_ticket(ticket("b")), rig.store.delete_ticket("a".into()));
+    assert!(created.unwrap_err().to_string().contains("maxmemory"));
+    deleted.unwrap();
     assert_eq!(rig.states(["a", "b"]).await, [CANCELLED, None]);
 }
 
@@ -59,7 +62,10 @@ async fn a_full_redis_refuses_new_tickets_and_still_drains() {
 #[ignore = "needs redis-server"]
 async fn a_write_waits_for_its_replicas() {
     let rig = Rig::with(Backing::Redis, Settings { wait_replicas: 1, ..Settings::default() });
-    assert!(is_unavailable(rig.store.create_ticket(ticket("alone")).await));
+    for _first_and_repeat in 0..2 {
+        let keyed = NewTicket { idempotency_key: Some("key".into()), ..ticket("alone") };
+        assert!(is_unavailable(rig.store.create_ticket(keyed).await));
+    }
 
     let replica = RedisServer::start();
     replica.command::<()>(&[
@@ -88,6 +94,65 @@ async fn keys_carry_the_format_and_the_tenant() {
     assert_eq!(theirs.ticket("a".into()).await.unwrap(), None);
     let keys: Vec<String> = redis.command(&["KEYS", "*"]);
     assert!(!keys.is_empty() && keys.iter().all(|key| key.starts_with("mw:1:{ours}:")), "{keys:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn losing_any_one_table_stops_nothing() {
+    for table in crate::redis::TABLES {
+        let (rig, redis) = redis_rig();
+        let keyed = |id| NewTicket { idempotency_key: Some("key".into()), ..ticket(id) };
+        rig.store.create_ticket(keyed("a")).await.unwrap();
+        rig.create(&["b", "c", "d", "e"]).await;
+        rig.claim_match("held", &["a", "b"]).await;
+        rig.claim_match("done", &["c"]).await;
+        rig.assign_match(lease("done"), "server").await;
+        let fill = BackfillClaim {
+            id: "fill".into(),
+            generation: None,
+            body: Default::default(),
+            edits: vec![],
+        };
+        rig.claim_with("x", &["d"], Some(fill)).await;
+        redis.command::<()>(&["DEL", &format!("mw:1:{{default}}:{table}")]);
+
+        println!("without {table}");
+        for _now_and_after_each_deadline in 0..3 {
+            rig.advance(Duration::from_millis(1));
+            rig.store.searching_tickets().await.unwrap();
+            rig.store.player("player c".into()).await.unwrap();
+            rig.store.create_ticket(NewTicket { id: Id::random(), ..keyed("b") }).await.unwrap();
+            rig.store.cancel_ticket("a".into()).await.unwrap();
+            rig.store.counts().await.unwrap();
+            rig.advance(seconds(24 * 3600));
+        }
+        rig.create(&["f", "g"]).await;
+        assert!(rig.claim_match("new", &["f", "g"]).await);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn what_a_later_version_wrote_is_passed_over_and_kept() {
+    let (rig, redis) = redis_rig();
+    rig.create(&["a"]).await;
+    let mut feed = started_feed(&rig.store).await;
+    let later_version = "
+        local ticket = cmsgpack.unpack(redis.call('HGET', KEYS[1], 'a'))
+        ticket[#ticket + 1] = 'new field'
+        redis.call('HSET', KEYS[1], 'a', cmsgpack.pack(ticket))
+        redis.call('ZADD', KEYS[2], 1, 'znew deadline')
+        redis.call('XADD', KEYS[3], ARGV[1], 'token', 't', 'changes', cmsgpack.pack({{'new change', 101}}))";
+    let [tickets, deadlines, log] =
+        ["tickets", "deadlines", "log"].map(|table| format!("mw:1:{{default}}:{table}"));
+    let entry = format!("{}-0", rig.clock.now().micros() / 1_000 + 1);
+    redis.command::<()>(&["EVAL", later_version, "3", &tickets, &deadlines, &log, &entry]);
+    rig.advance(seconds(1));
+
+    assert!(rig.claim("x", &["a"]).await);
+    assert_eq!(feed.next().await.unwrap().changes, [Change::Ticket("a".into(), PROPOSED)]);
+    assert!(redis.command::<Vec<u8>>(&["HGET", &tickets, "a"]).ends_with(b"new field"));
+    assert!(redis.command::<Option<f64>>(&["ZSCORE", &deadlines, "znew deadline"]).is_some());
 }
 
 #[tokio::test]

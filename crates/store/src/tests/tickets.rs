@@ -7,7 +7,7 @@ matchwright_testkit::on_both_stores!(
     an_edit_keeps_the_place_and_voids_older_reads,
     an_ended_ticket_is_readable_for_a_minute,
     a_lifetime_ends_only_searching_tickets,
-    a_clock_set_back_reorders_nothing,
+    a_clock_set_back_reorders_nothing_and_stops_nothing,
     thousands_of_deadlines_fall_due_at_once,
 );
 
@@ -57,7 +57,12 @@ async fn a_player_has_one_unfinished_ticket(backing: Backing) {
 async fn a_repeated_key_returns_the_first_ticket(backing: Backing) {
     let rig = Rig::new(backing);
     let create = async |id, repeats_ended| {
-        let new = NewTicket { idempotency_key: Some("key".into()), repeats_ended, ..ticket(id) };
+        let new = NewTicket {
+            idempotency_key: Some("key".into()),
+            repeats_ended,
+            players: vec!["ann".into()],
+            ..ticket(id)
+        };
         match rig.store.create_ticket(new).await.unwrap() {
             Created::Repeated(first) => first.id,
             _ => id.into(),
@@ -72,6 +77,9 @@ async fn a_repeated_key_returns_the_first_ticket(backing: Backing) {
         "d",
         "the first ticket's end must not free the key's later use"
     );
+
+    let stranger = NewTicket { idempotency_key: Some("key".into()), ..ticket("f") };
+    assert!(matches!(rig.store.create_ticket(stranger).await.unwrap(), Created::New { .. }));
 }
 
 async fn an_edit_keeps_the_place_and_voids_older_reads(backing: Backing) {
@@ -129,12 +137,18 @@ async fn a_lifetime_ends_only_searching_tickets(backing: Backing) {
     );
 }
 
-async fn a_clock_set_back_reorders_nothing(backing: Backing) {
+async fn a_clock_set_back_reorders_nothing_and_stops_nothing(backing: Backing) {
     let rig = Rig::new(backing);
     rig.create(&["a"]).await;
-    *rig.clock.0.lock() = Time::from_micros(1_000_000_000);
-    rig.create(&["b"]).await;
-    assert_eq!(rig.get("b").await.create_time, rig.get("a").await.create_time);
+    rig.claim_match("m", &["a"]).await;
+    let before = rig.clock.now();
+    *rig.clock.0.lock() = Time::from_micros(before.micros() - 3_600_000_000);
+    assert_eq!(rig.store.now().await.unwrap(), before);
+
+    rig.advance(seconds(2));
+    assert_eq!(rig.states(["a"]).await, [SEARCHING], "the lease must still lapse");
+    rig.advance(seconds(36_000));
+    assert_eq!(rig.store.now().await.unwrap(), rig.clock.now());
 }
 
 async fn thousands_of_deadlines_fall_due_at_once(backing: Backing) {

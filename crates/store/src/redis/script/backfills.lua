@@ -30,7 +30,6 @@ function steps.get_backfill(id)
 end
 
 function steps.create_backfill(id, body)
-  brings_data = true
   renew_backfill(id, { sequence = next_sequence(), generation = 1, created = now, joined = {}, body = body })
   log_change(id, BACKFILL_CHANGED)
   return steps.get_backfill(id)

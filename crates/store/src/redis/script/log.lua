@@ -6,23 +6,24 @@ local MAX_ENTRIES, ENTRIES_PER_PAGE, NAMES_PER_SCAN = 500000, 256, 500
 local changes = {}
 local wrote = false
 
--- A full Redis refuses a script's first write if that adds data, and none after it. Unless this
--- run brings something new, it opens with a removal, so that a full store can still drain.
-local brings_data = false
+-- A full Redis refuses a script's writes that add data, but only until it has taken another. So a
+-- write that changes nothing shows whether it is full, and a removal then lets the store drain.
+local probe = redis.pcall('ZADD', TURNS, 'XX', 0, '')
+local is_full = type(probe) == 'table' and string.find(probe.err, 'OOM') ~= nil
 
 local function log_change(id, code)
   changes[#changes + 1] = { id, code }
 end
 
 local function prepare_to_write()
-  if not (wrote or brings_data) then redis.call('HDEL', metas.key, '') end
+  if is_full and not wrote then redis.call('HDEL', metas.key, '') end
   wrote = true
 end
 
 local function append_entry()
   prepare_to_write()
-  meta.now, meta.entries = now, meta.entries + 1
-  put(metas, 'state', meta)
+  meta.entries = meta.entries + 1
+  save_meta()
   local id = digits(math.floor(now / 1000)) .. '-' .. digits(meta.entries)
   redis.call('XADD', LOG, 'MAXLEN', '~', MAX_ENTRIES, id, 'token', token, 'changes', cmsgpack.pack(changes))
   changes = {}

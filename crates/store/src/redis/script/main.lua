@@ -10,10 +10,13 @@ local ON_DEADLINE = {
 
 local due = redis.call('ZRANGEBYSCORE', DEADLINES, '-inf', digits(now), 'LIMIT', 0, DEADLINES_PER_RUN)
 for _, name in ipairs(due) do
-  local records, apply = unpack(ON_DEADLINE[string.sub(name, 1, 1)])
+  local records, apply = unpack(ON_DEADLINE[string.sub(name, 1, 1)] or {})
   local id = string.sub(name, 2)
-  local record = get(records, id)
-  if not record then
+  local record = records and get(records, id)
+  if not records then
+    -- A later version's, during an upgrade. It is put off, so that it cannot crowd out ours.
+    moved_deadlines[name] = now + 1000000
+  elseif not record then
     moved_deadlines[name] = false
   elseif record.due and record.due <= now then
     -- Checked again because an earlier deadline may have moved this one.
@@ -26,13 +29,24 @@ if #due == DEADLINES_PER_RUN then
   return false
 end
 
-local answers = {}
-for request = 2, #ARGV do
+local BRINGS_DATA = { create_ticket = true, create_backfill = true }
+local PROMISES_NOTHING = {
+  get_ticket = true, get_player = true, get_match = true, get_backfill = true, count_tickets = true,
+  scan_searching = true, scan_backfills = true, read_log = true, tidy = true, take_turn = true,
+}
+
+-- All the steps of a request are of one kind.
+local function answer(request)
+  local kind = request[1][1]
+  if is_full and BRINGS_DATA[kind] then return false end
+  -- Even a repeat that changes nothing writes, so that waiting for replicas covers the original.
+  if not PROMISES_NOTHING[kind] then save_meta() end
   local outputs = {}
-  for place, step in ipairs(cmsgpack.unpack(ARGV[request])) do
-    outputs[place] = steps[step[1]](unpack(step, 2)) or false
-  end
-  answers[request - 1] = cmsgpack.pack(outputs)
+  for place, step in ipairs(request) do outputs[place] = steps[kind](unpack(step, 2)) or false end
+  return outputs
 end
+
+local answers = {}
+for place = 2, #ARGV do answers[place - 1] = cmsgpack.pack(answer(cmsgpack.unpack(ARGV[place]))) end
 flush()
 return { wrote and 1 or 0, answers }

@@ -14,12 +14,14 @@ end
 -- Forgets a match, and releases the tickets that it still holds.
 function remove_match(id)
   local match = get(matches, id)
+  if not match then return end
   set_deadline(MATCH, id, match, false)
   put(matches, id, false)
   put(match_bodies, id, false)
   for _, player in ipairs(match.players) do unlink(player_matches, player, id) end
   for _, ticket in ipairs(match.tickets) do
-    if get(tickets, ticket).state == PROPOSED then enter(ticket, SEARCHING) end
+    local held = get(tickets, ticket)
+    if held and held.match == id then enter(ticket, SEARCHING) end
   end
 end
 
@@ -62,7 +64,7 @@ end
 
 function steps.get_match(id)
   local match = id and get(matches, id)
-  if not (match and match.assignment) then return false end
+  if not (match and match.assignment and get(match_bodies, id)) then return false end
   return { id, get(match_bodies, id), match.assignment, match.region }
 end
 

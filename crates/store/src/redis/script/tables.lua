@@ -3,6 +3,9 @@
 -- Redis does not undo a script that fails. So steps change only a cache of the tables, and `flush`
 -- writes it out between steps: a failure leaves no step half done.
 --
+-- A record that another points to may be missing, if Redis evicted its table. That must not stop
+-- the rest.
+--
 -- Times are microseconds. A Lua number holds them exactly, but `..` and `tostring` round them.
 
 local token, given_time, pending_timeout, assigned_timeout, ticket_lifetime, backfill_lifetime,
@@ -27,7 +30,7 @@ end
 local hashes = {}
 
 -- A hash of strings or, given `fields`, of records. A record is stored as the list of its fields,
--- so a later format may add some at the end.
+-- so a later version may add some at the end; this one carries those along.
 local function hash(key, fields)
   local made = { key = key, fields = fields, cache = {}, changed = false }
   hashes[#hashes + 1] = made
@@ -38,12 +41,13 @@ local function decode(from, stored)
   if not (stored and from.fields) then return stored end
   local values, record = cmsgpack.unpack(stored), {}
   for place, field in ipairs(from.fields) do record[field] = values[place] end
+  record.stored = values
   return record
 end
 
 local function encode(into, value)
   if not into.fields then return value end
-  local values = {}
+  local values = value.stored or {}
   for place, field in ipairs(into.fields) do values[place] = value[field] or false end
   return cmsgpack.pack(values)
 end
@@ -86,7 +90,7 @@ local function write_hash(changed)
   changed.changed = false
 end
 
-local metas = hash(KEYS[1], { 'now', 'sequence', 'entries', 'searching', 'proposed', 'assigned' })
+local metas = hash(KEYS[1], { 'now', 'clock', 'sequence', 'entries', 'searching', 'proposed', 'assigned' })
 local tickets = hash(KEYS[5], {
   'state', 'sequence', 'revision', 'created', 'since', 'expires', 'due', 'players', 'key',
   'holder', 'backfill', 'match', 'reason',
@@ -98,15 +102,24 @@ local match_bodies = hash(KEYS[13])
 local backfills = hash(KEYS[14], { 'sequence', 'generation', 'created', 'due', 'joined', 'body' })
 
 local meta = get(metas, 'state')
-  or { now = 0, sequence = 0, entries = 0, searching = 0, proposed = 0, assigned = 0 }
+  or { now = 0, clock = 0, sequence = 0, entries = 0, searching = 0, proposed = 0, assigned = 0 }
 
-local now = given_time
-if not now then
+local clock = given_time
+if not clock then
   local time = redis.call('TIME')
-  now = time[1] * 1000000 + time[2]
+  clock = time[1] * 1000000 + time[2]
 end
--- A clock that is set back must not reorder anything.
-now = math.max(now, meta.now)
+-- A clock that is set back must neither reorder anything nor stop all deadlines. So the store's
+-- time goes on from where it was, a tenth slower, until the clock has caught up with it.
+local elapsed = math.max(0, clock - meta.clock)
+local now = math.max(clock, meta.now + elapsed - math.floor(elapsed / 10))
+
+local function save_meta()
+  meta.now, meta.clock = now, clock
+  put(metas, 'state', meta)
+end
+
+if clock < meta.clock then save_meta() end
 
 local function next_sequence()
   meta.sequence = meta.sequence + 1

@@ -10,12 +10,13 @@ local function has_ended(ticket) return ticket.state >= CANCELLED end
 
 local function count(state, by)
   local counter = COUNTERS[state]
-  if counter then meta[counter] = meta[counter] + by end
+  if counter then meta[counter] = math.max(0, meta[counter] + by) end
 end
 
 -- The one place where a ticket changes state. `with` has what it keeps only while in that state.
 local function enter(id, state, with)
   local ticket = get(tickets, id)
+  if not ticket then return end
   with = with or {}
   if state == SEARCHING and ticket.expires and ticket.expires <= now then
     state, with = EXPIRED, { reason = OUTLIVED }
@@ -44,7 +45,7 @@ end
 -- Moves a ticket from outside its native match, which cannot go on without it.
 local function pull_into(id, state, with)
   local ticket = get(tickets, id)
-  local holding = ticket.state == PROPOSED and ticket.match
+  local holding = not is_finished(ticket) and ticket.match
   enter(id, state, with)
   if holding then remove_match(holding) end
 end
@@ -68,7 +69,7 @@ end
 
 function steps.get_ticket(id)
   local ticket = id and get(tickets, id)
-  if not ticket then return false end
+  if not (ticket and get(ticket_bodies, id)) then return false end
   local waited = math.max(0, (is_finished(ticket) and ticket.since or now) - ticket.created)
   return {
     id, ticket.state, ticket.sequence, ticket.revision, ticket.created, waited, get(ticket_bodies, id),
@@ -79,15 +80,13 @@ end
 function steps.create_ticket(new)
   local id, body, players, key, repeats_ended = unpack(new)
   local first = key and get(idempotency_keys, key)
-  if first and (repeats_ended or not has_ended(get(tickets, first))) then
-    return { 'repeated', steps.get_ticket(first) }
-  end
+  local shown = steps.get_ticket(first)
+  if shown and (repeats_ended or not has_ended(get(tickets, first))) then return { 'repeated', shown } end
   for _, player in ipairs(players) do
     local other = get(player_tickets, player)
-    if other and not is_finished(get(tickets, other)) then return { 'busy', { player, other } } end
+    if steps.get_ticket(other) and not is_finished(get(tickets, other)) then return { 'busy', { player, other } } end
   end
 
-  brings_data = true
   for _, player in ipairs(players) do put(player_tickets, player, id) end
   if key then put(idempotency_keys, key, id) end
   put(ticket_bodies, id, body)
@@ -136,7 +135,7 @@ end
 function steps.scan_searching(from)
   local found = {}
   local rest = scan(tickets, from, function(id, ticket)
-    if ticket.state == SEARCHING then found[#found + 1] = steps.get_ticket(id) end
+    if ticket.state == SEARCHING then found[#found + 1] = steps.get_ticket(id) or nil end
   end)
   return { found, rest }
 end
