@@ -36,15 +36,17 @@ fn lease_duration(given: Option<prost_types::Duration>) -> Result<Duration, Inva
 }
 
 fn lease(given: Option<v1::Lease>) -> Result<Lease, Invalid> {
-    let given = given.ok_or_else(|| {
-        Invalid::new("lease", "is required; give the one that came with the match")
-    })?;
-    Ok(Lease { match_id: given.match_id.into(), token: given.token.into() })
+    let whole = given.filter(|given| !given.match_id.is_empty() && !given.token.is_empty());
+    let problem = "needs its match_id and token; give the lease that came with the match";
+    let v1::Lease { match_id, token } = whole.ok_or_else(|| Invalid::new("lease", problem))?;
+    Ok(Lease { match_id: match_id.into(), token: token.into() })
 }
 
 fn assignment(given: v1::MatchAssignment) -> Result<(Lease, Bytes, Text), Invalid> {
+    let filled = given.assignment.filter(|given| *given != v1::Assignment::default());
+    let problem = "is required; give the players a connection or an extension";
     let v1::Assignment { connection, extensions } =
-        given.assignment.ok_or_else(|| Invalid::new("assignment", "is required"))?;
+        filled.ok_or_else(|| Invalid::new("assignment", problem))?;
     limits::check_bytes("region", given.region.len(), limits::ID_BYTES)?;
     Ok((
         lease(given.lease)?,

@@ -5,7 +5,7 @@ use std::{error::Error, sync::Arc, time::Duration};
 use matchwright_proto::v1::backend_client::BackendClient;
 use matchwright_service::config::Address;
 use tonic::{
-    Response, Status,
+    Code, Response, Status,
     transport::{Channel, Endpoint},
 };
 
@@ -91,6 +91,12 @@ fn root_cause(status: &Status) -> String {
     let causes = std::iter::successors(status.source(), |&cause| cause.source());
     match causes.last() {
         Some(cause) => cause.to_string(),
+        // What another service's gRPC port answers, and what tonic makes of an HTTP port's JSON.
+        None if status.code() == Code::Unimplemented
+            || status.message().contains("invalid compression flag") =>
+        {
+            "no backend answers gRPC there; give --backend the port of backend.grpc_port".into()
+        }
         None => format!("{:?}: {}", status.code(), status.message()),
     }
 }

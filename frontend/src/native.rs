@@ -175,7 +175,7 @@ impl Frontend for Native {
             None if found.latest_match.is_some() => None,
             None => {
                 let problem = format!(
-                    "player {} has no ticket, and no match in the last 24 hours",
+                    "player {} has no ticket, and no match within store.match_retention",
                     Invalid::quote(&id)
                 );
                 return Err(Status::not_found(problem));
@@ -192,7 +192,7 @@ impl Frontend for Native {
         let id = Id::from(request.into_inner().id);
         let Some(stored) = self.store.assigned_match(id.clone()).await.or_status()? else {
             let problem = format!(
-                "there is no match {}; one is kept for 24 hours from its assignment",
+                "there is no match {}; one is kept from its assignment for store.match_retention",
                 Invalid::quote(&id)
             );
             return Err(Status::not_found(problem));

@@ -162,8 +162,19 @@ async fn a_bad_poll_is_refused_by_its_field() {
         assert_eq!(refusal.code(), tonic::Code::InvalidArgument);
         assert_has(refusal.message(), message);
     }
-    let assignments = vec![v1::MatchAssignment::default()];
-    let refusal =
-        live.native_backend().assign(v1::AssignRequest { assignments }).await.unwrap_err();
-    assert_has(refusal.message(), "assignments[0].assignment: is required");
+    let server = v1::Assignment { connection: "server".into(), ..Default::default() };
+    let tokenless = Some(v1::Lease { match_id: "m".into(), token: String::new() });
+    for (assignment, message) in [
+        (Default::default(), "assignments[0].assignment: is required"),
+        (server, "assignments[0].lease: needs"),
+    ] {
+        let assignments = vec![v1::MatchAssignment {
+            lease: tokenless.clone(),
+            assignment: Some(assignment),
+            region: String::new(),
+        }];
+        let refusal =
+            live.native_backend().assign(v1::AssignRequest { assignments }).await.unwrap_err();
+        assert_has(refusal.message(), message);
+    }
 }

@@ -70,9 +70,10 @@ impl RouteTable {
         let path = Invalid::quote(path);
         let verbs: Vec<_> = found.iter().map(|found| found.route.verb.as_str()).collect();
         Err(match verbs.join(" or ") {
-            verbs if verbs.is_empty() => {
-                Status::not_found(format!("this port has no route {path}"))
-            }
+            verbs if verbs.is_empty() => Status::not_found(format!(
+                "this port has no route {path}; tickets are on frontend.http_port, \
+                     queues and directors' calls on backend.http_port, queries on query.http_port"
+            )),
             verbs => Status::unimplemented(format!("{path} takes {verbs}, not {verb}")),
         })
     }
