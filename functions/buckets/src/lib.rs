@@ -50,7 +50,7 @@ impl MatchFunction for Buckets {
             }
         }
         for anchor in round.seekers.tickets() {
-            if round.seekers.wants_bots(anchor) {
+            if round.seekers.starts_with_bots(anchor, shape.seats()) {
                 let lobby =
                     round.builder.build_with_bots(&round.seekers, anchor, shape, f64::INFINITY);
                 round.propose(&lobby, output);

@@ -7,6 +7,9 @@ use crate::Round;
 /// Over all of its lanes, a search looks at no more than this many times `nearest` tickets.
 const LANES_SEARCHED_IN_FULL: usize = 8;
 
+/// It works out the cost of no more than `nearest` of them, and this many more.
+const COSTS_BEYOND_NEAREST: usize = 64;
+
 impl Round<'_> {
     pub(crate) fn pair_greedily(
         &mut self,
@@ -27,15 +30,17 @@ impl Round<'_> {
     fn cheapest(&self, lanes: &mut Lanes, ticket: usize) -> Option<usize> {
         let (reach, per_point) = (self.seekers.reach(ticket), self.params.cost.rating_gap);
         let mut best = (f64::INFINITY, usize::MAX);
+        let mut costs_left = COSTS_BEYOND_NEAREST + self.params.nearest;
         self.search(lanes, ticket, &mut |other, gap| {
             // Those that follow are no nearer, and at the same gap they are newer.
             let least = (per_point * gap, if per_point > 0.0 { other } else { 0 });
-            if gap > reach || least > best {
+            if gap > reach || least > best || costs_left == 0 {
                 return false;
             }
             if !self.allowed(ticket, other) {
                 return true;
             }
+            costs_left -= 1;
             let found = (self.cost(ticket, other), other);
             best = if found < best { found } else { best };
             found > least
@@ -60,8 +65,9 @@ impl Round<'_> {
                 if seeker.size.abs_diff(shelf.kind as usize) > self.params.max_size_gap {
                     continue;
                 }
-                let others = lanes.nearest(&self.seekers, shelf, seeker.rating);
-                for (other, gap) in others.filter(|&(other, _)| other != ticket).take(nearest) {
+
+                for (other, gap) in lanes.nearest(&self.seekers, ticket, lane, shelf).take(nearest)
+                {
                     if looks_left == 0 {
                         return;
                     }

@@ -29,7 +29,7 @@ impl MatchFunction for Duel {
             Strategy::Optimal => round.pair_optimally(&mut lanes, output),
         }
         for ticket in round.seekers.tickets() {
-            if round.seekers.wants_bots(ticket) {
+            if round.seekers.starts_with_bots(ticket, 2 * round.seekers[ticket].size) {
                 round.propose_bots(ticket, output);
             }
         }
@@ -92,7 +92,7 @@ impl Round<'_> {
         proposal.score(PAIR_WORTH - gap - latency_cost + wait_bonus - rematch);
         proposal.explain("rating_gap", gap).explain("rating_window", window);
         proposal.explain("latency_cost", latency_cost).explain("wait_bonus", wait_bonus);
-        if params.strategy == Strategy::Greedy {
+        if params.strategy == Strategy::Greedy && cost != gap {
             proposal.explain("cost", cost);
         }
         if rematch > 0.0 {
@@ -104,7 +104,7 @@ impl Round<'_> {
     }
 
     fn propose_bots(&mut self, ticket: usize, output: &mut Output) {
-        let seeker = self.seekers[ticket].clone();
+        let seeker = self.seekers[ticket];
         let mut proposal = self.seekers.propose(&[ticket], output);
         // No pair worth making scores below zero, so a human opponent from another queue wins.
         proposal.team([ticket]).team([0; 0]).score(0.0);

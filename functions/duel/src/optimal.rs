@@ -2,23 +2,25 @@
 
 use matchwright_sdk::{
     Output,
-    matching::{Entrant, Lanes, best_pairs},
+    matching::{Entrant, Lanes, MAX_NUMBER, best_pairs},
 };
 
 use crate::{PAIR_WORTH, Round};
 
-/// The search's allowance, which keeps it within the default fuel: so much for a pool that is
-/// solved whole, and so much for each ticket of a slice.
-const STEPS_FOR_WHOLE_POOL: u64 = 16_000_000;
-const STEPS_PER_SLICED_TICKET: u64 = 1_000;
+/// The search's share of the default fuel, which is 2 billion and 200,000 for each ticket.
+const FUEL_FOR_WHOLE_POOL: u64 = 1_600_000_000;
+const FUEL_PER_TICKET: u64 = 100_000;
+/// What it takes to check a pair, apart from its groups, regions and blocks.
+const FUEL_PER_PAIR: u64 = 400;
+
+const CUT_SHORT: &str = "not exact: the search for the best pairs was cut short";
 
 impl Round<'_> {
     pub(crate) fn pair_optimally(&mut self, lanes: &mut Lanes, output: &mut Output) {
-        let mut tickets = self.seekers.by_rating();
-        tickets.retain(|&ticket| self.seekers.regions().any(ticket));
+        let tickets = self.seekers.by_rating();
         let (count, params) = (tickets.len(), self.params);
         let note = if count <= params.exact_up_to {
-            if self.pair_slice(&tickets, STEPS_FOR_WHOLE_POOL, None, output) {
+            if self.pair_slice(&tickets, FUEL_FOR_WHOLE_POOL, None, output) {
                 return;
             }
             CUT_SHORT.into()
@@ -26,7 +28,7 @@ impl Round<'_> {
             let size = params.slice_size;
             let note = format!("not exact: {count} tickets were paired in rating slices of {size}");
             for slice in tickets.chunks(size) {
-                self.pair_slice(slice, STEPS_PER_SLICED_TICKET * size as u64, Some(&note), output);
+                self.pair_slice(slice, 0, Some(&note), output);
             }
             note
         };
@@ -38,18 +40,19 @@ impl Round<'_> {
     fn pair_slice(
         &mut self,
         tickets: &[usize],
-        steps: u64,
+        extra_fuel: u64,
         note: Option<&str>,
         output: &mut Output,
     ) -> bool {
         let (params, seekers) = (self.params, &self.seekers);
-        // The worse of two pings is half their sum plus half their difference. Put that way, the
-        // part of a pair's latency cost that follows from each ticket's best ping is known early.
         let entrant = |&ticket: &usize| {
-            let seeker = &seekers[ticket];
-            let half_ping = params.latency_weight * seeker.best_rtt_ms / 2.0;
-            let worth = PAIR_WORTH / 2.0 + params.wait_weight * seeker.wait - half_ping;
-            Entrant { position: [seeker.rating, half_ping], worth }
+            let (seeker, weight) = (&seekers[ticket], params.latency_weight);
+            let worth = PAIR_WORTH / 2.0 + params.wait_weight * seeker.wait;
+            // Of two tickets with different best regions, one must play in its second best or worse.
+            let (home, second_best) = seekers.regions().home(ticket).unwrap_or_default();
+            Entrant::new(worth, seeker.rating, weight * seeker.best_rtt_ms)
+                .reach(seekers.reach(ticket))
+                .home(home, weight * second_best.min(MAX_NUMBER))
         };
         let cost = |a: usize, b: usize| {
             let (a, b) = (tickets[a], tickets[b]);
@@ -61,8 +64,9 @@ impl Round<'_> {
             Some(params.latency_weight * detour + self.rematch_penalty(a, b))
         };
         let entrants: Vec<_> = tickets.iter().map(entrant).collect();
-        let steps = steps / (1 + seekers.mean_breadth() as u64 / 6);
-        let pairing = best_pairs(&entrants, steps, &cost);
+        let fuel = extra_fuel + FUEL_PER_TICKET * tickets.len() as u64;
+        let pairing =
+            best_pairs(&entrants, fuel, FUEL_PER_PAIR + seekers.fuel_to_compare(tickets), &cost);
 
         let note = note.or((!pairing.exact).then_some(CUT_SHORT));
         for (a, b) in pairing.pairs {
@@ -71,5 +75,3 @@ impl Round<'_> {
         pairing.exact
     }
 }
-
-const CUT_SHORT: &str = "not exact: the search for the best pairs was cut short";

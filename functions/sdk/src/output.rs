@@ -114,6 +114,22 @@ impl Sparse<wire::Strings> {
     }
 }
 
+/// Compares eight bytes at a time. In WebAssembly `==` takes them one by one, and that showed as
+/// a twentieth of a whole run.
+#[inline]
+fn same(a: &str, b: &str) -> bool {
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    let word = |bytes: &[u8; 8]| u64::from_ne_bytes(*bytes);
+    match (a.last_chunk().map(word), b.last_chunk().map(word)) {
+        _ if a.len() != b.len() => false,
+        (Some(end), Some(other_end)) => {
+            end == other_end
+                && a.as_chunks().0.iter().zip(b.as_chunks().0).all(|(a, b)| word(a) == word(b))
+        }
+        _ => a.iter().zip(b).all(|(a, b)| a == b),
+    }
+}
+
 /// A column for each name.
 #[derive(Default)]
 pub(crate) struct Named<Column> {
@@ -125,7 +141,7 @@ pub(crate) struct Named<Column> {
 impl<Column: Default> Named<Column> {
     pub(crate) fn column(&mut self, name: &str) -> &mut Column {
         let mut places = (self.next..self.columns.len()).chain(0..self.next);
-        let place = places.find(|&place| self.columns[place].0 == name).unwrap_or_else(|| {
+        let place = places.find(|&place| same(&self.columns[place].0, name)).unwrap_or_else(|| {
             self.columns.push((name.into(), Column::default()));
             self.columns.len() - 1
         });
@@ -135,5 +151,20 @@ impl<Column: Default> Named<Column> {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &(String, Column)> {
         self.columns.iter()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_that_differ_in_any_byte_get_their_own_columns() {
+        for length in 1..=20 {
+            let name = "n".repeat(length);
+            assert!(super::same(&name, &name) && !super::same(&name, &name[1..]));
+            for place in 0..length {
+                let other = format!("{}x{}", &name[..place], &name[place + 1..]);
+                assert!(!super::same(&name, &other), "{other}");
+            }
+        }
     }
 }

@@ -20,6 +20,12 @@ impl MatchFunction for Teams {
             .prefer_premades(self.prefer_premades);
         let busy = input.players().len() >= self.aim.busy_matches.saturating_mul(shape.seats());
 
+        // What a party rating adds is a guess. Aiming halfway keeps teams even if it is wrong,
+        // as long as the limit on the team gap leaves room for that.
+        let most = self.aim.discount.min(self.team_gap.limit(0.0) / 2.0);
+        let discount = |ticket| most.min(seekers[ticket].party_allowance / 2.0);
+        let aimed: Vec<_> = seekers.tickets().map(|t| seekers[t].rating - discount(t)).collect();
+
         let mut failures = vec![(Shortfall::Fit, None); seekers.tickets().len()];
         for anchor in seekers.tickets() {
             if !seekers.is_free(anchor) {
@@ -27,7 +33,7 @@ impl MatchFunction for Teams {
             }
             let mut flaw = None;
             let mut judge = |draft: &mut Draft| {
-                self.judge(draft, &seekers, busy).unwrap_or_else(|found| {
+                self.judge(draft, &seekers, &aimed, busy).unwrap_or_else(|found| {
                     flaw = flaw.filter(|known| *known < found).or(Some(found));
                     Verdict::Reject
                 })
@@ -38,7 +44,7 @@ impl MatchFunction for Teams {
             }
         }
         for anchor in seekers.tickets() {
-            if seekers.wants_bots(anchor) {
+            if seekers.starts_with_bots(anchor, shape.seats()) {
                 let max_team_gap = self.team_gap.limit(seekers[anchor].wait);
                 let lobby = builder.build_with_bots(&seekers, anchor, shape, max_team_gap);
                 self.propose(&lobby, &builder, &mut seekers, output);
@@ -65,7 +71,8 @@ export_function!(Teams);
 /// Why a full lobby was rejected. The lesser of two is nearer to being played.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Flaw {
-    ShortOfAim,
+    /// Its cost.
+    ShortOfAim(f64),
     /// By how much it is under the floor.
     Quality(f64),
     TeamGap(f64),
@@ -94,11 +101,17 @@ impl Teams {
         Measures { team_gap, team_gap_limit, mean_wait, terms, quality: terms.iter().sum(), floor }
     }
 
-    fn judge(&self, draft: &mut Draft, seekers: &Seekers, busy: bool) -> Result<Verdict, Flaw> {
+    fn judge(
+        &self,
+        draft: &mut Draft,
+        seekers: &Seekers,
+        aimed: &[f64],
+        busy: bool,
+    ) -> Result<Verdict, Flaw> {
         let aim = &self.aim;
-        let close_enough = aim.team_gap.min(self.team_gap.limit(0.0)) / 2.0;
+        let close_enough = aim.base.min(self.team_gap.limit(0.0)) / 2.0;
         draft.split();
-        if draft.substitute(close_enough) {
+        if draft.substitute(aimed, close_enough) {
             draft.split();
         }
         let lobby = draft.lobby();
@@ -111,16 +124,14 @@ impl Teams {
             return Err(Flaw::Quality(floor - quality));
         }
         let premade_gap = if self.prefer_premades { lobby.premade_gap() } else { 0 };
-        let on_aim = team_gap <= aim.team_gap && premade_gap <= aim.premade_gap;
-        let patient = |ticket: usize| {
-            seekers[ticket].wait < aim.patience.0 && seekers[ticket].overdue.is_none()
-        };
-        match on_aim {
-            true if team_gap <= close_enough => Ok(Verdict::Take),
-            false if busy && lobby.tickets().all(patient) => Err(Flaw::ShortOfAim),
-            // A player more in a party is worth what the party rating says.
-            _ => Ok(Verdict::Keep(team_gap + self.rules.party_rating.bonus * premade_gap as f64)),
+        let cost = lobby.team_gap_in(aimed) + aim.premade_weight * premade_gap as f64;
+        let settles_at = aim.settles_at(cost);
+        let holds_out =
+            |ticket: usize| seekers[ticket].wait < settles_at && seekers[ticket].overdue.is_none();
+        if busy && lobby.tickets().all(holds_out) {
+            return Err(Flaw::ShortOfAim(cost));
         }
+        Ok(if cost <= aim.base { Verdict::Take } else { Verdict::Keep(cost) })
     }
 
     fn propose(
@@ -150,8 +161,8 @@ impl Teams {
 
     fn obstacle(&self, flaw: Flaw, wait: f64) -> Obstacle {
         match flaw {
-            Flaw::ShortOfAim => Obstacle::new("holding out for more even teams")
-                .clears_in(Some(self.aim.patience.0 - wait)),
+            Flaw::ShortOfAim(cost) => Obstacle::new("holding out for more even teams")
+                .clears_in(Some(self.aim.settles_at(cost) - wait)),
             Flaw::Quality(_) => Obstacle::new("the best lobby in reach is under the quality floor"),
             Flaw::TeamGap(gap) => {
                 let clears_in = self.team_gap.allows_at(gap).map(|at| at - wait);

@@ -171,17 +171,25 @@ impl Quality {
     }
 }
 
+/// A lobby's cost is its team gap, plus `premade_weight` for each player of its premade gap.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Aim {
-    /// The team gap to aim for.
+    /// The cost that a new ticket holds out for, in rating points.
     #[schemars(range(min = 0, max = MAX_NUMBER))]
-    pub team_gap: f64,
-    /// The difference between the teams' largest parties to aim for, in players.
-    pub premade_gap: usize,
-    /// How long a ticket holds out for a lobby that meets both.
-    pub patience: Seconds,
-    /// The queue counts as busy when it holds enough players for this many matches.
+    pub base: f64,
+    /// Points added for each second of waiting.
+    #[schemars(range(min = 0, max = MAX_NUMBER))]
+    per_second: f64,
+    /// The wait after which a ticket holds out no longer.
+    patience: Seconds,
+    /// The cost of each player by which the teams' largest parties differ.
+    #[schemars(range(min = 0, max = MAX_NUMBER))]
+    pub premade_weight: f64,
+    /// Lobbies are compared with half of what party ratings add taken off, up to this many points.
+    #[schemars(range(min = 0, max = MAX_NUMBER))]
+    pub discount: f64,
+    /// Tickets hold out only while the queue has the players for this many matches.
     pub busy_matches: usize,
     /// How many mixes of party sizes are tried for a ticket in each region.
     #[schemars(range(min = 1, max = 100))]
@@ -190,6 +198,25 @@ pub(crate) struct Aim {
 
 impl Default for Aim {
     fn default() -> Self {
-        Self { team_gap: 15.0, premade_gap: 1, patience: Seconds(10.0), busy_matches: 10, tries: 8 }
+        Self {
+            base: 12.0,
+            per_second: 0.8,
+            patience: Seconds(25.0),
+            premade_weight: 6.0,
+            discount: 20.0,
+            busy_matches: 10,
+            tries: 8,
+        }
+    }
+}
+
+impl Aim {
+    /// The wait at which a ticket settles for this cost.
+    pub(crate) fn settles_at(&self, cost: f64) -> f64 {
+        if cost <= self.base {
+            0.0
+        } else {
+            self.patience.0.min((cost - self.base) / self.per_second)
+        }
     }
 }

@@ -7,6 +7,16 @@ use crate::{Input, Parties, Table};
 
 /// A number for each player: their own, or else their ticket's, or else NaN.
 pub fn player_numbers(input: &Input, parties: &Parties, name: &str) -> Vec<f64> {
+    numbers_and_sources(input, parties, name).0
+}
+
+/// Also gives the players whose number is their ticket's.
+pub(super) fn numbers_and_sources(
+    input: &Input,
+    parties: &Parties,
+    name: &str,
+) -> (Vec<f64>, Vec<usize>) {
+    let mut from_ticket = Vec::new();
     let own = input.players().numbers(name);
     let mut numbers: Vec<f64> = own.iter().map(|number| number.unwrap_or(f64::NAN)).collect();
     if own.iter().any(|number| number.is_none()) {
@@ -14,10 +24,11 @@ pub fn player_numbers(input: &Input, parties: &Parties, name: &str) -> Vec<f64> 
             let Some(shared) = shared else { continue };
             for player in parties.players(ticket).filter(|&player| own.get(player).is_none()) {
                 numbers[player] = shared;
+                from_ticket.push(player);
             }
         }
     }
-    numbers
+    (numbers, from_ticket)
 }
 
 /// Names for things such as platforms and roles, each with a code that counts from 0. An
@@ -25,12 +36,18 @@ pub fn player_numbers(input: &Input, parties: &Parties, name: &str) -> Vec<f64> 
 #[derive(Debug, Default)]
 pub struct Labels {
     codes: HashMap<String, usize>,
+    first: usize,
 }
 
 impl Labels {
+    /// Leaves the codes below `first` for other uses.
+    pub(super) fn starting_at(first: usize) -> Self {
+        Self { first, ..Self::default() }
+    }
+
     /// The code of a label, which is added if it is new.
     pub fn code(&mut self, label: &str) -> usize {
-        let next = self.codes.len();
+        let next = self.first + self.codes.len();
         self.codes.get(label).copied().unwrap_or_else(|| {
             self.codes.insert(label.into(), next);
             next
@@ -39,7 +56,7 @@ impl Labels {
 
     /// For each code, whether its label passes a test.
     pub(super) fn test(&self, passes: impl Fn(&str) -> bool) -> Vec<bool> {
-        let mut passing = vec![false; self.codes.len()];
+        let mut passing = vec![false; self.first + self.codes.len()];
         self.codes.iter().for_each(|(label, &code)| passing[code] = passes(label));
         passing
     }

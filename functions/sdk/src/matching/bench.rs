@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Lanes, Lobby, Roles, Seekers, Shape, lobby::Member, split::weakest_and_strongest};
+use super::{
+    Lane, Lanes, Lobby, Roles, Seekers, Shape, lobby::Member, split::weakest_and_strongest,
+};
 
 /// Tickets gathered from each shelf beyond those that could fill the match.
 const SPARES: usize = 3;
@@ -53,7 +55,7 @@ impl Bench {
     /// Gathers the nearest tickets of a lane that may play with `anchor`. Gives the steps taken.
     pub(super) fn gather(
         &mut self,
-        (lanes, lane): (&mut Lanes, usize),
+        (lanes, lane): (&mut Lanes, Lane),
         (seekers, traits): (&Seekers, &Traits),
         anchor: usize,
         shape: Shape,
@@ -62,6 +64,8 @@ impl Bench {
         self.rows.clear();
         self.players = 0;
         let (own_kind, reach, mut steps) = (traits.kind(seekers, anchor), seekers.reach(anchor), 0);
+        // Spares are for substitution, which needs ratings, and for getting round blocks.
+        let spares = if seekers.rated || seekers.any_blocks() { SPARES } else { 0 };
         for place in 0..lanes.shelves(lane).len() {
             let shelf = lanes.shelves(lane)[place];
             let (size, start) = (usize::from(!(shelf.kind >> 16) as u16), self.tickets.len());
@@ -74,18 +78,18 @@ impl Bench {
             }
             // Parties of one size differ in their roles, so it takes more of them to have a choice.
             let unalike = size > 1 && traits.roles.is_some();
-            let wanted = (shape.team_size / size * shape.teams + SPARES) << usize::from(unalike);
-            let nearest = lanes.nearest(seekers, shelf, traits.values[anchor]);
-            for (other, gap) in
-                nearest.filter(|&(other, _)| other != anchor).take(wanted + REFUSALS)
+            let wanted = (shape.team_size / size * shape.teams + spares) << usize::from(unalike);
+
+            for (other, gap) in lanes.nearest(seekers, anchor, lane, shelf).take(wanted + REFUSALS)
             {
                 steps += 1;
                 if gap > reach {
                     break;
                 }
-                if gap <= seekers.window(anchor, other) && !seekers.blocked(anchor, other) {
+                let in_window = !seekers.rated || gap <= seekers.window(anchor, other);
+                if in_window && !seekers.blocked(anchor, other) {
                     self.tickets.push(other);
-                    if self.tickets.len() - start == wanted {
+                    if self.tickets.len() - start >= wanted {
                         break;
                     }
                 }
@@ -108,11 +112,12 @@ impl Bench {
         &self,
         lobby: &mut Lobby,
         (seekers, traits): (&Seekers, &Traits),
+        strengths: &[f64],
         enough: f64,
         steps: &mut usize,
     ) -> bool {
         for round in 0..SUBSTITUTIONS {
-            let totals = lobby.totals();
+            let totals = lobby.totals(|member| strengths[member.ticket]);
             let (weak, strong) = weakest_and_strongest(&totals);
             let lead = totals[strong] - totals[weak];
             let (mut least, mut best) = (lead, None);
@@ -133,7 +138,7 @@ impl Bench {
                     let side = if member.team == strong { 1.0 } else { -1.0 } * member.size as f64;
                     for &spare in row {
                         let left =
-                            (lead + side * (traits.strengths[spare] - member.strength)).abs();
+                            (lead + side * (strengths[spare] - strengths[member.ticket])).abs();
                         let clashes = |other| other == spare || seekers.blocked(spare, other);
                         if left < least && !lobby.tickets().any(clashes) {
                             (least, best) = (left, Some((place, spare)));

@@ -32,6 +32,13 @@ impl Blocks {
         let tickets = input.tickets().len();
         let (mut blocked, mut members) =
             (Lists::with_capacity(tickets), Lists::with_capacity(tickets));
+        // Growing by doubling could take three times the memory that long lists need.
+        let present = |lists: &TextLists, codes: &[Option<usize>], rows| {
+            (0..rows).flat_map(|row| lists.codes(row)).filter(|&at| codes[at].is_some()).count()
+        };
+        blocked.reserve(
+            present(&own, &own_codes, ids.len()) + present(&shared, &shared_codes, tickets),
+        );
         for ticket in 0..tickets {
             let players = parties.players(ticket);
             let by_players = players.clone().flat_map(|player| own.codes(player));

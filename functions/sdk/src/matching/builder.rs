@@ -85,10 +85,10 @@ impl Draft<'_> {
         *self.steps += self.lobby.equalise(self.context.1.roles.as_ref());
     }
 
-    /// Replaces tickets with like ones that were left out, to bring the team gap down to `enough`.
-    /// Gives whether anything changed.
-    pub fn substitute(&mut self, enough: f64) -> bool {
-        self.bench.substitute(self.lobby, self.context, enough, self.steps)
+    /// Replaces tickets with like ones that were left out, to bring the team gap in `strengths`
+    /// down to `enough`. Gives whether anything changed.
+    pub fn substitute(&mut self, strengths: &[f64], enough: f64) -> bool {
+        self.bench.substitute(self.lobby, self.context, strengths, enough, self.steps)
     }
 }
 

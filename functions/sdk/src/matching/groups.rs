@@ -27,8 +27,8 @@ pub struct Agreement {
 }
 
 /// The code of tickets without the attribute, and of those for which the rule is lifted.
-const UNLABELLED: usize = u32::MAX as usize;
-const LIFTED: usize = UNLABELLED - 1;
+const UNLABELLED: usize = 0;
+const LIFTED: usize = 1;
 
 /// Each ticket's and each backfill's codes under one rule.
 pub(super) struct Sides {
@@ -38,7 +38,7 @@ pub(super) struct Sides {
 
 impl Agreement {
     pub(super) fn sides(&self, input: &Input, parties: &Parties, seekers: &[Seeker]) -> Sides {
-        let mut labels = Labels::default();
+        let mut labels = Labels::starting_at(LIFTED + 1);
         let mixed = self.mixed.as_ref().map(|label| labels.code(label));
         let values = labels.of_players(input, parties, &self.attribute);
         let running = labels.of_rows(input.backfills(), &self.attribute);
@@ -90,6 +90,9 @@ fn or_unlabelled(codes: &[usize]) -> &[usize] {
 pub(super) fn pool_sides(input: &Input) -> Sides {
     let pools = input.pools();
     let by_row = |rows: usize, members: fn(&crate::Pool) -> &[usize]| {
+        if matches!(&pools[..], [only] if members(only).len() == rows) {
+            return Lists::uniform(rows, 0);
+        }
         let mut counts = vec![0; rows];
         pools.iter().flat_map(members).for_each(|&row| counts[row] += 1);
         let mut lists = Lists::with_capacity(rows);
@@ -116,19 +119,30 @@ pub(super) fn breadth(tickets: usize) -> usize {
 
 /// A group for each pair of a code and an earlier group. A ticket's first codes come first.
 pub(super) fn cross(groups: &Lists<usize>, codes: &Lists<usize>) -> Lists<usize> {
+    let count =
+        |lists: &Lists<usize>| lists.items().iter().max().map_or(1, |&most| most as u64 + 1);
+    let (group_count, code_count) = (count(groups), count(codes));
+    let one_group = group_count == 1 && (0..groups.rows()).all(|row| groups[row].len() == 1);
+    if one_group && code_count <= breadth(groups.rows()) as u64 {
+        return codes.clone();
+    }
     let (mut pairs, breadth) = (Lists::with_capacity(groups.rows()), breadth(groups.rows()));
     for ticket in 0..groups.rows() {
         let (groups, mut room) = (&groups[ticket], breadth);
         for &code in &codes[ticket] {
             for &group in groups.iter().take(room) {
-                pairs.push((group as u64) << 32 | code as u64);
+                pairs.push(group as u64 * code_count + code as u64);
                 room -= 1;
             }
         }
         pairs.end_row();
     }
-    let ranks = ranks(pairs.items());
-    pairs.with_items(ranks)
+    // Groups are used as places in lists, so large numbers give way to their ranks.
+    let numbers = match group_count.saturating_mul(code_count) {
+        ..=4096 => pairs.items().iter().map(|&pair| pair as usize).collect(),
+        _ => ranks(pairs.items()),
+    };
+    pairs.with_items(numbers)
 }
 
 #[inline]

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_NUMBER, OnMaxWait, Rules, Window, ordered};
+use super::{MAX_NUMBER, OnMaxWait, Rules, Window, lists::lower, ordered};
 use crate::{Result, parameters::Seconds};
 
 /// Other limits for the tickets that meet every condition given.
@@ -99,8 +99,7 @@ pub(super) struct Ramp {
 impl Ramp {
     #[inline]
     pub(super) fn at(self, seconds: f64) -> f64 {
-        let grown = self.base + self.per_second * seconds;
-        if grown < self.max { grown } else { self.max }
+        lower(self.base + self.per_second * seconds, self.max)
     }
 
     /// The seconds of widening after which it covers `value`, if it ever does.

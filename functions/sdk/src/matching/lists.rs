@@ -1,6 +1,6 @@
 //! Flat containers and one sort, shared by everything here so that modules stay small.
 
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 /// A list for each row, in one allocation. Push a row's items, then end the row.
 #[derive(Debug, Clone)]
@@ -14,6 +14,10 @@ impl<T> Lists<T> {
         let mut ends = Vec::with_capacity(rows + 1);
         ends.push(0);
         Self { ends, items: Vec::with_capacity(rows) }
+    }
+
+    pub(super) fn reserve(&mut self, items: usize) {
+        self.items.reserve_exact(items);
     }
 
     #[inline]
@@ -32,12 +36,28 @@ impl<T> Lists<T> {
         self.end_row();
     }
 
+    /// Rows that each hold this one item.
+    pub(super) fn uniform(rows: usize, item: T) -> Self
+    where
+        T: Clone,
+    {
+        Self { ends: (0..=rows).collect(), items: vec![item; rows] }
+    }
+
     pub(super) fn rows(&self) -> usize {
         self.ends.len() - 1
     }
 
+    /// Where a row's items are among all of them.
+    #[inline]
+    pub(super) fn span(&self, row: usize) -> Range<usize> {
+        self.ends[row]..self.ends[row + 1]
+    }
+
+    #[inline]
     pub(super) fn row_mut(&mut self, row: usize) -> &mut [T] {
-        &mut self.items[self.ends[row]..self.ends[row + 1]]
+        let span = self.span(row);
+        &mut self.items[span]
     }
 
     /// Every row's items, end to end.
@@ -56,8 +76,19 @@ impl<T> Index<usize> for Lists<T> {
 
     #[inline]
     fn index(&self, row: usize) -> &[T] {
-        &self.items[self.ends[row]..self.ends[row + 1]]
+        &self.items[self.span(row)]
     }
+}
+
+/// In WebAssembly `f64::min` is a call, for the sake of NaNs that cannot occur here.
+#[inline]
+pub(super) fn lower(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+#[inline]
+pub(super) fn higher(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
 /// An integer that sorts as the number does.
@@ -99,13 +130,14 @@ pub(super) fn ranks(keys: &[u64]) -> Vec<usize> {
     ranks
 }
 
-/// Inserts into a short list that is sorted by `key`, after equal keys, and keeps the first `limit`.
+/// A stable sort for lists of a few items.
 #[inline]
-pub(super) fn insert_sorted<T>(list: &mut Vec<T>, item: T, limit: usize, key: impl Fn(&T) -> f64) {
-    let place = list.iter().rposition(|known| key(known) <= key(&item)).map_or(0, |last| last + 1);
-    if place < limit {
-        list.insert(place, item);
-        list.truncate(limit);
+pub(super) fn sort_short<T, K: PartialOrd>(list: &mut [T], key: impl Fn(&T) -> K) {
+    for mut place in 1..list.len() {
+        while place > 0 && key(&list[place]) < key(&list[place - 1]) {
+            list.swap(place, place - 1);
+            place -= 1;
+        }
     }
 }
 

@@ -1,6 +1,9 @@
 //! The tickets of one match, and their teams.
 
-use super::{Roles, Seekers};
+use super::{
+    Roles, Seekers,
+    lists::{higher, lower},
+};
 use crate::{Output, Proposal, Result};
 
 /// How many teams a match has, and how many players each.
@@ -80,7 +83,16 @@ impl Lobby {
 
     /// The strongest team's mean strength less the weakest's.
     pub fn team_gap(&self) -> f64 {
-        let (weakest, strongest) = extremes(self.totals().into_iter());
+        self.gap(self.totals(|member| member.strength))
+    }
+
+    /// The team gap if the tickets had these strengths.
+    pub fn team_gap_in(&self, strengths: &[f64]) -> f64 {
+        self.gap(self.totals(|member| strengths[member.ticket]))
+    }
+
+    fn gap(&self, totals: Vec<f64>) -> f64 {
+        let (weakest, strongest) = extremes(totals.into_iter());
         (strongest - weakest) / self.shape.team_size as f64
     }
 
@@ -92,9 +104,9 @@ impl Lobby {
     }
 
     /// Each team's total strength.
-    pub(super) fn totals(&self) -> Vec<f64> {
+    pub(super) fn totals(&self, strength: impl Fn(&Member) -> f64) -> Vec<f64> {
         let (mut totals, players) = (vec![0.0; self.shape.teams], self.players());
-        self.members.iter().for_each(|member| totals[member.team] += member.total());
+        self.members.iter().for_each(|m| totals[m.team] += strength(m) * m.size as f64);
         if players < self.shape.seats() {
             let mean = totals.iter().sum::<f64>() / players as f64;
             totals.iter_mut().for_each(|total| *total += mean * self.shape.team_size as f64);
@@ -117,11 +129,15 @@ impl Lobby {
     ) -> Proposal<'o> {
         let mut tickets: Vec<_> = self.tickets().collect();
         let mut proposal = seekers.propose(&tickets, output);
-        let rating = self.mean(|ticket| seekers[ticket].rating);
+        let bots = self.shape.seats() - self.players();
+        let rating = if bots > 0 { self.mean(|ticket| seekers[ticket].rating) } else { f64::NAN };
         for team in 0..self.shape.teams {
             tickets.clear();
             tickets.extend(self.team(team));
             proposal.team(&tickets);
+            if bots == 0 && roles.is_none() {
+                continue;
+            }
             let mut names =
                 roles.map(|roles| roles.assign(&tickets)).unwrap_or_default().into_iter();
             let players = tickets.iter().flat_map(|&ticket| seekers.parties().players(ticket));
@@ -138,7 +154,6 @@ impl Lobby {
                 }
             }
         }
-        let bots = self.shape.seats() - self.players();
         if bots > 0 {
             proposal
                 .explain("bots", bots as f64)
@@ -152,9 +167,6 @@ impl Lobby {
 #[inline]
 fn extremes(numbers: impl Iterator<Item = f64>) -> (f64, f64) {
     numbers.fold((f64::INFINITY, f64::NEG_INFINITY), |(lowest, highest), number| {
-        (
-            if number < lowest { number } else { lowest },
-            if number > highest { number } else { highest },
-        )
+        (lower(number, lowest), higher(number, highest))
     })
 }

@@ -26,7 +26,7 @@ mod split;
 pub use attributes::{Labels, player_numbers};
 pub use builder::{Draft, LobbyBuilder, Shortfall, Verdict};
 pub use groups::Agreement;
-pub use lanes::{Lanes, Nearest, Shelf};
+pub use lanes::{Lane, Lanes, Nearest, Shelf};
 pub use limits::Override;
 pub use lists::Lists;
 pub use lobby::{Lobby, Shape};

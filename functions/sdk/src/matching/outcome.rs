@@ -10,6 +10,9 @@ use super::{
 };
 use crate::{Input, Output, Proposal};
 
+/// Seats in one run's matches with bots. This keeps its output within the default limit.
+const BOT_SEATS: usize = 50_000;
+
 /// What keeps a ticket from a match.
 #[derive(Debug, Clone)]
 pub struct Obstacle {
@@ -48,7 +51,7 @@ impl Seekers<'_> {
         proposal.explain("longest_wait", oldest);
 
         let mut shared = std::mem::take(&mut self.shared);
-        self.regions.shared(&mut tickets.iter().copied(), &mut shared);
+        self.regions.shared(tickets.iter().copied(), &mut shared);
         shared.retain(|shared| shared.worst.region != UNNAMED);
         match region {
             Some(region) => {
@@ -70,11 +73,17 @@ impl Seekers<'_> {
         proposal
     }
 
-    /// Whether a free ticket should now start with bots.
-    pub fn wants_bots(&self, ticket: usize) -> bool {
-        self.is_free(ticket)
-            && self[ticket].overdue == Some(OnMaxWait::Bots)
-            && self.regions.any(ticket)
+    /// Whether a ticket should now start with bots, in a match of so many `seats`. One run starts
+    /// only so many such matches; the others wait for the next.
+    pub fn starts_with_bots(&mut self, ticket: usize, seats: usize) -> bool {
+        let starts = self.is_free(ticket) && self.is_due_bots(ticket) && self.bot_seats < BOT_SEATS;
+        self.bot_seats += if starts { seats } else { 0 };
+        starts
+    }
+
+    /// Bots cannot help a ticket that has no region to play in.
+    fn is_due_bots(&self, ticket: usize) -> bool {
+        self[ticket].overdue == Some(OnMaxWait::Bots) && self.regions.any(ticket)
     }
 
     /// Ends a run: gives up the free tickets whose time is up, and reports on those that the host
@@ -86,9 +95,10 @@ impl Seekers<'_> {
         obstacle: &mut dyn FnMut(usize) -> Obstacle,
     ) {
         let mut obstacle = |ticket| self.lacks_region(ticket).unwrap_or_else(|| obstacle(ticket));
-        // Bots cannot help a ticket that has no region to play in.
-        let ends =
-            |ticket: usize| self[ticket].overdue.is_some_and(|end| end != OnMaxWait::KeepWaiting);
+        let ends = |ticket: usize| {
+            self[ticket].overdue.is_some_and(|end| end != OnMaxWait::KeepWaiting)
+                && !self.is_due_bots(ticket)
+        };
         for ticket in self.tickets().filter(|&ticket| self.is_free(ticket) && ends(ticket)) {
             let (wait, why) = (self[ticket].wait as u64, obstacle(ticket).text);
             output.give_up(ticket, format_args!("no match after {wait} s: {why}"));
@@ -102,8 +112,8 @@ impl Seekers<'_> {
             }
             report.window("rtt_ms", seeker.rtt_limit_ms);
             let bots = limits.on_max_wait == OnMaxWait::Bots && self.regions.any(ticket);
-            let bots_in =
-                Some(limits.max_wait - seeker.wait).filter(|wait| bots && wait.is_finite());
+            let bots_in = Some((limits.max_wait - seeker.wait).max(0.0))
+                .filter(|wait| bots && wait.is_finite());
             if let Some(seconds) = clears_in.into_iter().chain(bots_in).reduce(f64::min) {
                 report.clears_in(seconds);
             }

@@ -1,7 +1,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::MAX_NUMBER;
+use super::{
+    MAX_NUMBER,
+    lists::{higher, lower},
+};
 
 /// How a party's ratings become one. A lone player's rating stays as it is.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -56,8 +59,8 @@ impl PartyRating {
         let mean = ratings.iter().sum::<f64>() / size;
         let (mut weakest, mut strongest) = (mean, mean);
         for &rating in ratings {
-            weakest = if rating < weakest { rating } else { weakest };
-            strongest = if rating > strongest { rating } else { strongest };
+            weakest = lower(rating, weakest);
+            strongest = higher(rating, strongest);
         }
         match self.method {
             PartyMethod::Adjusted => {
@@ -66,6 +69,7 @@ impl PartyRating {
             }
             PartyMethod::Mean => mean,
             PartyMethod::Weighted => mean + self.toward_strongest * (strongest - mean),
+            PartyMethod::Max if mean.is_nan() => mean,
             PartyMethod::Max => strongest,
         }
     }

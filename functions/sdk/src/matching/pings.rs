@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::{
     PingRules, Rules,
-    lists::{insert_sorted, sorted_places},
+    lists::{higher, lower, sorted_places},
 };
 use crate::{Input, Pings};
 
 /// The region that tickets without any pings share.
-pub(super) const UNNAMED: usize = u32::MAX as usize;
+pub(super) const UNNAMED: usize = usize::MAX;
 /// The most regions that one ticket accepts: its nearest.
 pub(super) const MAX_REGIONS: usize = 32;
 
@@ -38,7 +38,7 @@ impl Trip {
     /// Doubt makes a region wait longer and score lower, but never rules it out.
     #[inline]
     pub(super) fn within(&self, max: f64) -> Option<f64> {
-        (self.given <= max).then_some(if self.rtt_ms < max { self.rtt_ms } else { max })
+        (self.given <= max).then_some(lower(self.rtt_ms, max))
     }
 }
 
@@ -46,6 +46,7 @@ pub(super) struct PingReader<'a> {
     pub pings: Pings,
     rules: &'a PingRules,
     available: Vec<bool>,
+    any_unavailable: bool,
     /// The regions of each merged group, and each region's group.
     merged: Vec<Vec<usize>>,
     group_of: Vec<Option<usize>>,
@@ -82,6 +83,7 @@ impl<'a> PingReader<'a> {
         Self {
             pings,
             rules: &rules.ping,
+            any_unavailable: available.contains(&false),
             available,
             merged,
             group_of,
@@ -105,20 +107,22 @@ impl<'a> PingReader<'a> {
                 trips.retain_mut(|trip| {
                     let Some(other) = self.find(&member, trip.region) else { return false };
                     trip.doubts |= other.doubts;
-                    trip.given = trip.given.max(other.given);
-                    trip.rtt_ms = trip.rtt_ms.max(other.rtt_ms);
+                    trip.given = higher(trip.given, other.given);
+                    trip.rtt_ms = higher(trip.rtt_ms, other.rtt_ms);
                     true
                 });
             }
             self.member = member;
         }
-        trips.retain(|trip| self.available[trip.region]);
+        if self.any_unavailable {
+            trips.retain(|trip| self.available[trip.region]);
+        }
         if !any_ping {
             trips.push(Trip { region: UNNAMED, doubts: 0, given: 0.0, rtt_ms: 0.0 });
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn player(&mut self, player: usize, trips: &mut Vec<Trip>) {
         let rules = self.rules;
         trips.clear();
@@ -137,6 +141,7 @@ impl<'a> PingReader<'a> {
     }
 
     /// A missing ping is estimated by the nearest merged region, or else assumed.
+    #[inline(never)]
     fn fill_gaps(&mut self, trips: &mut Vec<Trip>) {
         self.index(trips);
         for group in &self.merged {
@@ -166,29 +171,40 @@ impl<'a> PingReader<'a> {
         trips.get(self.places[region]).copied().filter(|trip| trip.region == region)
     }
 
-    /// The nearest `most` regions that a ticket accepts, nearest first. Accepting one of a merged
-    /// group accepts the others, as far as `max`.
+    /// Keeps the nearest `most` regions that a ticket accepts. Accepting one of a merged group
+    /// accepts the others, as far as `max`.
     #[inline]
-    pub(super) fn accept(
-        &self,
-        trips: &[Trip],
-        limit: f64,
-        max: f64,
-        most: usize,
-        into: &mut Vec<Trip>,
-    ) {
-        into.clear();
-        let near = |trip: &Trip| trip.within(max).is_some_and(|rtt_ms| rtt_ms <= limit);
+    pub(super) fn accept(&self, trips: &mut Vec<Trip>, limit: f64, max: f64, most: usize) {
         let group = |trip: &Trip| self.group_of.get(trip.region).copied().flatten();
         let mut near_groups = Vec::new();
         if !self.merged.is_empty() {
-            near_groups.extend(trips.iter().filter(|trip| near(trip)).filter_map(group));
+            let near = |trip: &&Trip| trip.within(max).is_some_and(|rtt_ms| rtt_ms <= limit);
+            near_groups.extend(trips.iter().filter(near).filter_map(group));
         }
-        for trip in trips {
-            let Some(rtt_ms) = trip.within(max) else { continue };
-            if rtt_ms <= limit || group(trip).is_some_and(|group| near_groups.contains(&group)) {
-                insert_sorted(into, Trip { rtt_ms, ..*trip }, most, |trip| trip.rtt_ms);
+        let mut kept = 0;
+        for place in 0..trips.len() {
+            let trip = trips[place];
+            if let Some(rtt_ms) = trip.within(max)
+                && (rtt_ms <= limit || group(&trip).is_some_and(|g| near_groups.contains(&g)))
+            {
+                trips[kept] = Trip { rtt_ms, ..trip };
+                kept += 1;
             }
         }
+        trips.truncate(kept);
+        if kept > most {
+            keep_nearest(trips, most);
+        }
     }
+}
+
+#[cold]
+fn keep_nearest(trips: &mut Vec<Trip>, most: usize) {
+    // Single precision is enough to choose by, and leaves room for the place in one integer.
+    let key = |(place, trip): (usize, &Trip)| {
+        u64::from((trip.rtt_ms as f32).to_bits()) << 32 | place as u64
+    };
+    let mut keys: Vec<_> = trips.iter().enumerate().map(key).collect();
+    keys.sort_unstable();
+    *trips = keys[..most].iter().map(|&key| trips[key as u32 as usize]).collect();
 }

@@ -1,7 +1,7 @@
 //! The regions that tickets accept, and the choice among those that they share.
 
 use super::{
-    lists::{Lists, insert_sorted},
+    lists::{Lists, higher, sort_short},
     pings::{Trip, UNNAMED},
 };
 use crate::Strings;
@@ -36,20 +36,17 @@ impl Access {
         }
     }
 
-    /// Adds the next ticket's regions, which come nearest first.
+    /// Adds the next ticket's regions.
     #[inline]
-    pub(super) fn push(&mut self, trips: &[Trip]) {
-        for &Trip { region, doubts, rtt_ms, .. } in trips {
-            self.nearest_first.push(region);
+    pub(super) fn push(&mut self, trips: &mut [Trip]) {
+        sort_short(trips, |trip| trip.region);
+        for &Trip { region, doubts, rtt_ms, .. } in &*trips {
             self.accepted.push(Accepted { region, doubts, rtt_ms });
         }
-        self.nearest_first.end_row();
         self.accepted.end_row();
-        let row = self.accepted.row_mut(self.nearest_first.rows() - 1);
-        for end in 1..row.len() {
-            let place = row[..end].partition_point(|known| known.region < row[end].region);
-            (place..end).rev().for_each(|at| row.swap(at, at + 1));
-        }
+        sort_short(trips, |trip| trip.rtt_ms);
+        trips.iter().for_each(|trip| self.nearest_first.push(trip.region.wrapping_add(1)));
+        self.nearest_first.end_row();
     }
 }
 
@@ -58,6 +55,7 @@ pub struct Regions {
     names: Strings,
     /// In the order of the regions' codes.
     pub(super) accepted: Lists<Accepted>,
+    /// Each code is one higher here, which makes the unnamed region's 0.
     pub(super) nearest_first: Lists<usize>,
 }
 
@@ -87,6 +85,13 @@ impl Regions {
         self.accepted[ticket].iter().find(named).map(|to| to.rtt_ms)
     }
 
+    /// A number for a ticket's best region, and its ping to the next best that it accepts.
+    pub fn home(&self, ticket: usize) -> Option<(usize, f64)> {
+        let home = self.nearest_first[ticket].first()?.wrapping_sub(1);
+        let others = self.accepted[ticket].iter().filter(|to| to.region != home);
+        Some((home, others.map(|to| to.rtt_ms).fold(f64::INFINITY, f64::min)))
+    }
+
     /// Two tickets' pings, to the region that both accept where the worse of the two is lowest.
     #[inline]
     pub fn of_pair(&self, a: usize, b: usize) -> Option<(f64, f64)> {
@@ -94,7 +99,7 @@ impl Regions {
         let mut others = &self.accepted[b];
         for own in &self.accepted[a] {
             if let Some(other) = advance(&mut others, own.region) {
-                let worse = if own.rtt_ms > other.rtt_ms { own.rtt_ms } else { other.rtt_ms };
+                let worse = higher(own.rtt_ms, other.rtt_ms);
                 if worse < lowest {
                     (best, lowest) = (Some((own.rtt_ms, other.rtt_ms)), worse);
                 }
@@ -106,12 +111,12 @@ impl Regions {
     /// The lowest worst ping over the regions that all of these tickets accept.
     pub fn worst_rtt_ms(&self, tickets: impl IntoIterator<Item = usize>) -> Option<f64> {
         let mut shared = Vec::new();
-        self.shared(&mut tickets.into_iter(), &mut shared);
+        self.shared(tickets.into_iter(), &mut shared);
         shared.first().map(|best| best.worst.rtt_ms)
     }
 
     /// The regions that all of these tickets accept, lowest worst ping first.
-    pub(super) fn shared(&self, tickets: &mut dyn Iterator<Item = usize>, into: &mut Vec<Shared>) {
+    pub(super) fn shared(&self, mut tickets: impl Iterator<Item = usize>, into: &mut Vec<Shared>) {
         into.clear();
         let Some(first) = tickets.next() else { return };
         into.extend(
@@ -128,11 +133,7 @@ impl Regions {
                 true
             });
         }
-        if into.len() > 1 {
-            for shared in std::mem::take(into) {
-                insert_sorted(into, shared, usize::MAX, |shared| shared.worst.rtt_ms);
-            }
-        }
+        sort_short(into, |shared| shared.worst.rtt_ms);
     }
 }
 

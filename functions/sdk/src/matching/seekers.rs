@@ -4,24 +4,26 @@ use std::ops::Index;
 
 use super::{
     MAX_NUMBER, OnMaxWait, Rules, Windows,
+    attributes::numbers_and_sources,
     blocks::Blocks,
     groups::{Sides, breadth, cross, overlap, pool_sides},
     limits::Limits,
-    lists::{Lists, sort_key, sorted_places},
+    lists::{Lists, higher, lower, sort_key, sorted_places},
     pings::{MAX_REGIONS, PingReader, Trip},
-    player_numbers,
     regions::{Access, Regions, Shared},
 };
 use crate::{Input, Output, Parties};
 
 /// One waiting ticket.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Seeker {
     /// In seconds.
     pub wait: f64,
     /// The party's rating. NaN where none is needed and a player has none.
     pub rating: f64,
+    /// How far the party's rating is above its players' mean.
+    pub party_allowance: f64,
     /// Rating points to either side. Infinite where no rating is needed.
     pub window: f64,
     /// The highest ping that it accepts, apart from merged regions.
@@ -65,6 +67,7 @@ pub struct Seekers<'a> {
     pub(super) taken: Vec<bool>,
     pub(super) parties: Parties,
     pub(super) rated: bool,
+    pub(super) bot_seats: usize,
     /// Kept between proposals for its allocation.
     pub(super) shared: Vec<Shared>,
     /// Of pools, then of each agreement. Kept only when there are backfills.
@@ -88,8 +91,9 @@ impl<'a> Seekers<'a> {
         let mut seekers = Self {
             blocks: Blocks::read(input, &parties, &rules.block_attribute),
             taken: vec![false; all.len()],
-            widest: all.iter().map(|seeker| seeker.window).fold(0.0, f64::max),
+            widest: all.iter().map(|seeker| seeker.window).fold(0.0, higher),
             rated: needs.rating,
+            bot_seats: 0,
             shared: Vec::new(),
             rules,
             all,
@@ -99,8 +103,7 @@ impl<'a> Seekers<'a> {
             sides,
         };
         for ticket in 0..seekers.all.len() {
-            let (Seeker { size, rating, .. }, most) =
-                (seekers[ticket].clone(), needs.max_party_size);
+            let (Seeker { size, rating, .. }, most) = (seekers[ticket], needs.max_party_size);
             if size > most {
                 let reason = format_args!("a party of {size} is too large: a team here has {most}");
                 seekers.give_up(ticket, reason, output);
@@ -120,10 +123,20 @@ impl<'a> Seekers<'a> {
         0..self.all.len()
     }
 
-    /// The free tickets, lowest rating first.
+    /// The free tickets that have a region: by rating, and then by best region and ping.
     pub fn by_rating(&self) -> Vec<usize> {
-        let keys: Vec<_> = self.all.iter().map(|seeker| sort_key(seeker.rating)).collect();
-        sorted_places(&keys).into_iter().filter(|&ticket| self.is_free(ticket)).collect()
+        let mut tickets: Vec<_> =
+            self.tickets().filter(|&t| self.is_free(t) && self.regions.any(t)).collect();
+        let keys: [&dyn Fn(usize) -> u64; 3] = [
+            &|ticket| sort_key(self[ticket].best_rtt_ms),
+            &|ticket| self.regions.nearest_first[ticket][0] as u64,
+            &|ticket| sort_key(self[ticket].rating),
+        ];
+        for key in keys {
+            let keys: Vec<_> = tickets.iter().map(|&ticket| key(ticket)).collect();
+            tickets = sorted_places(&keys).into_iter().map(|place| tickets[place]).collect();
+        }
+        tickets
     }
 
     pub fn parties(&self) -> &Parties {
@@ -189,10 +202,15 @@ impl<'a> Seekers<'a> {
         &self.regions
     }
 
-    /// The mean number of groups and regions of a ticket, which is what comparing two costs.
-    pub fn mean_breadth(&self) -> usize {
-        let groups = self.groups.items().len() / self.all.len().max(1);
-        groups * groups + self.regions.accepted.items().len() / self.all.len().max(1)
+    /// About the fuel that it takes to compare two of these tickets' groups, regions and blocks.
+    pub fn fuel_to_compare(&self, tickets: &[usize]) -> u64 {
+        let fuel = |&ticket: &usize| {
+            let blocks = if self.any_blocks() { 500 * self[ticket].size } else { 0 };
+            (30 * self.groups[ticket].len().pow(2)
+                + 110 * self.regions.accepted[ticket].len()
+                + blocks) as u64
+        };
+        tickets.iter().map(fuel).sum::<u64>() / tickets.len().max(1) as u64
     }
 }
 
@@ -213,6 +231,17 @@ pub(super) fn pace(rules: &Rules, size: usize) -> f64 {
 /// Waits are whole microseconds, so this much absorbs the error of dividing one by a step.
 pub(super) const ROUNDING: f64 = 1e-9;
 
+/// Each player's `rd`, from where their rating came from. One that is missing or impossible is 0.
+fn deviations(input: &Input, parties: &Parties, rules: &Rules, from_ticket: &[usize]) -> Vec<f64> {
+    let usable = |rd: Option<f64>| rd.filter(|rd| (0.0..=MAX_NUMBER).contains(rd)).unwrap_or(0.0);
+    let mut rds: Vec<_> = input.players().numbers(&rules.rd_attribute).iter().map(usable).collect();
+    if !from_ticket.is_empty() {
+        let shared = input.tickets().numbers(&rules.rd_attribute);
+        from_ticket.iter().for_each(|&p| rds[p] = usable(shared.get(parties.ticket_of(p))));
+    }
+    rds
+}
+
 fn read_tickets(
     input: &Input,
     parties: &Parties,
@@ -220,25 +249,26 @@ fn read_tickets(
     needs: Needs,
 ) -> (Vec<Seeker>, Regions) {
     let waits = input.tickets().waits();
-    let mut ratings = player_numbers(input, parties, &rules.rating_attribute);
+    let (mut ratings, from_ticket) = numbers_and_sources(input, parties, &rules.rating_attribute);
     ratings.iter_mut().filter(|rating| rating.abs() > MAX_NUMBER).for_each(|r| *r = f64::NAN);
-    let rds = needs.rating.then(|| player_numbers(input, parties, &rules.rd_attribute));
+    let rds = needs.rating.then(|| deviations(input, parties, rules, &from_ticket));
     let tagged = |tag: &String| input.tickets().has_tag(tag);
     let tags: Vec<_> = rules.overrides.iter().map(|rule| rule.tag.as_ref().map(tagged)).collect();
     let mut reader = PingReader::new(input, rules);
 
     let (mut all, mut accepted) = (Vec::with_capacity(waits.len()), Access::new(waits.len()));
-    let (mut trips, mut nearest) = (Vec::new(), Vec::new());
+    let mut trips = Vec::new();
     let (general, most) = (Limits::new(rules, 0), MAX_REGIONS.min(breadth(waits.len())));
     for (ticket, &wait) in waits.iter().enumerate() {
         let players = parties.players(ticket);
         let (size, rating) = (players.len(), rules.party_rating.of(&ratings[players.clone()]));
-        let usable = |rd: &f64| if *rd > 0.0 { rd.min(MAX_NUMBER) } else { 0.0 };
-        let rd = rds.as_ref().map(|rds| rds[players.clone()].iter().map(usable).sum::<f64>());
+        let rd = rds.as_ref().map(|rds| rds[players.clone()].iter().sum::<f64>());
         let rd = rd.unwrap_or(0.0) / size as f64;
+        let party_allowance = rating - ratings[players.clone()].iter().sum::<f64>() / size as f64;
         reader.party(players, &mut trips);
 
-        let (mut overrides, mut limits) = (0, general);
+        let (mut overrides, mut limits) = (0, &general);
+        let overridden;
         if !rules.overrides.is_empty() {
             let home = trips.iter().min_by(|a, b| a.rtt_ms.total_cmp(&b.rtt_ms));
             let home =
@@ -247,7 +277,8 @@ fn read_tickets(
                 let applies = rule.covers(rating, home) && tag.as_ref().is_none_or(|t| t[ticket]);
                 overrides |= u64::from(applies) << place;
             }
-            limits = Limits::new(rules, overrides);
+            overridden = Limits::new(rules, overrides);
+            limits = &overridden;
         }
 
         let step = rules.widen_every.0;
@@ -255,20 +286,20 @@ fn read_tickets(
         let widened = stepped * pace(rules, size);
         let max = limits.ping.max;
         let effective = |trip: &Trip| trip.within(max).unwrap_or(trip.given);
-        let lower = |best: f64, rtt: f64| if rtt < best { rtt } else { best };
         let best_rtt_ms = trips.iter().map(effective).fold(f64::INFINITY, lower);
         let mut rtt_limit_ms = limits.ping.at(widened);
         if rules.ping.best_region_counts && rtt_limit_ms < best_rtt_ms && best_rtt_ms <= max {
             rtt_limit_ms = best_rtt_ms;
         }
-        reader.accept(&trips, rtt_limit_ms, max, most, &mut nearest);
-        accepted.push(&nearest);
+        reader.accept(&mut trips, rtt_limit_ms, max, most);
+        accepted.push(&mut trips);
 
         all.push(Seeker {
             window: if needs.rating { limits.window(rd).at(widened) } else { f64::INFINITY },
             overdue: (wait >= limits.max_wait).then_some(limits.on_max_wait),
             wait,
             rating,
+            party_allowance,
             rtt_limit_ms,
             best_rtt_ms,
             size,

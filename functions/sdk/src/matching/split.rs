@@ -1,7 +1,10 @@
 //! Dividing a lobby's tickets so that the teams are as even as can be. Each function gives the
 //! steps that it took.
 
-use super::{Lobby, Roles};
+use super::{
+    Lobby, Roles,
+    lists::{higher, lower},
+};
 
 /// The most tickets whose every split is tried: between two teams, and among more.
 const EXACT_FOR_TWO_TEAMS: usize = 12;
@@ -39,8 +42,9 @@ impl Lobby {
     /// Swaps parties of equal size between the strongest and the weakest team, while that brings
     /// the two closer.
     pub(super) fn equalise(&mut self, roles: Option<&Roles>) -> usize {
-        let (mut totals, mut steps) = (self.totals(), 0);
-        let (mut givers, mut takers) = (Vec::new(), Vec::new());
+        let (mut totals, mut steps) = (self.totals(|member| member.strength), 0);
+        let (mut givers, mut takers) =
+            (Vec::with_capacity(self.members.len()), Vec::with_capacity(self.members.len()));
         for _ in 0..SWAP_ROUNDS * self.shape.teams {
             let (weak, strong) = weakest_and_strongest(&totals);
             for (team, places) in [(strong, &mut givers), (weak, &mut takers)] {
@@ -159,11 +163,9 @@ impl Search<'_> {
     fn close(&mut self, at: &Progress, unplaced: u32, total: f64) {
         let (team, rest) = (at.team + 1, at.rest - total);
         let is_last = team + 1 == self.trial.shape.teams;
-        let (mut low, mut high) = (at.low, at.high);
-        for total in [total, if is_last { rest } else { total }] {
-            (low, high) =
-                (if total < low { total } else { low }, if total > high { total } else { high });
-        }
+        let other = if is_last { rest } else { total };
+        let (low, high) =
+            (lower(at.low, lower(total, other)), higher(at.high, higher(total, other)));
         let (gap, premade_gap) = self.best;
         if high - low > gap + TIE || (high - low > gap - TIE && premade_gap == 0) {
             return;

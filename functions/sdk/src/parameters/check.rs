@@ -3,7 +3,10 @@
 //! This is not a full validator: where a schema offers alternatives, a value passes if any of them
 //! could take it, and serde has the last word.
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
+
+use super::{Seconds, seconds};
 
 type Schema = Map<String, Value>;
 
@@ -39,6 +42,10 @@ impl<'a> Checker<'a> {
         match given {
             Value::Object(fields) => self.check_fields(&fitting, fields, path),
             Value::Array(items) => self.check_items(&fitting, items, path),
+            // Serde would refuse it too, but inside a flattened struct it cannot say where.
+            Value::String(_) if matches!(fitting[..], [only] if is_seconds(only)) => {
+                Seconds::deserialize(given).map(drop).map_err(|error| format!("{path}: {error}"))
+            }
             Value::String(text) => check_choice(&fitting, text, path),
             Value::Number(_) => check_range(&fitting, given, path),
             Value::Bool(_) | Value::Null => Ok(()),
@@ -77,6 +84,14 @@ impl<'a> Checker<'a> {
             }
             self.check(&schemas, value, &path)?;
         }
+        // Outside a list, a preset may still supply what is missing.
+        if let [only] = branches
+            && path.ends_with(']')
+            && let Some(name) = (list(only, "required").iter().filter_map(Value::as_str))
+                .find(|name| !fields.contains_key(*name))
+        {
+            return Err(format!("{}: is required", join(path, name)));
+        }
         Ok(())
     }
 
@@ -94,6 +109,10 @@ impl<'a> Checker<'a> {
 }
 
 type Checked = Result<(), String>;
+
+fn is_seconds(schema: &Schema) -> bool {
+    schema.get("format").is_some_and(|format| format == seconds::FORMAT)
+}
 
 fn check_choice(branches: &[&Schema], text: &str, path: &str) -> Checked {
     let mut choices = Vec::new();

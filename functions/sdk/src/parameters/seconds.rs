@@ -4,6 +4,9 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::Value;
 
+/// Marks a length of time in a schema.
+pub(super) const FORMAT: &str = "seconds";
+
 /// A length of time: a number of seconds, or a text such as `"180s"`, `"500ms"` or `"1m 30s"`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd, Serialize)]
 pub struct Seconds(pub f64);
@@ -28,7 +31,7 @@ impl JsonSchema for Seconds {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": ["number", "string"], "minimum": 0})
+        json_schema!({"type": ["number", "string"], "minimum": 0, "format": FORMAT})
     }
 }
 

@@ -65,18 +65,17 @@ impl Matcher {
         }
     }
 
-    /// Makes the matching the heaviest for the edges so far, or gives `false` once `work` passes
-    /// `limit`. The matching is a valid one either way.
-    pub(super) fn solve(&mut self, limit: u64) -> bool {
+    /// Makes the matching the heaviest for the edges so far, unless `work` reaches `limit` first.
+    /// The matching is a valid one either way.
+    pub(super) fn solve(&mut self, limit: u64) {
         for root in 0..self.edges_at.len() {
             if self.mate(root).is_none() && self.forest.dual(root) > 0 {
                 if self.work() > limit {
-                    return false;
+                    return;
                 }
                 self.search(root);
             }
         }
-        true
     }
 
     /// Steps taken so far.

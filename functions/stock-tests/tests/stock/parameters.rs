@@ -1,0 +1,87 @@
+use matchwright_host::Limits;
+use matchwright_stock_tests::module;
+use serde_json::json;
+
+#[test]
+fn a_mistake_is_refused_with_its_name_and_the_fix() {
+    let feature = |party: &str, category| json!({"features": [{"attribute": "a", "party": party, "categories": [category]}]});
+    let cases = [
+        (
+            "duel",
+            json!({"stratgy": "optimal"}),
+            "stratgy: unknown parameter; did you mean `strategy`?",
+        ),
+        ("duel", json!({"strategy": "optimum"}), "did you mean `optimal`?"),
+        (
+            "duel",
+            json!({"window": {"per_sec": 1}}),
+            "window.per_sec: unknown parameter; did you mean `per_",
+        ),
+        ("duel", json!({"window": {"base": 500}}), "window.base: 500 is above window.max, 400"),
+        ("duel", json!({"ping": {"max": -1}}), "ping.max: must be at least 0"),
+        ("duel", json!({"max_wait": "soon"}), r#"max_wait: "soon" is no length of time"#),
+        ("duel", json!({"agree": [{"unless": "crossplay"}]}), "agree[0].attribute: is required"),
+        (
+            "duel",
+            json!({"merge_regions": [["eu", "uk"], ["eu"]]}),
+            r#"merge_regions: "eu" is listed twice"#,
+        ),
+        ("duel", json!({"overrides": [{"max_wait": 5}]}), "overrides[0]: needs a condition"),
+        (
+            "duel",
+            json!({"overrides": [{"min_rating": 9, "below_rating": 1}]}),
+            "overrides[0].min_rating: must be less",
+        ),
+        (
+            "duel",
+            json!({"overrides": [{"tag": "a", "window": {"base": 401}}]}),
+            "overrides[0].window.base: 401 is above",
+        ),
+        (
+            "duel",
+            json!({"overrides": vec![json!({"tag": "a"}); 65]}),
+            "overrides: has 65 entries; at most 64",
+        ),
+        ("teams", json!({"teamsize": 3}), "did you mean `team_size`?"),
+        ("teams", json!({"team_size": 0}), "team_size: must be at least 1"),
+        (
+            "teams",
+            json!({"teams": 500, "team_size": 3}),
+            "teams times team_size is 1500; a match seats 1 to 1000",
+        ),
+        (
+            "teams",
+            json!({"roles": {"tank": 1, "damage": 2}}),
+            "roles: add up to 3, but team_size is 5",
+        ),
+        ("teams", json!({"roles": {"tank": "one"}}), "roles.tank: must be a whole number"),
+        ("buckets", json!({"window": {"base": 1}}), "window: unknown parameter"),
+        (
+            "buckets",
+            json!({"overrides": [{"tag": "a", "window": {}}]}),
+            "overrides[0].window: unknown parameter",
+        ),
+        (
+            "buckets",
+            json!({"shrink": [{"after": 9, "team_size": 7}]}),
+            "shrink[0].team_size: 7 is above team_size, 6",
+        ),
+        ("buckets", json!({"balance": {"per": "games"}}), "balance: needs an attribute"),
+        (
+            "buckets",
+            feature("max", json!({"name": "c", "min": 7, "below": 7})),
+            "features[0].categories[0]: min must be less",
+        ),
+        (
+            "buckets",
+            feature("max", json!({"name": "c", "values": ["x"]})),
+            r#"values need party = "leader" or "all""#,
+        ),
+        ("fair", json!({"longwait": 5}), "did you mean `long_wait`?"),
+    ];
+    for (name, parameters, expected) in cases {
+        let checked = module(name).check_parameters(&parameters.to_string(), &Limits::default());
+        let error = checked.expect_err(expected).to_string();
+        assert!(error.contains(expected), "{parameters}: {error}");
+    }
+}
