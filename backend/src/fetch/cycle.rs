@@ -16,8 +16,11 @@ use tokio::{
 };
 
 use super::{
-    delivery::Outbox, evaluator::Evaluator, failure::Failure, functions::Proposals,
-    proposal::Proposal,
+    delivery::Outbox,
+    evaluator::Evaluator,
+    failure::Failure,
+    functions::Proposals,
+    proposal::{Origin, Proposal},
 };
 
 /// How many accepted matches are claimed, and so delivered, at a time.
@@ -36,15 +39,14 @@ pub(super) struct Rules {
 }
 
 pub(super) struct Call {
-    /// How messages name its function.
-    pub(super) function: String,
+    pub(super) origin: Arc<Origin>,
     /// The function runs while this is polled, and is cancelled when it is dropped.
     pub(super) proposals: Proposals,
     pub(super) outbox: Outbox,
 }
 
 struct Member {
-    function: String,
+    origin: Arc<Origin>,
     /// `None` once its function has ended.
     running: Option<AbortHandle>,
     /// `None` once its call has ended.
@@ -69,6 +71,8 @@ struct Cycle<'a> {
     proposals: HashMap<String, (usize, Option<Arc<Proposal>>)>,
     /// `None` once the evaluator has had all its input.
     to_evaluator: Option<UnboundedSender<Arc<Proposal>>>,
+    /// Accepted matches that could not be claimed.
+    dropped: usize,
 }
 
 pub(super) async fn run(rules: &Rules, first: Call, waiting: &mut UnboundedReceiver<Call>) {
@@ -82,9 +86,20 @@ pub(super) async fn run(rules: &Rules, first: Call, waiting: &mut UnboundedRecei
         events,
         proposals,
         to_evaluator: Some(to_evaluator),
+        dropped: 0,
     };
     cycle.admit(first);
+    // Calls that waited out the last cycle are in this one, however short its registration.
+    for _ in 0..waiting.len() {
+        waiting.try_recv().into_iter().for_each(|call| cycle.admit(call));
+    }
     let failure = cycle.drive(waiting, rules.evaluator.evaluate(proposed)).await.err();
+    if cycle.dropped > 0 {
+        tracing::info!(
+            count = cycle.dropped,
+            "dropped accepted matches whose tickets or backfill had moved on"
+        );
+    }
     for member in &mut cycle.members {
         if let Some(outbox) = member.outbox.take() {
             outbox.end(failure.clone().or(member.failure.take()));
@@ -104,6 +119,7 @@ impl Cycle<'_> {
         // One timer serves each phase in turn: registration, collection, evaluation.
         let mut timer = pin!(sleep(rules.registration));
         let (mut registering, mut evaluating, mut stopping) = (true, true, false);
+        let mut verdict = Ok(());
         loop {
             tokio::select! {
                 Some(call) = waiting.recv(), if registering => self.admit(call),
@@ -112,7 +128,8 @@ impl Cycle<'_> {
                     None => evaluating = false,
                     Some(ids) => {
                         let began = Instant::now();
-                        self.deliver(ids).await?;
+                        verdict = self.deliver(ids).await;
+                        evaluating = verdict.is_ok();
                         if self.to_evaluator.is_none() {
                             // Our own time is not the evaluator's.
                             let deadline = timer.deadline() + began.elapsed();
@@ -136,11 +153,12 @@ impl Cycle<'_> {
                     }
                 }
             }
+            // Even a failed cycle lasts this long, which paces directors that call again at once.
             if registering {
                 continue;
             }
-            if self.listening == 0 || (self.running == 0 && !evaluating) {
-                return Ok(());
+            if verdict.is_err() || self.listening == 0 || (self.running == 0 && !evaluating) {
+                return verdict;
             }
             if self.running == 0 && self.to_evaluator.take().is_some() {
                 timer.set(sleep(rules.evaluator_timeout));
@@ -148,7 +166,7 @@ impl Cycle<'_> {
         }
     }
 
-    fn admit(&mut self, Call { function, proposals, outbox }: Call) {
+    fn admit(&mut self, Call { origin, proposals, outbox }: Call) {
         let place = self.members.len();
         let run = proposals.map(|proposal| {
             proposal.map_or_else(|failure| Event::Ended(Some(failure)), Event::Proposed)
@@ -158,7 +176,7 @@ impl Cycle<'_> {
         self.events
             .push(stream::once(outbox.caller_left()).map(move |()| (place, Event::Left)).boxed());
         self.members.push(Member {
-            function,
+            origin,
             running: Some(running),
             outbox: Some(outbox),
             failure: None,
@@ -186,7 +204,7 @@ impl Cycle<'_> {
                 let (match_id, earlier) = (used.key().clone(), used.get().0);
                 let failure = if earlier == member {
                     Failure::RepeatedId {
-                        function: self.members[member].function.clone(),
+                        function: self.members[member].origin.function.clone(),
                         match_id,
                     }
                 } else {
@@ -211,13 +229,14 @@ impl Cycle<'_> {
         self.stop_function(member, None);
         if let Some(outbox) = self.members[member].outbox.take() {
             outbox.end(failure);
+            self.members[member].origin.withdraw();
             self.listening -= 1;
         }
     }
 
     fn close_window(&mut self) {
         for member in 0..self.members.len() {
-            let function = self.members[member].function.clone();
+            let function = self.members[member].origin.function.clone();
             self.stop_function(member, Some(Failure::Overran { function }));
         }
     }
@@ -245,7 +264,8 @@ impl Cycle<'_> {
             match claimed {
                 Some(claimed) => outbox.send(proposal, claimed, began),
                 None => {
-                    tracing::debug!(match_id = ?proposal.match_id(), "dropped a match whose tickets or backfill had moved on")
+                    self.dropped += 1;
+                    tracing::debug!(match_id = ?proposal.match_id(), "dropped a match");
                 }
             }
         }

@@ -65,6 +65,8 @@ impl Evaluator {
         store: &Store,
         mut proposals: Vec<Arc<Proposal>>,
     ) -> Result<Vec<String>, Failure> {
+        // They could only win tickets away from matches that someone is still waiting for.
+        proposals.retain(|proposal| !proposal.is_withdrawn());
         // As Open Match's default evaluator does. A studio's own may have its own use for the key.
         proposals.retain(|proposal| !(module.entry.is_stock && proposal.has_broken_score()));
         if proposals.is_empty() {

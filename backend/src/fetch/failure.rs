@@ -1,5 +1,6 @@
 use std::collections::HashMap;
 
+use matchwright_model::limits::ID_BYTES;
 use matchwright_service::store_status;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
@@ -40,12 +41,12 @@ impl From<Failure> for Status {
             Failure::Evaluator { evaluator, .. } => ("EVALUATOR_FAILED", "evaluator", evaluator),
             Failure::Store(error) => return store_status(error),
         };
-        let cut = |text: &str| text[..text.floor_char_boundary(MAX_TEXT_BYTES)].to_owned();
+        let cut = |text: &str, bytes| text[..text.floor_char_boundary(bytes)].to_owned();
         let details = ErrorDetails::with_error_info(
             reason,
             "matchwright",
-            HashMap::from([(key.into(), cut(value))]),
+            HashMap::from([(key.into(), cut(value, ID_BYTES))]),
         );
-        Self::with_error_details(Code::Unknown, cut(&failure.to_string()), details)
+        Self::with_error_details(Code::Unknown, cut(&failure.to_string(), MAX_TEXT_BYTES), details)
     }
 }

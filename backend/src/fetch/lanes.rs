@@ -1,6 +1,6 @@
 //! Cycles run one after another in a lane, and lanes run side by side.
 
-use std::{collections::hash_map::Entry, sync::Arc};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -21,13 +21,16 @@ impl Lanes {
 
     /// The call joins the lane's cycle if that is still registering, and otherwise its next.
     pub(super) fn join(self: &Arc<Self>, lane: String, call: Call) {
-        match self.busy.lock().entry(lane) {
-            Entry::Occupied(busy) => _ = busy.get().send(call),
-            Entry::Vacant(idle) => {
-                let (sender, waiting) = mpsc::unbounded_channel();
-                tokio::spawn(self.clone().drive(idle.key().clone(), call, waiting));
-                idle.insert(sender);
-            }
+        let mut busy = self.busy.lock();
+        // A lane whose task panicked takes no calls, and is replaced.
+        let unsent = match busy.get(&lane) {
+            Some(calls) => calls.send(call).err().map(|unsent| unsent.0),
+            None => Some(call),
+        };
+        if let Some(first) = unsent {
+            let (calls, waiting) = mpsc::unbounded_channel();
+            busy.insert(lane.clone(), calls);
+            tokio::spawn(self.clone().drive(lane, first, waiting));
         }
     }
 

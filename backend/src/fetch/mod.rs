@@ -115,7 +115,7 @@ impl Fetcher {
             Cycles::Shared => String::new(),
             Cycles::PerProfile => profile.name.clone(),
         };
-        let (function, proposals) = if function.host.starts_with("wasm://") {
+        let (origin, proposals) = if function.host.starts_with("wasm://") {
             self.module(&function.host, profile).await?
         } else {
             self.remote(function, profile, deadline)?
@@ -125,24 +125,19 @@ impl Fetcher {
             holder,
             pending_timeout: self.pending_timeout,
         });
-        self.lanes.join(lane, Call { function, proposals, outbox });
+        self.lanes.join(lane, Call { origin, proposals, outbox });
         Ok(matches.boxed())
     }
 
     fn origin(&self, function: &str, profile: &MatchProfile) -> Arc<Origin> {
-        let keeps_ticket_edits = self.config.keep_ticket_edits;
-        Arc::new(Origin {
-            profile: profile.name.clone(),
-            function: function.into(),
-            keeps_ticket_edits,
-        })
+        Origin::new(&profile.name, function, self.config.keep_ticket_edits)
     }
 
     async fn module(
         &self,
         host: &str,
         profile: MatchProfile,
-    ) -> Result<(String, Proposals), Status> {
+    ) -> Result<(Arc<Origin>, Proposals), Status> {
         let reference: FunctionRef =
             host.parse().map_err(|problem| Invalid::new("config.host", problem)).or_status()?;
         let entry = self
@@ -160,7 +155,7 @@ impl Fetcher {
             off_thread(move || _ = compiling.module()).await;
         }
         let origin = self.origin(&entry.label, &profile);
-        Ok((entry.label.clone(), self.modules.clone().run(origin, module, profile, pools)))
+        Ok((origin.clone(), self.modules.clone().run(origin, module, profile, pools)))
     }
 
     fn remote(
@@ -168,17 +163,11 @@ impl Fetcher {
         function: FunctionConfig,
         profile: MatchProfile,
         deadline: Option<Instant>,
-    ) -> Result<(String, Proposals), Status> {
+    ) -> Result<(Arc<Origin>, Proposals), Status> {
         let target = self.target(function)?;
-        let name = target.to_string();
-        let origin = self.origin(&name, &profile);
-        Ok((
-            name,
-            functions::remote(
-                origin,
-                self.remotes.run(target, RunRequest { profile: Some(profile) }, deadline),
-            ),
-        ))
+        let origin = self.origin(&target.to_string(), &profile);
+        let replies = self.remotes.run(target, RunRequest { profile: Some(profile) }, deadline);
+        Ok((origin.clone(), functions::remote(origin, replies)))
     }
 
     fn target(

@@ -1,6 +1,12 @@
 //! A proposal in a cycle, whether a module or a remote function made it.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{
+    borrow::Cow,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use bytes::Bytes;
 use matchwright_host::Candidate;
@@ -15,9 +21,23 @@ const MATCH_EXTENSION: &str = "match";
 
 /// What all the proposals of one call share.
 pub(super) struct Origin {
-    pub(super) profile: String,
+    profile: String,
+    /// How messages name its function.
     pub(super) function: String,
-    pub(super) keeps_ticket_edits: bool,
+    keeps_ticket_edits: bool,
+    withdrawn: AtomicBool,
+}
+
+impl Origin {
+    pub(super) fn new(profile: &str, function: &str, keeps_ticket_edits: bool) -> Arc<Self> {
+        let (profile, function) = (profile.into(), function.into());
+        Arc::new(Self { profile, function, keeps_ticket_edits, withdrawn: false.into() })
+    }
+
+    /// The call has ended, so none of its proposals can be delivered any more.
+    pub(super) fn withdraw(&self) {
+        self.withdrawn.store(true, Ordering::Relaxed);
+    }
 }
 
 pub(super) struct Proposal {
@@ -66,6 +86,10 @@ impl Proposal {
             Source::Module { id, .. } => id,
             Source::Remote(message) => &message.match_id,
         }
+    }
+
+    pub(super) fn is_withdrawn(&self) -> bool {
+        self.origin.withdrawn.load(Ordering::Relaxed)
     }
 
     pub(super) fn tickets(&self) -> Vec<TicketVersion> {

@@ -10,7 +10,7 @@ use matchwright_service::config::Address;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tonic::{
-    Request, Response, Status, Streaming,
+    ConnectError, Request, Response, Status, Streaming,
     transport::{Channel, Endpoint},
 };
 
@@ -38,12 +38,12 @@ impl Client {
         request: RunRequest,
         deadline: Option<Instant>,
     ) -> Replies<RunResponse> {
-        self.call(address, move |channel| async move {
-            let mut request = Request::new(request);
+        self.call(address, move |channel| {
+            let mut request = Request::new(request.clone());
             if let Some(deadline) = deadline {
                 request.set_timeout(deadline.saturating_duration_since(Instant::now()));
             }
-            MatchFunctionClient::new(channel).run(request).await
+            async move { MatchFunctionClient::new(channel).run(request).await }
         })
     }
 
@@ -52,54 +52,64 @@ impl Client {
         address: Address,
         requests: impl Stream<Item = EvaluateRequest> + Send + 'static,
     ) -> Replies<EvaluateResponse> {
-        self.call(address, move |channel| async move {
-            EvaluatorClient::new(channel).evaluate(requests).await
+        // Shared between attempts. One that finds no connection has taken nothing from it.
+        let requests = Arc::new(Mutex::new(Box::pin(requests)));
+        self.call(address, move |channel| {
+            let requests = requests.clone();
+            let requests = stream::poll_fn(move |cx| requests.lock().poll_next_unpin(cx));
+            async move { EvaluatorClient::new(channel).evaluate(requests).await }
         })
     }
 
     fn call<T: Send + 'static, F>(
         self,
         address: Address,
-        start: impl FnOnce(Channel) -> F + Send + 'static,
+        start: impl Fn(Channel) -> F + Send + 'static,
     ) -> Replies<T>
     where
         F: Future<Output = Result<Response<Streaming<T>>, Status>> + Send + 'static,
     {
         let started = async move {
-            let (replica, channel) = self.connect(&address).await?;
-            let describe = move |status: Status| match status.source() {
-                Some(cause) => {
-                    // Its next turn then connects afresh, and passes on to another if that fails.
-                    self.set_channel(&address, replica, None);
-                    format!("the connection broke: {}", root_cause(cause))
+            let mut problem = "its name has no address".to_owned();
+            for (replica, kept) in self.replicas(&address).await? {
+                let channel = match self.connect(&address, replica, kept).await {
+                    Ok(channel) => channel,
+                    Err(error) => {
+                        problem = root_cause(&error);
+                        continue;
+                    }
+                };
+                match start(channel).await {
+                    Ok(replies) => return Ok(replies.into_inner().map_err(describe)),
+                    // The replica has gone since its last turn, and never saw the call.
+                    Err(status) if is_unsent(&status) => problem = root_cause(&status),
+                    Err(status) => return Err(describe(status)),
                 }
-                None => format!("{} ({:?})", status.message(), status.code()),
-            };
-            match start(channel).await {
-                Ok(replies) => Ok(replies.into_inner().map_err(describe)),
-                Err(status) => Err(describe(status)),
             }
+            self.0.lock().remove(&address.to_string());
+            Err(format!("cannot connect: {problem}"))
         };
         stream::once(started).try_flatten().boxed()
     }
 
-    /// A connection to the next of the host's addresses that takes one.
-    async fn connect(&self, address: &Address) -> Result<(SocketAddr, Channel), String> {
-        let mut problem = "its name has no address".to_owned();
-        for (replica, channel) in self.replicas(address).await? {
-            if let Some(channel) = channel {
-                return Ok((replica, channel));
-            }
-            match open(address, replica).await {
-                Ok(channel) => {
-                    self.set_channel(address, replica, Some(channel.clone()));
-                    return Ok((replica, channel));
-                }
-                Err(error) => problem = root_cause(&error),
-            }
+    /// A channel reconnects by itself, so one is kept for as long as its address is.
+    async fn connect(
+        &self,
+        address: &Address,
+        replica: SocketAddr,
+        kept: Option<Channel>,
+    ) -> Result<Channel, tonic::transport::Error> {
+        if let Some(channel) = kept {
+            return Ok(channel);
         }
-        self.0.lock().remove(&address.to_string());
-        Err(format!("cannot connect: {problem}"))
+        let channel = open(address, replica).await?;
+        let mut hosts = self.0.lock();
+        let mut replicas =
+            hosts.get_mut(&address.to_string()).into_iter().flat_map(|host| &mut host.replicas);
+        if let Some((_, kept)) = replicas.find(|(known, _)| *known == replica) {
+            *kept = Some(channel.clone());
+        }
+        Ok(channel)
     }
 
     async fn replicas(
@@ -131,14 +141,17 @@ impl Client {
         );
         Ok(replicas)
     }
+}
 
-    fn set_channel(&self, address: &Address, replica: SocketAddr, channel: Option<Channel>) {
-        let mut hosts = self.0.lock();
-        let mut replicas =
-            hosts.get_mut(&address.to_string()).into_iter().flat_map(|host| &mut host.replicas);
-        if let Some((_, kept)) = replicas.find(|(known, _)| *known == replica) {
-            *kept = channel;
-        }
+fn is_unsent(status: &Status) -> bool {
+    std::iter::successors(status.source(), |&cause| cause.source())
+        .any(|cause| cause.is::<ConnectError>())
+}
+
+fn describe(status: Status) -> String {
+    match status.source() {
+        Some(cause) => format!("the connection broke: {}", root_cause(cause)),
+        None => format!("{} ({:?})", status.message(), status.code()),
     }
 }
 
@@ -152,4 +165,33 @@ async fn open(address: &Address, replica: SocketAddr) -> Result<Channel, tonic::
         .keep_alive_timeout(Duration::from_secs(10))
         .connect()
         .await
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::net::{TcpListener, TcpSocket};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_call_passes_over_a_replica_that_has_gone_since_its_last_turn() {
+        // Bound but not listening, so it refuses connections and nobody else can take its port.
+        let gone = TcpSocket::new_v4().unwrap();
+        gone.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let gone = gone.local_addr().unwrap();
+        let kept = Endpoint::from_shared(format!("http://{gone}")).unwrap().connect_lazy();
+        let alive = TcpListener::bind("127.0.0.1:0").await.unwrap();
+
+        let (client, address) = (Client::default(), Address::from(gone));
+        // The first has just had its turn.
+        let replicas = vec![(alive.local_addr().unwrap(), None), (gone, Some(kept))];
+        let host = Host { replicas, trusted_until: Instant::now() + 100 * RESOLVED_FOR };
+        client.0.lock().insert(address.to_string(), host);
+
+        let mut replies = client.run(address, RunRequest::default(), None);
+        tokio::select! {
+            reply = replies.next() => panic!("the call ended with {reply:?}"),
+            accepted = alive.accept() => drop(accepted.unwrap()),
+        }
+    }
 }
