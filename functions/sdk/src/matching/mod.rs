@@ -1,4 +1,62 @@
 //! What the stock functions are made of, for your own functions too.
+//!
+//! | Part | Its job |
+//! |---|---|
+//! | [`Rules`] | Parameters for windows, pings, party ratings, agreement, overrides and long waits |
+//! | [`Seekers`] | Applies them to a run's tickets; starts proposals; reports on those left waiting |
+//! | [`Lanes`] | Finds the nearest tickets that one could play with |
+//! | [`LobbyBuilder`] | Packs parties into teams, with [`Roles`] if you like, and splits them evenly |
+//! | [`best_pairs`] | Maximum-weight matching |
+//!
+//! This function makes even 2v2 matches, and has every setting that the stock functions share:
+//!
+//! ```
+//! use matchwright_sdk::{matching::*, prelude::*, testing::{Round, Ticket}};
+//!
+//! #[derive(Deserialize, JsonSchema)]
+//! struct Doubles {
+//!     #[serde(flatten)]
+//!     rules: Rules,
+//! }
+//!
+//! const SHAPE: Shape = Shape { teams: 2, team_size: 2 };
+//!
+//! impl MatchFunction for Doubles {
+//!     fn run(&self, input: &Input, output: &mut Output) -> Result {
+//!         let mut seekers = Seekers::read(input, &self.rules, Needs::rated(2), output);
+//!         let ratings: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].rating).collect();
+//!         let mut builder = LobbyBuilder::new(&seekers, ratings.clone(), ratings, None);
+//!         let mut judge = |draft: &mut Draft| {
+//!             draft.split();
+//!             Verdict::Keep(draft.lobby().team_gap())
+//!         };
+//!         for oldest in seekers.tickets() {
+//!             if seekers.is_free(oldest)
+//!                 && let Ok(lobby) = builder.build(&seekers, oldest, SHAPE, 4, &mut judge)
+//!             {
+//!                 builder.propose(&lobby, &mut seekers, output).score(-lobby.team_gap());
+//!             }
+//!         }
+//!         for ticket in seekers.tickets() {
+//!             if seekers.starts_with_bots(ticket, SHAPE.seats()) {
+//!                 let lobby = builder.build_with_bots(&seekers, ticket, SHAPE, f64::INFINITY);
+//!                 builder.propose(&lobby, &mut seekers, output);
+//!             }
+//!         }
+//!         seekers.finish(input, output, &mut |_| Obstacle::new("too few players are in reach"));
+//!         Ok(())
+//!     }
+//!
+//!     fn validate(&self) -> Result {
+//!         self.rules.validate()
+//!     }
+//! }
+//!
+//! let players = [("ann", 1500), ("bob", 1510), ("cy", 1520), ("dee", 1530)];
+//! let tickets = players.map(|(id, rating)| Ticket::new(id).number("rating", rating));
+//! let outcome = Round::new().tickets(tickets).run_json::<Doubles>("{}").unwrap();
+//! assert_eq!(outcome.teams(), [[["ann", "dee"], ["bob", "cy"]]]);
+//! ```
 
 mod attributes;
 mod bench;

@@ -1,1 +1,132 @@
+//! The pages of `docs/functions`, held against the modules.
 
+use std::collections::BTreeMap;
+
+use matchwright_host::Limits;
+use matchwright_stock_tests::{Party, module, solo};
+use serde_json::{Value, json};
+
+use crate::run;
+
+fn page(name: &str) -> String {
+    let path = format!("{}/../../docs/functions/{name}.md", env!("CARGO_MANIFEST_DIR"));
+    std::fs::read_to_string(path).unwrap()
+}
+
+/// The cells of each row of the tables whose first heading is `heading`.
+fn rows<'a>(page: &'a str, heading: &str) -> Vec<Vec<&'a str>> {
+    let tables = page.split("\n\n").filter(|part| part.starts_with(&format!("| {heading} |")));
+    let cells = |row: &'a str| row.split('|').skip(1).map(str::trim).collect();
+    tables.flat_map(|table| table.lines().skip(2).map(cells)).collect()
+}
+
+fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+    page.split("```").filter_map(|part| part.strip_prefix(language)?.strip_prefix('\n')).collect()
+}
+
+/// Each parameter's default, spelled as the pages spell it.
+fn defaults(schema: &Value, path: &str, found: &mut BTreeMap<String, String>) {
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let path = format!("{path}{name}");
+        assert!(property["description"].is_string(), "{path} has no description");
+        if property["properties"].is_object() {
+            defaults(property, &format!("{path}."), found);
+            continue;
+        }
+        defaults(&property["items"], &format!("{path}[]."), found);
+        let default = match property.get("default") {
+            None => "required".into(),
+            Some(Value::Null) => "none".into(),
+            Some(Value::Number(number)) => format!("`{}`", number.as_f64().unwrap()),
+            Some(other) => format!("`{other}`"),
+        };
+        found.insert(path, default);
+    }
+}
+
+#[test]
+fn every_parameter_has_a_line_with_its_default_and_no_line_is_left_over() {
+    let cases: [(&str, &[&str]); 4] = [
+        ("duel", &["shared", "duel"]),
+        ("teams", &["shared", "teams"]),
+        ("buckets", &["shared", "buckets"]),
+        ("fair", &["evaluators"]),
+    ];
+    for (name, pages) in cases {
+        let (mut actual, mut documented) = (BTreeMap::new(), BTreeMap::new());
+        defaults(&module(name).parameter_schema(&Limits::default()).unwrap(), "", &mut actual);
+        for page in pages.iter().map(|name| page(name)) {
+            let lines = rows(&page, "Parameter").into_iter();
+            documented.extend(lines.map(|row| (row[0].replace('`', ""), row[1].to_owned())));
+        }
+        if name == "buckets" {
+            documented.retain(|name, _| !name.contains("window") && name != "rd_attribute");
+        }
+        assert_eq!(documented, actual, "{name}");
+    }
+}
+
+#[test]
+fn every_snippet_is_accepted() {
+    for (page_name, function) in
+        [("shared", "duel"), ("duel", "duel"), ("teams", "teams"), ("buckets", "buckets")]
+    {
+        let page = page(page_name);
+        assert!(!blocks(&page, "toml").is_empty());
+        for snippet in blocks(&page, "toml") {
+            let parameters = toml::from_str::<Value>(snippet).unwrap().to_string();
+            module(function).check_parameters(&parameters, &Limits::default()).expect(snippet);
+        }
+    }
+}
+
+/// The tickets of a page's table that have joined by `now`.
+fn tickets(table: &str, now: f64) -> Vec<Party> {
+    let mut lines = table.lines().map(|line| line.split(','));
+    let (headings, mut parties) = (lines.next().unwrap(), Vec::<Party>::new());
+    for cells in lines {
+        let mut row = solo("", 0).unrated();
+        for (heading, cell) in headings.clone().zip(cells) {
+            row = match (heading, heading.strip_prefix("rtt."), cell.parse::<f64>()) {
+                ("id", ..) => Party { id: cell.into(), ..row },
+                ("joined", _, Ok(joined)) => row.waited(now - joined),
+                (_, Some(region), Ok(rtt_ms)) => row.ping(region, rtt_ms),
+                (.., Ok(number)) => row.with(heading, number),
+                _ => row.with(heading, cell),
+            };
+        }
+        match parties.last_mut().filter(|party| party.id == row.id) {
+            Some(party) => party.players.extend(row.players),
+            None => parties.push(row),
+        }
+    }
+    parties.into_iter().filter(|party| party.wait >= 0.0).collect()
+}
+
+#[test]
+fn every_worked_example_gives_the_matches_shown() {
+    for (page_name, function) in
+        [("shared", "duel"), ("duel", "duel"), ("teams", "teams"), ("buckets", "buckets")]
+    {
+        let page = page(page_name);
+        let example = page.split("\n## ").find(|section| section.starts_with("Example")).unwrap();
+        let parameters =
+            blocks(example, "toml").first().map_or(json!({}), |text| toml::from_str(text).unwrap());
+        let moments = rows(example, "`--now`");
+        assert!(!moments.is_empty());
+        for moment in moments {
+            let pool = tickets(blocks(example, "csv")[0], moment[0].parse().unwrap());
+            let lineups = run(function, parameters.clone(), &pool).lineups();
+            let shown: Vec<_> = lineups
+                .iter()
+                .map(|lineup| format!("`{}`", lineup.trim_start_matches(" v ")))
+                .collect();
+            assert_eq!(
+                if shown.is_empty() { "none".into() } else { shown.join(", ") },
+                moment[1],
+                "{page_name} at {}",
+                moment[0]
+            );
+        }
+    }
+}
