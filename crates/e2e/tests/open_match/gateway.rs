@@ -159,6 +159,7 @@ async fn errors_have_open_matchs_statuses_and_shapes() {
         assert_eq!((got, reply.len()), (status, proposals + 1));
         assert_eq!(reply[proposals]["error"]["code"], 2);
         assert_has(&reply[proposals].to_string(), "out of maps");
+        assert_eq!(reply[proposals]["error"]["details"][0]["reason"], "FUNCTION_FAILED");
     }
 }
 

@@ -202,15 +202,18 @@ async fn idle_watchers_cost_the_store_nothing_and_block_nobody() {
     });
     let (mut watches, ids): (Vec<_>, Vec<_>) = watching.buffer_unordered(50).unzip().await;
 
-    let figure = |name: &str| -> f64 {
+    let figure = |name: &str| -> usize {
         let info: String = rig.live.redis.as_ref().unwrap().command(&["INFO"]);
         info.lines().find_map(|line| line.strip_prefix(name)).unwrap().parse().unwrap()
     };
-    let (began, before) = (Instant::now(), figure("total_net_input_bytes:"));
-    tokio::time::sleep(Duration::from_secs(1)).await;
-    let rate = (figure("total_net_input_bytes:") - before) / began.elapsed().as_secs_f64();
-    assert!(rate < 20.0 * WATCHERS as f64, "{rate} bytes a second could name every ticket");
-    assert!(figure("connected_clients:") < 20.0);
+    // The indexes may still be fetching the new tickets, but a poll for each watcher never ends.
+    eventually("a second in which Redis hears too few bytes to name every ticket", async || {
+        let before = figure("total_net_input_bytes:");
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        (figure("total_net_input_bytes:") - before < 20 * WATCHERS).then_some(())
+    })
+    .await;
+    assert!(figure("connected_clients:") < 20);
 
     rig.tickets::<1>().await;
     rig.assign(&Vec::from_iter(ids.iter().map(String::as_str)), "server").await;
