@@ -48,7 +48,7 @@ impl Round<'_> {
         let entrant = |&ticket: &usize| {
             let (seeker, weight) = (&seekers[ticket], params.latency_weight);
             let worth = PAIR_WORTH / 2.0 + params.wait_weight * seeker.wait;
-            // Of two tickets with different best regions, one must play in its second best or worse.
+            // Of two tickets with different best regions, one plays in its second best or worse.
             let (home, second_best) = seekers.regions().home(ticket).unwrap_or_default();
             Entrant::new(worth, seeker.rating, weight * seeker.best_rtt_ms)
                 .reach(seekers.reach(ticket))

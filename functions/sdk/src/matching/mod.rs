@@ -2,10 +2,10 @@
 //!
 //! | Part | Its job |
 //! |---|---|
-//! | [`Rules`] | Parameters for windows, pings, party ratings, agreement, overrides and long waits |
-//! | [`Seekers`] | Applies them to a run's tickets; starts proposals; reports on those left waiting |
+//! | [`Rules`] | Parameters for windows, pings, parties, agreement and long waits |
+//! | [`Seekers`] | Applies them to tickets, starts proposals, and reports on the rest |
 //! | [`Lanes`] | Finds the nearest tickets that one could play with |
-//! | [`LobbyBuilder`] | Packs parties into teams, with [`Roles`] if you like, and splits them evenly |
+//! | [`LobbyBuilder`] | Packs parties into even teams, with [`Roles`] if you like |
 //! | [`best_pairs`] | Maximum-weight matching |
 //!
 //! This function makes even 2v2 matches, and has every setting that the stock functions share:
@@ -75,6 +75,7 @@ mod packing;
 mod pairing;
 mod party;
 mod pings;
+mod reading;
 mod regions;
 mod roles;
 mod rules;

@@ -6,7 +6,7 @@ use super::{
     OnMaxWait, Seekers, Windows,
     limits::{Limits, Ramp},
     pings::{DOUBTS, UNNAMED},
-    seekers::{ROUNDING, pace},
+    reading::{ROUNDING, pace},
 };
 use crate::{Input, Output, Proposal};
 

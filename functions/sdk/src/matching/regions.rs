@@ -30,10 +30,12 @@ pub(super) struct Access {
 
 impl Access {
     pub(super) fn new(tickets: usize) -> Self {
-        Self {
-            accepted: Lists::with_capacity(tickets),
-            nearest_first: Lists::with_capacity(tickets),
-        }
+        let (mut accepted, mut nearest_first) =
+            (Lists::with_capacity(tickets), Lists::with_capacity(tickets));
+        // Memory that stays untouched costs nothing, whereas growing copies.
+        accepted.reserve(4 * tickets);
+        nearest_first.reserve(4 * tickets);
+        Self { accepted, nearest_first }
     }
 
     /// Adds the next ticket's regions.

@@ -3,37 +3,37 @@
 use std::ops::Index;
 
 use super::{
-    MAX_NUMBER, OnMaxWait, Rules, Windows,
-    attributes::numbers_and_sources,
+    OnMaxWait, Rules, Windows,
     blocks::Blocks,
-    groups::{Sides, breadth, cross, overlap, pool_sides},
-    limits::Limits,
-    lists::{Lists, higher, lower, sort_key, sorted_places},
-    pings::{MAX_REGIONS, PingReader, Trip},
-    regions::{Access, Regions, Shared},
+    groups::{Sides, cross, overlap, pool_sides},
+    lists::{Lists, higher, sort_key, sorted_places},
+    reading::read_tickets,
+    regions::{Regions, Shared},
 };
 use crate::{Input, Output, Parties};
 
 /// One waiting ticket.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
+// Keeps the fields that a search reads of each candidate together, in one cache line.
+#[repr(C)]
 pub struct Seeker {
-    /// In seconds.
-    pub wait: f64,
     /// The party's rating. NaN where none is needed and a player has none.
     pub rating: f64,
-    /// How far the party's rating is above its players' mean.
-    pub party_allowance: f64,
     /// Rating points to either side. Infinite where no rating is needed.
     pub window: f64,
-    /// The highest ping that it accepts, apart from merged regions.
-    pub rtt_limit_ms: f64,
-    /// Its ping to its best region. Infinite if it has no region.
-    pub best_rtt_ms: f64,
     /// The number of players.
     pub size: usize,
     /// What should happen to it, once it has waited for `max_wait`.
     pub overdue: Option<OnMaxWait>,
+    /// In seconds.
+    pub wait: f64,
+    /// The highest ping that it accepts, apart from merged regions.
+    pub rtt_limit_ms: f64,
+    /// Its ping to its best region. Infinite if it has no region.
+    pub best_rtt_ms: f64,
+    /// How far the party's rating is above its players' mean.
+    pub party_allowance: f64,
     pub(super) rd: f64,
     /// A bit for each override that applies.
     pub(super) overrides: u64,
@@ -80,7 +80,7 @@ impl<'a> Seekers<'a> {
     /// Applies the rules to every ticket, and gives up those that can never match.
     pub fn read(input: &Input, rules: &'a Rules, needs: Needs, output: &mut Output) -> Self {
         let parties = input.parties();
-        let (all, regions) = read_tickets(input, &parties, rules, needs);
+        let (all, regions) = read_tickets(input, &parties, rules, needs.rating);
         let mut sides = vec![pool_sides(input)];
         let mut groups = sides[0].tickets.clone();
         for agreement in &rules.agree {
@@ -221,91 +221,4 @@ impl Index<usize> for Seekers<'_> {
     fn index(&self, ticket: usize) -> &Seeker {
         &self.all[ticket]
     }
-}
-
-/// Seconds of widening for each second of waiting.
-pub(super) fn pace(rules: &Rules, size: usize) -> f64 {
-    1.0 + rules.party_widening * (size - 1) as f64
-}
-
-/// Waits are whole microseconds, so this much absorbs the error of dividing one by a step.
-pub(super) const ROUNDING: f64 = 1e-9;
-
-/// Each player's `rd`, from where their rating came from. One that is missing or impossible is 0.
-fn deviations(input: &Input, parties: &Parties, rules: &Rules, from_ticket: &[usize]) -> Vec<f64> {
-    let usable = |rd: Option<f64>| rd.filter(|rd| (0.0..=MAX_NUMBER).contains(rd)).unwrap_or(0.0);
-    let mut rds: Vec<_> = input.players().numbers(&rules.rd_attribute).iter().map(usable).collect();
-    if !from_ticket.is_empty() {
-        let shared = input.tickets().numbers(&rules.rd_attribute);
-        from_ticket.iter().for_each(|&p| rds[p] = usable(shared.get(parties.ticket_of(p))));
-    }
-    rds
-}
-
-fn read_tickets(
-    input: &Input,
-    parties: &Parties,
-    rules: &Rules,
-    needs: Needs,
-) -> (Vec<Seeker>, Regions) {
-    let waits = input.tickets().waits();
-    let (mut ratings, from_ticket) = numbers_and_sources(input, parties, &rules.rating_attribute);
-    ratings.iter_mut().filter(|rating| rating.abs() > MAX_NUMBER).for_each(|r| *r = f64::NAN);
-    let rds = needs.rating.then(|| deviations(input, parties, rules, &from_ticket));
-    let tagged = |tag: &String| input.tickets().has_tag(tag);
-    let tags: Vec<_> = rules.overrides.iter().map(|rule| rule.tag.as_ref().map(tagged)).collect();
-    let mut reader = PingReader::new(input, rules);
-
-    let (mut all, mut accepted) = (Vec::with_capacity(waits.len()), Access::new(waits.len()));
-    let mut trips = Vec::new();
-    let (general, most) = (Limits::new(rules, 0), MAX_REGIONS.min(breadth(waits.len())));
-    for (ticket, &wait) in waits.iter().enumerate() {
-        let players = parties.players(ticket);
-        let (size, rating) = (players.len(), rules.party_rating.of(&ratings[players.clone()]));
-        let rd = rds.as_ref().map(|rds| rds[players.clone()].iter().sum::<f64>());
-        let rd = rd.unwrap_or(0.0) / size as f64;
-        let party_allowance = rating - ratings[players.clone()].iter().sum::<f64>() / size as f64;
-        reader.party(players, &mut trips);
-
-        let (mut overrides, mut limits) = (0, &general);
-        let overridden;
-        if !rules.overrides.is_empty() {
-            let home = trips.iter().min_by(|a, b| a.rtt_ms.total_cmp(&b.rtt_ms));
-            let home =
-                home.map_or("", |trip| super::regions::name(reader.pings.regions(), trip.region));
-            for (place, (rule, tag)) in rules.overrides.iter().zip(&tags).enumerate() {
-                let applies = rule.covers(rating, home) && tag.as_ref().is_none_or(|t| t[ticket]);
-                overrides |= u64::from(applies) << place;
-            }
-            overridden = Limits::new(rules, overrides);
-            limits = &overridden;
-        }
-
-        let step = rules.widen_every.0;
-        let stepped = if step >= 1e-6 { (wait / step + ROUNDING).floor() * step } else { wait };
-        let widened = stepped * pace(rules, size);
-        let max = limits.ping.max;
-        let effective = |trip: &Trip| trip.within(max).unwrap_or(trip.given);
-        let best_rtt_ms = trips.iter().map(effective).fold(f64::INFINITY, lower);
-        let mut rtt_limit_ms = limits.ping.at(widened);
-        if rules.ping.best_region_counts && rtt_limit_ms < best_rtt_ms && best_rtt_ms <= max {
-            rtt_limit_ms = best_rtt_ms;
-        }
-        reader.accept(&mut trips, rtt_limit_ms, max, most);
-        accepted.push(&mut trips);
-
-        all.push(Seeker {
-            window: if needs.rating { limits.window(rd).at(widened) } else { f64::INFINITY },
-            overdue: (wait >= limits.max_wait).then_some(limits.on_max_wait),
-            wait,
-            rating,
-            party_allowance,
-            rtt_limit_ms,
-            best_rtt_ms,
-            size,
-            rd,
-            overrides,
-        });
-    }
-    (all, Regions::new(reader.pings.regions().clone(), accepted))
 }

@@ -101,7 +101,10 @@ fn sets_hold_texts_and_a_long_wait_adds_regions() {
 
 #[test]
 fn a_match_needs_a_shared_category_of_every_feature() {
-    let regions = json!({"attribute": "region", "categories": [{"name": "eu", "values": ["eu"]}, {"name": "us", "values": ["us"]}]});
+    let regions = json!({
+        "attribute": "region",
+        "categories": [{"name": "eu", "values": ["eu"]}, {"name": "us", "values": ["us"]}],
+    });
     let ticket = |id, level, region: &str| league(id, &[level]).with("region", region);
     let pool =
         [ticket("a", 1, "eu"), ticket("b", 9, "eu"), ticket("c", 1, "us"), ticket("d", 7, "eu")];
@@ -182,7 +185,11 @@ fn swaps_even_out_the_win_rate_and_no_games_count_as_average() {
 
 #[test]
 fn teams_shrink_with_waiting_and_stay_equal() {
-    let parameters = json!({"teams": 3, "team_size": 4, "shrink": [{"after": 30, "team_size": 3}, {"after": 60, "teams": 2}]});
+    let parameters = json!({
+        "teams": 3,
+        "team_size": 4,
+        "shrink": [{"after": 30, "team_size": 3}, {"after": 60, "teams": 2}],
+    });
     let shape = |players, wait| {
         let outcome = run("buckets", parameters.clone(), &later(&plain("t", players), wait));
         outcome.matches.iter().flat_map(|m| m.head_count()).map(|team| team.0).collect::<Vec<_>>()
@@ -215,7 +222,10 @@ fn the_oldest_that_fit_join_a_running_match() {
 
 #[test]
 fn joiners_must_suit_the_running_match() {
-    let parameters = json!({"features": [leagues("max")], "agree": [{"attribute": "platform", "unless": "crossplay"}]});
+    let parameters = json!({
+        "features": [leagues("max")],
+        "agree": [{"attribute": "platform", "unless": "crossplay"}],
+    });
     let suited = |id| league(id, &[9]).with("platform", "xbox").ping("eu", 20);
     let pool = [
         suited("new").with("league", 2),

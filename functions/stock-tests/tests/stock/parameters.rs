@@ -4,7 +4,11 @@ use serde_json::json;
 
 #[test]
 fn a_mistake_is_refused_with_its_name_and_the_fix() {
-    let feature = |party: &str, category| json!({"features": [{"attribute": "a", "party": party, "categories": [category]}]});
+    let feature = |party: &str, category| {
+        json!({
+            "features": [{"attribute": "a", "party": party, "categories": [category]}],
+        })
+    };
     let cases = [
         (
             "duel",

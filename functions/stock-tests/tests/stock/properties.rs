@@ -228,7 +228,12 @@ fn no_match_splits_a_party_or_breaks_a_rule_and_the_same_input_gives_the_same_ou
             traits.insert(ticket.id.clone(), (platform, crossplay, blocked.clone()));
             ticket.with("platform", platform).with("crossplay", crossplay).with("blocked", blocked)
         });
-        let mut parameters = json!({"agree": [{"attribute": "platform", "unless": "crossplay"}], "max_wait": 150, "on_max_wait": "bots", "ping": {"max": 110}});
+        let mut parameters = json!({
+            "agree": [{"attribute": "platform", "unless": "crossplay"}],
+            "max_wait": 150,
+            "on_max_wait": "bots",
+            "ping": {"max": 110},
+        });
         let has_roles = function == "teams" && size == 5 && dice.below(2) == 0;
         match function {
             "duel" => parameters["strategy"] = dice.pick(&["greedy", "optimal"]).into(),
@@ -304,5 +309,20 @@ fn assert_roles_are_filled(found: &Match) {
         }
         roles.sort();
         assert_eq!(roles, ["damage", "damage", "support", "support", "tank"]);
+    }
+}
+
+#[test]
+fn one_run_seats_most_of_a_mixed_pool_even_if_nobody_has_waited() {
+    for (function, sizes) in [("duel", SOLOS), ("teams", PARTIES), ("buckets", PARTIES)] {
+        let mut pool = Dice::new(7).pool(3000, sizes, 30.0);
+        let waited = run(function, json!({}), &pool).players_seated();
+        for party in &mut pool {
+            party.wait = 0.0;
+            party.players.iter_mut().for_each(|player| player.pings.clear());
+        }
+        let fresh = run(function, json!({}), &pool).players_seated();
+        println!("{function}: {waited} and {fresh} of 3000");
+        assert!(waited > 2400 && fresh > 2400);
     }
 }

@@ -116,7 +116,7 @@ impl Graph<'_> {
         }
     }
 
-    /// For each entrant, up to three pairs with later ones that the duals underprice, the worst first.
+    /// For each entrant, up to three pairs with later ones that the duals underprice.
     pub(super) fn missing_edges(&mut self, matcher: &Matcher) -> Vec<(usize, usize, i64)> {
         let term = |priced: Priced| {
             let entrant = self.entrants[priced.vertex];

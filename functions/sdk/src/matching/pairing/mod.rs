@@ -77,8 +77,8 @@ pub struct Pairing {
     pub exact: bool,
 }
 
-/// Chooses the pairs with the greatest sum of `both worths - rating gap - worse ping - cost`, to a few millionths
-/// of a point for each pair. Entrants may be left out.
+/// Chooses the pairs with the greatest sum of `both worths - rating gap - worse ping - cost`, to a
+/// few millionths of a point for each pair. Entrants may be left out.
 ///
 /// `entrants` are sorted by rating. `cost` gets the lower index first, and gives a
 /// number from zero up, or `None` for a pair that is not allowed. The search stops once it has

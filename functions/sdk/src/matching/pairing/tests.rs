@@ -1,4 +1,3 @@
-
 use super::{super::dice::Dice, *};
 
 fn heaviest(weights: &[Vec<Option<f64>>]) -> f64 {
