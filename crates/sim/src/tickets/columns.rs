@@ -4,7 +4,7 @@ use matchwright_model::Invalid;
 
 use crate::{
     ReadError,
-    sheet::{Sheet, column_letters},
+    sheet::{Cell, Sheet, column_letters},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -65,6 +65,12 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Vec<Column>
         Some(format!(
             "column {header} was read as an attribute; to have it read as {meant}, name it so"
         ))
+    }));
+    notes.extend(columns.iter().filter_map(|column| {
+        let Role::Attribute { name, shape: Shape::Plain } = &column.role else { return None };
+        let (name, list) = (Invalid::quote(name), Invalid::quote(&format!("{name}[]")));
+        let has_bar = sheet.column(column.place).any(|(_, cell)| matches!(cell, Cell::Text(text) if text.contains('|')));
+        has_bar.then(|| format!("column {name} has a | and was read as one text; to have it read as a list, name it {list}"))
     }));
     Ok(columns)
 }

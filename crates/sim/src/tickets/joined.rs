@@ -1,5 +1,7 @@
 //! The column `joined`: seconds, times of day, or timestamps.
 
+use std::time::Duration;
+
 use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use matchwright_model::{Invalid, Time};
 
@@ -135,7 +137,25 @@ fn timestamps(
         }
         Ok(Some(time))
     });
-    times.collect()
+    let times: Vec<_> = times.collect::<Result<_, _>>()?;
+    if first_kind == Some(Kind::TimeOfDay)
+        && let Some(row) = after_long_silence(sheet, &times)
+    {
+        let problem =
+            "is over 12 hours after the time before it, so the file may cross midnight; add dates";
+        return Err((row.number, refuse(sheet, row, column, problem)));
+    }
+    Ok(times)
+}
+
+fn after_long_silence<'a>(sheet: &'a Sheet, times: &[Option<Time>]) -> Option<&'a Row> {
+    let mut timed: Vec<_> =
+        times.iter().zip(&sheet.rows).filter_map(|(time, row)| Some(((*time)?, row))).collect();
+    timed.sort_by_key(|&(time, _)| time);
+    timed
+        .windows(2)
+        .find(|pair| pair[1].0.since(pair[0].0) > Duration::from_hours(12))
+        .map(|pair| pair[1].1)
 }
 
 /// Moves the format that fits to the front, as the next row will most likely have it too.

@@ -355,3 +355,13 @@ fn json_tickets_may_come_as_the_api_sends_them() {
         assert_eq!(seen(text), json!([["a", 0.0, [], player("a")], ["b", 5.0, [], player("b")]]));
     }
 }
+
+#[test]
+fn times_across_midnight_are_refused_and_a_likely_list_is_noted() {
+    let error = read("id,joined\na,23:59:58\nb,00:00:01\n").map(drop).unwrap_err().to_string();
+    assert!(error.contains("23:59:58") && error.contains("may cross midnight"), "{error}");
+    assert!(read("id,joined\na,00:00:01\nb,12:00:00\nc,23:59:58\n").is_ok());
+
+    let notes = read("id,roles\na,tank|support\n").unwrap().notes;
+    assert!(notes[0].ends_with(r#"name it "roles[]""#), "{notes:?}");
+}
