@@ -30,8 +30,10 @@ impl MatchFunction for Buckets {
             backfills::join(input, shape, &features, &mut seekers, output);
         }
 
-        let (sorted, balanced) =
-            (self.sort_by.read(input, &seekers), self.balance.read(input, &seekers));
+        let (sorted, balanced) = (
+            self.sort_by.read("sort_by", input, &seekers),
+            self.balance.read("balance", input, &seekers),
+        );
         let or_equal =
             |values: Option<Vec<f64>>| values.unwrap_or(vec![0.0; seekers.tickets().len()]);
         let is_balanced = balanced.is_some();
@@ -58,7 +60,10 @@ impl MatchFunction for Buckets {
         }
         round.seekers.finish(input, output, &mut |ticket| {
             let unplaced = round.features.iter().find_map(|feature| feature.lacking(ticket));
-            unplaced.map_or_else(|| shortfalls[ticket].obstacle(shape), Obstacle::new)
+            unplaced.map_or_else(
+                || round.seekers.obstacle(ticket, &shortfalls[ticket], shape),
+                Obstacle::new,
+            )
         });
         Ok(())
     }
@@ -101,7 +106,7 @@ impl Round<'_> {
         let fewest_seats = least.teams * sizes.start();
         for seats in (fewest_seats..=most_seats).rev() {
             for team_size in sizes.clone().filter(|size| seats % size == 0) {
-                let shape = Shape { teams: seats / team_size, team_size };
+                let shape = Shape::new(seats / team_size, team_size);
                 if (least.teams..=full.teams).contains(&shape.teams) {
                     match self.build_as(anchor, shape) {
                         Err(Shortfall::Steps) => return Err(shortfall),

@@ -1,7 +1,7 @@
 //! A number for each party, from its players' attributes.
 
 use matchwright_sdk::{
-    matching::{MAX_NUMBER, Seekers, player_numbers},
+    matching::{MAX_NUMBER, Seekers, log_absent, player_numbers},
     prelude::*,
 };
 
@@ -45,14 +45,21 @@ impl Aggregate {
 
 impl Measure {
     /// A ticket without a number counts as the mean of the others. `None` when no ticket has one.
-    pub(crate) fn read(&self, input: &Input, seekers: &Seekers) -> Option<Vec<f64>> {
+    pub(crate) fn read(&self, name: &str, input: &Input, seekers: &Seekers) -> Option<Vec<f64>> {
         let parties = seekers.parties();
         let mut values: Vec<f64> = match &self.attribute {
             None => seekers.tickets().map(|ticket| seekers[ticket].rating).collect(),
             Some(attribute) => {
-                let mut numbers = player_numbers(input, parties, attribute);
+                let read = |attribute: &str| {
+                    let numbers = player_numbers(input, parties, attribute);
+                    if numbers.iter().all(|number| number.is_nan()) {
+                        log_absent(input, name, attribute);
+                    }
+                    numbers
+                };
+                let mut numbers = read(attribute);
                 if let Some(per) = &self.per {
-                    let divisors = player_numbers(input, parties, per);
+                    let divisors = read(per);
                     numbers.iter_mut().zip(divisors).for_each(|(number, by)| *number /= by);
                 }
                 seekers.tickets().map(|t| self.party.of(&numbers[parties.players(t)])).collect()

@@ -1,5 +1,5 @@
 use matchwright_sdk::{
-    matching::{Rules, Shape, at_most, ordered, show_defaults},
+    matching::{OnMaxWait, Rules, Shape, at_most, ordered, show_defaults},
     prelude::*,
     serde_json::{self, Value},
 };
@@ -82,16 +82,30 @@ fn adapt_rules(schema: &mut schemars::Schema) {
 
 impl Buckets {
     pub(crate) fn shape(&self) -> Shape {
-        Shape { teams: self.teams, team_size: self.team_size }
+        Shape::new(self.teams, self.team_size)
     }
 
     /// The fewest teams, and players in each, that will do after a wait.
     pub(crate) fn smallest_shape(&self, wait: f64) -> Shape {
         let steps = self.shrink.iter().filter(|step| wait >= step.after.0);
-        steps.fold(self.shape(), |least, step| Shape {
-            teams: least.teams.min(step.teams.unwrap_or(usize::MAX)),
-            team_size: least.team_size.min(step.team_size.unwrap_or(usize::MAX)),
+        steps.fold(self.shape(), |least, step| {
+            Shape::new(
+                least.teams.min(step.teams.unwrap_or(usize::MAX)),
+                least.team_size.min(step.team_size.unwrap_or(usize::MAX)),
+            )
         })
+    }
+
+    /// The wait that no ticket outlasts, under any override.
+    fn longest_wait(&self) -> f64 {
+        let Rules { max_wait, on_max_wait, overrides, .. } = &self.rules;
+        let mut ends = overrides.iter().filter_map(|rule| rule.on_max_wait).chain([*on_max_wait]);
+        match max_wait {
+            Some(general) if ends.all(|end| end != OnMaxWait::KeepWaiting) => {
+                overrides.iter().filter_map(|rule| Some(rule.max_wait?.0)).fold(general.0, f64::max)
+            }
+            _ => f64::INFINITY,
+        }
     }
 
     pub(crate) fn check(&self) -> Result {
@@ -109,6 +123,8 @@ impl Buckets {
             if step.teams.or(step.team_size).is_none() {
                 return Err(format!("shrink[{place}]: needs teams, team_size or both").into());
             }
+            let after = (&*format!("shrink[{place}].after"), step.after.0);
+            ordered(after, ("max_wait", self.longest_wait()))?;
             for (name, least, full) in bounds {
                 let least = (&*format!("shrink[{place}].{name}"), least.unwrap_or(0) as f64);
                 ordered(least, (name, full as f64))?;

@@ -21,6 +21,7 @@ impl Round<'_> {
             if self.seekers.is_free(ticket)
                 && let Some(opponent) = self.cheapest(lanes, ticket)
             {
+                let opponent = self.unbeaten(lanes, ticket, opponent);
                 self.propose(ticket, opponent, note, output);
             }
         }
@@ -46,6 +47,40 @@ impl Round<'_> {
             found > least
         });
         best.0.is_finite().then_some(best.1)
+    }
+
+    /// A cost for unlike pings can favour two bad ones. So the cheapest opponent gives way to one
+    /// with whom the worse ping is lower, and neither the rating gap nor the size gap is wider.
+    fn unbeaten(&self, lanes: &mut Lanes, ticket: usize, cheapest: usize) -> usize {
+        if self.params.cost.ping_gap == 0.0 {
+            return cheapest;
+        }
+        let points = |other| self.gap(ticket, other) + self.rematch_penalty(ticket, other);
+        let worse_ping = |other| {
+            let (own, other) = self.seekers.regions().of_pair(ticket, other).unwrap_or_default();
+            own.max(other)
+        };
+        let (mut best, mut best_points, mut best_ping) =
+            (cheapest, points(cheapest), worse_ping(cheapest));
+        let mut pings_left = COSTS_BEYOND_NEAREST + self.params.nearest;
+        self.search(lanes, ticket, &mut |other, gap| {
+            if gap > best_points || best_ping <= self.seekers[ticket].best_rtt_ms || pings_left == 0
+            {
+                return false;
+            }
+            if self.seekers[other].best_rtt_ms < best_ping
+                && self.size_gap(ticket, other) <= self.size_gap(ticket, best)
+                && self.allowed(ticket, other)
+            {
+                pings_left -= 1;
+                let (points, ping) = (points(other), worse_ping(other));
+                if points <= best_points && ping < best_ping {
+                    (best, best_points, best_ping) = (other, points, ping);
+                }
+            }
+            true
+        });
+        best
     }
 
     /// Shows `visit` the nearest tickets of each shelf with their gaps, while it returns `true`.

@@ -6,7 +6,7 @@ mod params;
 
 use matchwright_sdk::{
     RowLists,
-    matching::{Lanes, Needs, Obstacle, Seekers},
+    matching::{IdLists, Lanes, Needs, Obstacle, Seekers, log_absent},
     prelude::*,
     serde_json::Value,
 };
@@ -22,7 +22,14 @@ impl MatchFunction for Duel {
         let sizes: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].size as u32).collect();
         let mut lanes = Lanes::new(&seekers, &ratings, &sizes);
         let recent = Some(input.recent_opponents()).filter(|recent| !recent.all().is_empty());
-        let mut round = Round { params: self, seekers, recent };
+        let listed_recent = self.recent_attribute.as_ref().and_then(|name| {
+            let lists = IdLists::read(input, seekers.parties(), name);
+            if lists.is_none() {
+                log_absent(input, "recent_attribute", name);
+            }
+            lists
+        });
+        let mut round = Round { params: self, seekers, recent, listed_recent };
 
         match self.strategy {
             Strategy::Greedy => round.pair_greedily(&mut lanes, None, output),
@@ -51,7 +58,9 @@ export_function!(Duel);
 struct Round<'a> {
     params: &'a Duel,
     seekers: Seekers<'a>,
+    /// Recent opponents as the host knows them, and as the tickets list them.
     recent: Option<RowLists>,
+    listed_recent: Option<IdLists>,
 }
 
 impl Round<'_> {
@@ -72,6 +81,9 @@ impl Round<'_> {
 
     /// In rating points.
     fn rematch_penalty(&self, a: usize, b: usize) -> f64 {
+        if self.listed_recent.as_ref().is_some_and(|lists| lists.between(a, b)) {
+            return self.params.rematch_penalty;
+        }
         let Some(recent) = &self.recent else { return 0.0 };
         let players = |ticket| self.seekers.parties().players(ticket);
         let met = |a, b| players(a).flat_map(|p| recent.get(p)).any(|p| players(b).contains(p));
@@ -127,10 +139,11 @@ impl Round<'_> {
             false
         });
         let Some((other, gap)) = nearest else {
-            return Obstacle::new(match any_blocked {
-                true => "every opponent in reach is ruled out by a block list",
-                false => "nobody who could be an opponent is waiting in the regions it accepts",
-            });
+            if any_blocked {
+                return Obstacle::new("every opponent in reach is ruled out by a block list");
+            }
+            let nobody = "nobody who could be an opponent is waiting in the regions it accepts";
+            return Obstacle::new(self.seekers.kept_apart_by(ticket).as_deref().unwrap_or(nobody));
         };
         let window = self.seekers.window(ticket, other);
         if gap <= window {

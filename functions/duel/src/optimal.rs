@@ -12,6 +12,8 @@ const FUEL_FOR_WHOLE_POOL: u64 = 1_600_000_000;
 const FUEL_PER_TICKET: u64 = 100_000;
 /// What it takes to check a pair, apart from its groups, regions and blocks.
 const FUEL_PER_PAIR: u64 = 400;
+/// And to look for one player among the recent opponents that a ticket lists.
+const FUEL_PER_RECENT: u64 = 500;
 
 const CUT_SHORT: &str = "not exact: the search for the best pairs was cut short";
 
@@ -65,8 +67,12 @@ impl Round<'_> {
         };
         let entrants: Vec<_> = tickets.iter().map(entrant).collect();
         let fuel = extra_fuel + FUEL_PER_TICKET * tickets.len() as u64;
-        let pairing =
-            best_pairs(&entrants, fuel, FUEL_PER_PAIR + seekers.fuel_to_compare(tickets), &cost);
+        let mut per_pair = FUEL_PER_PAIR + seekers.fuel_to_compare(tickets);
+        if self.listed_recent.is_some() {
+            let largest = tickets.iter().map(|&ticket| seekers[ticket].size).max().unwrap_or(0);
+            per_pair += FUEL_PER_RECENT * largest as u64;
+        }
+        let pairing = best_pairs(&entrants, fuel, per_pair, &cost);
 
         let note = note.or((!pairing.exact).then_some(CUT_SHORT));
         for (a, b) in pairing.pairs {

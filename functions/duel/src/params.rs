@@ -32,6 +32,8 @@ pub(crate) struct Duel {
     /// Points added to the rating gap of recent opponents when pairs are compared.
     #[schemars(range(min = 0, max = MAX_NUMBER))]
     pub rematch_penalty: f64,
+    /// The attribute with the id, or a list of the ids, of a player's recent opponents.
+    pub recent_attribute: Option<String>,
     /// The most players on a ticket. Above 1, party plays party.
     #[schemars(range(min = 1, max = 256))]
     pub max_party_size: usize,
@@ -53,6 +55,7 @@ impl Default for Duel {
             exact_up_to: 3000,
             slice_size: 128,
             rematch_penalty: 100.0,
+            recent_attribute: None,
             max_party_size: 1,
             max_size_gap: 0,
             rules: Rules::default(),

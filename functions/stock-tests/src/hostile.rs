@@ -14,7 +14,7 @@ pub fn setups() -> Vec<(&'static str, &'static str, Value)> {
     let roles = json!({"tank": 1, "damage": 2, "support": 2});
     let shrink = json!([{"after": 0, "teams": 2, "team_size": 1}]);
     let strict = json!({
-        "team_gap": {"max": 0}, "aim": {"tries": 100}, "max_wait": 90, "on_max_wait": "bots"
+        "team_gap": {"base": 0, "max": 0}, "aim": {"tries": 100}, "max_wait": 90, "on_max_wait": "bots"
     });
     vec![
         ("duel", "duel", json!({"agree": agree})),

@@ -100,6 +100,7 @@ impl Round {
             matches: output.proposals.into_iter().map(read).collect(),
             given_up: output.given_up.into_iter().map(|one| (id(one.row), one.reason)).collect(),
             waiting: output.waiting.into_iter().map(|one| (id(one.row), one)).collect(),
+            logs: run.logs,
             cost: run.cost,
         }
     }
@@ -111,6 +112,7 @@ pub struct Outcome {
     pub matches: Vec<Match>,
     pub given_up: BTreeMap<String, String>,
     pub waiting: BTreeMap<String, Waiting>,
+    pub logs: Vec<String>,
     pub cost: Cost,
 }
 

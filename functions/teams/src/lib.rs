@@ -18,7 +18,7 @@ impl MatchFunction for Teams {
         let ratings: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].rating).collect();
         let mut builder = LobbyBuilder::new(&seekers, ratings.clone(), ratings, roles)
             .prefer_premades(self.prefer_premades);
-        let busy = input.players().len() >= self.aim.busy_matches.saturating_mul(shape.seats());
+        let busy = self.is_busy(&seekers);
 
         // What a party rating adds is a guess. Aiming halfway keeps teams even if it is wrong,
         // as long as the limit on the team gap leaves room for that.
@@ -52,7 +52,7 @@ impl MatchFunction for Teams {
         }
         seekers.finish(input, output, &mut |ticket| match &failures[ticket] {
             (_, Some(flaw)) => self.obstacle(*flaw, seekers[ticket].wait),
-            (shortfall, None) => shortfall.obstacle(shape),
+            (shortfall, None) => seekers.obstacle(ticket, shortfall, shape),
         });
         Ok(())
     }
@@ -89,6 +89,17 @@ struct Measures {
 }
 
 impl Teams {
+    /// Only players who can match count: not those given up, nor those without a region.
+    fn is_busy(&self, seekers: &Seekers) -> bool {
+        let mut lacking = self.aim.busy_matches.saturating_mul(self.shape().seats());
+        seekers.tickets().filter(|&t| seekers.is_free(t) && seekers.regions().any(t)).any(
+            |ticket| {
+                lacking = lacking.saturating_sub(seekers[ticket].size);
+                lacking == 0
+            },
+        )
+    }
+
     fn measure(&self, lobby: &Lobby, seekers: &Seekers) -> Measures {
         let oldest = &seekers[lobby.tickets().min().unwrap_or_default()];
         let (team_gap, mean_wait) = (lobby.team_gap(), lobby.mean(|ticket| seekers[ticket].wait));

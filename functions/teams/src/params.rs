@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use matchwright_sdk::{
-    matching::{MAX_NUMBER, Roles, Rules, Shape, show_defaults},
+    matching::{MAX_NUMBER, Roles, Rules, Shape, ordered, show_defaults},
     prelude::*,
     serde_json::{self, Value},
 };
@@ -61,12 +61,17 @@ pub(crate) fn own_defaults() -> Value {
 
 impl Teams {
     pub(crate) fn shape(&self) -> Shape {
-        Shape { teams: self.teams, team_size: self.team_size }
+        Shape::new(self.teams, self.team_size)
     }
 
     pub(crate) fn check(&self) -> Result {
         self.shape().validate()?;
         Roles::validate(&self.roles, self.team_size)?;
+        ordered(("team_gap.base", self.team_gap.base), ("team_gap.max", self.team_gap.max))?;
+        let Quality { balance_weight, ping_weight, wait_weight, floor, .. } = self.quality;
+        // Rounded, since weights such as 0.7, 0.2 and 0.1 add up to a hair under 1.
+        let best = ((balance_weight + ping_weight + wait_weight) * 1e9).round() / 1e9;
+        ordered(("quality.floor", floor), ("the sum of the quality weights", best))?;
         self.rules.validate()
     }
 }

@@ -34,6 +34,7 @@ pub(super) fn numbers_and_sources(
 /// Names for things such as platforms and roles, each with a code that counts from 0. An
 /// attribute may give a text, a list of texts, or a number, which is named by its digits.
 #[derive(Debug, Default)]
+#[doc(hidden)]
 pub struct Labels {
     codes: HashMap<String, usize>,
     first: usize,
@@ -59,6 +60,14 @@ impl Labels {
         let mut passing = vec![false; self.first + self.codes.len()];
         self.codes.iter().for_each(|(label, &code)| passing[code] = passes(label));
         passing
+    }
+
+    /// The first label, in alphabetical order, of those among `codes` that pass a test.
+    pub(super) fn first_of(&self, codes: &[usize], passes: impl Fn(&str) -> bool) -> Option<&str> {
+        let mut used = vec![false; self.first + self.codes.len()];
+        codes.iter().for_each(|&code| used[code] = true);
+        let found = self.codes.iter().filter(|&(label, &code)| used[code] && passes(label));
+        found.map(|(label, _)| label.as_str()).min()
     }
 
     /// Each player's codes: their own, or else their ticket's.

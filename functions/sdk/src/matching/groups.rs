@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Labels, Seeker,
+    hints::{log_absent, shortened},
     lists::{Lists, ranks},
 };
-use crate::{Input, Parties, parameters::Seconds};
+use crate::{Input, Parties, log, parameters::Seconds};
 
 /// An attribute that all tickets of a match must share. Where it is a list, one item will do.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +31,9 @@ pub struct Agreement {
 const UNLABELLED: usize = 0;
 const LIFTED: usize = 1;
 
+const ON: [&str; 4] = ["1", "true", "yes", "on"];
+const OFF: [&str; 4] = ["0", "false", "no", "off"];
+
 /// Each ticket's and each backfill's codes under one rule.
 pub(super) struct Sides {
     pub tickets: Lists<usize>,
@@ -41,13 +45,25 @@ impl Agreement {
         let mut labels = Labels::starting_at(LIFTED + 1);
         let mixed = self.mixed.as_ref().map(|label| labels.code(label));
         let values = labels.of_players(input, parties, &self.attribute);
+        if values.items().is_empty() {
+            log_absent(input, "agree", &self.attribute);
+        }
         let running = labels.of_rows(input.backfills(), &self.attribute);
         let switches = self.unless.as_ref().map(|name| {
             (labels.of_players(input, parties, name), labels.of_rows(input.backfills(), name))
         });
-        let means_off = |label: &str| {
-            ["0", "false", "no", "off"].iter().any(|off| label.trim().eq_ignore_ascii_case(off))
-        };
+        let means_off = |label: &str| is_among(label, OFF);
+        if let (Some(name), Some((given, _))) = (&self.unless, &switches) {
+            let unknown = |label: &str| !means_off(label) && !is_among(label, ON);
+            if given.items().is_empty() {
+                log_absent(input, "agree", name);
+            } else if let Some(value) = labels.first_of(given.items(), unknown) {
+                let (name, value) = (shortened(name), shortened(value));
+                log!(
+                    "agree: {name:?} is {value:?}, which counts as on; off is false, 0, no or off"
+                );
+            }
+        }
         let off = if switches.is_some() { labels.test(means_off) } else { Vec::new() };
         let is_on = |codes: &[usize]| !codes.iter().any(|&code| off[code]);
 
@@ -80,6 +96,10 @@ impl Agreement {
         }
         Sides { tickets, backfills }
     }
+}
+
+fn is_among(label: &str, words: [&str; 4]) -> bool {
+    words.iter().any(|word| label.trim().eq_ignore_ascii_case(word))
 }
 
 fn or_unlabelled(codes: &[usize]) -> &[usize] {

@@ -8,6 +8,7 @@ use crate::{Output, Proposal, Result};
 
 /// How many teams a match has, and how many players each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Shape {
     pub teams: usize,
     pub team_size: usize,
@@ -15,6 +16,10 @@ pub struct Shape {
 
 impl Shape {
     const MAX_SEATS: usize = 1000;
+
+    pub const fn new(teams: usize, team_size: usize) -> Self {
+        Self { teams, team_size }
+    }
 
     pub fn seats(self) -> usize {
         self.teams.saturating_mul(self.team_size)

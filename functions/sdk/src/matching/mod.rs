@@ -8,6 +8,8 @@
 //! | [`LobbyBuilder`] | Packs parties into even teams, with [`Roles`] if you like |
 //! | [`best_pairs`] | Maximum-weight matching |
 //!
+//! Items that this reference does not show serve the stock functions, and may change in any release.
+//!
 //! This function makes even 2v2 matches, and has every setting that the stock functions share:
 //!
 //! ```
@@ -19,7 +21,7 @@
 //!     rules: Rules,
 //! }
 //!
-//! const SHAPE: Shape = Shape { teams: 2, team_size: 2 };
+//! const SHAPE: Shape = Shape::new(2, 2);
 //!
 //! impl MatchFunction for Doubles {
 //!     fn run(&self, input: &Input, output: &mut Output) -> Result {
@@ -60,12 +62,13 @@
 
 mod attributes;
 mod bench;
-mod blocks;
 mod blossom;
 mod builder;
 #[cfg(test)]
 mod dice;
 mod groups;
+mod hints;
+mod id_lists;
 mod lanes;
 mod limits;
 mod lists;
@@ -82,19 +85,25 @@ mod rules;
 mod seekers;
 mod split;
 
-pub use attributes::{Labels, player_numbers};
+pub use attributes::player_numbers;
 pub use builder::{Draft, LobbyBuilder, Shortfall, Verdict};
 pub use groups::Agreement;
 pub use lanes::{Lane, Lanes, Nearest, Shelf};
 pub use limits::Override;
-pub use lists::Lists;
 pub use lobby::{Lobby, Shape};
 pub use outcome::Obstacle;
 pub use pairing::{Entrant, Pairing, best_pairs};
 pub use party::{PartyMethod, PartyRating};
 pub use regions::Regions;
 pub use roles::Roles;
-pub use rules::{
-    MAX_NUMBER, OnMaxWait, PingRules, Rules, Window, Windows, at_most, ordered, show_defaults,
-};
+pub use rules::{MAX_NUMBER, OnMaxWait, PingRules, Rules, Window, Windows};
 pub use seekers::{Needs, Seeker, Seekers};
+
+#[doc(hidden)]
+pub use {
+    attributes::Labels,
+    hints::log_absent,
+    id_lists::IdLists,
+    lists::Lists,
+    rules::{at_most, ordered, show_defaults},
+};

@@ -3,7 +3,8 @@
 use std::fmt::Display;
 
 use super::{
-    OnMaxWait, Seekers, Windows,
+    OnMaxWait, Seekers, Shape, Shortfall, Windows,
+    groups::{Sides, overlap},
     limits::{Limits, Ramp},
     pings::{DOUBTS, UNNAMED},
     reading::{ROUNDING, pace},
@@ -12,6 +13,12 @@ use crate::{Input, Output, Proposal};
 
 /// Seats in one run's matches with bots. This keeps its output within the default limit.
 const BOT_SEATS: usize = 50_000;
+
+/// To explain a wait, so many rows to either side are looked at, and so many free tickets compared.
+const ROWS_AROUND: usize = 256;
+const TICKETS_COMPARED: usize = 16;
+/// Lists of values with more pairs than this are not compared for an explanation.
+const PAIRS_COMPARED: usize = 64;
 
 /// What keeps a ticket from a match.
 #[derive(Debug, Clone)]
@@ -128,6 +135,42 @@ impl Seekers<'_> {
             Windows::Mutual => Some(older?.max(newer?)),
             Windows::Oldest => older,
             Windows::Widest => older.into_iter().chain(newer).reduce(f64::min),
+        }
+    }
+
+    /// The rule, or lack of pings, that keeps a ticket from another that waits in its pool.
+    #[doc(hidden)]
+    pub fn kept_apart_by(&self, ticket: usize) -> Option<String> {
+        let regions = &self.regions;
+        let rows = ticket.saturating_sub(ROWS_AROUND)..self.all.len().min(ticket + ROWS_AROUND);
+        let others = rows.filter(|&t| t != ticket && self.is_free(t) && regions.any(t));
+        others.take(TICKETS_COMPARED).find_map(|other| {
+            let differ = |side: &Sides| {
+                let (own, others) = (&side.tickets[ticket], &side.tickets[other]);
+                own.len() * others.len() <= PAIRS_COMPARED && !overlap(own, others)
+            };
+            match (self.sides.iter().position(differ), regions.is_unnamed(ticket)) {
+                (Some(0), _) => None,
+                (Some(side), _) => regions.of_pair(ticket, other).map(|_| {
+                    let attribute = &self.rules.agree[side - 1].attribute;
+                    format!("others wait, but do not agree with it on {attribute:?}")
+                }),
+                (None, unnamed) if unnamed == regions.is_unnamed(other) => None,
+                (None, true) => {
+                    Some("it has no pings, so it meets only tickets without any".into())
+                }
+                (None, false) => Some("others wait, but have no pings".into()),
+            }
+        })
+    }
+
+    /// A shortfall's obstacle, with what keeps others out of reach if that is known.
+    #[doc(hidden)]
+    pub fn obstacle(&self, ticket: usize, shortfall: &Shortfall, shape: Shape) -> Obstacle {
+        let obstacle = shortfall.obstacle(shape);
+        match matches!(shortfall, Shortfall::Players(_)).then(|| self.kept_apart_by(ticket)) {
+            Some(Some(cause)) => Obstacle::new(format_args!("{}; {cause}", obstacle.text)),
+            _ => obstacle,
         }
     }
 

@@ -4,6 +4,7 @@ use super::{
     MAX_NUMBER, Rules, Seeker,
     attributes::numbers_and_sources,
     groups::breadth,
+    hints::{log_absent, log_absent_regions},
     limits::Limits,
     lists::lower,
     pings::{MAX_REGIONS, PingReader, Trip},
@@ -23,6 +24,13 @@ pub(super) const ROUNDING: f64 = 1e-9;
 fn deviations(input: &Input, parties: &Parties, rules: &Rules, from_ticket: &[usize]) -> Vec<f64> {
     let usable = |rd: Option<f64>| rd.filter(|rd| (0.0..=MAX_NUMBER).contains(rd)).unwrap_or(0.0);
     let mut rds: Vec<_> = input.players().numbers(&rules.rd_attribute).iter().map(usable).collect();
+    if rules.rd_attribute != Rules::default().rd_attribute
+        && [input.players(), input.tickets()]
+            .iter()
+            .all(|table| !table.numbers(&rules.rd_attribute).any())
+    {
+        log_absent(input, "rd_attribute", &rules.rd_attribute);
+    }
     if !from_ticket.is_empty() {
         let shared = input.tickets().numbers(&rules.rd_attribute);
         from_ticket.iter().for_each(|&p| rds[p] = usable(shared.get(parties.ticket_of(p))));
@@ -43,6 +51,9 @@ pub(super) fn read_tickets(
     let tagged = |tag: &String| input.tickets().has_tag(tag);
     let tags: Vec<_> = rules.overrides.iter().map(|rule| rule.tag.as_ref().map(tagged)).collect();
     let mut reader = PingReader::new(input, rules);
+    if !waits.is_empty() {
+        log_absent_regions(rules, reader.pings.regions());
+    }
 
     let (mut all, mut accepted) = (Vec::with_capacity(waits.len()), Access::new(waits.len()));
     let mut trips = Vec::new();

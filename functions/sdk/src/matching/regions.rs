@@ -81,6 +81,11 @@ impl Regions {
         !self.accepted[ticket].is_empty()
     }
 
+    /// Whether a ticket has no pings at all, and so plays in the unnamed region.
+    pub(super) fn is_unnamed(&self, ticket: usize) -> bool {
+        self.nearest_first[ticket] == [0]
+    }
+
     /// A ticket's ping to a region, if it accepts that region. A ticket without pings accepts any.
     pub fn rtt_ms(&self, ticket: usize, region: &str) -> Option<f64> {
         let named = |to: &&Accepted| to.region == UNNAMED || self.name(to.region) == region;
@@ -88,6 +93,7 @@ impl Regions {
     }
 
     /// A number for a ticket's best region, and its ping to the next best that it accepts.
+    #[doc(hidden)]
     pub fn home(&self, ticket: usize) -> Option<(usize, f64)> {
         let home = self.nearest_first[ticket].first()?.wrapping_sub(1);
         let others = self.accepted[ticket].iter().filter(|to| to.region != home);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Labels, Seekers, at_most, lists::Lists};
+use super::{Labels, Seekers, at_most, lists::Lists, log_absent};
 use crate::{Input, Output, Result};
 
 const MAX_ROLES: usize = 8;
@@ -51,6 +51,9 @@ impl Roles {
         }
         let any: u64 = roles.iter().map(|role| role.1).sum();
         let listed = labels.of_players(input, seekers.parties(), attribute);
+        if listed.items().is_empty() {
+            log_absent(input, "role_attribute", attribute);
+        }
         let choices = |player: usize| {
             let seats = listed[player].iter().filter_map(|&code| Some(roles.get(code)?.1));
             match listed[player] {

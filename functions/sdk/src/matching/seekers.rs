@@ -4,8 +4,9 @@ use std::ops::Index;
 
 use super::{
     OnMaxWait, Rules, Windows,
-    blocks::Blocks,
     groups::{Sides, cross, overlap, pool_sides},
+    hints::log_absent,
+    id_lists::IdLists,
     lists::{Lists, higher, sort_key, sorted_places},
     reading::read_tickets,
     regions::{Regions, Shared},
@@ -33,6 +34,7 @@ pub struct Seeker {
     /// Its ping to its best region. Infinite if it has no region.
     pub best_rtt_ms: f64,
     /// How far the party's rating is above its players' mean.
+    #[doc(hidden)]
     pub party_allowance: f64,
     pub(super) rd: f64,
     /// A bit for each override that applies.
@@ -70,9 +72,9 @@ pub struct Seekers<'a> {
     pub(super) bot_seats: usize,
     /// Kept between proposals for its allocation.
     pub(super) shared: Vec<Shared>,
-    /// Of pools, then of each agreement. Kept only when there are backfills.
-    sides: Vec<Sides>,
-    blocks: Option<Blocks>,
+    /// Of pools, then of each agreement.
+    pub(super) sides: Vec<Sides>,
+    blocks: Option<IdLists>,
     widest: f64,
 }
 
@@ -86,10 +88,14 @@ impl<'a> Seekers<'a> {
         for agreement in &rules.agree {
             let side = agreement.sides(input, &parties, &all);
             groups = cross(&groups, &side.tickets);
-            sides.extend((side.backfills.rows() > 0).then_some(side));
+            sides.push(side);
+        }
+        let blocks = IdLists::read(input, &parties, &rules.block_attribute);
+        if blocks.is_none() && rules.block_attribute != Rules::default().block_attribute {
+            log_absent(input, "block_attribute", &rules.block_attribute);
         }
         let mut seekers = Self {
-            blocks: Blocks::read(input, &parties, &rules.block_attribute),
+            blocks,
             taken: vec![false; all.len()],
             widest: all.iter().map(|seeker| seeker.window).fold(0.0, higher),
             rated: needs.rating,
@@ -156,6 +162,7 @@ impl<'a> Seekers<'a> {
 
     /// Adds a rule of the function's own: the tickets of a match must share one of their `codes`,
     /// which are below 2^32.
+    #[doc(hidden)]
     pub fn require_shared(&mut self, codes: &Lists<usize>) {
         self.groups = cross(&self.groups, codes);
     }
@@ -203,6 +210,7 @@ impl<'a> Seekers<'a> {
     }
 
     /// About the fuel that it takes to compare two of these tickets' groups, regions and blocks.
+    #[doc(hidden)]
     pub fn fuel_to_compare(&self, tickets: &[usize]) -> u64 {
         let fuel = |&ticket: &usize| {
             let blocks = if self.any_blocks() { 500 * self[ticket].size } else { 0 };

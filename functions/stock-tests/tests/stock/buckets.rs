@@ -260,3 +260,10 @@ fn matches_with_bots_that_do_not_fit_one_run_wait_for_the_next() {
     assert_eq!((outcome.matches.len(), outcome.given_up.len()), (50, 0));
     assert_eq!(outcome.waiting["t59"].clears_in_seconds, Some(0.0));
 }
+
+#[test]
+fn a_measure_that_nobody_has_is_logged() {
+    let parameters = json!({"balance": {"attribute": "rating", "per": "gmes"}});
+    let logs = run("buckets", parameters, &[solo("a", 1500)]).logs;
+    assert_eq!(logs, [r#"balance: no ticket has the attribute "gmes""#]);
+}

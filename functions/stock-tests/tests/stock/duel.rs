@@ -200,3 +200,29 @@ fn optimal_is_exact_for_two_thousand_of_one_rating_or_with_pings_that_follow_no_
         assert!(outcome.matches.len() > 980 && outcome.matches[0].notes.is_empty());
     }
 }
+
+#[test]
+fn the_quick_preset_passes_over_an_opponent_who_is_worse_in_rating_and_ping() {
+    let at = |id, rating, rtt_ms| solo(id, rating).ping("eu", rtt_ms).waited(30);
+    let quick = |pool: &[Party]| run("duel", json!({"preset": "quick"}), pool).lineups();
+    let (e, f) = (at("e", 1500, 100), at("f", 1500, 20));
+    assert_eq!(quick(&[e.clone(), at("g", 1530, 145), f.clone()]), ["e v f"]);
+    assert_eq!(quick(&[e.clone(), at("g", 1500, 145), f.clone()]), ["e v f"]);
+    // Like pings still count where they make nobody's worse.
+    assert_eq!(quick(&[e, at("g", 1530, 100), f]), ["e v g"]);
+}
+
+#[test]
+fn a_ticket_can_list_its_recent_opponents() {
+    for (strategy, recent) in [("greedy", json!(["x", "a"])), ("optimal", json!("a"))] {
+        let pool = [
+            solo("a", 1500).waited(9),
+            solo("b", 1500).with("played", recent).waited(8),
+            solo("c", 1560).waited(7),
+        ];
+        let parameters = json!({"strategy": strategy, "recent_attribute": "played"});
+        assert!(run("duel", parameters.clone(), &pool).only().lineup().ends_with(" v c"));
+        assert_eq!(run("duel", parameters, &pool[..2]).only().explain["rematch_penalty"], 100.0);
+        assert_eq!(run("duel", json!({"strategy": strategy}), &pool).lineups(), ["a v b"]);
+    }
+}

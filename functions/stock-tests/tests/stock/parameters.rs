@@ -81,11 +81,41 @@ fn a_mistake_is_refused_with_its_name_and_the_fix() {
             feature("max", json!({"name": "c", "values": ["x"]})),
             r#"values need party = "leader" or "all""#,
         ),
+        (
+            "teams",
+            json!({"team_gap": {"base": 200}}),
+            "team_gap.base: 200 is above team_gap.max, 150",
+        ),
+        (
+            "teams",
+            json!({"quality": {"floor": 2}}),
+            "quality.floor: 2 is above the sum of the quality weights, 1;",
+        ),
+        (
+            "buckets",
+            json!({"shrink": [{"after": 200, "team_size": 3}]}),
+            "shrink[0].after: 200 is above max_wait, 180",
+        ),
         ("fair", json!({"longwait": 5}), "did you mean `long_wait`?"),
     ];
     for (name, parameters, expected) in cases {
         let checked = module(name).check_parameters(&parameters.to_string(), &Limits::default());
         let error = checked.expect_err(expected).to_string();
         assert!(error.contains(expected), "{parameters}: {error}");
+    }
+}
+
+#[test]
+fn limits_that_some_ticket_can_reach_are_accepted() {
+    let shrink = json!([{"after": 200, "team_size": 3}]);
+    for (name, parameters) in [
+        ("buckets", json!({"shrink": shrink, "on_max_wait": "keep_waiting"})),
+        ("buckets", json!({"shrink": shrink, "overrides": [{"tag": "a", "max_wait": 200}]})),
+        (
+            "teams",
+            json!({"quality": {"balance_weight": 0.7, "ping_weight": 0.2, "wait_weight": 0.1, "floor": 1}}),
+        ),
+    ] {
+        module(name).check_parameters(&parameters.to_string(), &Limits::default()).unwrap();
     }
 }

@@ -356,3 +356,68 @@ fn the_tickets_of_a_match_share_a_pool() {
 fn an_empty_queue_is_no_error() {
     each(|setup| assert!(setup.run(json!({}), &[]).matches.is_empty()));
 }
+
+#[test]
+fn a_block_list_may_be_one_text() {
+    each(|setup| {
+        let meets_b = |a: Party| setup.meet(&json!({}), a, player("b").with("blocked", ["x"]));
+        assert!(!meets_b(player("a").with("blocked", "b")));
+        assert!(!meets_b(player("a").on_ticket("blocked", "b")));
+        assert!(meets_b(player("a").with("blocked", "c")));
+    });
+}
+
+#[test]
+fn a_name_or_switch_that_matches_nothing_is_logged_once() {
+    each(|setup| {
+        let pool = ["a", "b"].map(|id| {
+            player(id)
+                .with("platform", "pc")
+                .with("crossplay", "N")
+                .with("open", true)
+                .ping("eu", 20)
+        });
+        let unless = |name| json!({"agree": [{"attribute": "platform", "unless": name}]});
+        for (parameters, line) in [
+            (
+                json!({"agree": [{"attribute": "platfrom"}]}),
+                r#"agree: no ticket has the attribute "platfrom""#,
+            ),
+            (unless("xplay"), r#"agree: no ticket has the attribute "xplay""#),
+            (
+                unless("crossplay"),
+                r#"agree: "crossplay" is "N", which counts as on; off is false, 0, no or off"#,
+            ),
+            (
+                json!({"merge_regions": [["EU", "NA"]]}),
+                r#"merge_regions: no ticket has a ping to the region "EU""#,
+            ),
+            (
+                json!({"overrides": [{"region": "EU"}]}),
+                r#"overrides: no ticket has a ping to the region "EU""#,
+            ),
+            (
+                json!({"block_attribute": "foes"}),
+                r#"block_attribute: no ticket has the attribute "foes""#,
+            ),
+        ] {
+            assert_eq!(setup.run(parameters.clone(), &pool).logs, [line]);
+            assert!(setup.run(parameters, &[]).logs.is_empty());
+        }
+        assert!(setup.run(unless("open"), &pool).logs.is_empty());
+    });
+}
+
+#[test]
+fn an_obstacle_names_the_rule_or_the_missing_pings_that_keep_tickets_apart() {
+    each(|setup| {
+        let agree = json!({"agree": [{"attribute": "mode"}, {"attribute": "platform"}]});
+        let pool = [player("a").with("platform", "pc"), player("b").with("platform", "xbox")];
+        let obstacle = &setup.run(agree, &pool).waiting["a"].obstacle;
+        assert!(obstacle.ends_with(r#"do not agree with it on "platform""#), "{obstacle}");
+
+        let waiting = setup.run(json!({}), &[player("a"), player("b").ping("eu", 20)]).waiting;
+        assert!(waiting["a"].obstacle.contains("it has no pings"), "{waiting:?}");
+        assert!(waiting["b"].obstacle.ends_with("others wait, but have no pings"), "{waiting:?}");
+    });
+}

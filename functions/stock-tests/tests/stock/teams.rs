@@ -237,3 +237,30 @@ fn fifty_players_a_second_get_even_teams_quickly() {
     println!("wait p95 and p99, team gap p95 by party and by player, worst ping: {figures:.1?}");
     assert!(figures.iter().all(|(measured, target)| measured < target), "{figures:?}");
 }
+
+#[test]
+fn players_who_cannot_match_do_not_make_a_queue_busy() {
+    let beside = |others: &[Party]| run("teams", json!({}), &[&stacks(30, 20, 0), others].concat());
+    let too_large: Vec<_> = (0..15).map(|n| party(n, &[1500; 6]).ping("eu", 20)).collect();
+    assert_eq!(beside(&too_large).lineups(), ["a v b"]);
+    assert_eq!(beside(&all(solos("far", 90, 1500), |t| t.ping("eu", 999))).lineups(), ["a v b"]);
+    let busy = beside(&all(solos("top", 90, 3000), |t| t.ping("eu", 20)));
+    assert_eq!(busy.waiting["a"].obstacle, "holding out for more even teams");
+}
+
+#[test]
+fn windows_bind_each_ticket_to_the_one_that_the_lobby_is_built_around() {
+    let pool = [solos("mid", 2, 1500), solos("low", 4, 900), solos("top", 4, 2100)].concat();
+    let outcome = run("teams", json!({}), &later(&pool, 70));
+    let explain = &outcome.only().explain;
+    assert_eq!((explain["rating_spread"], explain["rating_window"]), (1200.0, 600.0));
+}
+
+#[test]
+fn a_role_attribute_that_nobody_has_is_logged() {
+    let logs = |name| {
+        run("teams", json!({"roles": {"tank": 5}}), &[solo("a", 1500).with(name, "tank")]).logs
+    };
+    assert_eq!(logs("role"), [r#"role_attribute: no ticket has the attribute "roles""#]);
+    assert!(logs("roles").is_empty());
+}

@@ -43,6 +43,7 @@ impl Entrant {
     }
 
     /// Speeds the search with a promise: no pair of this entrant is allowed a wider rating gap.
+    #[doc(hidden)]
     pub fn reach(self, gap: f64) -> Self {
         // The margin is for the rounding of two ratings.
         Self { reach: units(gap) + 8, ..self }
@@ -50,6 +51,7 @@ impl Entrant {
 
     /// Speeds the search with a promise: for two entrants of different homes, the worse ping and
     /// the cost add up to at least the lower `away_ping`.
+    #[doc(hidden)]
     pub fn home(self, home: usize, away_ping: f64) -> Self {
         Self { home, away_ping: units(away_ping), ..self }
     }
