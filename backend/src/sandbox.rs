@@ -10,6 +10,7 @@ use matchwright_model::{Id, Pool, Text, Time};
 use matchwright_query::Selection;
 use matchwright_service::config::{FunctionRef, Params};
 use matchwright_store::{Error, Store, TicketVersion};
+use parking_lot::Mutex;
 
 use crate::registry::{Entry, ModuleError, Registry};
 
@@ -27,6 +28,8 @@ pub(crate) struct Configured {
     pub(crate) entry: Arc<Entry>,
     /// A JSON object.
     parameters: String,
+    /// What its last run logged. A queue's module often says the same on every tick.
+    last_logs: Arc<Mutex<Vec<String>>>,
 }
 
 /// What a match function decided, before the store has heard of it.
@@ -54,7 +57,7 @@ pub(crate) fn versions(proposal: &Proposal) -> Vec<TicketVersion> {
 impl Configured {
     /// Has the module check the parameters, so that a mistake is refused before any round.
     pub(crate) async fn new(entry: Arc<Entry>, parameters: String) -> Result<Self, ModuleError> {
-        let configured = Self { entry, parameters };
+        let configured = Self { entry, parameters, last_logs: Arc::default() };
         if configured.entry.is_stock && configured.parameters == "{}" {
             return Ok(configured);
         }
@@ -140,8 +143,8 @@ impl Configured {
 
     fn logged<T>(&self, name: &str, run: Run<T>) -> Result<T, ModuleError> {
         let module = self.entry.label.as_str();
-        for line in &run.logs {
-            tracing::info!(module, ran_for = name, "{line}");
+        if std::mem::replace(&mut *self.last_logs.lock(), run.logs.clone()) != run.logs {
+            run.logs.iter().for_each(|line| tracing::info!(module, ran_for = name, "{line}"));
         }
         tracing::debug!(module, ran_for = name, fuel = run.cost.fuel, time = ?run.cost.time, "a module ran");
         Ok(run.result?)
