@@ -9,7 +9,7 @@ use matchwright_sdk::{
 /// Builds balanced teams from parties of like rating, in the region with the lowest worst ping.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(transform = |schema: &mut schemars::Schema| show_defaults(schema, &own_defaults()))]
+#[schemars(transform = show_own_defaults)]
 pub(crate) struct Teams {
     /// Teams in a match.
     #[schemars(range(min = 1, max = 1000))]
@@ -57,6 +57,10 @@ pub(crate) fn own_defaults() -> Value {
         "widen_every": 0
     }"#;
     serde_json::from_str(DEFAULTS).unwrap_or_default()
+}
+
+fn show_own_defaults(schema: &mut schemars::Schema) {
+    show_defaults(schema, &own_defaults());
 }
 
 impl Teams {
