@@ -10,7 +10,10 @@ const FILES: &[&str] = &[
     "api/matchfunction.proto",
     "api/query.proto",
     "matchwright/v1/backend.proto",
+    "matchwright/v1/backfills.proto",
     "matchwright/v1/frontend.proto",
+    "matchwright/v1/history.proto",
+    "matchwright/v1/registry.proto",
     // Not imported by ours, but Open Match's JSON gateway resolves them inside an `Any`.
     "google/protobuf/field_mask.proto",
     "google/protobuf/wrappers.proto",

@@ -45,7 +45,7 @@ fn lease(given: Option<v1::Lease>) -> Result<Lease, Invalid> {
 fn assignment(given: v1::MatchAssignment) -> Result<(Lease, Bytes, Text), Invalid> {
     let filled = given.assignment.filter(|given| *given != v1::Assignment::default());
     let problem = "is required; give the players a connection or an extension";
-    let v1::Assignment { connection, extensions } =
+    let v1::Assignment { connection, extensions, .. } =
         filled.ok_or_else(|| Invalid::new("assignment", problem))?;
     limits::check_bytes("region", given.region.len(), limits::ID_BYTES)?;
     Ok((
@@ -74,7 +74,11 @@ fn statuses(leases: &[Lease], states: Vec<LeaseState>) -> Vec<v1::LeaseStatus> {
             LeaseState::Assigned => v1::LeaseState::Assigned,
             LeaseState::Ended => v1::LeaseState::Ended,
         };
-        v1::LeaseStatus { match_id: (&lease.match_id).into(), state: state.into() }
+        v1::LeaseStatus {
+            match_id: (&lease.match_id).into(),
+            state: state.into(),
+            reason: String::new(),
+        }
     };
     leases.iter().zip(states).map(status).collect()
 }
@@ -104,6 +108,17 @@ impl Backend for Native {
             max_matches.or_status()? as usize,
             lease.or_status()?,
         )))
+    }
+
+    async fn confirm(&self, _: Request<v1::ConfirmRequest>) -> Reply<v1::ConfirmResponse> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn report_regions(
+        &self,
+        _: Request<v1::ReportRegionsRequest>,
+    ) -> Reply<v1::ReportRegionsResponse> {
+        Err(Status::unimplemented(""))
     }
 
     async fn renew(&self, request: Request<v1::RenewRequest>) -> Reply<v1::RenewResponse> {

@@ -1,5 +1,7 @@
 //! The frontend: tickets, backfills and pushed status, on Open Match's API and on the native one.
 
+mod backfills;
+mod history;
 mod native;
 mod open_match;
 mod opt_in;
@@ -9,7 +11,7 @@ mod watch;
 use matchwright_proto::{
     openmatch::frontend_service_server::FrontendServiceServer, v1::frontend_server::FrontendServer,
 };
-use matchwright_service::{CancellationToken, Config, Role, Server, Services};
+use matchwright_service::{CancellationToken, Config, Role, Server, Services, catalog::Catalog};
 use matchwright_store::Store;
 
 /// Starts the frontend on the config's ports.
@@ -19,6 +21,8 @@ pub async fn start(
     shutdown: CancellationToken,
 ) -> anyhow::Result<Server> {
     let watchers = watch::Watchers::start(store.clone(), shutdown.clone());
+    let catalog = Catalog::open(config, &store, &shutdown).await?;
+    let history = history::History::start(config, &store, &catalog, &shutdown).await?;
     let queues = config.queues.keys().cloned().collect();
     let services = Services::default()
         .with(FrontendServiceServer::new(open_match::OpenMatch {
@@ -26,5 +30,6 @@ pub async fn start(
             watchers: watchers.clone(),
         }))
         .with(FrontendServer::new(native::Native { store: store.clone(), watchers, queues }));
+    let services = backfills::serve(history.serve(services), &store, &catalog);
     Server::over_store(Role::Frontend, config, services, store, shutdown)
 }

@@ -97,6 +97,27 @@ fn new_ticket(request: v1::CreateTicketRequest) -> Result<NewTicket, Invalid> {
 
 #[tonic::async_trait]
 impl Frontend for Native {
+    type WatchTicketStream = futures::stream::BoxStream<'static, Result<v1::Ticket, Status>>;
+
+    async fn watch_ticket(
+        &self,
+        _: Request<v1::WatchTicketRequest>,
+    ) -> Reply<Self::WatchTicketStream> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn accept_match(&self, _: Request<v1::ReadyCheckAnswer>) -> Reply<v1::Ticket> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn decline_match(&self, _: Request<v1::ReadyCheckAnswer>) -> Reply<v1::Ticket> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn heartbeat(&self, _: Request<v1::HeartbeatRequest>) -> Reply<v1::Ticket> {
+        Err(Status::unimplemented(""))
+    }
+
     async fn create_ticket(&self, request: Request<v1::CreateTicketRequest>) -> Reply<v1::Ticket> {
         let request = request.into_inner();
         self.check_queue(&request.queue).or_status()?;
@@ -161,10 +182,10 @@ impl Frontend for Native {
     }
 
     async fn count_tickets(&self, _: Request<v1::CountTicketsRequest>) -> Reply<v1::TicketCounts> {
-        let Counts { searching, proposed, assigned } = self.store.counts().await.or_status()?;
+        let Counts { searching, proposed, assigned, .. } = self.store.counts().await.or_status()?;
         let [searching, proposed, assigned] =
             [searching, proposed, assigned].map(|count| Some(count.try_into().unwrap_or(u32::MAX)));
-        Ok(Response::new(v1::TicketCounts { searching, proposed, assigned }))
+        Ok(Response::new(v1::TicketCounts { searching, proposed, assigned, confirming: None }))
     }
 
     async fn get_player(&self, request: Request<v1::GetPlayerRequest>) -> Reply<v1::PlayerStatus> {

@@ -90,13 +90,14 @@ pub(crate) fn native_ticket(
             .transpose()?,
         assignment: stored.assignment.as_deref().map(native_assignment).transpose()?,
         reason: stored.reason.as_deref().unwrap_or_default().into(),
+        ..Default::default()
     })
 }
 
 fn native_assignment(stored: &[u8]) -> Result<v1::Assignment, Status> {
     let openmatch::Assignment { connection, extensions } =
         Message::decode(stored).map_err(unreadable)?;
-    Ok(v1::Assignment { connection, extensions })
+    Ok(v1::Assignment { connection, extensions, ..Default::default() })
 }
 
 pub(crate) fn native_match(stored: MatchRecord) -> Result<v1::Match, Status> {

@@ -1,5 +1,7 @@
 //! The config's queues, and polls of them.
 
+mod backfills;
+mod facts;
 mod poll;
 mod round;
 
@@ -108,6 +110,8 @@ impl Queue {
             tick: self.config.tick.try_into().ok(),
             director: director.into(),
             allocator: self.config.allocator.clone().unwrap_or_default(),
+            ready_check: self.config.ready_check.and_then(|time| time.try_into().ok()),
+            ..Default::default()
         }
     }
 }

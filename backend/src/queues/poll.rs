@@ -134,6 +134,9 @@ impl Poll {
             tickets: versions(proposal),
             body: made.encode_to_vec().into(),
         };
-        (claim, v1::ClaimedMatch { r#match: Some(made), lease: Some(offered) })
+        (
+            claim,
+            v1::ClaimedMatch { r#match: Some(made), lease: Some(offered), ..Default::default() },
+        )
     }
 }

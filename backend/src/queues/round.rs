@@ -37,9 +37,7 @@ impl Queue {
         if selection.tickets.records.is_empty() {
             return Ok(Vec::new());
         }
-        // Backfills belong to Open Match's game servers, which know nothing of a native match.
-        selection.backfills.records.clear();
-        selection.backfills.rows.iter_mut().for_each(Vec::clear);
+        super::backfills::keep_those_of(&self.name, &mut selection);
 
         let queue = self.clone();
         let accepted = off_thread(move || queue.decide(selection)).await?;

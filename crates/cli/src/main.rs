@@ -1,7 +1,12 @@
 mod demo;
+mod explain;
 mod function;
 mod output;
+mod ping;
+mod queue;
+mod ratings;
 mod serve;
+mod sim;
 
 use std::process::ExitCode;
 
@@ -42,6 +47,16 @@ enum Command {
     /// Work with match functions
     #[command(name = "fn", subcommand)]
     Function(function::Command),
+
+    Queue(queue::Args),
+
+    Explain(explain::Args),
+
+    Sim(sim::Args),
+
+    Ratings(ratings::Args),
+
+    Ping(ping::Args),
 }
 
 fn main() -> ExitCode {
@@ -49,5 +64,10 @@ fn main() -> ExitCode {
         Command::Serve(args) => matchwright_service::run(args.load(), serve::run),
         Command::Demo(args) => demo::main(&args),
         Command::Function(command) => function::main(command),
+        Command::Queue(args) => queue::main(args),
+        Command::Explain(args) => explain::main(args),
+        Command::Sim(args) => sim::main(args),
+        Command::Ratings(args) => ratings::main(args),
+        Command::Ping(args) => ping::main(args),
     }
 }

@@ -15,6 +15,7 @@ pub mod json;
 pub mod limits;
 mod party;
 mod pool;
+mod segment;
 mod ticket;
 mod time;
 
@@ -28,5 +29,6 @@ pub use id::Id;
 pub use invalid::Invalid;
 pub use party::Player;
 pub use pool::{NumberRange, Pool};
+pub use segment::Segment;
 pub use ticket::{PARTY_EXTENSION, QUEUE_ARGUMENT, Ticket};
 pub use time::Time;

@@ -139,6 +139,7 @@ impl Ticket {
                 .iter()
                 .map(|(region, rtt)| (region.to_string(), *rtt))
                 .collect(),
+            ..Default::default()
         }
     }
 }
@@ -198,6 +199,7 @@ mod tests {
             id: id.into(),
             attributes: Some(to_struct(json!({"rating": 1500}).as_object().unwrap())),
             rtt_ms: [("eu".into(), 20.0)].into(),
+            ..Default::default()
         }
     }
 

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use matchwright_model::Invalid;
-use matchwright_store::{Error, Settings, Store, SystemClock};
+use matchwright_store::{Error, Settings, Shelf, Store, SystemClock};
 use tokio_util::sync::CancellationToken;
 use tonic::Status;
 
-use crate::{Config, Role, Server, Services};
+use crate::{Config, Role, Server, Services, config::SecretUrl};
 
 /// Everyone's tenant while no keys are configured.
-const DEFAULT_TENANT: &str = "default";
+pub const DEFAULT_TENANT: &str = "default";
 
 /// The store that the config names. Redis need not be up yet. Call it on a Tokio runtime.
 pub fn open_store(config: &Config) -> anyhow::Result<Store> {
@@ -20,11 +20,14 @@ pub fn open_store(config: &Config) -> anyhow::Result<Store> {
         match_retention: config.store.match_retention,
         lifetime: config.tickets.lifetime,
         wait_replicas: config.store.wait_replicas,
+        cooldowns: config.cooldowns.clone(),
     };
-    Ok(match &config.redis {
-        Some(url) => Store::redis(url.expose(), DEFAULT_TENANT, settings)?,
+    let redis = config.redis.as_ref().map(SecretUrl::expose);
+    let store = match redis {
+        Some(url) => Store::redis(url, DEFAULT_TENANT, settings)?,
         None => Store::memory(settings, Arc::new(SystemClock)),
-    })
+    };
+    Ok(store.with_shelf(Shelf::open(redis, config.data_dir.as_deref(), DEFAULT_TENANT)?))
 }
 
 /// As [`open_store`], for a binary that runs one service and so needs Redis to be of any use.

@@ -18,6 +18,7 @@ mod operation;
 mod records;
 mod redis;
 mod settings;
+mod shelf;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -30,5 +31,6 @@ pub use records::{
     Lease, LeaseState, MatchRecord, NewMatch, NewTicket, PlayerRecord, State, TicketRecord,
     TicketVersion,
 };
-pub use settings::Settings;
+pub use settings::{Cooldowns, Settings};
+pub use shelf::*;
 pub use store::Store;

@@ -19,7 +19,12 @@ pub struct Settings {
     pub lifetime: Option<Duration>,
     /// How many Redis replicas must have a write before it is acknowledged.
     pub wait_replicas: u32,
+    pub cooldowns: Cooldowns,
 }
+
+/// What failing a ready check costs a player.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Cooldowns {}
 
 impl Settings {
     /// Shorter than a claim, so that a dead game server's backfill goes before its tickets return.
@@ -36,6 +41,7 @@ impl Default for Settings {
             match_retention: Duration::from_secs(24 * 60 * 60),
             lifetime: None,
             wait_replicas: 0,
+            cooldowns: Cooldowns::default(),
         }
     }
 }

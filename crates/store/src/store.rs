@@ -8,7 +8,7 @@ use matchwright_model::{BackfillBody, Id, Text, Time};
 
 use crate::{
     Acknowledged, AssignmentGroup, BackfillRecord, Claim, Claimed, Clock, Counts, Created, Error,
-    Feed, Lease, LeaseState, MatchRecord, NewMatch, NewTicket, PlayerRecord, Settings,
+    Feed, Lease, LeaseState, MatchRecord, NewMatch, NewTicket, PlayerRecord, Settings, Shelf,
     TicketRecord,
     memory::Memory,
     operation::{self as op, Operation, Scanned},
@@ -31,7 +31,7 @@ pub(crate) enum Engine {
 /// Every call first applies the deadlines that are due. A call that takes a list treats each item
 /// as an atomic step of its own, and answers in the same order.
 #[derive(Clone)]
-pub struct Store(Arc<Engine>);
+pub struct Store(Arc<Engine>, Shelf);
 
 impl Store {
     /// A store that lives and dies with this process. Needs a Tokio runtime.
@@ -45,7 +45,17 @@ impl Store {
     }
 
     pub(crate) fn unswept(engine: Engine) -> Self {
-        Self(Arc::new(engine))
+        Self(Arc::new(engine), Shelf::default())
+    }
+
+    /// Replaces the shelf, which at first is in memory.
+    #[must_use]
+    pub fn with_shelf(self, shelf: Shelf) -> Self {
+        Self(self.0, shelf)
+    }
+
+    pub fn shelf(&self) -> &Shelf {
+        &self.1
     }
 
     fn swept(self) -> Self {
@@ -295,6 +305,6 @@ async fn sweep(engine: Weak<Engine>) {
         tokio::time::sleep(SWEEP_INTERVAL).await;
         let Some(engine) = engine.upgrade() else { return };
         // The Redis connection logs its own outages.
-        _ = Store(engine).now().await;
+        _ = Store(engine, Shelf::default()).now().await;
     }
 }

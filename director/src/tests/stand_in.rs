@@ -64,7 +64,7 @@ impl StandIn {
 fn status(lease: Option<&Lease>, state: LeaseState) -> LeaseStatus {
     let lease = lease.unwrap();
     assert_eq!(lease.token, format!("token of {}", lease.match_id));
-    LeaseStatus { match_id: lease.match_id.clone(), state: state.into() }
+    LeaseStatus { match_id: lease.match_id.clone(), state: state.into(), ..Default::default() }
 }
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -89,7 +89,11 @@ impl backend_server::Backend for StandIn {
             let claimed = due.take(request.max_matches as usize).map(|game| {
                 let lease =
                     Lease { match_id: game.id.clone(), token: format!("token of {}", game.id) };
-                Event::Claimed(ClaimedMatch { r#match: Some(game), lease: Some(lease) })
+                Event::Claimed(ClaimedMatch {
+                    r#match: Some(game),
+                    lease: Some(lease),
+                    ..Default::default()
+                })
             });
             let next_due = state.next_due.try_into().ok();
             let report = Event::Report(QueueReport { ran: true, next_due, ..Default::default() });

@@ -11,7 +11,8 @@ use matchwright_proto::v1;
 fn input(count: i64) -> Arc<Input> {
     let ticket = |row| {
         let rtt_ms = [("eu".into(), 20.0), ("us".into(), 90.0)].into();
-        let players = vec![v1::Player { id: format!("player-{row}"), attributes: None, rtt_ms }];
+        let players =
+            vec![v1::Player { id: format!("player-{row}"), rtt_ms, ..Default::default() }];
         let request = v1::CreateTicketRequest { players, ..Default::default() };
         let body = Ticket::body_from_native(request).unwrap();
         Arc::new(Ticket::decode(Id::random(), Time::from_micros(row), 1, body).unwrap())

@@ -14,6 +14,7 @@ mod function;
 mod host;
 mod inspect;
 mod limits;
+mod round;
 mod sandbox;
 mod stock;
 
@@ -24,5 +25,6 @@ pub use function::{
 };
 pub use host::{Host, Kind, Module};
 pub use limits::{Limits, MODULE_BYTES, STACK_BYTES};
+pub use round::{Decision, Matcher, Round, RoundError};
 pub use sandbox::{Cost, Run};
 pub use stock::{stock, stock_modules};

@@ -121,6 +121,7 @@ impl Party {
                 id: if place == 0 { self.id.clone() } else { format!("{}.{}", self.id, place + 1) },
                 attributes: Some(Struct { fields }),
                 rtt_ms: player.pings.clone().into_iter().collect(),
+                ..Default::default()
             }
         };
         let request = v1::CreateTicketRequest {

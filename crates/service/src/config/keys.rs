@@ -6,8 +6,9 @@ use super::{
     BackendConfig, Config, Cycles, DirectorConfig, Evaluator, FrontendConfig, GatewayConfig,
     LogConfig, LogFormat, Ports, QueryConfig, SandboxConfig, StoreConfig, TicketsConfig,
     addresses::{HostPattern, grpc_url, redis_url},
-    queues,
+    allocators, cooldowns, history, latency, queues,
     reader::{Reader, Section},
+    recordings,
     tree::{Node, Origin},
     values::{
         bytes, duration, duration_or_zero, existing_file, flag, ip, list, one_of, or_none, params,
@@ -17,7 +18,7 @@ use super::{
 
 pub(super) fn read(mut root: Section<'_>) -> Config {
     let mut warnings = Vec::new();
-    let allocators = root.named("allocators", |_, section| Some(queues::allocator(section)));
+    let allocators = root.named("allocators", |_, section| Some(allocators::allocator(section)));
     Config {
         redis: root.get("redis", "none", or_none(redis_url)),
         listen: root.get("listen", "127.0.0.1", ip),
@@ -29,11 +30,16 @@ pub(super) fn read(mut root: Section<'_>) -> Config {
             match_retention: root.section("store").get("match_retention", "24h", duration),
         },
         tickets: tickets(root.section("tickets")),
+        cooldowns: cooldowns::cooldowns(root.section("cooldowns")),
+        latency: latency::latency(root.section("latency")),
+        history: history::history(root.section("history")),
+        recordings: recordings::recordings(root.section("recordings")),
         frontend: FrontendConfig { ports: ports(&mut root.section("frontend"), "50504", "51504") },
         query: query(root.section("query"), &mut warnings),
         backend: backend(root.section("backend")),
         director: DirectorConfig {
             backend: root.section("director").get("backend", "http://127.0.0.1:50505", grpc_url),
+            allocation: allocators::allocation(root.section("director")),
         },
         gateway: GatewayConfig {
             descriptors: root.section("gateway").get("descriptors", "[]", list(existing_file)),

@@ -4,11 +4,16 @@
 //! `keys` and `queues` name each setting and its default, and take it from there with a `reader`.
 
 mod addresses;
+mod allocators;
+mod cooldowns;
 mod files;
 mod function;
+mod history;
 mod keys;
+mod latency;
 mod queues;
 mod reader;
+mod recordings;
 mod sources;
 #[cfg(test)]
 mod tests;
@@ -18,9 +23,14 @@ mod values;
 use std::{collections::BTreeMap, fmt, net::IpAddr, path::PathBuf, time::Duration};
 
 pub use addresses::{Address, SecretUrl};
+pub use allocators::*;
 pub use files::read_params;
 pub use function::{Evaluator, FunctionRef, check_name};
-pub use queues::{AllocatorConfig, DirectorKind, GameServer, QueueConfig};
+pub use history::*;
+pub use latency::*;
+use matchwright_store::Cooldowns;
+pub use queues::*;
+pub use recordings::*;
 pub use sources::{ConfigArgs, Sources};
 use tracing::level_filters::LevelFilter;
 
@@ -39,6 +49,10 @@ pub struct Config {
     pub log: LogConfig,
     pub store: StoreConfig,
     pub tickets: TicketsConfig,
+    pub cooldowns: Cooldowns,
+    pub latency: LatencyConfig,
+    pub history: HistoryConfig,
+    pub recordings: RecordingsConfig,
     pub frontend: FrontendConfig,
     pub query: QueryConfig,
     pub backend: BackendConfig,
@@ -158,6 +172,7 @@ pub enum Cycles {
 pub struct DirectorConfig {
     /// The backend's gRPC address.
     pub backend: Address,
+    pub allocation: AllocationConfig,
 }
 
 #[derive(Debug, Clone)]

@@ -1,14 +1,16 @@
-//! Queues, their pools, and the allocators that they name.
+//! Queues and their pools.
 
 use std::{collections::BTreeMap, time::Duration};
 
-use matchwright_model::{NumberRange, Pool, Text, limits};
+use matchwright_model::{NumberRange, Pool, Segment, Text, Ticket, limits};
 
 use super::{
-    FunctionRef, Params,
+    AllocatorConfig, FunctionRef, Params, RatingConfig, history,
     reader::Section,
     tree::{Node, Value},
-    values::{Parsed, duration, expected, list, number, one_of, or_none, params, quote, text},
+    values::{
+        Parsed, duration, expected, list, number, one_of, or_none, params, quote, text, whole,
+    },
 };
 use crate::text::nearest;
 
@@ -28,6 +30,33 @@ pub struct QueueConfig {
     pub director: DirectorKind,
     /// A key of `Config::allocators`.
     pub allocator: Option<String>,
+    /// How long players have to accept a match.
+    pub ready_check: Option<Duration>,
+    /// How long a ticket may go without a heartbeat.
+    pub heartbeat_timeout: Option<Duration>,
+    pub rating: Option<RatingConfig>,
+    /// Of the rating bands by which waits are estimated and reported.
+    pub band_width: u32,
+}
+
+impl QueueConfig {
+    /// The attribute that holds a player's rating, which is the one that the function reads.
+    pub fn rating_attribute(&self) -> &str {
+        self.attribute("rating_attribute", "rating")
+    }
+
+    /// Likewise for the uncertainty of the rating.
+    pub fn rd_attribute(&self) -> &str {
+        self.attribute("rd_attribute", "rd")
+    }
+
+    fn attribute<'a>(&'a self, parameter: &str, default: &'a str) -> &'a str {
+        self.params.get(parameter).and_then(|name| name.as_str()).unwrap_or(default)
+    }
+
+    pub fn segment_of(&self, ticket: &Ticket) -> Segment {
+        Segment::of(ticket, self.rating_attribute(), self.band_width)
+    }
 }
 
 /// Who polls a queue.
@@ -37,30 +66,11 @@ pub enum DirectorKind {
     Custom,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum AllocatorConfig {
-    /// A fixed list, never empty, of servers that each host any number of matches.
-    Static { servers: Vec<GameServer> },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GameServer {
-    /// What players are told to connect to.
-    pub address: String,
-    /// `None` for a server that takes matches of any region.
-    pub region: Option<String>,
-}
-
 pub(super) fn queue(
     name: &str,
     mut section: Section<'_>,
     allocators: &BTreeMap<String, AllocatorConfig>,
 ) -> Option<QueueConfig> {
-    let remove = |what| format!("this version of Matchwright has no {what}; remove the key");
-    section.unavailable("ready_check", "ready_check", &remove("ready checks"));
-    section.unavailable("rating", "rating.model", &remove("rating models"));
-
     let advice = format!("name a stock function ({}) or a .wasm file", STOCK.join(", "));
     let function = section.required("function", &advice, FunctionRef::read);
     let directors = [("stock", DirectorKind::Stock), ("custom", DirectorKind::Custom)];
@@ -71,6 +81,10 @@ pub(super) fn queue(
     let pools = pools(&mut section).unwrap_or_else(|| vec![Pool::of_queue(name)]);
     let director = section.get("director", "stock", one_of(&directors));
     let allocator = section.get("allocator", "none", or_none(|node| known(node, allocators)));
+    let ready_check = section.get("ready_check", "none", or_none(duration));
+    let heartbeat_timeout = section.get("heartbeat_timeout", "none", or_none(duration));
+    let rating = history::rating(name, section.section("rating"));
+    let band_width = section.get("band_width", "200", whole(1..=1_000_000));
     Some(QueueConfig {
         function: function?,
         params: params_of_function,
@@ -80,6 +94,10 @@ pub(super) fn queue(
         pools,
         director,
         allocator,
+        ready_check,
+        heartbeat_timeout,
+        rating,
+        band_width,
     })
 }
 
@@ -151,20 +169,4 @@ fn equals(node: &Node) -> Parsed<Vec<(Text, Text)>> {
         }
     });
     filters.collect()
-}
-
-pub(super) fn allocator(mut section: Section<'_>) -> AllocatorConfig {
-    const EXAMPLE: &str = r#"[{ address = "10.0.0.5:7777", region = "eu" }]"#;
-
-    section.required("kind", r#"write kind = "static""#, one_of(&[("static", ())]));
-    let servers = section.list("servers", EXAMPLE).unwrap_or_else(|| {
-        section.refuse("servers", &format!("is required, as in {EXAMPLE}"));
-        Vec::new()
-    });
-    let servers = servers.into_iter().filter_map(|mut server| {
-        let region = server.optional("region", text);
-        let address = server.required("address", "players connect to it", text)?;
-        Some(GameServer { address, region })
-    });
-    AllocatorConfig::Static { servers: servers.collect() }
 }

@@ -157,13 +157,6 @@ impl<'r> Section<'r> {
         Some(items.into_iter().enumerate().map(section).collect())
     }
 
-    /// Refuses a key that users may expect, in better words than "not a setting".
-    pub(super) fn unavailable(&mut self, key: &str, shown: &str, problem: &str) {
-        if let Some(node) = self.table.remove(key) {
-            self.reader.refuse(&self.path_of(shown), &node.origin, problem);
-        }
-    }
-
     pub(super) fn refuse(&self, key: &str, problem: &str) {
         self.reader.refuse(&self.path_of(key), &self.origin, problem);
     }

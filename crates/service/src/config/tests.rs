@@ -169,8 +169,6 @@ fn mistakes_name_the_key_its_source_and_the_fix() {
         ("queues.duel.function=wasm://duel@new", r#""new" is not a version"#),
         ("queues.duel.director=mine", r#"must be "stock" or "custom", not "mine""#),
         ("queues.duel.allocator=fleet", r#"there is no allocator "fleet""#),
-        ("queues.duel.ready_check=10s", "this version of Matchwright has no ready checks"),
-        ("queues.duel.rating.model=elo", "queues.duel.rating.model (from --set): this version"),
         ("queues.duel.pools=[]", "must be a list of one or more tables"),
         (
             "queues.duel.pools=[{name='a'},{name='a'}]",
@@ -246,9 +244,21 @@ fn a_password_shows_in_no_message() {
     assert!(shown.iter().all(|message| !message.contains("hunter2")), "{shown:#?}");
 }
 
+fn docs() -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs")
+}
+
 fn reference() -> String {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/configuration.md");
-    fs::read_to_string(path).unwrap()
+    fs::read_to_string(docs().join("configuration.md")).unwrap()
+}
+
+/// The tables of settings, from every page of the manual.
+fn key_tables() -> String {
+    let pages = fs::read_dir(docs()).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    let text = Vec::from_iter(pages.map(|path| fs::read_to_string(path).unwrap())).join("\n");
+    let tables = text.split("\n\n").filter(|block| block.starts_with("| Key | Default |"));
+    Vec::from_iter(tables).join("\n")
 }
 
 #[test]
@@ -261,7 +271,7 @@ fn the_reference_has_every_key_with_its_default_and_no_other() {
     let known: BTreeMap<_, _> =
         known.into_iter().map(|(key, default)| (key.replace("[0]", "[]"), default)).collect();
 
-    let reference = reference();
+    let reference = key_tables();
     let rows = reference.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` | "));
     let documented: BTreeMap<_, _> = rows.collect();
     for (key, default) in &known {

@@ -136,7 +136,7 @@ fn equal_json_gives_equal_bytes_in_any_order() {
     let player = v1::Player {
         id: "a".into(),
         rtt_ms: [("eu".into(), 1.0), ("us".into(), 2.0)].into(),
-        attributes: None,
+        ..Default::default()
     };
     let expected = pack(&v1::Party { players: vec![player], attributes: None });
     assert_eq!(party(json!([{"rtt_ms": {"us": 2, "eu": 1}, "id": "a"}])).unwrap(), expected);

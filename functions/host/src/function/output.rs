@@ -133,7 +133,7 @@ impl Proposal {
         for (team, rows) in teams.iter_mut().zip(self.teams()) {
             for (row, ticket) in rows.iter().map(|&row| (row, &input.tickets[row])) {
                 team.players.extend(ticket.players().iter().enumerate().map(|(place, player)| {
-                    let v1::Player { id, attributes, rtt_ms } = ticket.native_player(player);
+                    let v1::Player { id, attributes, rtt_ms, .. } = ticket.native_player(player);
                     v1::Seat {
                         id,
                         ticket_id: ticket.id.as_str().into(),

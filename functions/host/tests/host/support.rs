@@ -77,7 +77,7 @@ pub(crate) fn ticket(id: &str, waited: i64, numbers: &[(&str, f64)]) -> Arc<Tick
 
 pub(crate) fn player(id: &str, attributes: Value, rtt_ms: &[(&str, f64)]) -> v1::Player {
     let rtt_ms = rtt_ms.iter().map(|&(region, rtt)| (region.into(), rtt)).collect();
-    v1::Player { id: id.into(), attributes: object(attributes), rtt_ms }
+    v1::Player { id: id.into(), attributes: object(attributes), rtt_ms, ..Default::default() }
 }
 
 pub(crate) fn native(id: &str, waited: i64, request: v1::CreateTicketRequest) -> Arc<Ticket> {

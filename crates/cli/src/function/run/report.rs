@@ -1,9 +1,10 @@
 //! What `fn run` found. Its fields are the names in `--json`.
 
+use matchwright_files::TicketFile;
 use matchwright_host::Proposal;
 use matchwright_model::{Ticket, Time, json::from_struct};
 use matchwright_proto::v1;
-use matchwright_sim::{Outcome, Round, TicketFile, Trial};
+use matchwright_sim::{Outcome, Round, Trial};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
