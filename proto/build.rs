@@ -20,7 +20,7 @@ const FILES: &[&str] = &[
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for folder in ["api", "google", "matchwright"] {
+    for folder in ["agones", "api", "google", "matchwright"] {
         println!("cargo::rerun-if-changed={folder}");
     }
 
@@ -31,6 +31,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     // Encoded by protox itself: a round trip through prost would drop the HTTP routes.
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out_dir.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
+
+    // Only called, never served, so it stays out of the descriptors that reflection offers.
+    compiler.open_file("agones/allocation.proto")?;
 
     let mut config = tonic_prost_build::Config::new();
     // Sorted maps give equal messages equal bytes, which keeps runs repeatable.

@@ -1,14 +1,18 @@
 //! Matchwright's director: polls the backend for matches, finds each a game server and assigns it.
 //!
-//! It uses only the public calls of `matchwright.v1.Backend`. A match goes from `queues` (poll)
-//! through an `allocator` to `settle` (assign or release), and `leases` keeps it ours meanwhile.
+//! It uses only the public calls of `matchwright.v1.Backend`. `queues` keeps a `poller` on
+//! each queue. `place` takes each match through its ready check and its allocator's `supply` to
+//! `settle` (assign or release), and `leases` keeps it ours meanwhile.
 //! If the director dies, its leases lapse and their tickets go back to searching.
 
 mod allocator;
 mod backend;
 mod leases;
+mod place;
+mod poller;
 mod queues;
 mod settle;
+mod supply;
 #[cfg(test)]
 mod tests;
 mod trouble;
@@ -19,9 +23,10 @@ use matchwright_service::Config;
 use tokio::{sync::mpsc, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
 
-use crate::{allocator::Allocators, backend::Backend, leases::Leases, queues::Shared};
+use crate::{backend::Backend, leases::Leases, queues::Shared, supply::Supplies};
 
-/// How long polls and allocations get to finish on shutdown, before their matches are released.
+/// How long polls, ready checks and allocations get to finish on shutdown. Their matches are then
+/// released.
 const GRACE: Duration = Duration::from_secs(2);
 
 /// A running director. It stops when its shutdown token is cancelled, not when it is dropped.
@@ -36,14 +41,14 @@ impl Director {
 }
 
 /// Starts directing for the backend at `director.backend`, which need not be up yet.
-/// Call it on a Tokio runtime.
+/// Call it on a Tokio runtime. It fails if an allocator's certificates cannot be read.
 pub fn start(config: &Config, shutdown: CancellationToken) -> anyhow::Result<Director> {
-    start_with(config, allocator::from_config(config), shutdown)
+    start_with(config, supply::from_config(config)?, shutdown)
 }
 
 fn start_with(
     config: &Config,
-    allocators: Allocators,
+    supplies: Supplies,
     shutdown: CancellationToken,
 ) -> anyhow::Result<Director> {
     let backend = Backend::at(&config.director.backend)?;
@@ -53,7 +58,7 @@ fn start_with(
     let give_up = CancellationToken::new();
     let shared = Shared {
         backend: backend.clone(),
-        allocators,
+        supplies,
         leases: leases.clone(),
         outcomes,
         give_up: give_up.clone(),
@@ -76,7 +81,7 @@ fn start_with(
         };
         tokio::select! {
             _ = work => {}
-            () = leases.keep_renewing(&backend) => {}
+            () = leases.keep(&backend) => {}
             () = out_of_time => {
                 tracing::warn!(matches = leases.len(), "shutdown_timeout has passed; leaving leases to lapse");
             }

@@ -5,8 +5,9 @@ use matchwright_service::ConfigArgs;
 
 /// Hands Matchwright's matches to game servers.
 ///
-/// It polls the backend for each queue whose director is "stock", takes a game server from the
-/// queue's allocator, and assigns the match. It keeps no state, so any number may run at once.
+/// It polls the backend for each queue whose director is "stock", runs each match's ready check,
+/// takes a game server from the queue's allocator, and assigns the match. It stores nothing, so any
+/// number may run at once.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {

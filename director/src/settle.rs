@@ -2,16 +2,24 @@
 
 use std::time::Duration;
 
+use futures::future::join_all;
 use matchwright_proto::v1::{
-    AssignRequest, Assignment, LeaseState, MatchAssignment, MatchRelease, ReleaseRequest,
+    AssignRequest, LeaseState, LeaseStatus, MatchAssignment, MatchRelease, ReleaseRequest,
 };
-use tokio::{sync::mpsc::UnboundedReceiver, time::Instant};
+use tokio::{
+    sync::{
+        mpsc::{UnboundedReceiver, UnboundedSender},
+        oneshot,
+    },
+    time::Instant,
+};
 use tonic::{Code, Status};
 
 use crate::{
-    allocator::{Allocation, NoServer},
+    allocator::Allocation,
     backend::{BATCH, Backend},
     leases::Held,
+    supply::NoServer,
     trouble::Backoff,
 };
 
@@ -20,66 +28,114 @@ const RETRY_FOR: Duration = Duration::from_secs(3);
 const MAX_REASON_CHARS: usize = 500;
 
 pub(crate) struct Outcome {
-    pub(crate) held: Held,
-    pub(crate) server: Result<Allocation, NoServer>,
-    pub(crate) at: Instant,
+    held: Held,
+    server: Result<Allocation, NoServer>,
+    at: Instant,
+    /// Why the match will not be played, once that is certain.
+    unplayed: Option<String>,
+    done: oneshot::Sender<Option<String>>,
+}
+
+/// Assigns or releases a match. If it is certain not to be played, this gives the reason.
+pub(crate) async fn settle(
+    outcomes: &UnboundedSender<Outcome>,
+    held: Held,
+    server: Result<Allocation, NoServer>,
+) -> Option<String> {
+    let (done, verdict) = oneshot::channel();
+    let unplayed = server.as_ref().err().map(|NoServer(reason)| brief(reason));
+    // Nobody receives once a shutdown has run out of time; the lease then lapses.
+    _ = outcomes.send(Outcome { held, server, at: Instant::now(), unplayed, done });
+    verdict.await.ok()?
 }
 
 /// Runs until every sender is gone and all that they sent is settled.
 pub(crate) async fn run(backend: &Backend, mut outcomes: UnboundedReceiver<Outcome>) {
     let mut batch = Vec::new();
     while outcomes.recv_many(&mut batch, BATCH).await > 0 {
-        settle(backend, &batch).await;
-        batch.clear();
+        let until = batch.last().map_or_else(Instant::now, |newest| newest.at) + RETRY_FOR;
+        assign(backend, &mut batch, until).await;
+        release(backend, &mut batch, until).await;
+        for outcome in batch.drain(..) {
+            _ = outcome.done.send(outcome.unplayed);
+        }
     }
 }
 
-async fn settle(backend: &Backend, batch: &[Outcome]) {
-    let until = batch.last().map_or_else(Instant::now, |newest| newest.at) + RETRY_FOR;
-    let (mut assignments, mut releases) = (Vec::new(), Vec::new());
-    for Outcome { held, server, .. } in batch {
-        let lease = Some(held.lease.clone());
-        match server {
-            Ok(Allocation { connection, region }) => assignments.push(MatchAssignment {
-                lease,
-                assignment: Some(Assignment {
-                    connection: connection.clone(),
-                    ..Default::default()
-                }),
-                region: region.clone(),
-            }),
-            Err(NoServer(reason)) => releases.push(MatchRelease { lease, reason: brief(reason) }),
-        }
+/// A match that cannot be assigned loses its server, and so is released.
+async fn assign(backend: &Backend, batch: &mut [Outcome], until: Instant) {
+    let placed = batch.iter_mut().filter_map(|outcome| {
+        let Allocation { assignment, region } = std::mem::take(outcome.server.as_mut().ok()?);
+        let lease = Some(outcome.held.lease.clone());
+        Some((outcome, MatchAssignment { lease, assignment: Some(assignment), region }))
+    });
+    let (placed, assignments): (Vec<_>, Vec<_>) = placed.unzip();
+    if placed.is_empty() {
+        return;
     }
+    let results = match call_assign(backend, &assignments, until).await {
+        // One bad assignment fails a whole call, and so do many large ones.
+        Err(status) if is_refusal(&status) && assignments.len() > 1 => {
+            let singly = assignments.chunks(1).map(|one| call_assign(backend, one, until));
+            let replies = join_all(Vec::from_iter(singly)).await.into_iter();
+            replies.map(|reply| Ok(reply?.pop().unwrap_or_default())).collect()
+        }
+        Err(status) => vec![Err(status); assignments.len()],
+        Ok(results) => results.into_iter().map(Ok).collect(),
+    };
+    for (outcome, result) in placed.into_iter().zip(results) {
+        let problem = match result {
+            Ok(status) if status.state() == LeaseState::Assigned => continue,
+            Ok(status) if status.state() == LeaseState::Ended => {
+                outcome.unplayed = Some("the match ended before it could be assigned".into());
+                continue;
+            }
+            Ok(status) => format!("it is {}", status.state().as_str_name()),
+            Err(status) => status.message().into(),
+        };
+        outcome.server = Err(NoServer(format!("assigning it failed: {problem}")));
+    }
+}
 
-    if !assignments.is_empty() {
-        let request = AssignRequest { assignments };
-        let assign =
-            || async { backend.call("Assign", backend.client().assign(request.clone())).await };
-        match retry(until, assign).await {
-            Ok(response) => {
-                let results = response.results.iter();
-                let ended = results.filter(|status| status.state() != LeaseState::Assigned).count();
-                tracing::debug!(
-                    assigned = response.results.len() - ended,
-                    ended,
-                    "assigned matches"
-                );
-            }
-            Err(status) => {
-                let reason = brief(&format!("assigning it failed: {}", status.message()));
-                let leases = request.assignments.into_iter().map(|assignment| assignment.lease);
-                releases.extend(leases.map(|lease| MatchRelease { lease, reason: reason.clone() }));
-            }
+async fn call_assign(
+    backend: &Backend,
+    assignments: &[MatchAssignment],
+    until: Instant,
+) -> Result<Vec<LeaseStatus>, Status> {
+    let assign = || async {
+        let request = AssignRequest { assignments: assignments.into() };
+        backend.call("Assign", backend.client().assign(request)).await
+    };
+    Ok(retry(until, assign).await?.results)
+}
+
+async fn release(backend: &Backend, batch: &mut [Outcome], until: Instant) {
+    let unplaced = batch.iter_mut().filter_map(|outcome| {
+        let reason = brief(&outcome.server.as_ref().err()?.0);
+        let lease = Some(outcome.held.lease.clone());
+        Some((outcome, MatchRelease { lease, reason }))
+    });
+    let (unplaced, releases): (Vec<_>, Vec<_>) = unplaced.unzip();
+    if unplaced.is_empty() {
+        return;
+    }
+    let request = ReleaseRequest { releases };
+    let release =
+        || async { backend.call("Release", backend.client().release(request.clone())).await };
+    // Should this fail, the leases lapse, which comes to the same.
+    let Ok(response) = retry(until, release).await else { return };
+    for ((outcome, sent), status) in
+        unplaced.into_iter().zip(request.releases).zip(response.results)
+    {
+        // An Assign whose reply was lost may have worked, and then the server is in use.
+        if status.state() == LeaseState::Ended {
+            outcome.unplayed = Some(sent.reason);
         }
     }
-    if !releases.is_empty() {
-        let request = ReleaseRequest { releases };
-        let release =
-            || async { backend.call("Release", backend.client().release(request.clone())).await };
-        // Should this fail too, the leases lapse, which comes to the same.
-        _ = retry(until, release).await;
-    }
+}
+
+fn is_refusal(status: &Status) -> bool {
+    matches!(status.code(), Code::InvalidArgument | Code::ResourceExhausted | Code::OutOfRange)
 }
 
 /// Both calls are safe to repeat.
@@ -90,7 +146,7 @@ where
     let mut backoff = Backoff::default();
     loop {
         match call().await {
-            Err(status) if status.code() != Code::InvalidArgument && Instant::now() < until => {
+            Err(status) if !is_refusal(&status) && Instant::now() < until => {
                 tokio::time::sleep(backoff.next_pause()).await;
             }
             outcome => return outcome,

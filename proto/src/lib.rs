@@ -11,5 +11,10 @@ pub mod v1 {
     tonic::include_proto!("matchwright.v1");
 }
 
-/// Every `.proto` file and its imports, as an encoded `FileDescriptorSet`.
+/// What the director uses of Agones' allocator service.
+pub mod agones {
+    tonic::include_proto!("allocation");
+}
+
+/// Every `.proto` file of the two APIs and its imports, as an encoded `FileDescriptorSet`.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));

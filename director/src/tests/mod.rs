@@ -1,9 +1,15 @@
+mod agones;
+mod agones_stand_in;
+mod failover;
+mod ready_checks;
 mod stand_in;
+mod webhook;
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use matchwright_proto::v1::{Match, Queue, queue};
+use matchwright_proto::v1::{Match, Queue, Seat, Team, queue};
 use matchwright_service::{Config, Server};
+use parking_lot::Mutex;
 use stand_in::{StandIn, State};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
@@ -11,24 +17,54 @@ use tonic::Code;
 
 use crate::{
     Director,
-    allocator::{self, Allocation, Allocator, NoServer},
+    allocator::{Allocation, Allocator, Failure, Kind, Order},
+    supply::{self, Errand, NoServer, Supply},
 };
 
 const CONFIG: &str = r#"
     shutdown_timeout = "4s"
     allocators.fleet = { kind = "static", servers = [{ address = "10.0.0.5:7777", region = "eu" }] }
+    allocators.gate = { kind = "webhook", url = "http://unused", timeout = "1h", join_tokens = true }
+    director.failover = { failures = 2, successes = 1, hold_off = "1h" }
 "#;
 
-/// An allocator that answers only as often as the test lets it.
-struct Gate(Semaphore);
+/// An allocator that answers only as often as the test lets it. The region `full` has no servers.
+struct Gate {
+    open: Semaphore,
+    freed: watch::Sender<Vec<String>>,
+    asked: Mutex<Vec<Match>>,
+}
 
 #[async_trait::async_trait]
-impl Allocator for Gate {
-    async fn allocate(&self, game: &Match) -> Result<Allocation, NoServer> {
-        self.0.acquire().await.unwrap().forget();
-        Ok(Allocation { connection: format!("server for {}", game.id), region: String::new() })
+impl Allocator for Arc<Gate> {
+    fn regions_for(&self, game: &Match) -> Vec<String> {
+        game.regions.clone()
+    }
+
+    async fn allocate(&self, Order { game, region, .. }: Order<'_>) -> Result<Allocation, Failure> {
+        if region == "full" {
+            return Err(Kind::Full.because("no room"));
+        }
+        self.asked.lock().push(game.clone());
+        self.open.acquire().await.unwrap().forget();
+        Ok(Allocation::at(format!("server for {}", game.id), region))
+    }
+
+    async fn free(&self, game: &Match, _: &str) -> Result<(), Failure> {
+        self.freed.send_modify(|freed| freed.push(game.id.clone()));
+        Ok(())
     }
 }
+
+impl Gate {
+    async fn freed(&self) -> Vec<String> {
+        let mut freed = self.freed.subscribe();
+        let waited = tokio::time::timeout(PATIENCE, freed.wait_for(|freed| !freed.is_empty()));
+        waited.await.unwrap().unwrap().clone()
+    }
+}
+
+const PATIENCE: Duration = Duration::from_secs(30);
 
 struct Rig {
     backend: StandIn,
@@ -41,7 +77,8 @@ struct Rig {
 }
 
 impl Rig {
-    /// Each queue is named after its allocator, except `plain`, which has none.
+    /// Each queue is named after its allocator, except `plain`, which has none. With a `?`
+    /// after its name it has a ready check.
     fn start(queues: &[&str], state: State) -> Self {
         let queues = queues.iter().map(|name| stock_queue(name)).collect();
         let next_due = state.next_due.max(Duration::from_millis(10));
@@ -52,16 +89,21 @@ impl Rig {
         let server = backend.serve(&config, stop_backend.clone());
         config.director.backend = server.grpc_addr().into();
 
-        let gate = Arc::new(Gate(Semaphore::new(0)));
-        let mut allocators = allocator::from_config(&config);
-        allocators.insert("gate".into(), gate.clone());
-        let director = crate::start_with(&config, allocators, stop_director.clone()).unwrap();
+        let (freed, asked) = Default::default();
+        let gate = Arc::new(Gate { open: Semaphore::new(0), freed, asked });
+        let mut supplies = supply::from_config(&config).unwrap();
+        supplies.insert("gate".into(), Supply::new("gate", Box::new(gate.clone()), &config).into());
+        let director = crate::start_with(&config, supplies, stop_director.clone()).unwrap();
         Self { backend, server, stop_backend, director, stop_director, gate, config }
     }
 }
 
 fn stock_queue(name: &str) -> Queue {
+    let ready_check =
+        name.ends_with('?').then_some(prost_types::Duration { seconds: 20, nanos: 0 });
+    let name = name.trim_end_matches('?');
     Queue {
+        ready_check,
         name: name.into(),
         allocator: if name == "plain" { String::new() } else { name.into() },
         director: queue::Director::Stock.into(),
@@ -69,8 +111,29 @@ fn stock_queue(name: &str) -> Queue {
     }
 }
 
-fn game(id: &str, queue: &str, region: &str) -> Match {
-    Match { id: id.into(), queue: queue.into(), regions: vec![region.into()], ..Match::default() }
+/// Ann against a bot.
+fn game(id: &str, queue: &str, regions: &str) -> Match {
+    let seats =
+        [Seat { id: "ann".into(), ..Seat::default() }, Seat { bot: true, ..Seat::default() }];
+    Match {
+        id: id.into(),
+        queue: queue.into(),
+        teams: seats.map(|seat| Team { players: vec![seat] }).into(),
+        regions: regions.split_whitespace().map(String::from).collect(),
+        ..Match::default()
+    }
+}
+
+/// Gives the connection and the region, or why there is none.
+async fn find(supply: &Supply, id: &str, regions: &str) -> Result<String, String> {
+    let found = supply.find(&mut Errand::new(game(id, "duel", regions))).await;
+    let found = found.map_err(|NoServer(reason)| reason)?;
+    Ok(format!("{} in {}", found.assignment.connection, found.region))
+}
+
+#[track_caller]
+fn assert_fails(outcome: Result<String, String>, words: &str) {
+    assert!(outcome.as_ref().is_err_and(|reason| reason.contains(words)), "{outcome:?}: {words}");
 }
 
 fn games(count: usize, queue: &str) -> State {
@@ -125,9 +188,10 @@ async fn leases_are_renewed_together_until_their_match_is_placed_or_ends() {
 
     rig.backend.change(|state| state.ended.push("m1".into()));
     rig.backend.until(|state| last_renewed(state) == Some(2)).await;
-    rig.gate.0.add_permits(3);
+    rig.gate.open.add_permits(3);
     rig.backend.until(|state| state.assigned().len() == 2).await;
     assert_eq!(connections(&rig.backend.0.borrow()), ["server for m0", "server for m2"].into());
+    assert_eq!(rig.gate.freed().await, ["m1"]);
 }
 
 #[tokio::test]
@@ -164,6 +228,40 @@ async fn a_queue_rests_until_it_is_due_and_a_new_one_is_found() {
 }
 
 #[tokio::test]
+async fn a_queue_is_followed_as_it_is_changed_paused_and_removed() {
+    let rig = Rig::start(&["plain", "fleet"], State::default());
+    // Once a queue that was added with a change is polled, the change has been seen.
+    let change = async |marker: &str, change: fn(&mut Vec<Queue>)| {
+        let marker = Queue { name: marker.into(), ..stock_queue("plain") };
+        rig.backend.change(|state| {
+            change(&mut state.queues);
+            state.queues.push(marker.clone());
+        });
+        rig.backend.until(|state| state.polls_of(&marker.name) >= 3).await;
+    };
+    change("first", |queues| (queues[0].paused, queues[1].allocator) = (true, "".into())).await;
+    let waiting = [game("m1", "plain", "eu"), game("m2", "fleet", "eu")];
+    rig.backend.change(|state| state.waiting.extend(waiting));
+    change("second", |_| {}).await;
+    assert_eq!(connections(&rig.backend.0.borrow()), ["m2"].into());
+
+    change("third", |queues| *queues = vec![stock_queue("plain")]).await;
+    rig.backend.change(|state| state.waiting.push(game("m3", "fleet", "eu")));
+    change("fourth", |_| {}).await;
+    assert_eq!(connections(&rig.backend.0.borrow()), ["m1", "m2"].into());
+}
+
+#[tokio::test]
+async fn a_refused_assignment_costs_the_others_nothing_and_its_server_is_freed() {
+    let mut state = games(50, "gate");
+    state.waiting[20].regions = vec!["refused".into()];
+    let rig = Rig::start(&["gate"], state);
+    rig.gate.open.add_permits(50);
+    rig.backend.until(|state| state.assigned().len() == 49).await;
+    assert_eq!(rig.gate.freed().await, ["m20"]);
+}
+
+#[tokio::test]
 async fn an_assignment_is_retried_through_an_outage_and_released_when_refused() {
     let assign_failures = vec![Code::Unavailable; 2];
     let rig = Rig::start(&["plain"], State { assign_failures, ..games(1, "plain") });
@@ -195,7 +293,7 @@ async fn a_shutdown_finishes_the_matches_it_can_and_releases_the_rest() {
     let rig = Rig::start(&["gate"], games(2, "gate"));
     rig.backend.until(|state| !state.renewals.is_empty()).await;
     rig.stop_director.cancel();
-    rig.gate.0.add_permits(1);
+    rig.gate.open.add_permits(1);
     rig.director.wait().await.unwrap();
 
     let state = rig.backend.0.borrow();

@@ -1,6 +1,6 @@
 //! A backend, on a real socket, that hands out the matches a test gives it and records the rest.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use futures::stream::{self, BoxStream, StreamExt};
 use matchwright_proto::v1::{backend_server::BackendServer, poll_response::Event, *};
@@ -15,14 +15,20 @@ pub(super) struct State {
     pub(super) waiting: Vec<Match>,
     /// The polls of this queue never answer.
     pub(super) hung_queue: String,
-    /// Renewal reports these matches as ended.
+    /// Every call reports these matches as ended.
     pub(super) ended: Vec<String>,
+    /// The matches whose ready check has passed.
+    pub(super) accepted: Vec<String>,
     /// The next calls to Assign fail with these.
     pub(super) assign_failures: Vec<Code>,
     pub(super) next_due: Duration,
 
     pub(super) polls: Vec<PollRequest>,
     pub(super) renewals: Vec<RenewRequest>,
+    /// The matches whose ready check has started.
+    pub(super) checked: HashSet<String>,
+    pub(super) confirm_sizes: Vec<usize>,
+    pub(super) reports: Vec<RegionReport>,
     pub(super) assigns: Vec<Vec<MatchAssignment>>,
     pub(super) releases: Vec<MatchRelease>,
 }
@@ -30,6 +36,11 @@ pub(super) struct State {
 impl State {
     pub(super) fn assigned(&self) -> Vec<&MatchAssignment> {
         self.assigns.iter().flatten().collect()
+    }
+
+    fn status(&self, lease: &Option<Lease>, unless_ended: LeaseState) -> LeaseStatus {
+        let ended = self.ended.contains(&lease.as_ref().unwrap().match_id);
+        status(lease.as_ref(), if ended { LeaseState::Ended } else { unless_ended })
     }
 
     pub(super) fn polls_of(&self, queue: &str) -> usize {
@@ -55,8 +66,7 @@ impl StandIn {
 
     pub(super) async fn until(&self, condition: impl FnMut(&State) -> bool) {
         let mut states = self.0.subscribe();
-        let waited =
-            tokio::time::timeout(Duration::from_secs(30), states.wait_for(condition)).await;
+        let waited = tokio::time::timeout(super::PATIENCE, states.wait_for(condition)).await;
         assert!(waited.is_ok(), "the director never did it");
     }
 }
@@ -85,14 +95,17 @@ impl backend_server::Backend for StandIn {
             if state.hung_queue == queue {
                 return Ok(stream::pending().boxed().into());
             }
+            let needs_confirming =
+                state.queues.iter().any(|one| one.name == queue && one.ready_check.is_some());
             let due = state.waiting.extract_if(.., |game| game.queue == queue);
             let claimed = due.take(request.max_matches as usize).map(|game| {
                 let lease =
                     Lease { match_id: game.id.clone(), token: format!("token of {}", game.id) };
                 Event::Claimed(ClaimedMatch {
+                    joins: game.id.strip_prefix("joins ").unwrap_or_default().into(),
                     r#match: Some(game),
                     lease: Some(lease),
-                    ..Default::default()
+                    needs_confirming,
                 })
             });
             let next_due = state.next_due.try_into().ok();
@@ -123,8 +136,11 @@ impl backend_server::Backend for StandIn {
                 return Err(Status::new(code, "on purpose"));
             }
             let batch = request.into_inner().assignments;
-            let results =
-                batch.iter().map(|one| status(one.lease.as_ref(), LeaseState::Assigned)).collect();
+            if batch.iter().any(|one| one.region == "refused") {
+                return Err(Status::invalid_argument("on purpose"));
+            }
+            let results = batch.iter().map(|one| state.status(&one.lease, LeaseState::Assigned));
+            let results = results.collect();
             state.assigns.push(batch);
             Ok(AssignResponse { results }.into())
         })
@@ -136,5 +152,33 @@ impl backend_server::Backend for StandIn {
             batch.iter().map(|one| status(one.lease.as_ref(), LeaseState::Ended)).collect();
         self.change(|state| state.releases.extend(batch));
         Ok(ReleaseResponse { results }.into())
+    }
+
+    async fn confirm(&self, request: Request<ConfirmRequest>) -> Reply<ConfirmResponse> {
+        let leases = request.into_inner().leases;
+        self.change(|state| {
+            state.confirm_sizes.push(leases.len());
+            state.checked.extend(leases.iter().map(|lease| lease.match_id.clone()));
+            let results = leases.into_iter().map(|lease| {
+                let accepted = state.accepted.contains(&lease.match_id);
+                let stands = if accepted { LeaseState::Held } else { LeaseState::Confirming };
+                state.status(&Some(lease), stands)
+            });
+            Ok(ConfirmResponse { results: results.collect() }.into())
+        })
+    }
+
+    async fn report_regions(
+        &self,
+        request: Request<ReportRegionsRequest>,
+    ) -> Reply<ReportRegionsResponse> {
+        self.change(|state| {
+            for report in request.into_inner().reports {
+                let queue = state.queues.iter_mut().find(|queue| queue.name == report.queue);
+                queue.unwrap().unavailable_regions.push(report.region.clone());
+                state.reports.push(report);
+            }
+        });
+        Ok(ReportRegionsResponse {}.into())
     }
 }

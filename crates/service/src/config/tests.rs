@@ -182,7 +182,31 @@ fn mistakes_name_the_key_its_source_and_the_fix() {
         ("queues.duel.pools=[{name='a',ranges.x={min=2,above=1}}]", "cannot be given beside min"),
         ("queues.a\nb.function=duel", r#"queues.a\nb (from --set): "a\nb" is not a valid name"#),
         ("allocators.a={kind='static'}", "allocators.a.servers (from --set): is required"),
-        ("allocators.a={kind='cloud',servers=[{address='x'}]}", r#"must be "static", not "cloud""#),
+        ("allocators.a={kind='cloud',servers=[{address='x'}]}", r#"or "webhook", not "cloud""#),
+        ("allocators.a={kind='webhook',url='hook:80'}", "must be a URL that starts with https://"),
+        ("allocators.a={kind='webhook',url='http://h',ca='ca.pem'}", "must start with https://"),
+        ("allocators.a={kind='webhook',url='http://h',fleet='f'}", "is not a setting"),
+        (
+            "allocators.a={kind='agones',url='https://h',fleet='f'}",
+            "a.namespace (from --set): is req",
+        ),
+        (
+            "allocators.a={kind='agones',namespace='n',fleet='f',regions.eu={}}",
+            "allocators.a.regions.eu.url (from --set): is required",
+        ),
+        (
+            "allocators.a={kind='agones',url='https://h',namespace='n',fleet='My Fleet'}",
+            "must be a Kubernetes name",
+        ),
+        (
+            "allocators.a={kind='agones',url='https://h',namespace='n',fleet='f',key='k'}",
+            "a.certificate (from --set): is required",
+        ),
+        (
+            "allocators.a={kind='agones',url='https://h',namespace='n',fleet='f',labels.a.b='c'}",
+            "put a key with dots in quotes",
+        ),
+        ("director.failover.max_hold_off=2h", "must be at most 1h"),
         ("frontend.http_port=70000", "must be a whole number from 0 to 65535, not 70000"),
         ("listen=0.0.0.0:80", "must be an IP address without a port"),
         ("redis=rediss://db", "this version has no TLS"),
@@ -241,6 +265,10 @@ fn a_password_shows_in_no_message() {
     for start in ["", "redis=x", "reddis=", "listen=", "queues.duel.function="] {
         shown.push(with_sets(&[&format!("{start}redis://:hunter2@db")]).unwrap_err().to_string());
     }
+    let hook = "allocators.a={kind='webhook',url='https://h/?k=hunter2',bearer_token='hunter2'}";
+    shown.push(format!("{:?}", with_sets(&[hook, "allocators.a.signing_secret=hunter2"]).unwrap()));
+    shown
+        .push(with_sets(&[hook, "allocators.a.signing_secret=hunter2 x"]).unwrap_err().to_string());
     assert!(shown.iter().all(|message| !message.contains("hunter2")), "{shown:#?}");
 }
 
@@ -263,38 +291,44 @@ fn key_tables() -> String {
 
 #[test]
 fn the_reference_has_every_key_with_its_default_and_no_other() {
-    let one_of_each =
-        "{ queues.NAME.pools = [{}], functions.NAME = {}, allocators.NAME.servers = [{}] }";
     let reader = Reader::default();
-    keys::read(reader.root(Node::typed(one_of_each, &Origin::Default)));
-    let known = reader.known.take();
-    let known: BTreeMap<_, _> =
-        known.into_iter().map(|(key, default)| (key.replace("[0]", "[]"), default)).collect();
+    for allocator in ["'static', servers = [{}]", "'webhook'", "'agones', regions.REGION = {}"] {
+        let one_of_each = format!(
+            "{{ queues.NAME.pools = [{{}}], functions.NAME = {{}}, latency.regions.NAME = {{}}, \
+             allocators.NAME = {{ kind = {allocator} }} }}"
+        );
+        keys::read(reader.root(Node::typed(&one_of_each, &Origin::Default)));
+    }
+    // A region of an allocator takes the allocator's own keys, which are documented once.
+    let known = reader.known.take().into_iter();
+    let known: BTreeMap<_, _> = known
+        .map(|(key, default)| (key.replace("[0]", "[]").replace(".regions.REGION", ""), default))
+        .collect();
 
     let reference = key_tables();
     let rows = reference.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` | "));
     let documented: BTreeMap<_, _> = rows.collect();
+    let mut wrong = Vec::new();
     for (key, default) in &known {
         let has_keys_of_its_own = [".", "[]"]
             .iter()
             .any(|mark| known.keys().any(|other| other.starts_with(&format!("{key}{mark}"))));
-        assert!(has_keys_of_its_own || documented.contains_key(key.as_str()), "{key} is missing");
-        if let Some(default) = default {
-            let row = documented[key.as_str()];
-            assert!(
-                row.starts_with(&format!("`{default}` |")),
-                "the default of {key} is {default}"
-            );
+        match (documented.get(key.as_str()), default) {
+            (None, _) if !has_keys_of_its_own => wrong.push(format!("{key} is missing")),
+            (Some(row), Some(default)) if !row.starts_with(&format!("`{default}` |")) => {
+                wrong.push(format!("the default of {key} is {default}"));
+            }
+            _ => {}
         }
     }
-    for key in documented.keys() {
-        assert!(known.contains_key(*key), "{key} is not a setting");
-    }
+    let unknown = documented.keys().filter(|key| !known.contains_key(**key));
+    wrong.extend(unknown.map(|key| format!("{key} is not a setting")));
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
 fn the_references_examples_are_valid() {
-    let reference = reference();
+    let reference = reference() + &fs::read_to_string(docs().join("game-servers.md")).unwrap();
     let examples: Vec<_> =
         reference.split("```toml").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert!(!examples.is_empty());

@@ -1,67 +1,32 @@
-//! Where game servers come from.
+//! The allocators that call nobody.
 
 use std::{
     collections::HashMap,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::atomic::{AtomicUsize, Ordering},
 };
 
 use async_trait::async_trait;
 use matchwright_proto::v1::Match;
-use matchwright_service::{
-    Config,
-    config::{AllocatorConfig, GameServer},
-};
+use matchwright_service::config::GameServer;
 
-/// The allocators that a queue may name. The empty name is that of a queue with none.
-pub(crate) type Allocators = HashMap<String, Arc<dyn Allocator>>;
-
-/// Finds a game server for a match. Calls run side by side, and one whose match ends is dropped.
-#[async_trait]
-pub(crate) trait Allocator: Send + Sync {
-    async fn allocate(&self, game: &Match) -> Result<Allocation, NoServer>;
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Allocation {
-    pub(crate) connection: String,
-    /// Empty when neither the server nor the match names one.
-    pub(crate) region: String,
-}
-
-/// Why a match got no server, in words for the operator.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct NoServer(pub(crate) String);
-
-pub(crate) fn from_config(config: &Config) -> Allocators {
-    let mut allocators = Allocators::from([(String::new(), Arc::new(ByMatchId) as _)]);
-    for (name, allocator) in &config.allocators {
-        let allocator = match allocator {
-            AllocatorConfig::Static { servers } => Arc::new(StaticList::new(servers)),
-        };
-        allocators.insert(name.clone(), allocator);
-    }
-    allocators
-}
-
-fn best_region(game: &Match) -> String {
-    game.regions.first().cloned().unwrap_or_default()
-}
+use super::{Allocation, Allocator, Failure, Kind, Order, best_region};
 
 /// For games that host their own matches, and need only a name to meet under.
-struct ByMatchId;
+pub(crate) struct ByMatchId;
 
 #[async_trait]
 impl Allocator for ByMatchId {
-    async fn allocate(&self, game: &Match) -> Result<Allocation, NoServer> {
-        Ok(Allocation { connection: game.id.clone(), region: best_region(game) })
+    fn regions_for(&self, game: &Match) -> Vec<String> {
+        vec![best_region(game)]
+    }
+
+    async fn allocate(&self, order: Order<'_>) -> Result<Allocation, Failure> {
+        Ok(Allocation::at(&order.game.id, order.region))
     }
 }
 
 /// Servers that take turns, within the best of a match's regions that has any.
-struct StaticList {
+pub(super) struct StaticList {
     all: Turns,
     by_region: HashMap<String, Turns>,
     regionless: Turns,
@@ -81,7 +46,7 @@ impl Turns {
 }
 
 impl StaticList {
-    fn new(servers: &[GameServer]) -> Self {
+    pub(super) fn new(servers: &[GameServer]) -> Self {
         let (mut by_region, mut regionless) = (HashMap::<_, Turns>::new(), Turns::default());
         for server in servers {
             let turns = match &server.region {
@@ -96,20 +61,26 @@ impl StaticList {
 
 #[async_trait]
 impl Allocator for StaticList {
-    async fn allocate(&self, game: &Match) -> Result<Allocation, NoServer> {
-        let fallback = if game.regions.is_empty() { &self.all } else { &self.regionless };
-        let turns = game.regions.iter().find_map(|region| self.by_region.get(region));
-        let server = turns.unwrap_or(fallback).next().ok_or_else(|| {
-            NoServer(format!("no server is in any of the match's regions {:?}", game.regions))
-        })?;
-        let region = server.region.clone().unwrap_or_else(|| best_region(game));
-        Ok(Allocation { connection: server.address.clone(), region })
+    fn regions_for(&self, game: &Match) -> Vec<String> {
+        let listed = game.regions.iter().find(|region| self.by_region.contains_key(*region));
+        let any_will_do = game.regions.is_empty() || !self.regionless.servers.is_empty();
+        Vec::from_iter(listed.cloned().or_else(|| any_will_do.then(|| best_region(game))))
+    }
+
+    async fn allocate(&self, Order { region, .. }: Order<'_>) -> Result<Allocation, Failure> {
+        let fallback = if region.is_empty() { &self.all } else { &self.regionless };
+        let turns = self.by_region.get(region).unwrap_or(fallback);
+        let server = turns.next().ok_or_else(|| Kind::Full.because("no server is listed"))?;
+        Ok(Allocation::at(&server.address, server.region.as_deref().unwrap_or(region)))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use matchwright_service::Config;
+
     use super::*;
+    use crate::supply::{self, Errand};
 
     const SERVERS: &str = r#"
         [allocators.regional]
@@ -126,7 +97,8 @@ mod tests {
 
     #[tokio::test]
     async fn servers_take_turns_in_the_best_region_that_has_one() {
-        let allocators = from_config(&Config::from_toml(SERVERS).unwrap());
+        let config = Config::from_toml(SERVERS).unwrap();
+        let supplies = supply::from_config(&config).unwrap();
         for (allocator, regions, expected) in [
             ("regional", "asia eu us", Some(("eu1", "eu"))),
             ("regional", "us eu", Some(("us1", "us"))),
@@ -141,8 +113,8 @@ mod tests {
         ] {
             let regions: Vec<_> = regions.split_whitespace().map(String::from).collect();
             let game = Match { id: "m1".into(), regions, ..Match::default() };
-            let found = allocators[allocator].allocate(&game).await.ok();
-            let found = found.as_ref().map(|found| (&*found.connection, &*found.region));
+            let found = supplies[allocator].find(&mut Errand::new(game.clone())).await.ok();
+            let found = found.as_ref().map(|found| (&*found.assignment.connection, &*found.region));
             assert_eq!(found, expected, "{allocator} {:?}", game.regions);
         }
     }

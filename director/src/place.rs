@@ -1,0 +1,100 @@
+//! One match's way: the ready check, a game server, and then its assignment or release.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use matchwright_proto::v1::{Assignment, ClaimedMatch, Match};
+use prost_types::Struct;
+
+use crate::{
+    allocator::{Allocation, hex},
+    leases::Held,
+    queues::Shared,
+    settle,
+    supply::{Errand, NoServer, Supply},
+    trouble::Trouble,
+};
+
+/// Places the matches of one queue.
+pub(crate) struct Placer {
+    shared: Arc<Shared>,
+    supply: Arc<Supply>,
+    trouble: Trouble,
+}
+
+impl Placer {
+    pub(crate) fn new(shared: Arc<Shared>, supply: Arc<Supply>) -> Self {
+        Self { shared, supply, trouble: Trouble::default() }
+    }
+
+    pub(crate) async fn place(&self, claimed: ClaimedMatch, held: Held) {
+        let Some(mut game) = claimed.r#match else { return };
+        if self.supply.join_tokens {
+            let private = join_tokens(&game);
+            game.assignment = Some(Assignment { private, ..Assignment::default() });
+        }
+        let mut errand = Errand::new(game);
+        errand.ended = held.ended.clone();
+
+        let joins = !claimed.joins.is_empty();
+        let finding = self.find_server(&mut errand, &held, claimed.needs_confirming, joins);
+        let server = (self.shared.give_up.run_until_cancelled(finding).await)
+            .unwrap_or_else(|| Err(NoServer("the director is stopping".into())));
+
+        let unplayed = if held.ended.is_cancelled() {
+            drop(held);
+            Some("the match ended before it could be assigned".into())
+        } else {
+            if let Err(NoServer(reason)) = &server
+                && let Some(matches) = self.trouble.failed()
+            {
+                let queue = &errand.game.queue;
+                tracing::warn!(queue, reason, matches, "releasing matches that got no game server");
+            }
+            let server = server.map(|server| with_join_tokens(server, &mut errand.game));
+            settle::settle(&self.shared.outcomes, held, server).await
+        };
+        if let Some(reason) = unplayed.filter(|_| errand.may_hold_a_server) {
+            self.supply.free(&errand.game, &reason).await;
+        }
+    }
+
+    async fn find_server(
+        &self,
+        errand: &mut Errand,
+        held: &Held,
+        needs_confirming: bool,
+        joins: bool,
+    ) -> Result<Allocation, NoServer> {
+        // Those who join a running match are given its server by the backend.
+        let mut server = joins.then(Allocation::default);
+        if needs_confirming {
+            if server.is_none() {
+                server = self.supply.find_if_in_doubt(errand).await?;
+            }
+            if !held.confirm().await {
+                return Err(NoServer("its ready check failed".into()));
+            }
+        }
+        match server {
+            Some(server) => Ok(server),
+            None => self.supply.find(errand).await,
+        }
+    }
+}
+
+fn join_tokens(game: &Match) -> BTreeMap<String, Struct> {
+    let players = game.teams.iter().flat_map(|team| &team.players).filter(|seat| !seat.bot);
+    let token = || [("join_token".to_owned(), hex(&rand::random::<[u8; 16]>()).into())];
+    players.map(|seat| (seat.id.clone(), Struct { fields: token().into() })).collect()
+}
+
+/// The allocator's own private data is laid over the tokens.
+fn with_join_tokens(mut server: Allocation, game: &mut Match) -> Allocation {
+    for (player, token) in game.assignment.take().unwrap_or_default().private {
+        let private = &mut server.assignment.private.entry(player).or_default().fields;
+        for (name, value) in token.fields {
+            private.entry(name).or_insert(value);
+        }
+    }
+    server
+}

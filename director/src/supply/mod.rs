@@ -1,0 +1,288 @@
+//! An allocator with what makes it dependable: bounded calls, retries, and failover among regions.
+
+mod health;
+mod regions;
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use anyhow::Context;
+use health::{Era, Standing, Turn};
+use matchwright_proto::v1::Match;
+use matchwright_service::{Config, config::AllocationConfig};
+use regions::{Region, Regions};
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    allocator::{self, Allocation, Allocator, ByMatchId, Failure, Kind, Order},
+    trouble::Trouble,
+};
+
+/// The longest pause before a first retry. It doubles with each further one.
+const RETRY_PAUSE: Duration = Duration::from_millis(100);
+/// Of one match. The stock functions list no more.
+const MAX_REGIONS_TRIED: usize = 32;
+
+/// By the name that queues know them by. The empty name is that of a queue with no allocator.
+pub(crate) type Supplies = BTreeMap<String, Arc<Supply>>;
+
+pub(crate) fn from_config(config: &Config) -> anyhow::Result<Supplies> {
+    let plain = Supply::new("", Box::new(ByMatchId), config);
+    let mut supplies = Supplies::from([(String::new(), Arc::new(plain))]);
+    for (name, settings) in &config.allocators {
+        let allocator = allocator::open(settings).with_context(|| format!("allocators.{name}"))?;
+        supplies.insert(name.clone(), Arc::new(Supply::new(name, allocator, config)));
+    }
+    Ok(supplies)
+}
+
+/// Why a match got no server, in words for the operator.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct NoServer(pub(crate) String);
+
+/// One match's dealings with its allocator.
+pub(crate) struct Errand {
+    pub(crate) game: Match,
+    /// Cancelled when the match is no more.
+    pub(crate) ended: CancellationToken,
+    /// Whether any call may have allocated a server.
+    pub(crate) may_hold_a_server: bool,
+    /// The regions that have failed it, and why.
+    failed: Vec<(String, String)>,
+}
+
+impl Errand {
+    pub(crate) fn new(game: Match) -> Self {
+        Self { game, ended: CancellationToken::new(), may_hold_a_server: false, failed: Vec::new() }
+    }
+
+    fn no_server(&self, last_word: Option<&str>) -> NoServer {
+        let reasons = self.failed.iter().map(|(region, reason)| match &**region {
+            "" => reason.clone(),
+            _ => format!("{region}: {reason}"),
+        });
+        NoServer(Vec::from_iter(reasons.chain(last_word.map(String::from))).join("; "))
+    }
+}
+
+pub(crate) struct Supply {
+    name: String,
+    allocator: Box<dyn Allocator>,
+    pub(crate) join_tokens: bool,
+    call_timeout: Duration,
+    attempts: u32,
+    rules: AllocationConfig,
+    regions: Regions,
+    /// Notified when a region is taken out.
+    pub(crate) taken_out: Notify,
+    unfreed: Trouble,
+}
+
+impl Supply {
+    pub(crate) fn new(name: &str, allocator: Box<dyn Allocator>, config: &Config) -> Self {
+        let settings = config.allocators.get(name);
+        Self {
+            name: name.into(),
+            allocator,
+            join_tokens: settings.is_some_and(|settings| settings.join_tokens),
+            call_timeout: settings.map_or(Duration::from_secs(1), |settings| settings.timeout),
+            attempts: settings.map_or(1, |settings| settings.attempts),
+            rules: config.director.allocation.clone(),
+            regions: Regions::new(settings.map_or(100, |settings| settings.concurrency)),
+            taken_out: Notify::new(),
+            unfreed: Trouble::default(),
+        }
+    }
+
+    /// Asks the match's regions, best first, until one gives a server.
+    pub(crate) async fn find(&self, errand: &mut Errand) -> Result<Allocation, NoServer> {
+        let found = self.search(errand, false).await?;
+        found.ok_or_else(|| errand.no_server(None))
+    }
+
+    /// For before a ready check, which players should not be put through for nothing. Gives `None`
+    /// once a region is in good standing. Until then it asks for a server, one match at a time.
+    pub(crate) async fn find_if_in_doubt(
+        &self,
+        errand: &mut Errand,
+    ) -> Result<Option<Allocation>, NoServer> {
+        self.search(errand, true).await
+    }
+
+    async fn search(
+        &self,
+        errand: &mut Errand,
+        only_in_doubt: bool,
+    ) -> Result<Option<Allocation>, NoServer> {
+        let deadline = Instant::now() + self.rules.timeout;
+        let mut left = self.regions_for(&errand.game)?;
+        loop {
+            left.retain(|region| {
+                let tried = errand.failed.iter().any(|(name, _)| *name == region.name);
+                !tried && !region.is_out()
+            });
+            if only_in_doubt && left.iter().any(|region| region.standing() == Standing::Good) {
+                return Ok(None);
+            }
+            let Some(region) = left.iter().find(|region| region.is_open()).or(left.first()) else {
+                let all_out = errand.failed.is_empty().then_some("all its regions are taken out");
+                return Err(errand.no_server(all_out));
+            };
+
+            let turn = async {
+                let on_trial = region.standing() != Standing::Good;
+                let trial = if on_trial { region.trial.acquire().await.ok() } else { None };
+                (trial, region.calls.acquire().await)
+            };
+            let (mut trial, _call) = tokio::select! {
+                biased;
+                () = errand.ended.cancelled() => return Err(NoServer("the match ended".into())),
+                () = tokio::time::sleep_until(deadline) => {
+                    return Err(errand.no_server(Some("director.allocation_timeout has passed")));
+                }
+                turn = turn => turn,
+            };
+            // Its standing may have changed during the wait.
+            let era = region.health.lock().era();
+            match region.standing() {
+                Standing::Good if !only_in_doubt => drop(trial.take()),
+                Standing::OnTrial if trial.is_some() => {}
+                _ => continue,
+            }
+            let outcome = self.ask(errand, region, deadline).await;
+            self.record(region, era, outcome.as_ref().err());
+            match outcome {
+                Ok(allocation) => return Ok(Some(allocation)),
+                Err(failure) => errand.failed.push((region.name.clone(), failure.reason)),
+            }
+        }
+    }
+
+    /// When the allocator has none of them they are taken out, so that functions look elsewhere.
+    fn regions_for(&self, game: &Match) -> Result<Vec<Arc<Region>>, NoServer> {
+        let known = |names: &[String]| {
+            Vec::from_iter(names.iter().take(MAX_REGIONS_TRIED).map(|name| self.regions.get(name)))
+        };
+        let served = known(&self.allocator.regions_for(game));
+        if !served.is_empty() {
+            return Ok(served);
+        }
+        let failure = Kind::Fatal.because("the allocator's config does not have this region");
+        for region in known(&game.regions) {
+            if !region.is_out() {
+                let era = region.health.lock().era();
+                self.record(&region, era, Some(&failure));
+            }
+        }
+        Err(NoServer(format!("no server is in any of the match's regions {:?}", game.regions)))
+    }
+
+    /// A call under way is left to finish, so that what it allocates is known.
+    async fn ask(
+        &self,
+        errand: &mut Errand,
+        region: &Region,
+        deadline: Instant,
+    ) -> Result<Allocation, Failure> {
+        let (mut attempt, mut tls_failure) = (1, None);
+        loop {
+            let repeat = std::mem::replace(&mut errand.may_hold_a_server, true);
+            let order = Order { game: &errand.game, region: &region.name, repeat };
+            let failure = match self.limited(self.allocator.allocate(order)).await {
+                Ok(allocation) => return Ok(allocation),
+                Err(failure) => failure,
+            };
+            errand.may_hold_a_server = repeat || failure.kind.may_have_allocated();
+            // A server that rejects a certificate may hang up before its reason has been read.
+            if failure.kind == Kind::Handshake {
+                tls_failure = Some(failure.clone());
+            }
+            let wanted =
+                !errand.ended.is_cancelled() && !region.is_out() && Instant::now() < deadline;
+            if !wanted || !self.pause_to_retry(&failure, &mut attempt).await {
+                return Err(tls_failure
+                    .filter(|_| failure.kind.worth_retrying())
+                    .unwrap_or(failure));
+            }
+        }
+    }
+
+    fn record(&self, region: &Region, era: Era, failure: Option<&Failure>) {
+        let (mut health, now, rules) = (region.health.lock(), Instant::now(), &self.rules.failover);
+        let turn = match failure {
+            Some(failure) => health.failed(era, failure.kind, now, rules),
+            None => health.succeeded(era, now, rules),
+        };
+        drop(health);
+        let (allocator, region) = (&self.name, &region.name);
+        match (turn, failure) {
+            (Some(Turn::TakenOut { hold_off, news }), Some(Failure { kind, reason })) => {
+                self.taken_out.notify_one();
+                if !news {
+                    tracing::debug!(allocator, region, reason, ?hold_off, "a region stays out");
+                } else if kind.needs_the_operator() {
+                    tracing::error!(
+                        allocator,
+                        region,
+                        reason,
+                        "a region is out until this is mended"
+                    );
+                } else {
+                    tracing::warn!(allocator, region, reason, ?hold_off, "taking a region out");
+                }
+            }
+            (Some(Turn::BroughtBack), _) => tracing::info!(allocator, region, "a region is back"),
+            _ => {}
+        }
+    }
+
+    /// For a match that is known not to be played.
+    pub(crate) async fn free(&self, game: &Match, reason: &str) {
+        let mut attempt = 1;
+        let failure = loop {
+            match self.limited(self.allocator.free(game, reason)).await {
+                Ok(()) => return,
+                Err(failure) if !self.pause_to_retry(&failure, &mut attempt).await => {
+                    break failure;
+                }
+                Err(_) => {}
+            }
+        };
+        if let Some(matches) = self.unfreed.failed() {
+            let (allocator, match_id, reason) = (&self.name, &game.id, failure.reason);
+            tracing::warn!(allocator, match_id, reason, matches, "a server may be left allocated");
+        }
+    }
+
+    async fn limited<T>(
+        &self,
+        call: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let silence = |_| Kind::Unknown.because(format!("no answer in {:?}", self.call_timeout));
+        timeout(self.call_timeout, call).await.map_err(silence)?
+    }
+
+    /// Whether to call again. The pause is random, so that calls which collided do not again.
+    async fn pause_to_retry(&self, failure: &Failure, attempt: &mut u32) -> bool {
+        if !failure.kind.worth_retrying() || *attempt >= self.attempts {
+            return false;
+        }
+        let longest = RETRY_PAUSE * 2_u32.pow((*attempt - 1).min(4));
+        sleep(longest.mul_f64(rand::random_range(0.25..=1.0))).await;
+        *attempt += 1;
+        true
+    }
+
+    /// The regions that functions should avoid, each with for how long.
+    pub(crate) fn out(&self) -> Vec<(String, Duration)> {
+        self.regions.out()
+    }
+
+    /// Takes another director's word that a region is failing, until it has been tried here.
+    pub(crate) fn doubt(&self, region: &str) {
+        self.regions.get(region).health.lock().doubt();
+    }
+}
