@@ -4,7 +4,9 @@ use bytes::Bytes;
 use matchwright_proto::{openmatch, v1};
 use prost_types::{Any, Struct, value::Kind};
 
-use crate::{Attributes, Invalid, PARTY_EXTENSION, QUEUE_ARGUMENT, party, ticket::checked_body};
+use crate::{
+    Attributes, Invalid, PARTY_EXTENSION, QUEUE_ARGUMENT, limits, party, ticket::checked_body,
+};
 
 /// A ticket's body while the native API writes or edits it. Error paths are the request's.
 pub(crate) struct Draft {
@@ -16,6 +18,15 @@ pub(crate) struct Draft {
 impl Draft {
     pub(crate) fn new(ticket: openmatch::Ticket, party: Option<v1::Party>) -> Self {
         Self { ticket, party }
+    }
+
+    pub(crate) fn of(ticket: openmatch::Ticket) -> Self {
+        let party = ticket.extensions.get(PARTY_EXTENSION).and_then(crate::unpack::<v1::Party>);
+        Self { ticket, party: party.and_then(Result::ok) }
+    }
+
+    pub(crate) fn players(&mut self) -> &mut [v1::Player] {
+        self.party.as_mut().map_or(&mut [], |party| &mut party.players)
     }
 
     /// Numbers and texts become search fields, and the party carries the other kinds.
@@ -56,9 +67,8 @@ impl Draft {
             // Checked as given, so that a mistake is reported at its place in the request.
             party::named_players(&edits)?;
         }
-        for (place, edit) in edits.into_iter().enumerate() {
-            let mut players = self.party.iter_mut().flat_map(|party| &mut party.players);
-            let Some(player) = players.find(|player| player.id == edit.id) else {
+        for (place, mut edit) in edits.into_iter().enumerate() {
+            let Some(player) = self.players().iter_mut().find(|player| player.id == edit.id) else {
                 let id = Invalid::quote(&edit.id);
                 let problem = format!(
                     "{id} is not in this ticket's party; a changed party needs a new ticket"
@@ -66,11 +76,12 @@ impl Draft {
                 return Err(Invalid::new(format!("players[{place}].id"), problem));
             };
             let attributes = &mut player.attributes.get_or_insert_default().fields;
-            attributes.extend(edit.attributes.unwrap_or_default().fields);
+            attributes.extend(edit.attributes.take().unwrap_or_default().fields);
             attributes.retain(|_, value| !is_null(value));
-            if !edit.rtt_ms.is_empty() {
-                player.rtt_ms = edit.rtt_ms;
+            if !edit.recent_opponents.is_empty() {
+                player.recent_opponents = std::mem::take(&mut edit.recent_opponents);
             }
+            set_pings(player, edit);
         }
         Ok(())
     }
@@ -100,11 +111,31 @@ impl Draft {
     }
 
     pub(crate) fn into_body(mut self) -> Result<Bytes, Invalid> {
-        if let Some(party) = &self.party {
+        if let Some(party) = &mut self.party {
             party::named_players(&party.players)?;
+            for player in &mut party.players {
+                player.recent_opponents.truncate(limits::RECENT_OPPONENTS);
+            }
             self.ticket.extensions.insert(PARTY_EXTENSION.into(), crate::pack(party));
         }
         checked_body(&self.ticket, self.party.map(|party| party.players.len()))
+    }
+}
+
+/// Measured pings replace all of a player's. Estimates alone leave the measured ones in place.
+fn set_pings(player: &mut v1::Player, edit: v1::Player) {
+    if edit.rtt_ms.len() > edit.estimated_regions.len() {
+        (player.rtt_ms, player.estimated_regions) = (edit.rtt_ms, edit.estimated_regions);
+        (player.rtt_time, player.earlier_rtt_times) = (edit.rtt_time, BTreeMap::new());
+        return;
+    }
+    for (region, rtt) in edit.rtt_ms {
+        if player.estimated_regions.contains(&region) {
+            player.rtt_ms.insert(region, rtt);
+        } else if !player.rtt_ms.contains_key(&region) {
+            player.estimated_regions.push(region.clone());
+            player.rtt_ms.insert(region, rtt);
+        }
     }
 }
 

@@ -28,7 +28,7 @@ impl Invalid {
     }
 
     /// The path of one entry of a map, ready for [`Self::within`].
-    pub(crate) fn key(name: &str) -> String {
+    pub fn key(name: &str) -> String {
         format!("[{}]", Self::quote(name))
     }
 }

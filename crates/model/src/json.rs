@@ -46,7 +46,7 @@ pub fn to_value(value: &Value) -> prost_types::Value {
 }
 
 /// A number for a `Struct`, which may hold only finite ones: the others travel by name.
-pub(crate) fn number(number: f64) -> prost_types::Value {
+pub fn number(number: f64) -> prost_types::Value {
     if number.is_finite() { number.into() } else { non_finite_name(number).into() }
 }
 

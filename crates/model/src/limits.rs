@@ -19,6 +19,12 @@ pub const PARTY_SIZE: usize = 256;
 /// A player id or an idempotency key, in bytes.
 pub const ID_BYTES: usize = 256;
 
+/// Regions to which one player claims a ping.
+pub const PING_REGIONS: usize = 256;
+
+/// The recent opponents that are kept of one player. Earlier ones are dropped, not refused.
+pub const RECENT_OPPONENTS: usize = 32;
+
 /// Filters in one pool.
 pub const POOL_FILTERS: usize = 1_000;
 
@@ -29,4 +35,25 @@ pub fn check_bytes(field: &str, actual: usize, limit: usize) -> Result<(), Inval
     }
     let problem = format!("is {actual} bytes, over the limit of {limit}; make it smaller");
     Err(Invalid::new(field, problem))
+}
+
+pub fn check_party_size(players: usize) -> Result<(), Invalid> {
+    if (1..=PARTY_SIZE).contains(&players) {
+        return Ok(());
+    }
+    Err(Invalid::new("players", format!("a ticket needs 1 to {PARTY_SIZE} players, not {players}")))
+}
+
+/// Error paths start at `rtt_ms`.
+pub fn check_ping(region: &str, rtt_ms: f64) -> Result<(), Invalid> {
+    let problem = match rtt_ms {
+        _ if region.is_empty() => "needs a region name".to_owned(),
+        _ if is_round_trip(rtt_ms) => return Ok(()),
+        _ => format!("must be a number of milliseconds from 0 up, not {rtt_ms}"),
+    };
+    Err(Invalid::new(Invalid::key(region), problem).within("rtt_ms"))
+}
+
+pub(crate) fn is_round_trip(milliseconds: f64) -> bool {
+    milliseconds.is_finite() && milliseconds >= 0.0
 }

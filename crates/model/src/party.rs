@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use matchwright_proto::v1;
 
-use crate::{Attributes, Fields, Invalid, Text, Value, limits};
+use crate::{Attributes, Fields, Invalid, Text, Time, Value, limits};
 
 pub(crate) const SIZE_ARGUMENT: &str = "party_size";
 const RTT_PREFIX: &str = "rtt.";
@@ -18,13 +18,42 @@ pub struct Player {
     pub(crate) rtt_ms: Option<Box<[(Text, f64)]>>,
 }
 
+/// What only some tickets say of a player. It is kept apart from [`Player`] so that the others pay
+/// nothing for it.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Background {
+    /// Player ids, latest first.
+    pub recent_opponents: Box<[Text]>,
+    /// The regions whose ping is a guess.
+    pub estimated_regions: Box<[Text]>,
+    /// When pings last came. `None` if they came with the ticket.
+    pub rtt_time: Option<Time>,
+}
+
+impl Background {
+    pub(crate) fn of_party(players: &[v1::Player]) -> Box<[Self]> {
+        let is_plain = |player: &v1::Player| {
+            player.recent_opponents.is_empty()
+                && player.estimated_regions.is_empty()
+                && player.rtt_time.is_none()
+        };
+        if players.iter().all(is_plain) {
+            return Box::default();
+        }
+        let texts = |given: &[String], most| given.iter().take(most).map(Text::new).collect();
+        let backgrounds = players.iter().map(|player| Self {
+            recent_opponents: texts(&player.recent_opponents, limits::RECENT_OPPONENTS),
+            estimated_regions: texts(&player.estimated_regions, player.rtt_ms.len()),
+            rtt_time: player.rtt_time.map(Time::from),
+        });
+        backgrounds.collect()
+    }
+}
+
 /// Checks the players of a party. Error paths start at `players`.
 pub(crate) fn named_players(players: &[v1::Player]) -> Result<Box<[Player]>, Invalid> {
-    if !(1..=limits::PARTY_SIZE).contains(&players.len()) {
-        let problem =
-            format!("a ticket needs 1 to {} players, not {}", limits::PARTY_SIZE, players.len());
-        return Err(Invalid::new("players", problem));
-    }
+    limits::check_party_size(players.len())?;
     let mut seen = HashSet::new();
     let checked = players.iter().enumerate().map(|(place, player)| {
         let checked = if players.len() == 1 || seen.insert(&player.id) {
@@ -46,14 +75,7 @@ fn named_player(player: &v1::Player) -> Result<Player, Invalid> {
     let attributes = Attributes::from_struct(player.attributes.as_ref())
         .map_err(|error| error.within("attributes"))?;
     let rtt_ms = player.rtt_ms.iter().map(|(region, &rtt)| {
-        let problem = match rtt {
-            _ if region.is_empty() => "needs a region name".to_owned(),
-            _ if !is_round_trip(rtt) => {
-                format!("must be a number of milliseconds from 0 up, not {rtt}")
-            }
-            _ => return Ok((region.as_str().into(), rtt)),
-        };
-        Err(Invalid::new(Invalid::key(region), problem).within("rtt_ms"))
+        limits::check_ping(region, rtt).map(|()| (region.as_str().into(), rtt))
     });
     Ok(Player {
         id: player.id.as_str().into(),
@@ -83,15 +105,11 @@ pub(crate) fn implied_players(ticket_id: &str, fields: &Fields) -> Box<[Player]>
 pub(crate) fn implied_rtt_ms(fields: &Fields) -> Box<[(Text, f64)]> {
     let pings = fields.attributes.iter().filter_map(|(name, value)| {
         match (name.strip_prefix(RTT_PREFIX)?, value) {
-            (region, &Value::Number(rtt)) if !region.is_empty() && is_round_trip(rtt) => {
+            (region, &Value::Number(rtt)) if !region.is_empty() && limits::is_round_trip(rtt) => {
                 Some((region.into(), rtt))
             }
             _ => None,
         }
     });
     pings.collect()
-}
-
-fn is_round_trip(milliseconds: f64) -> bool {
-    milliseconds.is_finite() && milliseconds >= 0.0
 }
