@@ -1,11 +1,60 @@
 //! How pings are checked, smoothed and estimated.
 
-use super::reader::Section;
+use std::{collections::BTreeMap, ops::RangeInclusive, path::PathBuf, time::Duration};
+
+use matchwright_model::limits;
+use matchwright_proto::v1::Location;
+
+use super::{
+    reader::Section,
+    tree::Node,
+    values::{Parsed, duration, existing_file, expected, number, or_none},
+};
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct LatencyConfig {}
+pub struct LatencyConfig {
+    /// The weight of a new sample: above 0, up to 1.
+    pub smoothing: f64,
+    pub stale_after: Duration,
+    pub max_rtt: Duration,
+    /// A MaxMind-format database that places addresses.
+    pub geoip_file: Option<PathBuf>,
+    /// Where each region's game servers are.
+    pub regions: BTreeMap<String, Location>,
+}
 
-pub(super) fn latency(_section: Section<'_>) -> LatencyConfig {
-    LatencyConfig {}
+pub(super) fn latency(mut section: Section<'_>) -> LatencyConfig {
+    let regions: BTreeMap<_, _> =
+        section.entries("regions").into_iter().filter_map(region).collect();
+    if regions.len() > limits::PING_REGIONS {
+        section.refuse("regions", &format!("has over {} regions", limits::PING_REGIONS));
+    }
+    let latency = LatencyConfig {
+        smoothing: section.get("smoothing", "0.3", within(0.01..=1.0)),
+        stale_after: section.get("stale_after", "30s", duration),
+        max_rtt: section.get("max_rtt", "2s", duration),
+        geoip_file: section.get("geoip_file", "none", or_none(existing_file)),
+        regions,
+    };
+    if latency.geoip_file.is_some() && latency.regions.is_empty() {
+        let problem = "is of no use until regions have places; set latency.regions.NAME.latitude \
+                       and longitude";
+        section.refuse("geoip_file", problem);
+    }
+    latency
+}
+
+fn region((name, mut section): (String, Section<'_>)) -> Option<(String, Location)> {
+    let advice = "give the place of the region's servers, in degrees";
+    let latitude = section.required("latitude", advice, within(-90.0..=90.0));
+    let longitude = section.required("longitude", advice, within(-180.0..=180.0));
+    Some((name, Location { latitude: latitude?, longitude: longitude? }))
+}
+
+fn within(range: RangeInclusive<f64>) -> impl Fn(&Node) -> Parsed<f64> {
+    let wanted = format!("a number from {} to {}", range.start(), range.end());
+    move |node| {
+        number(node).ok().filter(|n| range.contains(n)).ok_or_else(|| expected(&wanted, node))
+    }
 }

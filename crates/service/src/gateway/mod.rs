@@ -1,13 +1,16 @@
 //! The HTTP/JSON gateway. It knows no call by name: routes come from the `.proto` files, and each
 //! request goes, without a socket, through the same stack as a gRPC one.
 
+mod openapi;
 mod request;
 mod response;
 mod routes;
 
+use std::sync::OnceLock;
+
 use axum::{body::Body, response::Response};
 use bytes::{Buf, BufMut, Bytes};
-use routes::{Route, RouteTable};
+use routes::{Reply, Route, RouteTable};
 use tonic::{
     Status,
     client::Grpc,
@@ -23,12 +26,25 @@ pub(crate) struct Gateway {
     codec: JsonCodec,
     routes: RouteTable,
     grpc: Grpc<Stack>,
+    /// Made when it is first asked for.
+    openapi: OnceLock<Bytes>,
 }
 
 impl Gateway {
     pub(crate) fn new(codec: JsonCodec, served: &[&str], stack: Stack) -> Self {
         let grpc = Grpc::new(stack).max_decoding_message_size(usize::MAX);
-        Self { routes: RouteTable::new(codec.pool(), served), codec, grpc }
+        Self {
+            routes: RouteTable::new(codec.pool(), served),
+            codec,
+            grpc,
+            openapi: OnceLock::new(),
+        }
+    }
+
+    /// The OpenAPI document of this port's native routes.
+    pub(crate) fn openapi(&self) -> Response {
+        let write = || format!("{:#}\n", openapi::document(&self.routes)).into();
+        response::json(self.openapi.get_or_init(write).clone())
     }
 
     /// The call lives in this future and then in the response's body, so a client that hangs up
@@ -39,13 +55,13 @@ impl Gateway {
             Err(status) => return response::error(&self.codec, &status),
         };
         let (mut grpc, path) = (self.grpc.clone(), route.grpc_path.clone());
-        if route.method.is_server_streaming() {
-            let replies = grpc.server_streaming(call, path, Encoded).await.map(|r| r.into_inner());
-            response::stream(self.codec.clone(), route.method.output(), replies).await
-        } else {
+        let output = route.method.output();
+        if route.reply == Reply::Single {
             let reply = grpc.unary(call, path, Encoded).await.map(|reply| reply.into_inner());
-            response::unary(&self.codec, &route.method.output(), reply)
+            return response::unary(&self.codec, &output, reply);
         }
+        let replies = grpc.server_streaming(call, path, Encoded).await.map(|r| r.into_inner());
+        response::stream(self.codec.clone(), output, route.reply, replies).await
     }
 
     async fn transcode(

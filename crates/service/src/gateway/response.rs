@@ -10,7 +10,9 @@ use prost::Message;
 use prost_reflect::MessageDescriptor;
 use serde_json::{Value, json};
 use tonic::{Code, Status, Streaming};
+use tonic_types::StatusExt;
 
+use super::routes::Reply;
 use crate::json::{JsonCodec, Names};
 
 pub(super) fn unary(
@@ -24,32 +26,66 @@ pub(super) fn unary(
     }
 }
 
-pub(super) fn error(codec: &JsonCodec, status: &Status) -> Response {
-    respond(status.code(), line(&describe(codec, status)).into())
+pub(super) fn json(text: Bytes) -> Response {
+    respond(Code::Ok, text.into())
 }
 
-/// One line for each message. The status is held back until the first, which may be an error.
+pub(super) fn error(codec: &JsonCodec, status: &Status) -> Response {
+    refuse(status, line(&describe(codec, status)))
+}
+
+/// A line or an event for each message. The status is held back until the first, which may be an
+/// error.
 pub(super) async fn stream(
     codec: JsonCodec,
     output: MessageDescriptor,
+    form: Reply,
     replies: Result<Streaming<Bytes>, Status>,
 ) -> Response {
-    let mut lines = Box::pin(async_stream::stream! {
-        let status = match replies {
-            Ok(mut replies) => loop {
-                let Some(reply) = replies.next().await else { return };
-                match reply.and_then(|bytes| print(&codec, &output, &bytes)) {
-                    Ok(message) => yield (Code::Ok, line(&Value::from_iter([("result", message)]))),
-                    Err(status) => break status,
-                }
-            },
-            Err(status) => status,
-        };
-        yield (status.code(), line(&json!({"error": describe(&codec, &status)})));
+    let printer = codec.clone();
+    let mut messages = Box::pin(async_stream::try_stream! {
+        let mut replies = replies?;
+        while let Some(bytes) = replies.message().await? {
+            yield print(&printer, &output, &bytes)?;
+        }
     });
-    let Some((code, first)) = lines.next().await else { return respond(Code::Ok, Body::empty()) };
-    let lines = stream::iter([first]).chain(lines.map(|(_, line)| line));
-    respond(code, Body::from_stream(lines.map(Ok::<_, Infallible>)))
+    let first: Option<Result<Value, Status>> = messages.next().await;
+    match &first {
+        Some(Err(status)) if form == Reply::Events => return error(&codec, status),
+        Some(Err(status)) => return refuse(status, frame(form, Err(describe(&codec, status)))),
+        Some(Ok(_)) | None => {}
+    }
+    let frames = stream::iter(first).chain(messages).map(move |message| {
+        Ok::<_, Infallible>(frame(form, message.map_err(|status| describe(&codec, &status))))
+    });
+    let mut response = respond(Code::Ok, Body::from_stream(frames));
+    if form == Reply::Events {
+        let headers = response.headers_mut();
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
+        headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        // Or nginx holds events back until its buffer is full.
+        headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
+    }
+    response
+}
+
+/// JSON escapes line breaks, so no text in a message can start a line of its own.
+fn frame(form: Reply, message: Result<Value, Value>) -> Vec<u8> {
+    match (form, message) {
+        (Reply::Events, Ok(message)) => format!("data: {message}\n\n").into(),
+        (Reply::Events, Err(error)) => format!("event: error\ndata: {error}\n\n").into(),
+        (_, Ok(message)) => line(&Value::from_iter([("result", message)])),
+        (_, Err(error)) => line(&Value::from_iter([("error", error)])),
+    }
+}
+
+fn refuse(status: &Status, body: Vec<u8>) -> Response {
+    let mut response = respond(status.code(), body.into());
+    if let Some(delay) = status.get_details_retry_info().and_then(|info| info.retry_delay) {
+        let seconds = delay.as_secs().saturating_add((delay.subsec_nanos() > 0).into());
+        response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+    }
+    response
 }
 
 fn print(codec: &JsonCodec, output: &MessageDescriptor, bytes: &[u8]) -> Result<Value, Status> {

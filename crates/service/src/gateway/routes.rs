@@ -11,13 +11,26 @@ use tonic::Status;
 use crate::json::UnknownFields;
 
 pub(super) struct Route {
-    verb: Method,
+    pub(super) verb: Method,
+    /// As in `/v1/tickets/{id}`.
+    pub(super) template: String,
     segments: Vec<Segment>,
     pub(super) has_body: bool,
+    pub(super) reply: Reply,
     pub(super) method: MethodDescriptor,
     pub(super) grpc_path: PathAndQuery,
     /// Open Match's routes keep its leniency; on ours a misspelt field is a mistake.
     pub(super) open_match: bool,
+}
+
+/// The form of a route's reply.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reply {
+    Single,
+    /// A stream, as one JSON value on each line.
+    Lines,
+    /// A stream whose path ends in `/events`, as server-sent events.
+    Events,
 }
 
 enum Segment {
@@ -47,6 +60,10 @@ impl RouteTable {
         Self(routes)
     }
 
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Route> {
+        self.0.iter()
+    }
+
     /// With `is_form`, a POST falls back to an Open Match GET route of the same path.
     pub(super) fn find(
         &self,
@@ -71,8 +88,9 @@ impl RouteTable {
         let verbs: Vec<_> = found.iter().map(|found| found.route.verb.as_str()).collect();
         Err(match verbs.join(" or ") {
             verbs if verbs.is_empty() => Status::not_found(format!(
-                "this port has no route {path}; tickets are on frontend.http_port, \
-                     queues and directors' calls on backend.http_port, queries on query.http_port"
+                "this port has no route {path}; tickets, results and ratings are on \
+                 frontend.http_port, queues, functions and directors' calls on \
+                 backend.http_port, queries on query.http_port"
             )),
             verbs => Status::unimplemented(format!("{path} takes {verbs}, not {verb}")),
         })
@@ -81,7 +99,8 @@ impl RouteTable {
 
 impl Route {
     fn of(method: MethodDescriptor) -> Option<Self> {
-        if method.is_client_streaming() {
+        // A body stands for a stream of one message, but nothing can stand for a dialogue.
+        if method.is_client_streaming() && method.is_server_streaming() {
             return None;
         }
         let extension = method.parent_pool().get_extension_by_name("google.api.http")?;
@@ -96,18 +115,33 @@ impl Route {
             .into_iter()
             .find_map(|verb| Some((text(&verb.as_str().to_lowercase())?, verb)))?;
         let service = method.parent_service();
+        let reply = match method.is_server_streaming() {
+            false => Reply::Single,
+            true if template.ends_with("/events") => Reply::Events,
+            true => Reply::Lines,
+        };
         Some(Self {
             verb,
+            reply,
             segments: template.split('/').map(Segment::of).collect(),
             has_body: text("body").is_some(),
             grpc_path: format!("/{}/{}", service.full_name(), method.name()).parse().ok()?,
             open_match: service.package_name() == "openmatch",
             method,
+            template,
         })
     }
 
     pub(super) fn unknown_fields(&self) -> UnknownFields {
         if self.open_match { UnknownFields::Ignore } else { UnknownFields::Refuse }
+    }
+
+    /// The fields that the path gives.
+    pub(super) fn variables(&self) -> impl Iterator<Item = &str> {
+        self.segments.iter().filter_map(|segment| match segment {
+            Segment::Literal(_) => None,
+            Segment::Variable { field, .. } => Some(field.as_str()),
+        })
     }
 
     fn literal_len(&self) -> usize {

@@ -19,6 +19,7 @@ pub use parse::{MAX_DEPTH, parse};
 use prost::Name;
 use prost_reflect::{DescriptorPool, MessageDescriptor};
 use serde_json::Value;
+pub(crate) use well_known::WellKnown;
 
 static BUILT_IN: LazyLock<DescriptorPool> = LazyLock::new(|| {
     let mut pool = DescriptorPool::new();

@@ -13,7 +13,7 @@ const DURATION_SECONDS: u64 = 315_576_000_000;
 const NANOS: u32 = 1_000_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum WellKnown {
+pub(crate) enum WellKnown {
     Any,
     Duration,
     Empty,
@@ -25,7 +25,7 @@ pub(super) enum WellKnown {
 }
 
 impl WellKnown {
-    pub(super) fn of(message: &MessageDescriptor) -> Option<Self> {
+    pub(crate) fn of(message: &MessageDescriptor) -> Option<Self> {
         Some(match message.full_name().strip_prefix("google.protobuf.")? {
             "Any" => Self::Any,
             "Duration" => Self::Duration,

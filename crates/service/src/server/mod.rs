@@ -13,7 +13,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use health::Health;
-use http::{Request, StatusCode, Version};
+use http::{Method, Request, StatusCode, Version};
 pub use services::Services;
 pub(crate) use stack::Stack;
 use tokio::task::JoinHandle;
@@ -162,6 +162,7 @@ async fn answer_http(web: Arc<(Gateway, Health)>, request: Request<Body>) -> Res
     let (gateway, health) = &*web;
     match request.uri().path() {
         "/healthz" => health.healthz(request.into_parts().0.uri.query()).await,
+        "/openapi.json" if request.method() == Method::GET => gateway.openapi(),
         _ => gateway.handle(request).await,
     }
 }

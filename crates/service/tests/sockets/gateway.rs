@@ -287,3 +287,32 @@ async fn headers_become_metadata() {
     assert_eq!((&metadata["authorization"], &metadata["trace"]), (&json!("Bearer k"), &json!("t")));
     assert_eq!((metadata.get("host"), metadata.get("grpc-encoding")), (None, None));
 }
+
+#[tokio::test]
+async fn a_route_of_events_sends_them_whatever_is_accepted() {
+    let rig = Rig::start();
+    let request = rig.request("GET /v1/tickets/a,b%0A%0Adata:%20c,!14/events");
+    let response = request.header("accept", "application/json").send().await.unwrap();
+    assert_eq!(response.headers()["content-type"], "text/event-stream");
+    let expected = r#"data: {"id":"a"}
+
+data: {"id":"b\n\ndata: c"}
+
+event: error
+data: {"code":14,"message":"on purpose"}
+
+"#;
+    assert_eq!(response.text().await.unwrap(), expected);
+
+    let refusal = json!({"code": 5, "message": "on purpose"});
+    assert_eq!(rig.call("GET /v1/tickets/!5/events", "").await, (404, refusal));
+}
+
+#[tokio::test]
+async fn a_delay_before_retrying_becomes_a_header_in_whole_seconds() {
+    let rig = Rig::start();
+    for line in [get("!later"), watch("!later"), "GET /v1/tickets/!later/events".into()] {
+        let response = rig.request(&line).send().await.unwrap();
+        assert_eq!(response.headers()["retry-after"], "3", "{line}");
+    }
+}

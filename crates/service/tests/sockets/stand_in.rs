@@ -60,7 +60,10 @@ impl Rig {
         };
         let shutdown = CancellationToken::new();
         let server = Server::start(Role::Frontend, config, services, readiness, shutdown.clone())?;
-        let client = reqwest::Client::builder().no_proxy().build()?;
+        #[allow(deprecated, reason = "ring is the provider that gRPC uses too")]
+        let provider = rustls::crypto::ring::default_provider();
+        _ = provider.install_default();
+        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
         Ok(Self { server, shutdown, controls, client })
     }
 
@@ -169,6 +172,9 @@ impl<const NATIVE: bool> tower::Service<http::Request<Body>> for StandIn<NATIVE>
                 elapsed_seconds: sent.wait.map(|wait| wait.seconds as f64),
                 ..Default::default()
             }),
+            (true, "WatchTicket") => streaming(call, move |sent: v1::WatchTicketRequest| {
+                play(&controls, &sent.id, |id| v1::Ticket { id, ..Default::default() })
+            }),
             _ => async { panic!("this call has no stand-in") }.boxed(),
         }
     }
@@ -217,6 +223,10 @@ fn play<T: Send + 'static>(
                 (_, Some("details")) => {
                     let details = ErrorDetails::with_error_info("SLOW", "test", []);
                     yield Err(Status::with_error_details(Code::Unknown, "on purpose", details));
+                }
+                (_, Some("later")) => {
+                    let details = ErrorDetails::with_retry_info(Some(Duration::from_millis(2_100)));
+                    yield Err(Status::with_error_details(Code::Unavailable, "on purpose", details));
                 }
                 (_, Some(code)) => yield Err(Status::new(Code::from(code.parse::<i32>().unwrap()), "on purpose")),
                 (_, None) => yield Ok(reply(step.to_owned())),
