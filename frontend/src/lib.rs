@@ -2,11 +2,16 @@
 
 mod backfills;
 mod history;
+mod latency;
 mod native;
 mod open_match;
 mod opt_in;
+mod refusals;
+mod status;
 mod views;
 mod watch;
+
+use std::sync::Arc;
 
 use matchwright_proto::{
     openmatch::frontend_service_server::FrontendServiceServer, v1::frontend_server::FrontendServer,
@@ -20,16 +25,28 @@ pub async fn start(
     store: Store,
     shutdown: CancellationToken,
 ) -> anyhow::Result<Server> {
+    let latency = Arc::new(latency::Latency::open(&config.latency)?);
     let watchers = watch::Watchers::start(store.clone(), shutdown.clone());
     let catalog = Catalog::open(config, &store, &shutdown).await?;
     let history = history::History::start(config, &store, &catalog, &shutdown).await?;
-    let queues = config.queues.keys().cloned().collect();
     let services = Services::default()
         .with(FrontendServiceServer::new(open_match::OpenMatch {
             store: store.clone(),
             watchers: watchers.clone(),
+            latency: latency.clone(),
         }))
-        .with(FrontendServer::new(native::Native { store: store.clone(), watchers, queues }));
+        .with(FrontendServer::new(native::Native {
+            store: store.clone(),
+            catalog: catalog.clone(),
+            history: history.clone(),
+            latency,
+            statuses: status::Statuses::new(store.clone(), catalog.clone(), watchers),
+        }));
     let services = backfills::serve(history.serve(services), &store, &catalog);
-    Server::over_store(Role::Frontend, config, services, store, shutdown)
+    let server = Server::over_store(Role::Frontend, config, services, store, shutdown.clone())?;
+    server.spawn(async move {
+        shutdown.cancelled().await;
+        history.stopped().await;
+    });
+    Ok(server)
 }

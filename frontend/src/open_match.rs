@@ -9,11 +9,16 @@ use matchwright_service::{OrStatus, unreadable};
 use matchwright_store::{Created, NewTicket, Store, TicketRecord};
 use tonic::{Request, Response, Status};
 
-use crate::{opt_in, views, watch::Watchers};
+use crate::{
+    latency::Latency,
+    opt_in, refusals, views,
+    watch::{Interest, Watchers},
+};
 
 pub(crate) struct OpenMatch {
     pub(crate) store: Store,
     pub(crate) watchers: Arc<Watchers>,
+    pub(crate) latency: Arc<Latency>,
 }
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -49,27 +54,29 @@ impl FrontendService for OpenMatch {
 
     async fn create_ticket(&self, request: Request<om::CreateTicketRequest>) -> Reply<om::Ticket> {
         let (headers, _, request) = request.into_parts();
-        let ticket = required("ticket", request.ticket)?;
+        let mut ticket = required("ticket", request.ticket)?;
         if ticket.assignment.is_some() {
             return Err(Status::invalid_argument("tickets cannot be created with an assignment"));
         }
         if ticket.create_time.is_some() {
             return Err(Status::invalid_argument("tickets cannot be created with create time set"));
         }
+        self.latency.admit_party(&mut ticket).or_status()?;
         let (id, body) = (Id::random(), Ticket::body_from_open_match(ticket).or_status()?);
         let new = NewTicket {
             id: id.clone(),
             body: body.clone(),
             players: opt_in::players(&headers).or_status()?,
             idempotency_key: opt_in::idempotency_key(&headers).or_status()?,
-            repeats_ended: false,
+            ..NewTicket::default()
         };
         match self.store.create_ticket(new).await.or_status()? {
             Created::New { create_time } => Ticket::open_match_from_body(&id, create_time, &body)
                 .map(Response::new)
                 .map_err(unreadable),
             Created::Repeated(first) => self.show(&first).await,
-            Created::PlayerBusy { player, ticket } => Err(views::player_busy(&player, &ticket)),
+            Created::PlayerBusy { player, ticket } => Err(refusals::player_busy(&player, &ticket)),
+            Created::Cooling { player, left } => Err(refusals::cooling(&player, left)),
         }
     }
 
@@ -91,7 +98,7 @@ impl FrontendService for OpenMatch {
         request: Request<om::WatchAssignmentsRequest>,
     ) -> Reply<Self::WatchAssignmentsStream> {
         let id = Id::from(request.into_inner().ticket_id);
-        let mut watch = self.watchers.watch(id.clone());
+        let mut watch = self.watchers.watch(id.clone(), Interest::Finish);
         let mut ticket = live(&id, self.store.ticket(id.clone()).await.or_status()?)?;
         let (store, watchers) = (self.store.clone(), self.watchers.clone());
         let assignments = async_stream::try_stream! {

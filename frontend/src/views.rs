@@ -1,8 +1,10 @@
 //! Stored records as each API shows them.
 
+use std::time::Duration;
+
 use matchwright_model::{
-    Attributes, Backfill, Id, Invalid, PARTY_EXTENSION, QUEUE_ARGUMENT, Text, Ticket, Value, pack,
-    unpack,
+    Attributes, Backfill, PARTY_EXTENSION, QUEUE_ARGUMENT, Reader, Ticket, Value,
+    native_assignment, pack, unpack,
 };
 use matchwright_proto::{openmatch, v1};
 use matchwright_service::unreadable;
@@ -45,7 +47,8 @@ pub(crate) fn open_match_assignment(
     let Some(bytes) = &stored.assignment else { return Ok(None) };
     let mut assignment = openmatch::Assignment::decode(&**bytes).map_err(unreadable)?;
     if let Some(assigned) = assigned {
-        assignment.extensions.entry(MATCH_EXTENSION.into()).or_insert(pack(&roster(assigned)?));
+        let roster = roster(assigned, Reader::Ticket(&stored.id))?;
+        assignment.extensions.entry(MATCH_EXTENSION.into()).or_insert(pack(&roster));
     }
     Ok(Some(assignment))
 }
@@ -55,72 +58,84 @@ pub(crate) fn backfill(stored: BackfillRecord) -> Result<openmatch::Backfill, St
     Ok(backfill.map_err(unreadable)?.open_match().clone())
 }
 
+/// Without what changes from moment to moment, which is [`crate::status`]'s to add.
 pub(crate) fn native_ticket(
     stored: &TicketRecord,
+    ticket: &Ticket,
     assigned: Option<MatchRecord>,
 ) -> Result<v1::Ticket, Status> {
-    let ticket = decode(stored)?;
     let own = ticket
         .attributes()
         .filter(|attribute| !matches!(attribute, (QUEUE_ARGUMENT, Value::Text(_))));
     let attributes: Attributes = own.map(|(name, value)| (name.into(), value.clone())).collect();
     let mut message = ticket.to_open_match();
-    message
-        .extensions
-        .retain(|name, value| name != PARTY_EXTENSION || unpack::<v1::Party>(value).is_none());
-    let state = match stored.state {
-        State::Searching => v1::ticket::State::Searching,
-        State::Proposed => v1::ticket::State::Proposed,
-        State::Assigned => v1::ticket::State::Assigned,
-        State::Cancelled => v1::ticket::State::Cancelled,
-        State::Expired => v1::ticket::State::Expired,
-    };
+    let party = message.extensions.get(PARTY_EXTENSION).and_then(unpack::<v1::Party>);
+    if party.is_some() {
+        message.extensions.remove(PARTY_EXTENSION);
+    }
+    let mut written = party.and_then(Result::ok).unwrap_or_default().players.into_iter();
+    let players = ticket.players().iter().map(|player| {
+        let v1::Player { id, attributes, rtt_ms, .. } = ticket.native_player(player);
+        v1::Player { id, attributes, rtt_ms, ..written.next().unwrap_or_default() }
+    });
+
+    let private = assigned.as_ref().map_or(&[][..], |assigned| &assigned.private);
+    let assignment = stored.assignment.as_deref();
+    let assignment =
+        assignment.map(|bytes| native_assignment(bytes, private, Reader::Ticket(&stored.id)));
+    let roster = assigned.map(|assigned| roster(assigned, Reader::Ticket(&stored.id)));
     Ok(v1::Ticket {
         id: message.id,
-        state: state.into(),
+        state: state(stored.state).into(),
         queue: ticket.fields.attributes.text(QUEUE_ARGUMENT).unwrap_or_default().into(),
-        players: ticket.players().iter().map(|player| ticket.native_player(player)).collect(),
+        players: players.collect(),
         attributes: attributes.to_struct(),
         tags: message.search_fields.unwrap_or_default().tags,
         extensions: message.extensions,
         create_time: message.create_time,
-        elapsed_seconds: Some(stored.waited.as_millis() as f64 / 1e3),
-        r#match: assigned
-            .map(|assigned| Ok::<_, Status>(v1::Match { assignment: None, ..roster(assigned)? }))
-            .transpose()?,
-        assignment: stored.assignment.as_deref().map(native_assignment).transpose()?,
+        r#match: roster.transpose()?.map(|roster| v1::Match { assignment: None, ..roster }),
+        assignment: assignment.transpose().map_err(unreadable)?,
         reason: stored.reason.as_deref().unwrap_or_default().into(),
+        ready_check: stored.ready_check.as_ref().map(|check| v1::ReadyCheck {
+            seconds_left: None,
+            players: check.players.try_into().unwrap_or(u32::MAX),
+            accepted: check.accepted.try_into().ok(),
+            awaited: check.awaited.iter().map(ToString::to_string).collect(),
+        }),
         ..Default::default()
     })
 }
 
-fn native_assignment(stored: &[u8]) -> Result<v1::Assignment, Status> {
-    let openmatch::Assignment { connection, extensions } =
-        Message::decode(stored).map_err(unreadable)?;
-    Ok(v1::Assignment { connection, extensions, ..Default::default() })
+pub(crate) fn state(state: State) -> v1::ticket::State {
+    match state {
+        State::Searching => v1::ticket::State::Searching,
+        State::Proposed => v1::ticket::State::Proposed,
+        State::Confirming => v1::ticket::State::Confirming,
+        State::Assigned => v1::ticket::State::Assigned,
+        State::Cancelled => v1::ticket::State::Cancelled,
+        State::Expired => v1::ticket::State::Expired,
+    }
 }
 
-pub(crate) fn native_match(stored: MatchRecord) -> Result<v1::Match, Status> {
-    let proposed = v1::Match::decode(stored.body).map_err(unreadable)?;
+/// To the millisecond.
+pub(crate) fn seconds(span: Duration) -> f64 {
+    span.as_millis() as f64 / 1e3
+}
+
+pub(crate) fn native_match(stored: MatchRecord, reader: Reader<'_>) -> Result<v1::Match, Status> {
+    let assignment = native_assignment(&stored.assignment, &stored.private, reader);
     Ok(v1::Match {
         region: stored.region.into(),
-        assignment: Some(native_assignment(&stored.assignment)?),
-        ..proposed
+        assignment: Some(assignment.map_err(unreadable)?),
+        ..v1::Match::decode(stored.body).map_err(unreadable)?
     })
 }
 
 /// A match as its players may see it: without one another's ratings and pings.
-pub(crate) fn roster(stored: MatchRecord) -> Result<v1::Match, Status> {
-    let mut shown = v1::Match { score: None, explanation: None, ..native_match(stored)? };
+pub(crate) fn roster(stored: MatchRecord, reader: Reader<'_>) -> Result<v1::Match, Status> {
+    let mut shown = v1::Match { score: None, explanation: None, ..native_match(stored, reader)? };
     for seat in shown.teams.iter_mut().flat_map(|team| &mut team.players) {
         (seat.attributes, seat.rtt_ms, seat.wait_seconds) = Default::default();
     }
     Ok(shown)
-}
-
-pub(crate) fn player_busy(player: &Text, ticket: &Id) -> Status {
-    let player = Invalid::quote(player);
-    Status::already_exists(format!(
-        "player {player} already waits on ticket {ticket}; cancel that one first"
-    ))
 }

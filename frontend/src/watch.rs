@@ -6,7 +6,7 @@ use std::{sync::Arc, time::Duration};
 use foldhash::HashMap;
 use matchwright_model::Id;
 use matchwright_service::{CancellationToken, OrStatus, stopping};
-use matchwright_store::{Change, Error, Feed, Page, Store, TicketRecord};
+use matchwright_store::{Change, Error, Feed, Page, State, Store, TicketRecord};
 use parking_lot::Mutex;
 use tokio::{sync::watch, time::sleep};
 use tonic::Status;
@@ -19,10 +19,33 @@ const QUIET_INTERVAL: Duration = Duration::from_secs(1);
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
 
+/// Which changes wake a watcher. Each wake-up costs a read, so none gets more than it needs.
+#[derive(Clone, Copy)]
+pub(crate) enum Interest {
+    /// The ticket is assigned, has ended or is gone.
+    Finish,
+    /// That, or a ready check.
+    Prompts,
+    Everything,
+}
+
+impl Interest {
+    const ALL: [Self; 3] = [Self::Finish, Self::Prompts, Self::Everything];
+
+    fn covers(self, state: Option<State>) -> bool {
+        match self {
+            Self::Finish => state.is_none_or(State::is_finished),
+            Self::Prompts => state == Some(State::Confirming) || Self::Finish.covers(state),
+            Self::Everything => true,
+        }
+    }
+}
+
 pub(crate) struct Watchers {
     store: Store,
     shutdown: CancellationToken,
-    by_ticket: Mutex<HashMap<Id, watch::Sender<()>>>,
+    /// For each interest.
+    by_ticket: Mutex<[HashMap<Id, watch::Sender<()>>; Interest::ALL.len()]>,
 }
 
 impl Watchers {
@@ -34,9 +57,10 @@ impl Watchers {
     }
 
     /// Start a watch before reading the ticket, and no change can fall between the two.
-    pub(crate) fn watch(self: &Arc<Self>, id: Id) -> Watch {
-        let woken = self.by_ticket.lock().entry(id.clone()).or_default().subscribe();
-        Watch { watchers: self.clone(), id, woken: Some(woken) }
+    pub(crate) fn watch(self: &Arc<Self>, id: Id, interest: Interest) -> Watch {
+        let woken =
+            self.by_ticket.lock()[interest as usize].entry(id.clone()).or_default().subscribe();
+        Watch { watchers: self.clone(), id, interest, woken: Some(woken) }
     }
 
     /// Reads from the store, sitting out an outage: a watch that failed would only be made again.
@@ -74,16 +98,17 @@ impl Watchers {
     }
 
     fn wake(&self, page: &Page) {
-        let by_ticket = self.by_ticket.lock();
-        if page.reset {
-            by_ticket.values().for_each(|watchers| watchers.send_replace(()));
-        }
-        for change in &page.changes {
-            if let Change::Ticket(id, state) = change
-                && state.is_none_or(|state| state.is_finished())
-                && let Some(watchers) = by_ticket.get(id)
-            {
-                watchers.send_replace(());
+        for (interest, by_ticket) in Interest::ALL.into_iter().zip(&*self.by_ticket.lock()) {
+            if page.reset {
+                by_ticket.values().for_each(|watchers| watchers.send_replace(()));
+            }
+            for change in &page.changes {
+                if let Change::Ticket(change) = change
+                    && interest.covers(change.state)
+                    && let Some(watchers) = by_ticket.get(&change.id)
+                {
+                    watchers.send_replace(());
+                }
             }
         }
     }
@@ -93,24 +118,29 @@ impl Watchers {
 pub(crate) struct Watch {
     watchers: Arc<Watchers>,
     id: Id,
+    interest: Interest,
     /// `None` only while it is being dropped.
     woken: Option<watch::Receiver<()>>,
 }
 
 impl Watch {
-    /// The ticket, once it may have been assigned, ended or removed.
-    pub(crate) async fn changed(&mut self) -> Result<Option<TicketRecord>, Status> {
-        let Self { watchers, id, woken } = self;
-        if let Some(woken) = woken {
-            watchers.shutdown.run_until_cancelled(woken.changed()).await;
+    /// Returns when the ticket may have changed, or the server is stopping. Safe to cancel.
+    pub(crate) async fn woken(&mut self) {
+        if let Some(woken) = &mut self.woken {
+            self.watchers.shutdown.run_until_cancelled(woken.changed()).await;
         }
-        watchers.patiently(|| watchers.store.ticket(id.clone())).await
+    }
+
+    /// The ticket, once it may have changed.
+    pub(crate) async fn changed(&mut self) -> Result<Option<TicketRecord>, Status> {
+        self.woken().await;
+        self.watchers.patiently(|| self.watchers.store.ticket(self.id.clone())).await
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let mut by_ticket = self.watchers.by_ticket.lock();
+        let by_ticket = &mut self.watchers.by_ticket.lock()[self.interest as usize];
         // Under the lock, so that of two watches ending together one sees that it is the last.
         self.woken = None;
         if by_ticket.get(&self.id).is_some_and(watch::Sender::is_closed) {
@@ -121,7 +151,7 @@ impl Drop for Watch {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_store::{NewTicket, Settings, State, SystemClock};
+    use matchwright_store::{NewTicket, Settings, SystemClock};
 
     use super::*;
 
@@ -132,12 +162,12 @@ mod tests {
         store.create_ticket(NewTicket { id: "a".into(), ..NewTicket::default() }).await.unwrap();
         sleep(QUIET_INTERVAL).await;
 
-        let [mut first, second] = [(); 2].map(|()| watchers.watch("a".into()));
+        let [mut first, second] = [(); 2].map(|()| watchers.watch("a".into(), Interest::Finish));
         assert!(tokio::time::timeout(Duration::from_secs(60), first.changed()).await.is_err());
         drop(second);
         store.cancel_ticket("a".into()).await.unwrap();
         assert_eq!(first.changed().await.unwrap().unwrap().state, State::Cancelled);
         drop(first);
-        assert!(watchers.by_ticket.lock().is_empty());
+        assert!(watchers.by_ticket.lock().iter().all(HashMap::is_empty));
     }
 }

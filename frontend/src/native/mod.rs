@@ -1,0 +1,140 @@
+//! `matchwright.v1.Frontend`.
+
+mod answers;
+mod writes;
+
+use std::{sync::Arc, time::Duration};
+
+use matchwright_model::{Id, Invalid, Reader};
+use matchwright_proto::v1::{self, frontend_server::Frontend};
+use matchwright_service::{OrStatus, catalog::Catalog};
+use matchwright_store::{Counts, Store};
+use tonic::{Request, Response, Status};
+
+use crate::{
+    history::History,
+    latency::Latency,
+    refusals,
+    status::{Statuses, Updates},
+    views,
+};
+
+const MAX_WAIT: Duration = Duration::from_secs(60);
+
+pub(crate) struct Native {
+    pub(crate) store: Store,
+    pub(crate) catalog: Catalog,
+    pub(crate) history: History,
+    pub(crate) latency: Arc<Latency>,
+    pub(crate) statuses: Arc<Statuses>,
+}
+
+type Reply<T> = Result<Response<T>, Status>;
+
+fn checked_wait(wait: Option<prost_types::Duration>) -> Result<Duration, Invalid> {
+    let wait = Duration::try_from(wait.unwrap_or_default()).ok().filter(|wait| *wait <= MAX_WAIT);
+    wait.ok_or_else(|| Invalid::new("wait", "must be from 0s to 60s; ask again to wait longer"))
+}
+
+#[tonic::async_trait]
+impl Frontend for Native {
+    type WatchTicketStream = Updates;
+
+    async fn create_ticket(&self, request: Request<v1::CreateTicketRequest>) -> Reply<v1::Ticket> {
+        let request = request.into_inner();
+        let wait = checked_wait(request.wait).or_status()?;
+        let stored = self.create(request).await?;
+        // The ticket exists now, so its id must reach the caller even if the wait goes wrong.
+        if !wait.is_zero()
+            && let Ok(later) = self.statuses.await_news(&stored.id, wait).await
+        {
+            return Ok(Response::new(later));
+        }
+        self.statuses.show(&stored).await.map(Response::new)
+    }
+
+    async fn get_ticket(&self, request: Request<v1::GetTicketRequest>) -> Reply<v1::Ticket> {
+        let request = request.into_inner();
+        let wait = checked_wait(request.wait).or_status()?;
+        self.statuses.await_news(&request.id.into(), wait).await.map(Response::new)
+    }
+
+    async fn update_ticket(&self, request: Request<v1::UpdateTicketRequest>) -> Reply<v1::Ticket> {
+        let edited = self.edit(request.into_inner()).await?;
+        self.statuses.show(&edited).await.map(Response::new)
+    }
+
+    async fn watch_ticket(&self, request: Request<v1::WatchTicketRequest>) -> Reply<Updates> {
+        self.statuses.clone().follow(request.into_inner().id.into()).await.map(Response::new)
+    }
+
+    async fn accept_match(&self, request: Request<v1::ReadyCheckAnswer>) -> Reply<v1::Ticket> {
+        let accept = |id, player| self.store.accept_match(id, player);
+        let stored = answers::give(request.into_inner(), accept).await?;
+        self.statuses.show(&stored).await.map(Response::new)
+    }
+
+    async fn decline_match(&self, request: Request<v1::ReadyCheckAnswer>) -> Reply<v1::Ticket> {
+        let decline = |id, player| self.store.decline_match(id, player);
+        let stored = answers::give(request.into_inner(), decline).await?;
+        self.statuses.show(&stored).await.map(Response::new)
+    }
+
+    async fn heartbeat(&self, request: Request<v1::HeartbeatRequest>) -> Reply<v1::Ticket> {
+        let stored = self.beat(request.into_inner()).await?;
+        self.statuses.show(&stored).await.map(Response::new)
+    }
+
+    async fn cancel_ticket(&self, request: Request<v1::CancelTicketRequest>) -> Reply<v1::Ticket> {
+        let id = Id::from(request.into_inner().id);
+        let stored = self.store.cancel_ticket(id.clone()).await.or_status()?;
+        let stored = stored.ok_or_else(|| refusals::no_ticket(&id))?;
+        self.statuses.show(&stored).await.map(Response::new)
+    }
+
+    async fn count_tickets(&self, _: Request<v1::CountTicketsRequest>) -> Reply<v1::TicketCounts> {
+        let Counts { searching, proposed, confirming, assigned, .. } =
+            self.store.counts().await.or_status()?;
+        let [searching, proposed, confirming, assigned] =
+            [searching, proposed, confirming, assigned]
+                .map(|count| Some(count.try_into().unwrap_or(u32::MAX)));
+        Ok(Response::new(v1::TicketCounts { searching, proposed, assigned, confirming }))
+    }
+
+    async fn get_player(&self, request: Request<v1::GetPlayerRequest>) -> Reply<v1::PlayerStatus> {
+        let id = request.into_inner().id;
+        let found = self.store.player(id.as_str().into()).await.or_status()?;
+        let ticket = match &found.ticket {
+            Some(ticket) => Some(self.statuses.show(ticket).await?),
+            None if found.latest_match.is_some() || found.cooldown.is_some() => None,
+            None => {
+                let problem = format!(
+                    "player {} has no ticket, and no match within store.match_retention",
+                    Invalid::quote(&id)
+                );
+                return Err(Status::not_found(problem));
+            }
+        };
+        let latest = found.latest_match.map(|stored| views::roster(stored, Reader::Player(&id)));
+        Ok(Response::new(v1::PlayerStatus {
+            r#match: latest.transpose()?,
+            cooldown_seconds: found.cooldown.map(views::seconds),
+            id,
+            ticket,
+        }))
+    }
+
+    async fn get_match(&self, request: Request<v1::GetMatchRequest>) -> Reply<v1::Match> {
+        let id = Id::from(request.into_inner().id);
+        let found = match self.store.assigned_match(id.clone()).await.or_status()? {
+            Some(stored) => Some(views::native_match(stored, Reader::GameServer)?),
+            None => self.history.past_match(&id).await?,
+        };
+        found.map(Response::new).ok_or_else(|| {
+            Status::not_found(format!(
+                "there is no match {}; one is kept from its assignment until the history drops it",
+                Invalid::quote(&id)
+            ))
+        })
+    }
+}

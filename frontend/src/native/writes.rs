@@ -1,0 +1,150 @@
+//! The calls that write a ticket's body.
+
+use std::sync::Arc;
+
+use matchwright_model::{Id, Invalid, QUEUE_ARGUMENT, Ticket, limits};
+use matchwright_proto::v1;
+use matchwright_service::{OrStatus, config::QueueConfig};
+use matchwright_store::{Beat, Created, NewTicket, State, TicketRecord};
+use tonic::Status;
+
+use super::Native;
+use crate::{refusals, views};
+
+/// How often a write starts over because another landed between its read and its write.
+const ATTEMPTS: usize = 16;
+
+impl Native {
+    pub(super) async fn create(
+        &self,
+        mut request: v1::CreateTicketRequest,
+    ) -> Result<TicketRecord, Status> {
+        let queue = self.queue(&request.queue).await.or_status()?;
+        let key = std::mem::take(&mut request.idempotency_key);
+        limits::check_bytes("idempotency_key", key.len(), limits::ID_BYTES).or_status()?;
+        limits::check_party_size(request.players.len()).or_status()?;
+        self.latency.admit(&mut request.players).or_status()?;
+        self.history.rate(&queue, &mut request).await?;
+
+        let new = NewTicket {
+            id: Id::random(),
+            players: request.players.iter().map(|player| player.id.as_str().into()).collect(),
+            idempotency_key: (!key.is_empty()).then(|| key.as_str().into()),
+            repeats_ended: true,
+            heartbeat_timeout: queue.heartbeat_timeout,
+            body: Ticket::body_from_native(request).or_status()?,
+        };
+        let (id, body) = (new.id.clone(), new.body.clone());
+        match self.store.create_ticket(new).await.or_status()? {
+            Created::New { create_time } => Ok(TicketRecord::just_created(id, create_time, body)),
+            Created::Repeated(first) => Ok(first),
+            Created::PlayerBusy { player, ticket } => Err(refusals::player_busy(&player, &ticket)),
+            Created::Cooling { player, left } => Err(refusals::cooling(&player, left)),
+        }
+    }
+
+    async fn queue(&self, name: &str) -> Result<Arc<QueueConfig>, Invalid> {
+        self.catalog.queue(name).await.ok_or_else(|| {
+            let known = self.catalog.queues().into_iter().take(20).map(|(name, _)| name);
+            let known = Vec::from_iter(known).join(", ");
+            let problem = match name {
+                "" => "is required".into(),
+                _ => format!("there is no queue {}", Invalid::quote(name)),
+            };
+            Invalid::new("queue", format!("{problem}; the queues include {known}"))
+        })
+    }
+
+    pub(super) async fn edit(
+        &self,
+        mut request: v1::UpdateTicketRequest,
+    ) -> Result<TicketRecord, Status> {
+        let id = Id::from(request.id.as_str());
+        if !request.players.is_empty() {
+            limits::check_party_size(request.players.len()).or_status()?;
+        }
+        self.latency.admit(&mut request.players).or_status()?;
+        for _ in 0..ATTEMPTS {
+            let stored = self.statuses.stored(&id).await?;
+            if stored.state != State::Searching {
+                return Err(refusals::not_editable(&stored));
+            }
+            let (ticket, mut edit) = (views::decode(&stored)?, request.clone());
+            for player in &mut edit.players {
+                player.rtt_time = Some((stored.create_time + stored.waited).into());
+            }
+            if let Some(name) = ticket.fields.attributes.text(QUEUE_ARGUMENT)
+                && let Some(queue) = self.catalog.queue(name).await
+            {
+                keep_stored_ratings(&mut edit, &queue);
+            }
+            let body = ticket.edited_body(edit).or_status()?;
+            let edited = self.store.edit_ticket(id.clone(), stored.version, body);
+            if let Some(edited) = edited.await.or_status()? {
+                return Ok(edited);
+            }
+        }
+        Err(refusals::contended(&id))
+    }
+
+    /// A heartbeat for a finished ticket changes nothing, and its reply tells the caller the end.
+    pub(super) async fn beat(&self, request: v1::HeartbeatRequest) -> Result<TicketRecord, Status> {
+        let v1::HeartbeatRequest { id, player, rtt_ms, location, address } = request;
+        let mut samples = v1::Player { rtt_ms, location, address, ..Default::default() };
+        self.latency.admit_one(&mut samples).or_status()?;
+        let id = Id::from(id);
+        let is_bare = player.is_empty() && samples.rtt_ms.is_empty();
+        let mut stored = if is_bare { None } else { Some(self.statuses.stored(&id).await?) };
+
+        // Every member of a party may ping at once, and one of them wins each time.
+        for _ in 0..ATTEMPTS + limits::PARTY_SIZE {
+            let refresh = match &stored {
+                Some(stored) => self.refresh(stored, &player, &samples).or_status()?,
+                None => None,
+            };
+            match self.store.heartbeat(id.clone(), refresh).await.or_status()? {
+                Some((Beat::Heard | Beat::Finished, ticket)) => return Ok(ticket),
+                Some((Beat::Stale, newer)) => stored = Some(newer),
+                None => return Err(refusals::no_ticket(&id)),
+            }
+        }
+        Err(refusals::contended(&id))
+    }
+
+    /// The body with these samples in it, and the version that it was made from.
+    fn refresh(
+        &self,
+        stored: &TicketRecord,
+        player: &str,
+        samples: &v1::Player,
+    ) -> Result<Option<(u64, bytes::Bytes)>, Invalid> {
+        let (created, now) = (stored.create_time, stored.create_time + stored.waited);
+        let body = Ticket::body_with_party(&stored.body, |party| {
+            let is_meant = |member: &v1::Player| player.is_empty() || member.id == player;
+            if party.is_empty() {
+                let problem = "has no party to take pings; edit its rtt.REGION attributes instead";
+                return Err(Invalid::new("ticket", problem));
+            } else if !party.iter().any(is_meant) {
+                return Err(refusals::stranger(player));
+            }
+            let mut meant = party.iter_mut().filter(|member| is_meant(member));
+            meant.try_for_each(|member| self.latency.blend(member, samples, created, now))
+        })?;
+        Ok((!samples.rtt_ms.is_empty()).then_some((stored.version, body)))
+    }
+}
+
+/// In a rated queue the stored rating replaces a supplied one, in an edit as in a new ticket.
+fn keep_stored_ratings(edit: &mut v1::UpdateTicketRequest, queue: &QueueConfig) {
+    if queue.rating.is_none() {
+        return;
+    }
+    let of_players = edit.players.iter_mut().map(|player| {
+        player.recent_opponents.clear();
+        &mut player.attributes
+    });
+    for attributes in of_players.chain([&mut edit.attributes]).flatten() {
+        attributes.fields.remove(queue.rating_attribute());
+        attributes.fields.remove(queue.rd_attribute());
+    }
+}

@@ -1,0 +1,78 @@
+//! Why a call about a ticket or a player is turned down.
+
+use std::time::Duration;
+
+use matchwright_model::{Id, Invalid, Text};
+use matchwright_store::{State, TicketRecord};
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, StatusExt};
+
+/// Of the `google.rpc.ErrorInfo` by which a program tells refusals of one code apart.
+const DOMAIN: &str = "matchwright";
+
+pub(crate) fn no_ticket(id: &str) -> Status {
+    let id = Invalid::quote(id);
+    Status::not_found(format!("there is no ticket {id}; one that ended is kept for 60 s"))
+}
+
+pub(crate) fn player_busy(player: &Text, ticket: &Id) -> Status {
+    let player = Invalid::quote(player);
+    Status::already_exists(format!(
+        "player {player} already waits on ticket {ticket}; cancel that one first"
+    ))
+}
+
+/// Not RESOURCE_EXHAUSTED: HTTP clients repeat a 429 by themselves, and would queue a player who
+/// has long since left.
+pub(crate) fn cooling(player: &Text, left: Duration) -> Status {
+    let seconds = left.as_secs_f64().ceil();
+    let message = format!(
+        "player {} is in a cooldown for declining or missing a ready check; queue again in {seconds} s",
+        Invalid::quote(player)
+    );
+    let mut details =
+        ErrorDetails::with_error_info("COOLDOWN", DOMAIN, [("player".into(), player.to_string())]);
+    details.set_retry_info(Some(left));
+    Status::with_error_details(Code::FailedPrecondition, message, details)
+}
+
+pub(crate) fn stranger(player: &str) -> Invalid {
+    let problem = format!(
+        "{} is not on this ticket; name one of its players, or none for the whole party",
+        Invalid::quote(player)
+    );
+    Invalid::new("player", problem)
+}
+
+pub(crate) fn late(ticket: &TicketRecord) -> Status {
+    let (id, state) = (&ticket.id, name(ticket.state));
+    let message = format!("the ready check of ticket {id} is over, and the ticket is {state}");
+    precondition("READY_CHECK_OVER", message)
+}
+
+pub(crate) fn no_check(ticket: &TicketRecord) -> Status {
+    let (id, state) = (&ticket.id, name(ticket.state));
+    let message =
+        format!("ticket {id} is {state} and has no ready check; answer while it is CONFIRMING");
+    precondition("NO_READY_CHECK", message)
+}
+
+pub(crate) fn not_editable(ticket: &TicketRecord) -> Status {
+    let (id, state) = (&ticket.id, name(ticket.state));
+    Status::failed_precondition(format!(
+        "ticket {id} is {state}; only one that is SEARCHING can be edited"
+    ))
+}
+
+pub(crate) fn contended(id: &Id) -> Status {
+    Status::aborted(format!("ticket {id} is being edited by many callers at once; try again"))
+}
+
+fn precondition(reason: &str, message: String) -> Status {
+    let details = ErrorDetails::with_error_info(reason, DOMAIN, []);
+    Status::with_error_details(Code::FailedPrecondition, message, details)
+}
+
+fn name(state: State) -> &'static str {
+    crate::views::state(state).as_str_name()
+}

@@ -1,0 +1,163 @@
+//! A ticket as its players see it from one moment to the next.
+
+mod outlooks;
+
+use std::{sync::Arc, time::Duration};
+
+use futures::{StreamExt, stream::BoxStream};
+use matchwright_model::{Id, Segment, Text, Time};
+use matchwright_proto::v1;
+use matchwright_service::{OrStatus, catalog::Catalog};
+use matchwright_store::{MatchRecord, State, Store, TicketRecord};
+use outlooks::Outlooks;
+use tokio::time::{Instant, timeout};
+use tonic::Status;
+
+use crate::{
+    refusals, views,
+    watch::{Interest, Watchers},
+};
+
+/// How often a stream repeats a ticket that has not changed, with its times brought up to date.
+const REFRESH: Duration = Duration::from_secs(1);
+
+/// While the store is away, a stream still speaks this often, so that no proxy closes it.
+const SILENCE: Duration = Duration::from_secs(10);
+
+pub(crate) type Updates = BoxStream<'static, Result<v1::Ticket, Status>>;
+
+pub(crate) struct Statuses {
+    store: Store,
+    catalog: Catalog,
+    watchers: Arc<Watchers>,
+    outlooks: Outlooks,
+}
+
+/// One reading of a ticket, from which it can be shown until it changes.
+#[derive(Clone)]
+struct Reading {
+    ticket: v1::Ticket,
+    state: State,
+    taken: Instant,
+    create_time: Time,
+    waited: Duration,
+    check_left: Option<Duration>,
+    /// Of a searching ticket in a queue that exists.
+    place: Option<(Text, Segment)>,
+}
+
+impl Statuses {
+    pub(crate) fn new(store: Store, catalog: Catalog, watchers: Arc<Watchers>) -> Arc<Self> {
+        Arc::new(Self { store, catalog, watchers, outlooks: Outlooks::default() })
+    }
+
+    pub(crate) async fn stored(&self, id: &Id) -> Result<TicketRecord, Status> {
+        self.store.ticket(id.clone()).await.or_status()?.ok_or_else(|| refusals::no_ticket(id))
+    }
+
+    pub(crate) async fn show(&self, stored: &TicketRecord) -> Result<v1::Ticket, Status> {
+        let assigned = views::match_of(&self.store, stored).await.or_status()?;
+        Ok(self.after(Duration::ZERO, self.reading(stored, assigned).await?).await)
+    }
+
+    /// The ticket once its players have something to do, or as it is after `wait`.
+    pub(crate) async fn await_news(&self, id: &Id, wait: Duration) -> Result<v1::Ticket, Status> {
+        let watch = (!wait.is_zero()).then(|| self.watchers.watch(id.clone(), Interest::Prompts));
+        let mut ticket = self.stored(id).await?;
+        if let Some(mut watch) = watch.filter(|_| !is_news(&ticket)) {
+            // `None` when the ticket is gone or the server is stopping.
+            let news = async {
+                loop {
+                    let ticket = watch.changed().await.ok()??;
+                    if is_news(&ticket) {
+                        return Some(ticket);
+                    }
+                }
+            };
+            ticket = match timeout(wait, news).await {
+                Ok(Some(ticket)) => ticket,
+                _ => self.stored(id).await?,
+            };
+        }
+        self.show(&ticket).await
+    }
+
+    /// The stream makes each message when its reader asks for it, so nothing piles up behind one
+    /// that is slow: it gets the ticket as it is by then.
+    pub(crate) async fn follow(self: Arc<Self>, id: Id) -> Result<Updates, Status> {
+        let mut watch = self.watchers.watch(id.clone(), Interest::Everything);
+        let stored = self.stored(&id).await?;
+        let assigned = views::match_of(&self.store, &stored).await.or_status()?;
+        let mut reading = self.reading(&stored, assigned).await?;
+        let updates = async_stream::try_stream! {
+            let mut changed = false;
+            loop {
+                yield self.after(reading.taken.elapsed(), reading.clone()).await;
+                if reading.state.is_finished() {
+                    break;
+                }
+                changed = changed || timeout(REFRESH, watch.woken()).await.is_ok();
+                if changed && let Ok(new) = timeout(SILENCE, self.read_again(&id)).await {
+                    (reading, changed) = (new?, false);
+                }
+            }
+        };
+        Ok(updates.boxed())
+    }
+
+    async fn read_again(&self, id: &Id) -> Result<Reading, Status> {
+        let stored = self.watchers.patiently(|| self.store.ticket(id.clone())).await?;
+        let stored = stored.ok_or_else(|| refusals::no_ticket(id))?;
+        let assigned = self.watchers.patiently(|| views::match_of(&self.store, &stored)).await?;
+        self.reading(&stored, assigned).await
+    }
+
+    async fn reading(
+        &self,
+        stored: &TicketRecord,
+        assigned: Option<MatchRecord>,
+    ) -> Result<Reading, Status> {
+        let (taken, decoded) = (Instant::now(), views::decode(stored)?);
+        let ticket = views::native_ticket(stored, &decoded, assigned)?;
+        let queue = match stored.state {
+            State::Searching if !ticket.queue.is_empty() => self.catalog.queue(&ticket.queue).await,
+            _ => None,
+        };
+        Ok(Reading {
+            place: queue.map(|queue| (Text::new(&ticket.queue), queue.segment_of(&decoded))),
+            ticket,
+            state: stored.state,
+            taken,
+            create_time: stored.create_time,
+            waited: stored.waited,
+            check_left: stored.ready_check.as_ref().and_then(|check| check.left),
+        })
+    }
+
+    /// The ticket as it is some time after a reading, if it has not changed.
+    async fn after(&self, passed: Duration, reading: Reading) -> v1::Ticket {
+        let Reading { mut ticket, state, .. } = reading;
+        let waited = reading.waited + if state.is_finished() { Duration::ZERO } else { passed };
+        ticket.elapsed_seconds = Some(views::seconds(waited));
+        if let Some(check) = &mut ticket.ready_check {
+            let left = reading.check_left.map(|left| left.saturating_sub(passed));
+            check.seconds_left = left.map(views::seconds);
+        }
+        if state == State::Searching {
+            let (outlook, segment) = match reading.place {
+                Some((queue, segment)) => (self.outlooks.of(&queue, &self.store).await, segment),
+                None => Default::default(),
+            };
+            let now = reading.create_time + waited;
+            let estimate = outlook.waits.estimate(&segment, waited, now);
+            ticket.estimated_wait_seconds = Some(views::seconds(estimate));
+            ticket.search = outlook.searches.of(&ticket.id, waited, now);
+        }
+        ticket
+    }
+}
+
+fn is_news(ticket: &TicketRecord) -> bool {
+    let is_asked = ticket.ready_check.as_ref().is_some_and(|check| !check.awaited.is_empty());
+    is_asked || ticket.state.is_finished()
+}
