@@ -1,6 +1,6 @@
-//! Config and parameter files, as editors on any system save them.
+//! Config, parameter and queue files, as editors on any system save them.
 
-use std::{fs::File, io::Read, ops::Range, path::Path, sync::Arc};
+use std::{collections::BTreeMap, fs::File, io::Read, ops::Range, path::Path, sync::Arc};
 
 use toml::{
     Spanned,
@@ -8,9 +8,10 @@ use toml::{
 };
 
 use super::{
-    ConfigError, Params,
-    tree::{Node, Origin},
-    values::Parsed,
+    AllocatorConfig, ConfigError, Params, QueueConfig, queues,
+    reader::Reader,
+    tree::{Node, Origin, Value},
+    values::{self, Parsed},
 };
 use crate::json;
 
@@ -34,6 +35,59 @@ pub fn read_params(path: &Path) -> Result<Params, ConfigError> {
     read().map_err(|mistake| ConfigError(vec![mistake]))
 }
 
+impl QueueConfig {
+    /// The text of a file that defines a queue, to send to a server.
+    pub fn read_definition(path: &Path) -> Result<String, ConfigError> {
+        read_text(path).map_err(|mistake| ConfigError(vec![mistake]))
+    }
+
+    /// Reads the keys of `[queues.NAME]` from TOML or JSON, with or without that heading. Without
+    /// `allocators`, the queue may name any.
+    pub fn from_definition(
+        name: &str,
+        text: &str,
+        allocators: Option<&BTreeMap<String, AllocatorConfig>>,
+    ) -> Result<Self, ConfigError> {
+        let keys = definition(name, text).map_err(|mistake| ConfigError(vec![mistake]))?;
+        let reader = Reader::default();
+        let queue = queues::queue_with(name, reader.root(keys), |node| match allocators {
+            Some(allocators) => queues::known(node, allocators),
+            None => values::text(node),
+        });
+        let mistakes = reader.mistakes();
+        queue.filter(|_| mistakes.is_empty()).ok_or(ConfigError(mistakes))
+    }
+}
+
+fn definition(name: &str, text: &str) -> Parsed<Node> {
+    let (text, origin) = (text.trim_start_matches('\u{feff}'), Origin::Applied(None));
+    let document = if text.trim_start().starts_with('{') {
+        let json = json::parse(text.as_bytes()).map_err(|mistake| mistake.to_string())?;
+        Node::from_json(json, &origin)
+    } else {
+        parse_toml_from(text, &|line| Origin::Applied(Some(line)))?
+    };
+    let mut keys = Node::typed("{}", &origin);
+    if queues::STOCK.contains(&name) {
+        keys.overlay(Node::typed(name, &origin).under(["function"].into_iter()));
+    }
+    keys.overlay(match &document.value {
+        Value::Table(table) if table.contains_key("queues") => {
+            let own = only_entry(&document, "queues").and_then(|queues| only_entry(queues, name));
+            own.cloned().ok_or_else(|| {
+                format!("it must hold [queues.{name}] and nothing else; apply each queue by itself")
+            })?
+        }
+        _ => Node { origin, ..document },
+    });
+    Ok(keys)
+}
+
+fn only_entry<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
+    let Value::Table(table) = &node.value else { return None };
+    table.get(key).filter(|entry| table.len() == 1 && matches!(entry.value, Value::Table(_)))
+}
+
 /// UTF-8 or, with a byte-order mark, UTF-16.
 pub(super) fn read_text(path: &Path) -> Parsed<String> {
     let (mut bytes, shown) = (Vec::new(), path.display());
@@ -52,11 +106,13 @@ pub(super) fn read_text(path: &Path) -> Parsed<String> {
 
 pub(super) fn parse_toml(text: &str, path: &Path) -> Parsed<Node> {
     let path: Arc<Path> = path.into();
+    parse_toml_from(text, &|line| Origin::File { path: path.clone(), line })
+}
+
+fn parse_toml_from(text: &str, at_line: &dyn Fn(usize) -> Origin) -> Parsed<Node> {
     let line_starts: Vec<usize> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
-    let origin_of = |span: Range<usize>| Origin::File {
-        path: path.clone(),
-        line: 1 + line_starts.partition_point(|&start| start <= span.start),
-    };
+    let origin_of =
+        |span: Range<usize>| at_line(1 + line_starts.partition_point(|&start| start <= span.start));
     // Without the line's own text, which may hold a password.
     let table = DeTable::parse(text).map_err(|error| {
         let place = origin_of(error.span().unwrap_or_default());

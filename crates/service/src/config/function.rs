@@ -2,7 +2,7 @@ use std::{fmt, path::PathBuf, str::FromStr};
 
 use super::{
     Address,
-    tree::Node,
+    tree::{Node, Origin},
     values::{self, Parsed, quote},
 };
 
@@ -27,7 +27,7 @@ pub fn check_name(name: &str) -> Result<(), String> {
 /// A WebAssembly match function or evaluator.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum FunctionRef {
-    /// `NAME`, `wasm://NAME` or `wasm://NAME@VERSION`. No version means the latest.
+    /// `NAME`, `wasm://NAME` or `wasm://NAME@VERSION`. No version means the live one.
     Named { name: String, version: Option<u32> },
     /// A path that ends in `.wasm`. Text that starts with `wasm://` is never one.
     File(PathBuf),
@@ -36,6 +36,11 @@ pub enum FunctionRef {
 impl FunctionRef {
     pub(super) fn read(node: &Node) -> Parsed<Self> {
         match values::text(node)?.parse()? {
+            // Without a look at the disk, which would tell the caller what is on it.
+            Self::File(_) if matches!(node.origin, Origin::Applied(_)) => {
+                Err("cannot be a file here; push it with `matchwright fn push`, and give its name"
+                    .into())
+            }
             Self::File(_) => values::existing_file(node).map(Self::File),
             named => Ok(named),
         }

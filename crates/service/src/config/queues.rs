@@ -37,6 +37,17 @@ pub struct QueueConfig {
     pub rating: Option<RatingConfig>,
     /// Of the rating bands by which waits are estimated and reported.
     pub band_width: u32,
+    /// How many rounds in a row a version of its function may fail before the queue leaves it.
+    pub fall_back_after: Option<u32>,
+    pub shadow: Option<ShadowConfig>,
+}
+
+/// A candidate that runs beside a queue's function and claims nothing.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ShadowConfig {
+    pub function: FunctionRef,
+    pub params: Params,
 }
 
 impl QueueConfig {
@@ -68,10 +79,19 @@ pub enum DirectorKind {
 
 pub(super) fn queue(
     name: &str,
-    mut section: Section<'_>,
+    section: Section<'_>,
     allocators: &BTreeMap<String, AllocatorConfig>,
 ) -> Option<QueueConfig> {
-    let advice = format!("name a stock function ({}) or a .wasm file", STOCK.join(", "));
+    queue_with(name, section, |node| known(node, allocators))
+}
+
+/// `allocator` reads the name of one.
+pub(super) fn queue_with(
+    name: &str,
+    mut section: Section<'_>,
+    allocator: impl Fn(&Node) -> Parsed<String>,
+) -> Option<QueueConfig> {
+    let advice = format!("name a stock function ({}) or one of your own", STOCK.join(", "));
     let function = section.required("function", &advice, FunctionRef::read);
     let directors = [("stock", DirectorKind::Stock), ("custom", DirectorKind::Custom)];
     let params_of_function = section.get("params", "{}", params);
@@ -80,13 +100,22 @@ pub(super) fn queue(
     let evaluator_params = section.get("evaluator_params", "{}", params);
     let pools = pools(&mut section).unwrap_or_else(|| vec![Pool::of_queue(name)]);
     let director = section.get("director", "stock", one_of(&directors));
-    let allocator = section.get("allocator", "none", or_none(|node| known(node, allocators)));
+    let allocator = section.get("allocator", "none", or_none(allocator));
     let ready_check = section.get("ready_check", "none", or_none(duration));
     let heartbeat_timeout = section.get("heartbeat_timeout", "none", or_none(duration));
     let rating = history::rating(name, section.section("rating"));
     let band_width = section.get("band_width", "200", whole(1..=1_000_000));
+    let fall_back_after = section.get("fall_back_after", "none", or_none(whole(1..=1_000_000)));
+    let mut shadow = section.section("shadow");
+    let shadow =
+        (shadow.optional("function", FunctionRef::read), shadow.optional("params", params));
+    let function = function?;
+    let shadow = (shadow != (None, None)).then(|| ShadowConfig {
+        function: shadow.0.unwrap_or_else(|| function.clone()),
+        params: shadow.1.unwrap_or_else(|| params_of_function.clone()),
+    });
     Some(QueueConfig {
-        function: function?,
+        function,
         params: params_of_function,
         tick,
         evaluator,
@@ -98,10 +127,12 @@ pub(super) fn queue(
         heartbeat_timeout,
         rating,
         band_width,
+        fall_back_after,
+        shadow,
     })
 }
 
-fn known(node: &Node, allocators: &BTreeMap<String, AllocatorConfig>) -> Parsed<String> {
+pub(super) fn known(node: &Node, allocators: &BTreeMap<String, AllocatorConfig>) -> Parsed<String> {
     let name = text(node)?;
     match nearest(&name, allocators.keys()) {
         _ if allocators.contains_key(&name) => Ok(name),

@@ -65,7 +65,7 @@ fn describe(key: &str, origin: &Origin, problem: &str) -> String {
 }
 
 /// One table of the config. Dropping it reports the keys that nobody took.
-pub(super) struct Section<'r> {
+pub struct Section<'r> {
     reader: &'r Reader,
     path: String,
     origin: Origin,
@@ -74,7 +74,7 @@ pub(super) struct Section<'r> {
 
 impl<'r> Section<'r> {
     /// A setting with a default, which is spelt as a user would spell it.
-    pub(super) fn get<T>(
+    pub fn get<T>(
         &mut self,
         key: &str,
         default: &'static str,
@@ -87,7 +87,7 @@ impl<'r> Section<'r> {
         })
     }
 
-    pub(super) fn optional<T>(
+    pub fn optional<T>(
         &mut self,
         key: &str,
         parse: impl Fn(&Node) -> Parsed<T>,
@@ -99,7 +99,7 @@ impl<'r> Section<'r> {
     }
 
     /// `advice` completes "is required; ...".
-    pub(super) fn required<T>(
+    pub fn required<T>(
         &mut self,
         key: &str,
         advice: &str,
@@ -111,7 +111,7 @@ impl<'r> Section<'r> {
         self.optional(key, parse)
     }
 
-    pub(super) fn section(&mut self, key: &str) -> Self {
+    pub fn section(&mut self, key: &str) -> Self {
         let empty = || Node { value: Value::Table(Table::new()), origin: self.origin.clone() };
         let node = self.table.remove(key).unwrap_or_else(empty);
         self.reader.section(self.path_of(key), node)
@@ -133,7 +133,7 @@ impl<'r> Section<'r> {
     }
 
     /// The tables `[key.NAME]`, whatever their names.
-    pub(super) fn entries(&mut self, key: &str) -> Vec<(String, Self)> {
+    pub fn entries(&mut self, key: &str) -> Vec<(String, Self)> {
         self.reader.known.borrow_mut().insert(self.path_of(key), None);
         let mut parent = self.section(key);
         let names: Vec<String> = parent.table.keys().cloned().collect();
@@ -157,7 +157,7 @@ impl<'r> Section<'r> {
         Some(items.into_iter().enumerate().map(section).collect())
     }
 
-    pub(super) fn refuse(&self, key: &str, problem: &str) {
+    pub fn refuse(&self, key: &str, problem: &str) {
         self.reader.refuse(&self.path_of(key), &self.origin, problem);
     }
 

@@ -31,7 +31,8 @@ pub struct ConfigArgs {
     #[arg(long, value_name = "IP")]
     listen: Option<String>,
 
-    /// A folder for data that outlives the process; this version writes nothing to it
+    /// A folder for what outlives the process: compiled modules, history and, without Redis, pushed
+    /// functions and applied queues
     #[arg(long, value_name = "DIR")]
     data_dir: Option<String>,
 
@@ -153,14 +154,30 @@ impl Sources {
 
     /// Checks every setting, and reports all the mistakes at once.
     pub fn resolve(self) -> Result<Config, ConfigError> {
+        self.resolve_with(|_| ()).map(|(config, ())| config)
+    }
+
+    /// A top-level value as it stands, unchecked.
+    pub fn peek(&self, key: &str) -> Option<&Node> {
+        let Value::Table(table) = &self.root.value else { return None };
+        table.get(key)
+    }
+
+    /// The same as [`Self::resolve`], after `more` has taken keys of its own from the top level.
+    pub fn resolve_with<T>(
+        self,
+        more: impl FnOnce(&mut super::reader::Section<'_>) -> T,
+    ) -> Result<(Config, T), ConfigError> {
         if !self.mistakes.is_empty() {
             return Err(ConfigError(self.mistakes));
         }
         let reader = Reader::default();
-        let mut config = keys::read(reader.root(self.root));
+        let mut root = reader.root(self.root);
+        let more = more(&mut root);
+        let mut config = keys::read(root);
         config.warnings.extend(self.warnings);
         match reader.mistakes() {
-            mistakes if mistakes.is_empty() => Ok(config),
+            mistakes if mistakes.is_empty() => Ok((config, more)),
             mistakes => Err(ConfigError(mistakes)),
         }
     }

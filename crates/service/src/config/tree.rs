@@ -7,9 +7,14 @@ use toml::{Spanned, de::DeValue};
 #[derive(Debug, Clone)]
 pub(super) enum Origin {
     Default,
-    File { path: Arc<Path>, line: usize },
+    File {
+        path: Arc<Path>,
+        line: usize,
+    },
     Environment(String),
     Flag(&'static str),
+    /// A queue's definition that came over the API, with its line if it is TOML.
+    Applied(Option<usize>),
 }
 
 impl fmt::Display for Origin {
@@ -19,6 +24,8 @@ impl fmt::Display for Origin {
             Self::File { path, line } => write!(f, "{}, line {line}", path.display()),
             Self::Environment(variable) => write!(f, "from {variable}"),
             Self::Flag(flag) => write!(f, "from {flag}"),
+            Self::Applied(Some(line)) => write!(f, "line {line}"),
+            Self::Applied(None) => f.write_str("as applied"),
         }
     }
 }
@@ -35,7 +42,7 @@ pub(super) enum Value {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Node {
+pub struct Node {
     pub(super) value: Value,
     pub(super) origin: Origin,
 }
@@ -89,7 +96,7 @@ impl Node {
         Self { value, origin: origin_of(span) }
     }
 
-    fn from_json(json: serde_json::Value, origin: &Origin) -> Self {
+    pub(super) fn from_json(json: serde_json::Value, origin: &Origin) -> Self {
         use serde_json::Value as Json;
 
         let child = |json| Self::from_json(json, origin);
@@ -104,7 +111,7 @@ impl Node {
         Self { value, origin: origin.clone() }
     }
 
-    pub(super) fn to_json(&self) -> serde_json::Value {
+    pub fn to_json(&self) -> serde_json::Value {
         match &self.value {
             Value::Text(text) => text.as_str().into(),
             Value::Scalar(json, _) => json.clone(),

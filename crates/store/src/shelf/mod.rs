@@ -1,19 +1,195 @@
-//! What operators and studios store: modules, applied queues and recordings.
+//! What studios store, and what their functions leave behind: modules, applied queues, logs and
+//! recordings. It is apart from the tickets, so that nothing here waits in their batches.
+//!
+//! The shelf holds three kinds of thing, all opaque to it:
+//! - *entries* last until they are removed, and can be listed and watched by table;
+//! - *notes* are small, expire, and may be lost in a crash;
+//! - *blobs* are large and never change.
 
-use std::path::Path;
+mod folder;
+mod memory;
+mod redis;
+#[cfg(test)]
+mod tests;
 
+use std::{path::Path, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+
+use self::{folder::Folder, memory::Memory, redis::Redis};
 use crate::Error;
 
-#[derive(Clone, Default)]
-pub struct Shelf {}
+/// The version of the layout, which every key and path carries.
+const FORMAT: u32 = 1;
+
+/// Each lost race means that another writer won, so only a very large fleet gets this far.
+const ATTEMPTS: u64 = 50;
+
+/// One tenant's shelf. Clones share it.
+#[derive(Clone)]
+pub struct Shelf(Arc<Engine>);
+
+enum Engine {
+    Memory(Memory),
+    Folder(Folder),
+    Redis(Redis),
+}
+
+/// A table of entries.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ShelfTable {
+    Functions,
+    Queues,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Entry(ShelfTable),
+    Note,
+    Blob,
+}
+
+impl Place {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Entry(ShelfTable::Functions) => "functions",
+            Self::Entry(ShelfTable::Queues) => "queues",
+            Self::Note => "notes",
+            Self::Blob => "blobs",
+        }
+    }
+}
+
+/// Replaces `old` with `new`, where `None` is absence.
+struct Swap {
+    place: Place,
+    name: String,
+    old: Option<Bytes>,
+    new: Option<Bytes>,
+    life: Option<Duration>,
+}
+
+/// Calls a method that all three engines have.
+macro_rules! on_engine {
+    ($shelf:expr, $method:ident($($argument:expr),*)) => {
+        match &*$shelf.0 {
+            Engine::Memory(memory) => Ok(memory.$method($($argument),*)),
+            Engine::Folder(folder) => {
+                folder.off_thread(move |folder| folder.$method($($argument),*)).await
+            }
+            Engine::Redis(redis) => redis.$method($($argument),*).await,
+        }
+    };
+}
+
+impl Default for Shelf {
+    /// In memory.
+    fn default() -> Self {
+        Self(Arc::new(Engine::Memory(Memory::default())))
+    }
+}
 
 impl Shelf {
-    /// On Redis if there is one, else in the data folder, else in memory.
-    pub fn open(
-        _redis: Option<&str>,
-        _folder: Option<&Path>,
-        _tenant: &str,
-    ) -> Result<Self, Error> {
-        Ok(Self {})
+    /// On Redis if there is one, else in the data folder, else in memory. Redis need not be up yet.
+    pub fn open(redis: Option<&str>, folder: Option<&Path>, tenant: &str) -> Result<Self, Error> {
+        let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+        if tenant.is_empty() || !tenant.bytes().all(plain) {
+            let problem = format!("the tenant {tenant:?} may hold only letters, digits, - and _");
+            return Err(Error::Misconfigured(problem));
+        }
+        Ok(Self(Arc::new(match (redis, folder) {
+            (Some(url), _) => Engine::Redis(Redis::new(url, tenant)?),
+            (None, Some(folder)) => Engine::Folder(Folder::open(folder, tenant)?),
+            (None, None) => Engine::Memory(Memory::default()),
+        })))
     }
+
+    /// Whether what it holds outlives this process.
+    pub fn is_lasting(&self) -> bool {
+        !matches!(*self.0, Engine::Memory(_))
+    }
+
+    /// A token that is different after each change to the table. It is cheap to ask for.
+    pub async fn stamp(&self, table: ShelfTable) -> Result<Option<Bytes>, Error> {
+        on_engine!(self, stamp(table))
+    }
+
+    /// Every entry that exists throughout the call, in no order and perhaps more than once.
+    pub async fn entries(&self, table: ShelfTable) -> Result<Vec<(String, Bytes)>, Error> {
+        on_engine!(self, entries(table))
+    }
+
+    pub async fn entry(&self, table: ShelfTable, name: &str) -> Result<Option<Bytes>, Error> {
+        self.get(Place::Entry(table), name.into()).await
+    }
+
+    /// Writes or removes an entry if it is still `old`, and says whether it was.
+    pub async fn swap_entry(
+        &self,
+        table: ShelfTable,
+        name: &str,
+        old: Option<Bytes>,
+        new: Option<Bytes>,
+    ) -> Result<bool, Error> {
+        let swap = Swap { place: Place::Entry(table), name: name.into(), old, new, life: None };
+        on_engine!(self, swap(swap))
+    }
+
+    pub async fn note(&self, name: &str) -> Result<Option<Bytes>, Error> {
+        self.get(Place::Note, name.into()).await
+    }
+
+    /// Rewrites a note, which then lasts for `life`. `edit` is called again if another writer
+    /// comes between, so no one's change is lost. It removes the note by returning `None`.
+    pub async fn edit_note(
+        &self,
+        name: &str,
+        life: Duration,
+        mut edit: impl FnMut(Option<&[u8]>) -> Option<Vec<u8>>,
+    ) -> Result<(), Error> {
+        for attempt in 1..=ATTEMPTS {
+            let old = self.note(name).await?;
+            let new = edit(old.as_deref()).map(Bytes::from);
+            let swap = Swap { place: Place::Note, name: name.into(), old, new, life: Some(life) };
+            if on_engine!(self, swap(swap))? {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(rand::random_range(0..=attempt))).await;
+        }
+        Err(Error::Unavailable(format!("too many servers are writing {name} at once")))
+    }
+
+    pub async fn blob(&self, name: &str) -> Result<Option<Bytes>, Error> {
+        self.get(Place::Blob, name.into()).await
+    }
+
+    /// Readers see all of the blob or none. A name must always be given the same bytes.
+    pub async fn put_blob(
+        &self,
+        name: &str,
+        bytes: Bytes,
+        life: Option<Duration>,
+    ) -> Result<(), Error> {
+        let name = name.to_owned();
+        on_engine!(self, put_blob(name, bytes, life))
+    }
+
+    pub async fn remove_blob(&self, name: &str) -> Result<(), Error> {
+        let name = name.to_owned();
+        on_engine!(self, remove_blob(name))
+    }
+
+    /// Frees the room of what has expired, which no read returns in any case.
+    pub async fn tidy(&self) -> Result<(), Error> {
+        on_engine!(self, tidy())
+    }
+
+    async fn get(&self, place: Place, name: String) -> Result<Option<Bytes>, Error> {
+        on_engine!(self, get(place, name))
+    }
+}
+
+/// Random, since a count would repeat after a flush or a restore.
+fn token() -> String {
+    format!("{:032x}", rand::random::<u128>())
 }
