@@ -2,7 +2,9 @@
 
 use foldhash::HashSet;
 use matchwright_model::{Backfill, Id, Invalid, Ticket, Time};
-use matchwright_store::{BackfillRecord, Change, Error, Feed, State, Store, TicketRecord};
+use matchwright_store::{
+    BackfillRecord, Change, Error, Feed, State, Store, TicketChange, TicketRecord,
+};
 
 use crate::table::{Record, Table};
 
@@ -59,11 +61,11 @@ impl Mirror {
 
     fn note(&mut self, change: Change) {
         match change {
-            Change::Ticket(id, Some(State::Searching)) => {
+            Change::Ticket(TicketChange { id, state: Some(State::Searching), .. }) => {
                 self.tickets.remove(&id);
                 self.stale_tickets.insert(id);
             }
-            Change::Ticket(id, _) => {
+            Change::Ticket(TicketChange { id, .. }) => {
                 self.tickets.remove(&id);
                 self.stale_tickets.remove(&id);
             }

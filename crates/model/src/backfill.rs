@@ -1,6 +1,7 @@
 use bytes::Bytes;
 use matchwright_proto::openmatch;
 use prost::Message;
+use prost_types::Struct;
 
 use crate::{Fields, Id, Invalid, Time, limits};
 
@@ -17,6 +18,10 @@ impl BackfillBody {
     /// Checks a backfill and gives its body. The id, create time and generation are the store's.
     pub fn from_open_match(backfill: &openmatch::Backfill) -> Result<Self, Invalid> {
         limits::check_bytes("backfill", backfill.encoded_len(), limits::TICKET_BYTES)?;
+        Ok(Self::of(backfill))
+    }
+
+    fn of(backfill: &openmatch::Backfill) -> Self {
         let fields = openmatch::Backfill {
             search_fields: backfill.search_fields.clone(),
             extensions: backfill.extensions.clone(),
@@ -26,10 +31,44 @@ impl BackfillBody {
             persistent_field: backfill.persistent_field.clone(),
             ..Default::default()
         };
-        Ok(Self {
+        Self {
             fields: fields.encode_to_vec().into(),
             persistent: persistent.encode_to_vec().into(),
-        })
+        }
+    }
+}
+
+/// What a native match is like, for a function that looks for joiners. This is a stored form.
+#[derive(Clone, PartialEq, Message)]
+pub struct Traits {
+    #[prost(message, required, tag = "1")]
+    pub fields: openmatch::SearchFields,
+    /// The pools that held all its tickets, where its queue has several.
+    #[prost(string, repeated, tag = "2")]
+    pub pools: Vec<String>,
+    /// The attributes that its game server gave, which `fields` includes.
+    #[prost(message, optional, tag = "3")]
+    pub given: Option<Struct>,
+}
+
+/// The start of the names that count a backfill's open seats.
+pub const OPEN_PREFIX: &str = "open.";
+
+impl Traits {
+    /// Its fields with `open.N` and `open.N.ROLE`, for seats given by team and role.
+    pub fn with_open_seats<'a>(
+        &self,
+        seats: impl IntoIterator<Item = (u64, &'a str)>,
+    ) -> openmatch::SearchFields {
+        let mut fields = self.fields.clone();
+        let mut count = |name| *fields.double_args.entry(name).or_default() += 1.0;
+        for (team, role) in seats {
+            count(format!("{OPEN_PREFIX}{team}"));
+            if !role.is_empty() {
+                count(format!("{OPEN_PREFIX}{team}.{role}"));
+            }
+        }
+        fields
     }
 }
 
@@ -58,6 +97,11 @@ impl Backfill {
             message.merge(&**part).map_err(|error| Invalid::new("backfill", error.to_string()))?;
         }
         Ok(Self { id, fields: Fields::new(create_time, message.search_fields.as_ref()), message })
+    }
+
+    /// Its stored form, which [`Self::decode`] takes.
+    pub fn body(&self) -> BackfillBody {
+        BackfillBody::of(&self.message)
     }
 
     /// This backfill as Open Match shows it, with its generation and extensions.

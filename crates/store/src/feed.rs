@@ -1,22 +1,35 @@
-use std::time::Duration;
+use std::{fmt, str::FromStr, time::Duration};
 
-use matchwright_model::{Id, Time};
+use matchwright_model::{Id, Invalid, Time};
 
-use crate::{Error, State, Store, operation::ReadLog, redis::Listener, store::Engine};
+use crate::{Cause, Error, State, Store, operation::ReadLog, redis::Listener, store::Engine};
 
 /// Something that changed. The log says only what; a reader fetches what it needs.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Change {
-    /// A ticket entered this state or was rewritten in it. `None` when it is gone.
-    Ticket(Id, Option<State>),
+    Ticket(TicketChange),
+    /// One of Open Match's.
     Backfill(Id),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TicketChange {
+    pub id: Id,
+    /// The state that it entered or stayed in. `None` when it is gone.
+    pub state: Option<State>,
+    pub time: Time,
+    pub cause: Cause,
+    /// The native match that it is in, or has just fallen out of.
+    pub match_id: Option<Id>,
+    /// Whether it names players, as every native ticket does.
+    pub has_players: bool,
 }
 
 /// The next stretch of the log.
 #[derive(Debug)]
 pub struct Page {
     /// The log does not reach back to the last page: it was trimmed or flushed, or Redis failed
-    /// over. Whatever the reader knew may be wrong. A feed's first page is always so.
+    /// over. Whatever the reader knew may be wrong. A new feed's first page is always so.
     pub reset: bool,
     pub changes: Vec<Change>,
     /// Whether this page reaches the end of the log.
@@ -26,12 +39,33 @@ pub struct Page {
 }
 
 /// The last entry that a reader has seen. Entry numbers alone can look unbroken after a flush or a
-/// failover, so each entry also has a random token.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Cursor {
+/// failover, so each entry also has a random token. It can be saved as text.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Cursor {
     pub(crate) millis: u64,
     pub(crate) number: u64,
     pub(crate) token: Id,
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}-{}", self.millis, self.number, self.token)
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        // The script's numbers are exact only so far.
+        let whole = |digits: &str| digits.parse().ok().filter(|number: &u64| *number < 1 << 53);
+        let mut parts = text.splitn(3, '-');
+        let mut read = || {
+            let (millis, number) = (whole(parts.next()?)?, whole(parts.next()?)?);
+            Some(Self { millis, number, token: parts.next()?.into() })
+        };
+        read().ok_or_else(|| Invalid::new("cursor", "is not one that a feed gave"))
+    }
 }
 
 pub(crate) struct LogPage {
@@ -47,8 +81,13 @@ pub struct Feed {
 }
 
 impl Feed {
-    pub(crate) fn new(store: Store) -> Self {
-        Self { store, cursor: None, listener: Listener::default() }
+    pub(crate) fn new(store: Store, cursor: Option<Cursor>) -> Self {
+        Self { store, cursor, listener: Listener::default() }
+    }
+
+    /// The end of the last page, for [`Store::feed_from`].
+    pub fn cursor(&self) -> Option<Cursor> {
+        self.cursor.clone()
     }
 
     /// Reads on, after applying due deadlines. A call that fails or is dropped loses nothing.

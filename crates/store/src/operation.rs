@@ -7,10 +7,12 @@ use bytes::Bytes;
 use matchwright_model::{BackfillBody, Id, Text, Time};
 
 use crate::{
-    Acknowledged, AssignmentGroup, BackfillRecord, Claim, Claimed, Counts, Created, Lease,
-    LeaseState, MatchRecord, NewMatch, NewTicket, PlayerRecord, TicketRecord,
-    feed::{Cursor, LogPage},
+    Acknowledged, Answer, AssignmentGroup, BackfillRecord, Beat, Claim, Claimed, Counts, Created,
+    Cursor, HeldMatch, Lease, LeaseState, MatchAssignment, NewMatch, NewOpening, NewTicket,
+    Opening, TicketRecord,
+    feed::LogPage,
     memory::Ledger,
+    records::{StoredMatch, StoredPlayer},
     redis::wire::{Decode, Encode},
 };
 
@@ -48,11 +50,13 @@ macro_rules! operations {
 operations! {
     CreateTicket: create_ticket(ticket: NewTicket) -> Created;
     GetTicket: get_ticket(id: Id) -> Option<TicketRecord>;
-    EditTicket: edit_ticket(id: Id, revision: u64, body: Bytes) -> Option<TicketRecord>;
+    EditTicket: edit_ticket(id: Id, version: u64, body: Bytes) -> Option<TicketRecord>;
+    Heartbeat: heartbeat(id: Id, refresh: Option<(u64, Bytes)>) -> Option<(Beat, TicketRecord)>;
     CancelTicket: cancel_ticket(id: Id) -> Option<TicketRecord>;
     DeleteTicket: delete_ticket(id: Id) -> ();
     GiveUpTicket: give_up_ticket(id: Id, revision: u64, reason: Text) -> bool;
-    GetPlayer: get_player(id: Text) -> PlayerRecord;
+    GetPlayer: get_player(id: Text) -> StoredPlayer;
+    ForgetPlayer: forget_player(id: Text) -> ();
     CountTickets: count_tickets() -> Counts;
     ScanSearching: scan_searching(from: Option<Text>) -> Scanned<Vec<TicketRecord>>;
 
@@ -63,10 +67,27 @@ operations! {
 
     ClaimMatch: claim_match(new: NewMatch) -> bool;
     RenewMatch: renew_match(lease: Lease, duration: Duration) -> LeaseState;
-    AssignMatch: assign_match(lease: Lease, assignment: Bytes, region: Text) -> LeaseState;
+    GetHeldMatch: get_held_match(lease: Lease) -> Option<HeldMatch>;
+    AssignMatch: assign_match(given: MatchAssignment) -> LeaseState;
     ReleaseMatch: release_match(lease: Lease) -> LeaseState;
-    GetMatch: get_match(id: Id) -> Option<MatchRecord>;
+    GetMatch: get_match(id: Id) -> Option<StoredMatch>;
+    EraseFromMatch: erase_from_match(id: Id, revision: u64, roster: Bytes, player: Text) -> bool;
+    FinishMatch: finish_match(id: Id) -> Option<StoredMatch>;
+
+    ConfirmMatch: confirm_match(lease: Lease, duration: Duration) -> LeaseState;
+    AcceptMatch: accept_match(id: Id, player: Option<Text>) -> Option<(Answer, TicketRecord)>;
+    DeclineMatch: decline_match(id: Id, player: Option<Text>) -> Option<(Answer, TicketRecord)>;
+
+    OpenSeats: open_seats(new: NewOpening) -> bool;
+    CloseSeats: close_seats(match_id: Id) -> ();
+    GetOpening: get_opening(match_id: Id) -> Option<Opening>;
+    ScanOpenings: scan_openings(queue: Text, from: Option<Text>) -> Scanned<Vec<Opening>>;
+
     TakeTurn: take_turn(queue: Text, tick: Duration) -> Option<Duration>;
+    ReportRegion: report_region(queue: Text, region: Text, out_for: Duration) -> bool;
+    GetRegions: get_regions(queue: Text) -> Vec<Text>;
+    PostNote: post_note(name: Text, body: Bytes, ttl: Duration) -> ();
+    GetNote: get_note(name: Text) -> Option<Bytes>;
 
     CreateBackfill: create_backfill(id: Id, body: BackfillBody) -> BackfillRecord;
     GetBackfill: get_backfill(id: Id) -> Option<BackfillRecord>;

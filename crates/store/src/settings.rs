@@ -1,7 +1,14 @@
 use std::time::Duration;
 
-/// How long a cancelled or expired ticket stays readable.
-pub(crate) const ENDED_TICKET_AGE: Duration = Duration::from_secs(60);
+/// How long a cancelled or expired ticket stays readable, and an ended lease can say why.
+pub(crate) const ENDED_AGE: Duration = Duration::from_secs(60);
+
+/// Up to this many tickets, each accept is logged for every ticket of the match. That grows with
+/// the square, so in a larger match only the last one is.
+pub(crate) const MAX_TICKETS_TOLD: usize = 100;
+
+/// How many regions one queue can have out at once.
+pub const MAX_UNAVAILABLE_REGIONS: usize = 256;
 
 /// How far a reader of the log may fall behind before it has to start afresh.
 pub(crate) const LOG_AGE: Duration = Duration::from_secs(60);
@@ -23,8 +30,22 @@ pub struct Settings {
 }
 
 /// What failing a ready check costs a player.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Cooldowns {}
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Cooldowns {
+    /// For the first offence, the second, and so on. The last repeats. With none, it costs nothing.
+    pub steps: Vec<Duration>,
+    /// How long after the end of their latest cooldown a player's offences are forgotten.
+    pub forget_after: Duration,
+}
+
+impl Default for Cooldowns {
+    fn default() -> Self {
+        Self {
+            steps: [15, 60, 300, 900, 1_800].map(Duration::from_secs).into(),
+            forget_after: Duration::from_secs(3_600),
+        }
+    }
+}
 
 impl Settings {
     /// Shorter than a claim, so that a dead game server's backfill goes before its tickets return.

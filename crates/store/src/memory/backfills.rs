@@ -1,10 +1,10 @@
 use bytes::Bytes;
 use matchwright_model::{BackfillBody, Id, Text, Time};
 
-use super::{Kind, Ledger, tickets::Stage};
+use super::{Kind, Ledger, stages::Stage};
 use crate::{
-    Acknowledged, BackfillClaim, BackfillRecord, Change, TicketRecord, TicketVersion,
-    operation::Scanned,
+    Acknowledged, BackfillClaim, BackfillRecord, Cause, Change, Setback, TicketRecord,
+    TicketVersion, operation::Scanned,
 };
 
 pub(super) struct Backfill {
@@ -57,7 +57,7 @@ impl Ledger {
 
     fn release_waiting(&mut self, id: &Id) {
         for (ticket, _) in self.take_waiting(id) {
-            self.enter(&ticket, Stage::Searching);
+            self.enter(&ticket, Stage::Searching, Cause::Returned(Setback::BackfillClosed));
         }
     }
 
@@ -111,7 +111,8 @@ impl Ledger {
         let backfill = self.get_backfill(id.clone())?;
         self.renew_backfill(&id);
         let tickets = self.take_waiting(&id).into_iter().filter_map(|(ticket, edit)| {
-            self.enter(&ticket, Stage::Assigned { assignment: assignment.clone(), match_id: None });
+            let stage = Stage::Assigned { assignment: assignment.clone(), match_id: None };
+            self.enter(&ticket, stage, Cause::Assigned);
             let stored = self.get_ticket(ticket)?;
             Some(TicketRecord { body: edit.unwrap_or_else(|| stored.body.clone()), ..stored })
         });

@@ -3,8 +3,8 @@
 use foldhash::{HashMap, HashSet};
 use matchwright_model::{Id, Text, Time};
 
-use super::{Ledger, tickets::Stage};
-use crate::{AssignmentGroup, Claim, Claimed, TicketVersion, operation::Scanned};
+use super::{Ledger, stages::Stage};
+use crate::{AssignmentGroup, Cause, Claim, Claimed, Setback, TicketVersion, operation::Scanned};
 
 impl Ledger {
     pub(super) fn can_claim(&self, tickets: &[TicketVersion]) -> bool {
@@ -31,6 +31,7 @@ impl Ledger {
             self.enter(
                 id,
                 Stage::Claimed { holder: holder.clone(), backfill, edit: edits.remove(id) },
+                Cause::Claimed,
             );
         }
         Some(Claimed { time: self.now })
@@ -55,6 +56,8 @@ impl Ledger {
                 self.pull_into(
                     id,
                     Stage::Assigned { assignment: assignment.clone(), match_id: None },
+                    Cause::Assigned,
+                    Setback::TicketLeft,
                 );
             }
         }
@@ -66,7 +69,7 @@ impl Ledger {
             self.tickets.get(&id).map(|ticket| &ticket.stage)
             && only.is_none_or(|only| only == *holder)
         {
-            self.enter(&id, Stage::Searching);
+            self.enter(&id, Stage::Searching, Cause::Returned(Setback::Released));
         }
     }
 
@@ -75,7 +78,7 @@ impl Ledger {
             matches!(ticket.stage, Stage::Claimed { .. }) && ticket.since <= claimed_by
         });
         for id in claimed.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
-            self.enter(&id, Stage::Searching);
+            self.enter(&id, Stage::Searching, Cause::Returned(Setback::Released));
         }
         ((), None)
     }

@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use matchwright_model::Time;
+use matchwright_model::{Id, Time};
 
 use super::Ledger;
 use crate::{
@@ -12,11 +12,18 @@ use crate::{
 const MAX_CHANGES: usize = 2_000_000;
 const CHANGES_PER_PAGE: usize = 10_000;
 
-#[derive(Default)]
 pub(super) struct Log {
+    /// Tells its cursors from those that were saved before this process started.
+    token: Id,
     changes: VecDeque<(Time, Change)>,
     /// How many were dropped from the front.
     trimmed: u64,
+}
+
+impl Default for Log {
+    fn default() -> Self {
+        Self { token: Id::random(), changes: VecDeque::new(), trimmed: 0 }
+    }
 }
 
 impl Log {
@@ -48,7 +55,8 @@ impl Log {
 impl Ledger {
     pub(crate) fn read_log(&self, after: Option<Cursor>) -> LogPage {
         let log = &self.log;
-        let start = after.and_then(|cursor| cursor.number.checked_sub(log.trimmed));
+        let own = after.filter(|cursor| cursor.token == log.token && cursor.number <= log.end());
+        let start = own.and_then(|cursor| cursor.number.checked_sub(log.trimmed));
         let unread = log.changes.range(start.map_or(log.len(), |start| start as usize)..);
         let left_over = unread.len().saturating_sub(CHANGES_PER_PAGE);
         let changes = unread.take(CHANGES_PER_PAGE).map(|(_, change)| change.clone()).collect();
@@ -59,7 +67,11 @@ impl Ledger {
                 caught_up: left_over == 0,
                 now: self.now,
             },
-            end: Cursor { number: log.end() - left_over as u64, ..Cursor::default() },
+            end: Cursor {
+                millis: 0,
+                number: log.end() - left_over as u64,
+                token: log.token.clone(),
+            },
         }
     }
 }

@@ -3,130 +3,248 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use matchwright_model::{Id, Text, Time};
+use matchwright_model::{Id, Joiners, PrivateEntry, Text, Time};
 
-use super::{Kind, Ledger, tickets::Stage, unlink};
-use crate::{Lease, LeaseState, MatchRecord, NewMatch};
+use super::{Kind, Ledger, checks::Check, stages::Stage, unlink};
+use crate::{
+    Cause, HeldMatch, Joining, Lease, LeaseState, MatchAssignment, MatchRecord, NewMatch, Setback,
+    records::StoredMatch, settings::ENDED_AGE,
+};
 
 pub(super) struct Match {
     token: Id,
-    tickets: Vec<Id>,
-    players: Vec<Text>,
     due: Option<Time>,
+    pub(super) phase: Phase,
+}
+
+pub(super) enum Phase {
+    Held(Held),
+    Running(Running),
+    /// Its players entered a running match. Kept so that the assignment is safe to repeat.
+    Joined,
+    Ended(Setback),
+}
+
+pub(super) struct Held {
+    pub(super) tickets: Vec<Id>,
+    pub(super) lease_end: Time,
+    pub(super) check: Option<Check>,
+    players: Vec<Text>,
+    joins: Option<Joining>,
     body: Bytes,
-    /// The assignment and its region.
-    assigned: Option<(Bytes, Text)>,
+    traits: Bytes,
+}
+
+pub(super) struct Running {
+    pub(super) record: MatchRecord,
+    pub(super) joined: Vec<Joiners>,
+    pub(super) players: Vec<Text>,
+}
+
+impl Running {
+    /// False when the roster has changed since `revision`. The new one has the joiners in it.
+    pub(super) fn replace_roster(&mut self, revision: u64, roster: Bytes) -> bool {
+        let is_current = self.record.revision == revision;
+        if is_current {
+            (self.record.body, self.record.revision) = (roster, revision + 1);
+            self.joined.clear();
+        }
+        is_current
+    }
 }
 
 impl Ledger {
+    pub(super) fn held(&mut self, id: &Id) -> Option<&mut Held> {
+        match &mut self.matches.get_mut(id)?.phase {
+            Phase::Held(held) => Some(held),
+            _ => None,
+        }
+    }
+
+    pub(super) fn running(&mut self, id: &Id) -> Option<&mut Running> {
+        match &mut self.matches.get_mut(id)?.phase {
+            Phase::Running(running) => Some(running),
+            _ => None,
+        }
+    }
+
+    pub(super) fn players_of(&self, ticket: &Id) -> &[Text] {
+        self.tickets.get(ticket).map_or(&[], |ticket| &ticket.players)
+    }
+
     pub(crate) fn claim_match(&mut self, new: NewMatch) -> bool {
         if !self.can_claim(&new.tickets) {
             return false;
         }
         let Lease { match_id, token } = new.lease;
         let tickets: Vec<Id> = new.tickets.into_iter().map(|ticket| ticket.id).collect();
-        for id in &tickets {
-            self.enter(id, Stage::Leased { match_id: match_id.clone() });
+        if new.joins.as_ref().is_some_and(|joins| !self.take_seats(&match_id, joins, &tickets)) {
+            return false;
         }
-        let players = tickets
-            .iter()
-            .filter_map(|id| self.tickets.get(id))
-            .flat_map(|ticket| ticket.players.to_vec());
-        let held = Match {
-            token,
-            players: players.collect(),
+        for id in &tickets {
+            self.enter(id, Stage::Leased { match_id: match_id.clone() }, Cause::Claimed);
+        }
+        let held = Held {
+            players: tickets.iter().flat_map(|id| self.players_of(id)).cloned().collect(),
+            check: new.ready_check.map(|window| self.new_check(window, &tickets)),
             tickets,
-            due: None,
+            lease_end: self.now + new.duration,
+            joins: new.joins,
             body: new.body,
-            assigned: None,
+            traits: new.traits,
         };
-        self.matches.insert(match_id.clone(), held);
-        self.keep_match(&match_id, new.duration);
+        self.matches.insert(match_id.clone(), Match { token, due: None, phase: Phase::Held(held) });
+        self.await_held(&match_id);
         true
     }
 
-    fn keep_match(&mut self, id: &Id, duration: Duration) {
+    fn keep_match(&mut self, id: &Id, until: Time) {
         if let Some(kept) = self.matches.get_mut(id) {
-            self.deadlines.set(Kind::Match, id, &mut kept.due, Some(self.now + duration));
+            self.deadlines.set(Kind::Match, id, &mut kept.due, Some(until));
         }
     }
 
-    fn lease_state(&self, lease: &Lease) -> LeaseState {
-        match self.matches.get(&lease.match_id).filter(|found| found.token == lease.token) {
-            None => LeaseState::Ended,
-            Some(Match { assigned: None, .. }) => LeaseState::Held,
-            Some(Match { assigned: Some(_), .. }) => LeaseState::Assigned,
+    /// A held match is due when its lease ends or its check runs out, whichever is first.
+    pub(super) fn await_held(&mut self, id: &Id) {
+        let Some(held) = self.held(id) else { return };
+        let runs_out = held.check.as_ref().and_then(Check::runs_out);
+        let due = runs_out.map_or(held.lease_end, |runs_out| runs_out.min(held.lease_end));
+        self.keep_match(id, due);
+    }
+
+    fn phase_of(&self, lease: &Lease) -> Option<&Phase> {
+        let found = self.matches.get(&lease.match_id)?;
+        (found.token == lease.token).then_some(&found.phase)
+    }
+
+    pub(super) fn lease_state(&self, lease: &Lease) -> LeaseState {
+        match self.phase_of(lease) {
+            Some(Phase::Held(Held { check: Some(check), .. })) if !check.has_passed() => {
+                LeaseState::Confirming
+            }
+            Some(Phase::Held(_)) => LeaseState::Held,
+            Some(Phase::Running(_) | Phase::Joined) => LeaseState::Assigned,
+            Some(Phase::Ended(setback)) => LeaseState::Ended(Some(*setback)),
+            None => LeaseState::Ended(None),
         }
+    }
+
+    pub(super) fn holds(&self, lease: &Lease) -> bool {
+        matches!(self.phase_of(lease), Some(Phase::Held(_)))
+    }
+
+    pub(crate) fn get_held_match(&self, lease: Lease) -> Option<HeldMatch> {
+        let Phase::Held(held) = self.phase_of(&lease)? else { return None };
+        let joins = held.joins.as_ref().map(|joins| joins.match_id.clone());
+        Some(HeldMatch { body: held.body.clone(), joins })
     }
 
     pub(crate) fn renew_match(&mut self, lease: Lease, duration: Duration) -> LeaseState {
-        let state = self.lease_state(&lease);
-        if state == LeaseState::Held {
-            self.keep_match(&lease.match_id, duration);
-        }
-        state
-    }
-
-    pub(crate) fn assign_match(
-        &mut self,
-        lease: Lease,
-        assignment: Bytes,
-        region: Text,
-    ) -> LeaseState {
-        let id = &lease.match_id;
-        if self.lease_state(&lease) == LeaseState::Held
-            && let Some(held) = self.matches.get_mut(id)
+        let lease_end = self.now + duration;
+        if self.holds(&lease)
+            && let Some(held) = self.held(&lease.match_id)
         {
-            held.assigned = Some((assignment.clone(), region));
-            self.player_matches
-                .extend(held.players.iter().map(|player| (player.clone(), id.clone())));
-            for ticket in std::mem::take(&mut held.tickets) {
-                self.enter(
-                    &ticket,
-                    Stage::Assigned { assignment: assignment.clone(), match_id: Some(id.clone()) },
-                );
-            }
-            self.keep_match(id, self.settings.match_retention);
+            held.lease_end = lease_end;
+            self.await_held(&lease.match_id);
         }
         self.lease_state(&lease)
+    }
+
+    /// Moves a held match on to another phase, for so long, and gives what it held.
+    fn settle(&mut self, id: &Id, phase: Phase, duration: Duration) -> Option<Held> {
+        self.held(id)?;
+        self.keep_match(id, self.now + duration);
+        match std::mem::replace(&mut self.matches.get_mut(id)?.phase, phase) {
+            Phase::Held(held) => Some(held),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn assign_match(&mut self, given: MatchAssignment) -> LeaseState {
+        let MatchAssignment { lease, assignment, region, private } = given;
+        let id = &lease.match_id;
+        if self.lease_state(&lease) != LeaseState::Held {
+            return self.lease_state(&lease);
+        }
+        let Some(mut held) = self.settle(id, Phase::Joined, self.settings.match_retention) else {
+            return self.lease_state(&lease);
+        };
+        let (body, traits) = (std::mem::take(&mut held.body), std::mem::take(&mut held.traits));
+        if let Some(joins) = held.joins.take() {
+            self.fill_seats(id, &joins, body);
+            self.seat(&joins.match_id, held, private, Cause::Joined);
+        } else if let Some(found) = self.matches.get_mut(id) {
+            let (id, revision) = (id.clone(), 1);
+            let record = MatchRecord {
+                id,
+                body,
+                assignment,
+                region,
+                traits,
+                revision,
+                ..Default::default()
+            };
+            found.phase = Phase::Running(Running { record, joined: vec![], players: vec![] });
+            self.seat(&lease.match_id, held, private, Cause::Assigned);
+        }
+        LeaseState::Assigned
+    }
+
+    /// Assigns a claim's tickets to a running match.
+    fn seat(&mut self, id: &Id, held: Held, private: Vec<PrivateEntry>, cause: Cause) {
+        let Some(running) = self.running(id) else { return };
+        running.record.private.extend(private);
+        running.players.extend_from_slice(&held.players);
+        let assignment = running.record.assignment.clone();
+        self.player_matches.extend(held.players.into_iter().map(|player| (player, id.clone())));
+        for ticket in &held.tickets {
+            let (assignment, match_id) = (assignment.clone(), Some(id.clone()));
+            self.enter(ticket, Stage::Assigned { assignment, match_id }, cause);
+        }
     }
 
     pub(crate) fn release_match(&mut self, lease: Lease) -> LeaseState {
-        if self.lease_state(&lease) == LeaseState::Held {
-            self.remove_match(&lease.match_id);
+        if self.holds(&lease) {
+            self.void_match(&lease.match_id, Setback::Released);
         }
         self.lease_state(&lease)
     }
 
-    /// Forgets a match, and releases the tickets that it still holds.
-    pub(super) fn remove_match(&mut self, id: &Id) {
-        let Some(mut removed) = self.matches.remove(id) else { return };
-        self.deadlines.set(Kind::Match, id, &mut removed.due, None);
-        removed.players.iter().for_each(|player| unlink(&mut self.player_matches, player, id));
-        for ticket in &removed.tickets {
-            if self
-                .tickets
-                .get(ticket)
-                .is_some_and(|ticket| matches!(ticket.stage, Stage::Leased { .. }))
-            {
-                self.enter(ticket, Stage::Searching);
+    /// Ends a held match, and gives back the tickets and seats that it still holds.
+    pub(super) fn void_match(&mut self, id: &Id, setback: Setback) {
+        let Some(held) = self.settle(id, Phase::Ended(setback), ENDED_AGE) else { return };
+        if let Some(joins) = &held.joins {
+            self.free_seats(id, joins);
+        }
+        for ticket in &held.tickets {
+            if self.tickets.get(ticket).and_then(|ticket| ticket.stage.held_by()) == Some(id) {
+                self.enter(ticket, Stage::Searching, Cause::Returned(setback));
             }
         }
     }
 
-    pub(crate) fn get_match(&self, id: Id) -> Option<MatchRecord> {
-        let found = self.matches.get(&id)?;
-        let (assignment, region) = found.assigned.clone()?;
-        Some(MatchRecord { id, body: found.body.clone(), assignment, region })
+    pub(super) fn match_is_due(&mut self, id: &Id) {
+        if let Some(held) = self.held(id) {
+            // Players are blamed only if their director was there until the end.
+            return match held.check.as_ref().and_then(Check::runs_out) {
+                Some(runs_out) if runs_out <= held.lease_end => self.fail_check(id),
+                _ => self.void_match(id, Setback::Lapsed),
+            };
+        }
+        if let Some(Match { phase: Phase::Running(running), .. }) = self.matches.remove(id) {
+            running.players.iter().for_each(|player| unlink(&mut self.player_matches, player, id));
+            self.close_seats(id.clone());
+        }
     }
 
-    pub(crate) fn take_turn(&mut self, queue: Text, tick: Duration) -> Option<Duration> {
-        let left = self.turns.get(&queue).map(|due| due.since(self.now));
-        // More than a tick is left only when the tick was shortened since.
-        let left = left.filter(|left| !left.is_zero() && *left <= tick);
-        if left.is_none() {
-            self.turns.insert(queue, self.now + tick);
-        }
-        left
+    pub(crate) fn get_match(&self, id: Id) -> Option<StoredMatch> {
+        let Phase::Running(running) = &self.matches.get(&id)?.phase else { return None };
+        Some(StoredMatch { record: running.record.clone(), joined: running.joined.clone() })
+    }
+
+    pub(crate) fn finish_match(&mut self, id: Id) -> Option<StoredMatch> {
+        self.running(&id)?.record.finished = true;
+        self.close_seats(id.clone());
+        self.get_match(id)
     }
 }

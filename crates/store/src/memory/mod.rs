@@ -1,9 +1,14 @@
 //! The store in this process's memory. `../redis/script` mirrors it, file for file.
 
 mod backfills;
+mod checks;
 mod claims;
 mod log;
 mod matches;
+mod openings;
+mod players;
+mod queues;
+mod stages;
 mod tickets;
 
 use std::{collections::BTreeSet, sync::Arc};
@@ -68,10 +73,14 @@ impl Memory {
         let by_id = ledger.tickets.len()
             + ledger.matches.len()
             + ledger.backfills.len()
+            + ledger.openings.len()
             + ledger.deadlines.0.len();
         let by_name = ledger.player_tickets.len()
             + ledger.player_matches.len()
             + ledger.keys.len()
+            + ledger.cooldowns.len()
+            + ledger.outages.len()
+            + ledger.notes.len()
             + ledger.turns.len();
         by_id + by_name + ledger.log.len()
     }
@@ -85,9 +94,15 @@ pub(crate) struct Ledger {
     clock: Time,
     sequence: u64,
     counts: Counts,
-    tickets: HashMap<Id, tickets::Ticket>,
+    tickets: HashMap<Id, stages::Ticket>,
     matches: HashMap<Id, matches::Match>,
     backfills: HashMap<Id, backfills::Backfill>,
+    /// By the id of the running match.
+    openings: HashMap<Id, openings::Seats>,
+    /// By player, by queue and by name.
+    cooldowns: HashMap<Id, players::Cooldown>,
+    outages: HashMap<Id, queues::Outages>,
+    notes: HashMap<Id, queues::Note>,
     player_tickets: HashMap<Text, Id>,
     player_matches: HashMap<Text, Id>,
     /// Idempotency keys, each with its ticket.
@@ -107,8 +122,12 @@ impl Ledger {
         while let Some((kind, id)) = self.deadlines.pop_due(self.now) {
             match kind {
                 Kind::Ticket => self.ticket_is_due(&id),
-                Kind::Match => self.remove_match(&id),
+                Kind::Match => self.match_is_due(&id),
                 Kind::Backfill => self.delete_backfill(id),
+                Kind::Opening => self.close_seats(id),
+                Kind::Cooldown => self.forget_offences(&id),
+                Kind::Outages => _ = self.outages.remove(&id),
+                Kind::Note => _ = self.notes.remove(&id),
             }
         }
     }
@@ -126,10 +145,15 @@ impl Ledger {
     }
 }
 
+/// In the order in which Redis applies those that fall due together.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Backfill,
+    Cooldown,
     Match,
+    Note,
+    Opening,
+    Outages,
     Ticket,
 }
 

@@ -11,18 +11,23 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{BYTES_PER_REQUEST, STEPS_PER_REQUEST, connection::Connection, wire::Encode};
 use crate::{
-    Clock, Error, Settings,
-    settings::{ENDED_TICKET_AGE, LOG_AGE},
+    Clock, Error, MAX_UNAVAILABLE_REGIONS, Settings,
+    settings::{ENDED_AGE, LOG_AGE, MAX_TICKETS_TOLD},
 };
 
 static SCRIPT: LazyLock<redis::Script> = LazyLock::new(|| {
     redis::Script::new(concat!(
         include_str!("script/tables.lua"),
         include_str!("script/log.lua"),
+        include_str!("script/stages.lua"),
+        include_str!("script/players.lua"),
         include_str!("script/tickets.lua"),
         include_str!("script/backfills.lua"),
         include_str!("script/claims.lua"),
+        include_str!("script/openings.lua"),
         include_str!("script/matches.lua"),
+        include_str!("script/checks.lua"),
+        include_str!("script/queues.lua"),
         include_str!("script/main.lua"),
     ))
 });
@@ -131,7 +136,7 @@ impl Batcher {
     /// What `script/tables.lua` reads from its first argument.
     fn header(&self) -> Vec<u8> {
         let settings = &self.settings;
-        let mut header = Vec::with_capacity(96);
+        let mut header = Vec::with_capacity(160);
         [
             &Id::random() as &dyn Encode,
             &self.clock.as_ref().map(|clock| clock.now()),
@@ -139,9 +144,13 @@ impl Batcher {
             &settings.assigned_delete_timeout,
             &settings.lifetime,
             &settings.backfill_lifetime(),
-            &ENDED_TICKET_AGE,
+            &ENDED_AGE,
             &settings.match_retention,
             &LOG_AGE,
+            &settings.cooldowns.steps,
+            &settings.cooldowns.forget_after,
+            &(MAX_TICKETS_TOLD as u64),
+            &(MAX_UNAVAILABLE_REGIONS as u64),
         ]
         .encode(&mut header);
         header

@@ -13,10 +13,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// A connection whose every wait is bounded and whose errors are the store's.
-pub(super) struct Connection(MultiplexedConnection);
+#[derive(Clone)]
+pub(crate) struct Connection(MultiplexedConnection);
 
 impl Connection {
-    pub(super) async fn open(client: &redis::Client) -> Result<Self, Error> {
+    pub(crate) async fn open(client: &redis::Client) -> Result<Self, Error> {
         let config = AsyncConnectionConfig::new()
             .set_connection_timeout(Some(CONNECT_TIMEOUT))
             .set_response_timeout(None);
@@ -31,7 +32,7 @@ impl Connection {
     }
 
     /// Sends a command that may itself block for `blocking`.
-    pub(super) async fn command<T: FromRedisValue>(
+    pub(crate) async fn command<T: FromRedisValue>(
         &mut self,
         command: &redis::Cmd,
         blocking: Duration,
@@ -39,7 +40,7 @@ impl Connection {
         within(blocking + ANSWER_TIMEOUT, command.query_async(&mut self.0)).await
     }
 
-    pub(super) async fn script<T: FromRedisValue>(
+    pub(crate) async fn script<T: FromRedisValue>(
         &mut self,
         call: &redis::ScriptInvocation<'_>,
     ) -> Result<T, Error> {

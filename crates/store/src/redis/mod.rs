@@ -1,7 +1,7 @@
 //! The store on Redis. One script holds every step, and calls made at the same time share a run.
 
 mod batcher;
-mod connection;
+pub(crate) mod connection;
 mod records;
 pub(crate) mod wire;
 
@@ -20,7 +20,7 @@ use crate::{Clock, Error, Settings, feed::Cursor, operation::Operation};
 const FORMAT: u32 = 1;
 
 /// A tenant's keys, in the order in which `script/tables.lua` names them.
-pub(crate) const TABLES: [&str; 14] = [
+pub(crate) const TABLES: [&str; 19] = [
     "meta",
     "log",
     "deadlines",
@@ -35,6 +35,11 @@ pub(crate) const TABLES: [&str; 14] = [
     "matches",
     "match-bodies",
     "backfills",
+    "opening-listings",
+    "openings",
+    "cooldowns",
+    "outages",
+    "notes",
 ];
 
 /// Redis does nothing else during a script, so a request stops growing at either bound.

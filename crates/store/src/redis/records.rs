@@ -1,13 +1,15 @@
 //! The order in which the script takes and gives each record's fields.
 
-use matchwright_model::{BackfillBody, Id, Time};
+use matchwright_model::{BackfillBody, Id, Joiners, PrivateEntry, SeatIndex, Text, Time};
 
 use super::wire::{Decode, Encode, expect_list, read_string, unreadable};
 use crate::{
-    Acknowledged, AssignmentGroup, BackfillClaim, BackfillRecord, Change, Claim, Claimed, Counts,
-    Created, Error, Lease, LeaseState, MatchRecord, NewMatch, NewTicket, Page, PlayerRecord, State,
-    TicketRecord, TicketVersion,
-    feed::{Cursor, LogPage},
+    Acknowledged, Answer, AssignmentGroup, BackfillClaim, BackfillRecord, Beat, Cause, Change,
+    Claim, Claimed, Counts, Created, Cursor, Ending, Error, HeldMatch, Joining, Lease, LeaseState,
+    MatchAssignment, MatchRecord, NewMatch, NewOpening, NewTicket, OpenSeat, Opening, Page,
+    ReadyCheck, Setback, State, TicketChange, TicketRecord, TicketVersion,
+    feed::LogPage,
+    records::{StoredMatch, StoredPlayer},
 };
 
 macro_rules! sent {
@@ -21,37 +23,54 @@ macro_rules! sent {
 }
 
 macro_rules! received {
-    ($($name:ident { $($field:ident),* })*) => {$(
+    ($($name:ident { $($field:ident),* } $(. $finish:ident ())?)*) => {$(
         impl Decode for $name {
             fn decode(input: &mut &[u8]) -> Result<Self, Error> {
                 expect_list([$(stringify!($field)),*].len(), input)?;
-                Ok(Self { $($field: Decode::decode(input)?),* })
+                Ok(Self { $($field: Decode::decode(input)?),* }$(.$finish())?)
             }
         }
     )*};
 }
 
 sent! {
-    NewTicket { id, body, players, idempotency_key, repeats_ended }
+    NewTicket { id, body, players, idempotency_key, repeats_ended, heartbeat_timeout }
     TicketVersion { id, revision }
     Claim { holder, tickets, backfill }
     BackfillClaim { id, generation, body, edits }
     BackfillBody { fields, persistent }
     AssignmentGroup { tickets, assignment }
-    NewMatch { lease, duration, tickets, body }
+    NewMatch { lease, duration, tickets, body, traits, ready_check, joins }
+    Joining { match_id, generation, seats }
+    MatchAssignment { lease, assignment, region, private }
+    PrivateEntry { ticket, player, data }
+    NewOpening { match_id, revision, roster, queue, body, players, seats, lifetime }
+    SeatIndex { team, seat }
     Lease { match_id, token }
     Cursor { millis, number, token }
 }
 
 received! {
-    TicketRecord { id, state, sequence, revision, create_time, waited, body, assignment, match_id, reason }
+    TicketRecord {
+        id, state, sequence, revision, create_time, waited, body, assignment, match_id, reason,
+        version, ending, ready_check
+    }.explained()
+    ReadyCheck { left, players, accepted, awaited }
     Claimed { time }
-    MatchRecord { id, body, assignment, region }
-    PlayerRecord { ticket, latest_match }
+    HeldMatch { body, joins }
+    MatchRecord { id, body, assignment, region, private, traits, revision, finished }
+    PrivateEntry { ticket, player, data }
+    StoredMatch { record, joined }
+    Joiners { body, seats }
+    Opening { match_id, generation, create_time, expire_time, body, players, seats }
+    OpenSeat { index, role, holder }
+    SeatIndex { team, seat }
+    StoredPlayer { ticket, latest_match, cooldown }
+    Logged { id, code, cause, match_id, has_players }
     BackfillRecord { id, sequence, generation, create_time, body }
     BackfillBody { fields, persistent }
     Acknowledged { backfill, tickets }
-    Counts { searching, proposed, assigned }
+    Counts { searching, proposed, confirming, assigned }
     Cursor { millis, number, token }
 }
 
@@ -59,8 +78,8 @@ received! {
 fn state(code: u64) -> Result<State, Error> {
     match code {
         1 => Ok(State::Searching),
-        // 3 is CONFIRMING: claimed, like 2, as far as this version needs to know.
-        2 | 3 => Ok(State::Proposed),
+        2 => Ok(State::Proposed),
+        3 => Ok(State::Confirming),
         4 => Ok(State::Assigned),
         5 => Ok(State::Cancelled),
         6 => Ok(State::Expired),
@@ -76,10 +95,47 @@ impl Decode for State {
 
 impl Decode for LeaseState {
     fn decode(input: &mut &[u8]) -> Result<Self, Error> {
+        Ok(match Text::decode(input)?.as_str() {
+            "confirming" => Self::Confirming,
+            "held" => Self::Held,
+            "assigned" => Self::Assigned,
+            setback => Self::Ended(Setback::from_label(setback)),
+        })
+    }
+}
+
+impl Decode for Ending {
+    /// One that only a later version knows passes for the one that brings its own reason.
+    fn decode(input: &mut &[u8]) -> Result<Self, Error> {
+        Ok(Self::from_label(&Text::decode(input)?).unwrap_or(Self::GaveUp))
+    }
+}
+
+impl Decode for Cause {
+    fn decode(input: &mut &[u8]) -> Result<Self, Error> {
+        Ok(Self::from_label(&Text::decode(input)?))
+    }
+}
+
+impl Decode for Answer {
+    fn decode(input: &mut &[u8]) -> Result<Self, Error> {
         match read_string(input)? {
-            b"held" => Ok(Self::Held),
-            b"assigned" => Ok(Self::Assigned),
-            b"ended" => Ok(Self::Ended),
+            b"taken" => Ok(Self::Taken),
+            b"repeated" => Ok(Self::Repeated),
+            b"stranger" => Ok(Self::Stranger),
+            b"late" => Ok(Self::Late),
+            b"no_check" => Ok(Self::NoCheck),
+            other => Err(unreadable(other)),
+        }
+    }
+}
+
+impl Decode for Beat {
+    fn decode(input: &mut &[u8]) -> Result<Self, Error> {
+        match read_string(input)? {
+            b"heard" => Ok(Self::Heard),
+            b"stale" => Ok(Self::Stale),
+            b"finished" => Ok(Self::Finished),
             other => Err(unreadable(other)),
         }
     }
@@ -91,6 +147,9 @@ impl Decode for Created {
         match read_string(input)? {
             b"new" => Ok(Self::New { create_time: Time::decode(input)? }),
             b"repeated" => TicketRecord::decode(input).map(Self::Repeated),
+            b"cooling" => {
+                Decode::decode(input).map(|(player, left)| Self::Cooling { player, left })
+            }
             b"busy" => {
                 Decode::decode(input).map(|(player, ticket)| Self::PlayerBusy { player, ticket })
             }
@@ -99,15 +158,24 @@ impl Decode for Created {
     }
 }
 
+struct Logged {
+    id: Id,
+    code: u64,
+    cause: Cause,
+    match_id: Option<Id>,
+    has_players: bool,
+}
+
 /// `None` for a kind of change that only a later version knows.
-fn change((id, code): (Id, u64)) -> Option<Change> {
+fn change(Logged { id, code, cause, match_id, has_players }: Logged, time: Time) -> Option<Change> {
     const GONE: u64 = 0;
     const BACKFILL: u64 = 100;
-    Some(match code {
-        GONE => Change::Ticket(id, None),
-        BACKFILL => Change::Backfill(id),
-        _ => Change::Ticket(id, Some(state(code).ok()?)),
-    })
+    let state = match code {
+        BACKFILL => return Some(Change::Backfill(id)),
+        GONE => None,
+        _ => Some(state(code).ok()?),
+    };
+    Some(Change::Ticket(TicketChange { id, state, time, cause, match_id, has_players }))
 }
 
 /// One entry of the log, which the script passes on without unpacking it.
@@ -115,7 +183,8 @@ struct Entry(Vec<Change>);
 
 impl Decode for Entry {
     fn decode(input: &mut &[u8]) -> Result<Self, Error> {
-        Ok(Self(Vec::decode(&mut read_string(input)?)?.into_iter().filter_map(change).collect()))
+        let (time, logged): (_, Vec<_>) = Decode::decode(&mut read_string(input)?)?;
+        Ok(Self(logged.into_iter().filter_map(|logged| change(logged, time)).collect()))
     }
 }
 

@@ -1,3 +1,5 @@
+use matchwright_model::PrivateEntry;
+
 use super::*;
 
 matchwright_testkit::on_both_stores!(
@@ -10,7 +12,8 @@ matchwright_testkit::on_both_stores!(
     a_lease_lasts_while_it_is_renewed,
     open_match_calls_respect_leases,
     an_assigned_match_outlives_its_tickets,
-    a_queue_has_one_turn_a_tick,
+    an_ended_lease_says_why_for_a_minute,
+    a_forgotten_player_cannot_be_looked_up,
 );
 
 async fn a_claim_takes_all_or_none(backing: Backing) {
@@ -76,8 +79,8 @@ async fn a_lease_fences_assign_and_release(backing: Backing) {
     rig.create(&["a", "b"]).await;
     rig.claim_match("m", &["a", "b"]).await;
     let forged = Lease { token: "guess".into(), ..lease("m") };
-    assert_eq!(rig.assign_match(forged.clone(), "theirs").await, LeaseState::Ended);
-    assert_eq!(rig.store.release_matches(vec![forged]).await.unwrap(), [LeaseState::Ended]);
+    assert_eq!(rig.assign_match(forged.clone(), "theirs").await, LeaseState::Ended(None));
+    assert_eq!(rig.store.release_matches(vec![forged]).await.unwrap(), [LeaseState::Ended(None)]);
     assert_eq!(rig.store.assigned_match("m".into()).await.unwrap(), None);
 
     assert_eq!(rig.assign_match(lease("m"), "first").await, LeaseState::Assigned);
@@ -100,7 +103,7 @@ async fn a_lease_lasts_while_it_is_renewed(backing: Backing) {
     }
     rig.advance(LEASE);
     assert!(rig.claim_match("next", &["a"]).await);
-    assert_eq!(rig.assign_match(lease("m"), "late").await, LeaseState::Ended);
+    assert_eq!(rig.assign_match(lease("m"), "late").await, ended(Setback::Lapsed));
     assert_eq!(rig.get("a").await.match_id, Some("next".into()));
 }
 
@@ -119,7 +122,7 @@ async fn open_match_calls_respect_leases(backing: Backing) {
     assert_eq!(rig.states(["a", "b", "c", "d"]).await, [CANCELLED, SEARCHING, ASSIGNED, SEARCHING]);
     assert_eq!(
         rig.store.renew_matches(vec![lease("m"), lease("n")], LEASE).await.unwrap(),
-        [LeaseState::Ended; 2]
+        [ended(Setback::TicketLeft); 2]
     );
 }
 
@@ -135,23 +138,55 @@ async fn an_assigned_match_outlives_its_tickets(backing: Backing) {
         body: "roster".into(),
         assignment: "server".into(),
         region: "eu".into(),
+        revision: 1,
+        ..MatchRecord::default()
     };
     assert_eq!(
         rig.store.player("player a".into()).await.unwrap(),
-        PlayerRecord { ticket: None, latest_match: Some(kept) }
+        PlayerRecord { ticket: None, latest_match: Some(kept), cooldown: None }
     );
     rig.advance(MICROSECOND);
     assert_eq!(rig.store.assigned_match("m".into()).await.unwrap(), None);
 }
 
-async fn a_queue_has_one_turn_a_tick(backing: Backing) {
+async fn an_ended_lease_says_why_for_a_minute(backing: Backing) {
     let rig = Rig::new(backing);
-    let turn =
-        async |queue: &str, tick| rig.store.take_turn(queue.into(), seconds(tick)).await.unwrap();
-    assert_eq!([turn("duel", 5).await, turn("teams", 5).await], [None, None]);
-    rig.advance(seconds(2));
-    assert_eq!(turn("duel", 5).await, Some(seconds(3)));
-    assert_eq!(turn("teams", 1).await, None, "a shortened tick counts at once");
-    rig.advance(seconds(3));
-    assert_eq!([turn("duel", 5).await, turn("duel", 5).await], [None, Some(seconds(5))]);
+    rig.create(&["a"]).await;
+    rig.claim_match("m", &["a"]).await;
+    rig.store.release_matches(vec![lease("m")]).await.unwrap();
+    rig.advance(seconds(60) - MICROSECOND);
+    assert_eq!(rig.renew("m", LEASE).await, ended(Setback::Released));
+    rig.advance(MICROSECOND);
+    assert_eq!(rig.renew("m", LEASE).await, LeaseState::Ended(None));
+}
+
+async fn a_forgotten_player_cannot_be_looked_up(backing: Backing) {
+    let rig = Rig::new(backing);
+    let entry = |id: &str| PrivateEntry {
+        ticket: id.into(),
+        player: format!("player {id}").into(),
+        data: body(id),
+    };
+    rig.create(&["a", "b", "c", "d", "e"]).await;
+    rig.claim_match("m", &["a", "b", "c"]).await;
+    let private = ["a", "b", "c"].map(entry).into();
+    let given = MatchAssignment { lease: lease("m"), private, ..MatchAssignment::default() };
+    rig.store.assign_matches(vec![given]).await.unwrap();
+    rig.claim_match("n", &["d", "e"]).await;
+
+    let erase = async |revision| {
+        let erased =
+            rig.store.erase_from_match("m".into(), revision, "new".into(), "player b".into());
+        erased.await.unwrap()
+    };
+    assert_eq!([erase(2).await, erase(1).await, erase(1).await], [false, true, false]);
+    assert_eq!(rig.store.player("player b".into()).await.unwrap().latest_match, None);
+    for player in ["player a", "player d"] {
+        rig.store.forget_player(player.into()).await.unwrap();
+        let nothing = PlayerRecord { ticket: None, latest_match: None, cooldown: None };
+        assert_eq!(rig.store.player(player.into()).await.unwrap(), nothing);
+    }
+    let kept = rig.store.assigned_match("m".into()).await.unwrap().unwrap();
+    assert_eq!((kept.body, kept.private), ("new".into(), vec![entry("c")]));
+    assert_eq!(rig.states(["d", "e"]).await, [CANCELLED, SEARCHING]);
 }

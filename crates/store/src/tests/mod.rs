@@ -1,10 +1,14 @@
 //! One suite for both stores, on a clock that the tests move.
 
 mod backfills;
+mod checks;
 mod claims;
+mod heartbeats;
 mod log;
 mod model;
+mod openings;
 mod outages;
+mod queues;
 mod tickets;
 
 use std::{sync::Arc, time::Duration};
@@ -93,17 +97,47 @@ impl Rig {
     }
 
     async fn claim_match(&self, id: &str, tickets: &[&str]) -> bool {
-        let new = NewMatch {
-            lease: lease(id),
-            duration: LEASE,
-            tickets: versions(tickets),
-            body: "roster".into(),
-        };
+        self.claim_new(new_match(id, tickets)).await
+    }
+
+    async fn claim_new(&self, new: NewMatch) -> bool {
         self.store.claim_matches(vec![new]).await.unwrap()[0]
     }
 
     async fn assign_match(&self, lease: Lease, assignment: &'static str) -> LeaseState {
-        self.store.assign_matches(vec![(lease, assignment.into(), "eu".into())]).await.unwrap()[0]
+        let (assignment, region) = (assignment.into(), "eu".into());
+        let given = MatchAssignment { lease, assignment, region, private: Vec::new() };
+        self.store.assign_matches(vec![given]).await.unwrap()[0]
+    }
+
+    async fn renew(&self, id: &str, duration: Duration) -> LeaseState {
+        self.store.renew_matches(vec![lease(id)], duration).await.unwrap()[0]
+    }
+
+    async fn confirm(&self, id: &str, duration: Duration) -> LeaseState {
+        self.store.confirm_matches(vec![lease(id)], duration).await.unwrap()[0]
+    }
+
+    async fn accept(&self, ticket: &str, player: Option<&str>) -> Answer {
+        self.store.accept_match(ticket.into(), player.map(Into::into)).await.unwrap().unwrap().0
+    }
+
+    async fn decline(&self, ticket: &str, player: Option<&str>) -> Answer {
+        self.store.decline_match(ticket.into(), player.map(Into::into)).await.unwrap().unwrap().0
+    }
+
+    async fn cooldown(&self, player: &str) -> Option<Duration> {
+        self.store.player(player.into()).await.unwrap().cooldown
+    }
+
+    /// Lets everything age out, which must leave nothing behind.
+    async fn assert_drains(&self) {
+        // Once to end every ticket, once to remove them, once to age the log.
+        for _ in 0..3 {
+            self.advance(seconds(24 * 3600));
+            self.store.now().await.unwrap();
+        }
+        assert_eq!(self.size().await, 0);
     }
 
     /// How many entries the store holds, beyond its counters and its log's newest entry.
@@ -146,6 +180,24 @@ fn versions(names: &[&str]) -> Vec<TicketVersion> {
     ids(names).into_iter().map(|id| TicketVersion { id, revision: None }).collect()
 }
 
+fn new_match(id: &str, tickets: &[&str]) -> NewMatch {
+    let (lease, tickets, body) = (lease(id), versions(tickets), "roster".into());
+    NewMatch { lease, duration: LEASE, tickets, body, ..NewMatch::default() }
+}
+
+fn ended(setback: Setback) -> LeaseState {
+    LeaseState::Ended(Some(setback))
+}
+
+/// The next page's changes, each as its id and its cause.
+async fn story(feed: &mut Feed) -> Vec<String> {
+    let tell = |change| match change {
+        Change::Ticket(TicketChange { id, cause, .. }) => format!("{id} {}", cause.label()),
+        Change::Backfill(id) => id.to_string(),
+    };
+    feed.next().await.unwrap().changes.into_iter().map(tell).collect()
+}
+
 fn lease(match_id: &str) -> Lease {
     Lease { match_id: match_id.into(), token: format!("token of {match_id}").into() }
 }
@@ -156,6 +208,7 @@ fn group(tickets: &[&str], assignment: &'static str) -> AssignmentGroup {
 
 const SEARCHING: Option<State> = Some(State::Searching);
 const PROPOSED: Option<State> = Some(State::Proposed);
+const CONFIRMING: Option<State> = Some(State::Confirming);
 const ASSIGNED: Option<State> = Some(State::Assigned);
 const CANCELLED: Option<State> = Some(State::Cancelled);
 const EXPIRED: Option<State> = Some(State::Expired);

@@ -114,6 +114,11 @@ async fn losing_any_one_table_stops_nothing() {
             edits: vec![],
         };
         rig.claim_with("x", &["d"], Some(fill)).await;
+        rig.create(&["h", "i", "j"]).await;
+        rig.claim_new(checks::checked("check", &["h", "i"])).await;
+        rig.confirm("check", seconds(60)).await;
+        rig.store.open_seats(openings::seats_of("done", 1, &[0])).await.unwrap();
+        assert!(rig.claim_new(openings::joining(&rig, "join", "done", &[("j", 0)]).await).await);
         redis.command::<()>(&["DEL", &format!("mw:1:{{default}}:{table}")]);
 
         println!("without {table}");
@@ -123,6 +128,10 @@ async fn losing_any_one_table_stops_nothing() {
             rig.store.player("player c".into()).await.unwrap();
             rig.store.create_ticket(NewTicket { id: Id::random(), ..keyed("b") }).await.unwrap();
             rig.store.cancel_ticket("a".into()).await.unwrap();
+            rig.store.accept_match("h".into(), None).await.unwrap();
+            rig.store.heartbeat("i".into(), Some((1, "new".into()))).await.unwrap();
+            rig.store.openings_of("duel".into()).await.unwrap();
+            rig.assign_match(lease("join"), "").await;
             rig.store.counts().await.unwrap();
             rig.advance(seconds(24 * 3600));
         }
@@ -142,7 +151,8 @@ async fn what_a_later_version_wrote_is_passed_over_and_kept() {
         ticket[#ticket + 1] = 'new field'
         redis.call('HSET', KEYS[1], 'a', cmsgpack.pack(ticket))
         redis.call('ZADD', KEYS[2], 1, 'znew deadline')
-        redis.call('XADD', KEYS[3], ARGV[1], 'token', 't', 'changes', cmsgpack.pack({{'new change', 101}}))";
+        redis.call('XADD', KEYS[3], ARGV[1], 'token', 't', 'changes', cmsgpack.pack({1, {
+            {'new kind', 101, '', false, false}, {'a', 1, 'new cause', false, true}}}))";
     let [tickets, deadlines, log] =
         ["tickets", "deadlines", "log"].map(|table| format!("mw:1:{{default}}:{table}"));
     let entry = format!("{}-0", rig.clock.now().micros() / 1_000 + 1);
@@ -150,7 +160,7 @@ async fn what_a_later_version_wrote_is_passed_over_and_kept() {
     rig.advance(seconds(1));
 
     assert!(rig.claim("x", &["a"]).await);
-    assert_eq!(feed.next().await.unwrap().changes, [Change::Ticket("a".into(), PROPOSED)]);
+    assert_eq!(story(&mut feed).await, ["a other", "a claimed"]);
     assert!(redis.command::<Vec<u8>>(&["HGET", &tickets, "a"]).ends_with(b"new field"));
     assert!(redis.command::<Option<f64>>(&["ZSCORE", &deadlines, "znew deadline"]).is_some());
 }

@@ -28,6 +28,9 @@ async fn a_ticket_is_read_back_exactly(backing: Backing) {
         assignment: None,
         match_id: None,
         reason: None,
+        version: 1,
+        ending: None,
+        ready_check: None,
     };
     assert_eq!(rig.get("b").await, expected);
     assert_eq!(rig.states(["", "c", "state"]).await, [None; 3]);
@@ -44,7 +47,7 @@ async fn a_player_has_one_unfinished_ticket(backing: Backing) {
     assert_eq!(rig.store.create_ticket(party("b")).await.unwrap(), busy);
     assert_eq!(
         rig.store.player("new".into()).await.unwrap(),
-        PlayerRecord { ticket: None, latest_match: None }
+        PlayerRecord { ticket: None, latest_match: None, cooldown: None }
     );
 
     rig.assign_match(lease("m"), "server").await;
@@ -88,7 +91,10 @@ async fn an_edit_keeps_the_place_and_voids_older_reads(backing: Backing) {
     let before = rig.get("a").await;
 
     let edited = rig.store.edit_ticket("a".into(), 1, "new".into()).await.unwrap();
-    assert_eq!(edited, Some(TicketRecord { revision: 2, body: "new".into(), ..before }));
+    assert_eq!(
+        edited,
+        Some(TicketRecord { revision: 2, version: 2, body: "new".into(), ..before })
+    );
     assert_eq!(rig.store.edit_ticket("a".into(), 1, "lost".into()).await.unwrap(), None);
     assert_eq!(
         rig.store.give_up_tickets(vec![("a".into(), 1, "old".into())]).await.unwrap(),
@@ -161,7 +167,7 @@ async fn thousands_of_deadlines_fall_due_at_once(backing: Backing) {
     rig.advance(seconds(60));
     assert_eq!(
         rig.store.counts().await.unwrap(),
-        Counts { searching: 9_000, proposed: 0, assigned: 0 }
+        Counts { searching: 9_000, proposed: 0, confirming: 0, assigned: 0 }
     );
     let found: std::collections::HashSet<_> =
         rig.store.searching_tickets().await.unwrap().into_iter().map(|ticket| ticket.id).collect();

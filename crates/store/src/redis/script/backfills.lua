@@ -21,7 +21,7 @@ local function take_waiting(id, backfill)
 end
 
 local function release_waiting(id, backfill)
-  for _, ticket in ipairs(take_waiting(id, backfill)) do enter(ticket, SEARCHING) end
+  for _, ticket in ipairs(take_waiting(id, backfill)) do enter(ticket, SEARCHING, 'backfill_closed') end
 end
 
 function steps.get_backfill(id)
@@ -65,8 +65,7 @@ function steps.delete_backfill(id)
   local backfill = get(backfills, id)
   if not backfill then return end
   release_waiting(id, backfill)
-  set_deadline(BACKFILL, id, backfill, false)
-  put(backfills, id, false)
+  remove_record(BACKFILL, backfills, id)
   log_change(id, BACKFILL_CHANGED)
 end
 
@@ -78,7 +77,7 @@ function steps.acknowledge_backfill(id, assignment)
   local assigned = {}
   for place, ticket in ipairs(take_waiting(id, backfill)) do
     local edit = get(edits, ticket)
-    enter(ticket, ASSIGNED, { assignment = assignment })
+    enter(ticket, ASSIGNED, 'assigned', { assignment = assignment })
     assigned[place] = steps.get_ticket(ticket)
     if edit then assigned[place][BODY] = edit end
   end

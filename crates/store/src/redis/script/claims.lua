@@ -20,7 +20,7 @@ function steps.claim_tickets(claim)
   end
   for _, version in ipairs(versions) do
     local id = version[1]
-    enter(id, PROPOSED, { holder = holder, backfill = backfill and backfill[1], edit = edited[id] })
+    enter(id, PROPOSED, 'claimed', { holder = holder, backfill = backfill and backfill[1], edit = edited[id] })
   end
   return { now }
 end
@@ -35,19 +35,19 @@ function steps.assign_tickets(groups, all_or_none)
     end
   end
   if #gone == 0 or not all_or_none then
-    for _, each in ipairs(present) do pull_into(each[1], ASSIGNED, each[2]) end
+    for _, each in ipairs(present) do pull_into(each[1], ASSIGNED, 'assigned', 'other_left', each[2]) end
   end
   return gone
 end
 
 function steps.release_ticket(id, only)
   local ticket = get(tickets, id)
-  if ticket and ticket.holder and (not only or only == ticket.holder) then enter(id, SEARCHING) end
+  if ticket and ticket.holder and (not only or only == ticket.holder) then enter(id, SEARCHING, 'released') end
 end
 
 function steps.release_all(from, claimed_by)
   local rest = scan(tickets, from, function(id, ticket)
-    if ticket.holder and ticket.since <= claimed_by then enter(id, SEARCHING) end
+    if ticket.holder and ticket.since <= claimed_by then enter(id, SEARCHING, 'released') end
   end)
   return { false, rest }
 end

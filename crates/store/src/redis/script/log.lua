@@ -1,4 +1,4 @@
--- The change log: a stream with one entry for each flush, holding a token and a list of changes.
+-- The change log: a stream with one entry for each flush, holding a token, a time and the changes.
 
 local GONE, BACKFILL_CHANGED = 0, 100
 local MAX_ENTRIES, ENTRIES_PER_PAGE, NAMES_PER_SCAN = 500000, 256, 500
@@ -11,8 +11,9 @@ local wrote = false
 local probe = redis.pcall('ZADD', TURNS, 'XX', 0, '')
 local is_full = type(probe) == 'table' and string.find(probe.err, 'OOM') ~= nil
 
-local function log_change(id, code)
-  changes[#changes + 1] = { id, code }
+local function log_change(id, code, cause, match)
+  local ticket = code ~= BACKFILL_CHANGED and get(tickets, id)
+  changes[#changes + 1] = { id, code, cause or '', match or false, ticket and #ticket.players > 0 }
 end
 
 local function prepare_to_write()
@@ -25,7 +26,7 @@ local function append_entry()
   meta.entries = meta.entries + 1
   save_meta()
   local id = digits(math.floor(now / 1000)) .. '-' .. digits(meta.entries)
-  redis.call('XADD', LOG, 'MAXLEN', '~', MAX_ENTRIES, id, 'token', token, 'changes', cmsgpack.pack(changes))
+  redis.call('XADD', LOG, 'MAXLEN', '~', MAX_ENTRIES, id, 'token', token, 'changes', cmsgpack.pack({ now, changes }))
   changes = {}
 end
 
@@ -37,7 +38,8 @@ local function flush()
       write_hash(each)
     end
   end
-  write_deadlines()
+  write_sorted(DEADLINES, moved_deadlines)
+  write_sorted(LISTINGS, moved_listings)
 end
 
 -- Visits one part of a hash, and gives where the next starts, or false after the last.

@@ -4,8 +4,12 @@ local DEADLINES_PER_RUN = 1000
 
 local ON_DEADLINE = {
   [TICKET] = { tickets, ticket_is_due },
-  [MATCH] = { matches, remove_match },
+  [MATCH] = { matches, match_is_due },
   [BACKFILL] = { backfills, steps.delete_backfill },
+  [OPENING] = { openings, steps.close_seats },
+  [COOLDOWN] = { cooldowns, forget_offences },
+  [OUTAGES] = { outages, function(queue) remove_record(OUTAGES, outages, queue) end },
+  [NOTE] = { notes, function(name) remove_record(NOTE, notes, name) end },
 }
 
 local due = redis.call('ZRANGEBYSCORE', DEADLINES, '-inf', digits(now), 'LIMIT', 0, DEADLINES_PER_RUN)
@@ -29,10 +33,12 @@ if #due == DEADLINES_PER_RUN then
   return false
 end
 
-local BRINGS_DATA = { create_ticket = true, create_backfill = true }
+local BRINGS_DATA = { create_ticket = true, create_backfill = true, open_seats = true, post_note = true }
 local PROMISES_NOTHING = {
   get_ticket = true, get_player = true, get_match = true, get_backfill = true, count_tickets = true,
   scan_searching = true, scan_backfills = true, read_log = true, tidy = true, take_turn = true,
+  get_held_match = true, get_opening = true, scan_openings = true, get_regions = true, get_note = true,
+  heartbeat = true,
 }
 
 -- All the steps of a request are of one kind.

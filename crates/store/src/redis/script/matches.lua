@@ -1,79 +1,179 @@
 -- Native matches, held under a lease until they are assigned.
+--
+-- One with a `lease_end` is held, one with an `assignment` is running, and one with a `setback` has
+-- ended. One with none of them entered a running match, and is kept so that this is safe to repeat.
 
-local function keep_match(id, match, duration)
-  set_deadline(MATCH, id, match, now + duration)
+-- When a match's ready check fails, if it is under way.
+local function runs_out(match)
+  local check = match.check
+  return check and check.missing > 0 and check.deadline
+end
+
+-- A held match is due when its lease ends or its check runs out, whichever is first.
+local function await_held(id, match)
+  set_deadline(MATCH, id, match, earlier(match.lease_end, runs_out(match)))
   put(matches, id, match)
 end
 
-local function lease_state(lease)
+local function match_of(lease)
   local match = get(matches, lease[1])
-  if not match or match.token ~= lease[2] then return 'ended' end
-  return match.assignment and 'assigned' or 'held'
+  return match and match.token == lease[2] and match
 end
 
--- Forgets a match, and releases the tickets that it still holds.
-function remove_match(id)
+local function held_match(lease)
+  local match = match_of(lease)
+  return match and match.lease_end and match
+end
+
+-- An ended lease goes by its setback, for as long as that is known.
+local function lease_state(lease)
+  local match = match_of(lease)
+  if not match then return 'ended' end
+  if not match.lease_end then return match.setback or 'assigned' end
+  return match.check and match.check.missing > 0 and 'confirming' or 'held'
+end
+
+-- Moves a held match on, for so long, and gives its tickets and players.
+local function settle(id, match, duration)
+  local held, players = match.tickets, match.players
+  match.lease_end, match.check, match.joins, match.tickets, match.players = false, false, false, false, false
+  set_deadline(MATCH, id, match, now + duration)
+  put(matches, id, match)
+  return held, players
+end
+
+-- Ends a held match, and gives back the tickets and seats that it still holds.
+function void_match(id, setback)
   local match = get(matches, id)
-  if not match then return end
-  set_deadline(MATCH, id, match, false)
-  put(matches, id, false)
+  if not (match and match.lease_end) then return end
+  if match.joins then free_seats(id, match.joins) end
+  match.setback, match.traits = setback, false
   put(match_bodies, id, false)
-  for _, player in ipairs(match.players) do unlink(player_matches, player, id) end
-  for _, ticket in ipairs(match.tickets) do
+  for _, ticket in ipairs((settle(id, match, ended_age))) do
     local held = get(tickets, ticket)
-    if held and held.match == id then enter(ticket, SEARCHING) end
+    if held and held_by(held) == id then enter(ticket, SEARCHING, setback) end
   end
+end
+
+local function new_check(window, ticket_ids)
+  -- Who has yet to accept, by ticket. A ticket that names no players has one with no name.
+  local awaited, players = {}, 0
+  for _, id in ipairs(ticket_ids) do
+    local party = get(tickets, id).players
+    awaited[id] = #party > 0 and party or { '' }
+    players = players + #awaited[id]
+  end
+  return { window = window, awaited = awaited, players = players, missing = players }
 end
 
 function steps.claim_match(new)
-  local lease, duration, versions, body = unpack(new)
-  if not can_claim(versions) then return false end
-  local id, match = lease[1], { token = lease[2], tickets = {}, players = {} }
+  local lease, duration, versions, body, traits, ready_check, joins = unpack(new)
+  local id = lease[1]
+  if not can_claim(versions) or joins and not take_seats(id, joins, versions) then return false end
+  local match = { token = lease[2], tickets = {}, players = {}, lease_end = now + duration, traits = traits, joins = joins }
+  local with = { match = id }
   for place, version in ipairs(versions) do
     match.tickets[place] = version[1]
-    for _, player in ipairs(get(tickets, version[1]).players) do match.players[#match.players + 1] = player end
-    enter(version[1], PROPOSED, { match = id })
+    extended(match.players, get(tickets, version[1]).players)
+    enter(version[1], PROPOSED, 'claimed', with)
   end
+  match.check = ready_check and new_check(ready_check, match.tickets)
   put(match_bodies, id, body)
-  keep_match(id, match, duration)
+  await_held(id, match)
   return true
 end
 
-function steps.renew_match(lease, duration)
-  local state = lease_state(lease)
-  if state == 'held' then keep_match(lease[1], get(matches, lease[1]), duration) end
-  return state
+function steps.get_held_match(lease)
+  local match = held_match(lease)
+  local body = match and get(match_bodies, lease[1])
+  return body and { body, match.joins and match.joins[1] or false }
 end
 
-function steps.assign_match(lease, assignment, region)
-  if lease_state(lease) == 'held' then
-    local id = lease[1]
-    local match = get(matches, id)
-    for _, player in ipairs(match.players) do put(player_matches, player, id) end
-    for _, ticket in ipairs(match.tickets) do enter(ticket, ASSIGNED, { assignment = assignment, match = id }) end
-    match.assignment, match.region, match.tickets = assignment, region, {}
-    keep_match(id, match, match_age)
+function steps.renew_match(lease, duration)
+  local match = held_match(lease)
+  if match then
+    match.lease_end = now + duration
+    await_held(lease[1], match)
   end
   return lease_state(lease)
 end
 
+-- Assigns a claim's tickets to a running match.
+local function seat(id, held, players, private, cause)
+  local match = get(matches, id)
+  match.players, match.private = extended(match.players, players), extended(match.private, private)
+  put(matches, id, match)
+  for _, player in ipairs(players) do put(player_matches, player, id) end
+  local with = { assignment = match.assignment, match = id }
+  for _, ticket in ipairs(held) do enter(ticket, ASSIGNED, cause, with) end
+end
+
+function steps.assign_match(given)
+  local lease, assignment, region, private = unpack(given)
+  if lease_state(lease) ~= 'held' then return lease_state(lease) end
+  local id = lease[1]
+  local match = get(matches, id)
+  local joins = match.joins
+  if joins and not (running(joins[1]) and get(openings, joins[1]) and get(match_bodies, id)) then
+    void_match(id, 'backfill_closed')
+    return lease_state(lease)
+  end
+  local held, players = settle(id, match, match_age)
+  if joins then
+    fill_seats(id, joins, get(match_bodies, id))
+    put(match_bodies, id, false)
+    seat(joins[1], held, players, private, 'joined')
+  else
+    match.assignment, match.region, match.revision = assignment, region, 1
+    seat(id, held, players, private, 'assigned')
+  end
+  return 'assigned'
+end
+
 function steps.release_match(lease)
-  if lease_state(lease) == 'held' then remove_match(lease[1]) end
+  if held_match(lease) then void_match(lease[1], 'released') end
   return lease_state(lease)
 end
 
-function steps.get_match(id)
-  local match = id and get(matches, id)
-  if not (match and match.assignment and get(match_bodies, id)) then return false end
-  return { id, get(match_bodies, id), match.assignment, match.region }
+local function remove_match(id, match)
+  remove_record(MATCH, matches, id)
+  if not match.assignment then return end
+  put(match_bodies, id, false)
+  for _, player in ipairs(match.players) do unlink(player_matches, player, id) end
+  -- Only a match whose roster has changed can have had seats open.
+  if match.revision > 1 then steps.close_seats(id) end
 end
 
-function steps.take_turn(queue, tick)
-  local left = (tonumber(redis.call('ZSCORE', TURNS, queue)) or now) - now
-  -- More than a tick is left only when the tick was shortened since.
-  if left > 0 and left <= tick then return left end
-  prepare_to_write()
-  redis.call('ZADD', TURNS, digits(now + tick), queue)
-  return false
+function steps.get_match(id)
+  local match = running(id)
+  if not match then return false end
+  local record = {
+    id, get(match_bodies, id), match.assignment, match.region, match.private, match.traits, match.revision,
+    match.finished or false,
+  }
+  return { record, match.joined or NOTHING }
+end
+
+function steps.erase_from_match(id, revision, roster, player)
+  local match, opening = running(id), get(openings, id)
+  if not (match and replace_roster(id, match, revision, roster)) then return false end
+  local function is_other(name) return name ~= player end
+  match.private = those(match.private, function(entry) return is_other(entry[2]) end)
+  match.players = those(match.players, is_other)
+  unlink(player_matches, player, id)
+  if opening then
+    opening.players = those(opening.players, is_other)
+    save_opening(id, opening)
+  end
+  return true
+end
+
+function steps.finish_match(id)
+  local match = running(id)
+  if not match then return false end
+  match.finished = true
+  put(matches, id, match)
+  steps.close_seats(id)
+  return steps.get_match(id)
 end
 

@@ -9,15 +9,32 @@
 -- Times are microseconds. A Lua number holds them exactly, but `..` and `tostring` round them.
 
 local token, given_time, pending_timeout, assigned_timeout, ticket_lifetime, backfill_lifetime,
-  ended_ticket_age, match_age, log_age = unpack(cmsgpack.unpack(ARGV[1]))
+  ended_age, match_age, log_age, cooldown_steps, offence_age, max_tickets_told,
+  max_unavailable_regions = unpack(cmsgpack.unpack(ARGV[1]))
 
-local LOG, DEADLINES, TURNS = KEYS[2], KEYS[3], KEYS[4]
+local LOG, DEADLINES, TURNS, LISTINGS = KEYS[2], KEYS[3], KEYS[4], KEYS[15]
 
 -- The steps, by the names that operation.rs gives them.
 local steps = {}
 
 local function digits(number)
   return string.format('%d', number)
+end
+
+-- A new list of the items that pass a test.
+local function those(list, test)
+  local passed = {}
+  for _, item in ipairs(list) do
+    if test(item) then passed[#passed + 1] = item end
+  end
+  return passed
+end
+
+-- Adds to a list, which may be absent.
+local function extended(list, more)
+  list = list or {}
+  for _, item in ipairs(more) do list[#list + 1] = item end
+  return list
 end
 
 -- `unpack` fails near 8,000 items. The slice is even, so pairs stay together.
@@ -90,16 +107,24 @@ local function write_hash(changed)
   changed.changed = false
 end
 
-local metas = hash(KEYS[1], { 'now', 'clock', 'sequence', 'entries', 'searching', 'proposed', 'assigned' })
+local metas = hash(KEYS[1], {
+  'now', 'clock', 'sequence', 'entries', 'searching', 'proposed', 'assigned', 'confirming', 'cooling',
+})
 local tickets = hash(KEYS[5], {
   'state', 'sequence', 'revision', 'created', 'since', 'expires', 'due', 'players', 'key',
-  'holder', 'backfill', 'match', 'reason',
+  'holder', 'backfill', 'match', 'reason', 'version', 'ending', 'heartbeat_timeout', 'vanishes', 'checked',
 })
 local ticket_bodies, assignments, edits = hash(KEYS[6]), hash(KEYS[7]), hash(KEYS[8])
 local idempotency_keys, player_tickets, player_matches = hash(KEYS[9]), hash(KEYS[10]), hash(KEYS[11])
-local matches = hash(KEYS[12], { 'token', 'tickets', 'players', 'due', 'assignment', 'region' })
+local matches = hash(KEYS[12], {
+  'token', 'tickets', 'players', 'due', 'assignment', 'region', 'lease_end', 'check', 'joins', 'setback',
+  'traits', 'private', 'joined', 'revision', 'finished',
+})
 local match_bodies = hash(KEYS[13])
 local backfills = hash(KEYS[14], { 'sequence', 'generation', 'created', 'due', 'joined', 'body' })
+local openings = hash(KEYS[16], { 'queue', 'generation', 'created', 'due', 'body', 'players', 'seats' })
+local cooldowns = hash(KEYS[17], { 'offences', 'ends', 'due' })
+local outages, notes = hash(KEYS[18], { 'regions', 'due' }), hash(KEYS[19], { 'body', 'due' })
 
 local meta = get(metas, 'state')
   or { now = 0, clock = 0, sequence = 0, entries = 0, searching = 0, proposed = 0, assigned = 0 }
@@ -127,26 +152,37 @@ local function next_sequence()
 end
 
 -- A deadline's name is one of these, then the record's id.
-local TICKET, MATCH, BACKFILL = 't', 'm', 'b'
-local moved_deadlines = {}
+local TICKET, MATCH, BACKFILL, OPENING, COOLDOWN, OUTAGES, NOTE = 't', 'm', 'b', 'o', 'c', 'r', 'n'
+
+-- What has yet to be written to each sorted set: a name's new score, or false to remove it.
+local moved_deadlines, moved_listings = {}, {}
 
 local function set_deadline(kind, id, record, due)
   if due or record.due then moved_deadlines[kind .. id] = due end
   record.due = due
 end
 
-local function write_deadlines()
+-- Removes a record with its deadline, and gives it.
+local function remove_record(kind, from, id)
+  local record = get(from, id)
+  if not record then return false end
+  set_deadline(kind, id, record, false)
+  put(from, id, false)
+  return record
+end
+
+local function write_sorted(key, moved)
   local kept, removed = {}, {}
-  for name, due in pairs(moved_deadlines) do
-    if due then
-      kept[#kept + 1] = digits(due)
+  for name, score in pairs(moved) do
+    if score then
+      kept[#kept + 1] = digits(score)
       kept[#kept + 1] = name
     else
       removed[#removed + 1] = name
     end
+    moved[name] = nil
   end
-  call_in_slices('ZADD', DEADLINES, kept)
-  call_in_slices('ZREM', DEADLINES, removed)
-  moved_deadlines = {}
+  call_in_slices('ZADD', key, kept)
+  call_in_slices('ZREM', key, removed)
 end
 

@@ -1,65 +1,17 @@
-local SEARCHING, PROPOSED, ASSIGNED, CANCELLED, EXPIRED = 1, 2, 4, 5, 6
-local COUNTERS = { [SEARCHING] = 'searching', [PROPOSED] = 'proposed', [ASSIGNED] = 'assigned' }
-local OUTLIVED = "no match was found within the ticket's lifetime"
-
--- In matches.lua.
-local remove_match
-
-local function is_finished(ticket) return ticket.state >= ASSIGNED end
-local function has_ended(ticket) return ticket.state >= CANCELLED end
-
-local function count(state, by)
-  local counter = COUNTERS[state]
-  if counter then meta[counter] = math.max(0, meta[counter] + by) end
-end
-
--- The one place where a ticket changes state. `with` has what it keeps only while in that state.
-local function enter(id, state, with)
-  local ticket = get(tickets, id)
-  if not ticket then return end
-  with = with or {}
-  if state == SEARCHING and ticket.expires and ticket.expires <= now then
-    state, with = EXPIRED, { reason = OUTLIVED }
-  end
-  local due = now + ended_ticket_age
-  if state == SEARCHING then
-    due = ticket.expires
-  elseif state == PROPOSED then
-    due = not with.match and now + pending_timeout
-  elseif state == ASSIGNED then
-    due = now + assigned_timeout
-  end
-
-  if with.assignment or ticket.state == ASSIGNED then put(assignments, id, with.assignment or false) end
-  if with.edit or ticket.backfill then put(edits, id, with.edit or false) end
-  if not is_finished(ticket) then ticket.since = now end
-  count(ticket.state, -1)
-  count(state, 1)
-  ticket.state, ticket.reason = state, with.reason
-  ticket.holder, ticket.backfill, ticket.match = with.holder, with.backfill, with.match
-  set_deadline(TICKET, id, ticket, due)
-  put(tickets, id, ticket)
-  log_change(id, state)
-end
-
--- Moves a ticket from outside its native match, which cannot go on without it.
-local function pull_into(id, state, with)
-  local ticket = get(tickets, id)
-  local holding = not is_finished(ticket) and ticket.match
-  enter(id, state, with)
-  if holding then remove_match(holding) end
-end
-
-local function ticket_is_due(id, ticket)
-  if not is_finished(ticket) then return enter(id, SEARCHING) end
+local function remove_ticket(id, ticket)
+  log_change(id, GONE, 'removed')
   count(ticket.state, -1)
   for _, player in ipairs(ticket.players) do unlink(player_tickets, player, id) end
   if ticket.key then unlink(idempotency_keys, ticket.key, id) end
   if ticket.state == ASSIGNED then put(assignments, id, false) end
-  set_deadline(TICKET, id, ticket, false)
-  put(tickets, id, false)
+  remove_record(TICKET, tickets, id)
   put(ticket_bodies, id, false)
-  log_change(id, GONE)
+end
+
+local function ticket_is_due(id, ticket)
+  if is_finished(ticket) then return remove_ticket(id, ticket) end
+  if ticket.match then return pull_into(id, EXPIRED, 'vanished', 'other_left') end
+  enter(id, SEARCHING, 'lapsed')
 end
 
 local function is_searching(id, revision)
@@ -74,62 +26,98 @@ function steps.get_ticket(id)
   return {
     id, ticket.state, ticket.sequence, ticket.revision, ticket.created, waited, get(ticket_bodies, id),
     ticket.state == ASSIGNED and get(assignments, id), ticket.match or false, ticket.reason or false,
+    ticket.version, ticket.ending or false, ticket.state == CONFIRMING and shown_check(id, ticket),
   }
 end
 
 function steps.create_ticket(new)
-  local id, body, players, key, repeats_ended = unpack(new)
+  local id, body, players, key, repeats_ended, heartbeat_timeout = unpack(new)
   local first = key and get(idempotency_keys, key)
   local shown = steps.get_ticket(first)
   if shown and (repeats_ended or not has_ended(get(tickets, first))) then return { 'repeated', shown } end
+  local cooling
   for _, player in ipairs(players) do
     local other = get(player_tickets, player)
     if steps.get_ticket(other) and not is_finished(get(tickets, other)) then return { 'busy', { player, other } } end
+    -- The longest, because that is when the party can queue.
+    local left = cooldown_left(player)
+    if left and (not cooling or left >= cooling[2]) then cooling = { player, left } end
   end
+  if cooling then return { 'cooling', cooling } end
 
   for _, player in ipairs(players) do put(player_tickets, player, id) end
   if key then put(idempotency_keys, key, id) end
   put(ticket_bodies, id, body)
   put(tickets, id, {
-    state = SEARCHING, sequence = next_sequence(), revision = 1, created = now, players = players, key = key,
-    expires = ticket_lifetime and now + ticket_lifetime,
+    state = SEARCHING, sequence = next_sequence(), revision = 1, version = 1, created = now, players = players,
+    key = key, expires = ticket_lifetime and now + ticket_lifetime,
+    heartbeat_timeout = heartbeat_timeout, vanishes = heartbeat_timeout and now + heartbeat_timeout,
   })
   count(SEARCHING, 1)
-  enter(id, SEARCHING)
+  enter(id, SEARCHING, 'created')
   return { 'new', now }
 end
 
-function steps.edit_ticket(id, revision, body)
-  if not is_searching(id, revision) then return false end
-  get(tickets, id).revision = revision + 1
+local function replace_body(id, ticket, body)
+  ticket.version = ticket.version + 1
+  put(tickets, id, ticket)
   put(ticket_bodies, id, body)
-  enter(id, SEARCHING)
+end
+
+function steps.edit_ticket(id, version, body)
+  local ticket = get(tickets, id)
+  if not is_searching(id) or ticket.version ~= version then return false end
+  ticket.revision = ticket.revision + 1
+  replace_body(id, ticket, body)
+  log_change(id, SEARCHING, 'edited')
   return steps.get_ticket(id)
+end
+
+-- Starts an unfinished ticket's heartbeat timeout afresh.
+local function hear_from(id, ticket)
+  if not ticket.heartbeat_timeout then return end
+  ticket.vanishes = now + ticket.heartbeat_timeout
+  await_ticket(id, ticket)
+end
+
+function steps.heartbeat(id, refresh)
+  local ticket, beat = get(tickets, id), 'heard'
+  if not (ticket and get(ticket_bodies, id)) then return false end
+  if is_finished(ticket) then return { 'finished', steps.get_ticket(id) } end
+  hear_from(id, ticket)
+  if refresh and refresh[1] ~= ticket.version then
+    beat = 'stale'
+  elseif refresh then
+    replace_body(id, ticket, refresh[2])
+    -- In any other state no index holds it, and its return will be logged.
+    if ticket.state == SEARCHING then log_change(id, SEARCHING, 'refreshed') end
+  end
+  return { beat, steps.get_ticket(id) }
+end
+
+local function withdraw(id, ticket)
+  if not decline(id, ticket) then pull_into(id, CANCELLED, 'cancelled', 'other_left') end
 end
 
 function steps.cancel_ticket(id)
   local ticket = get(tickets, id)
-  if ticket and not is_finished(ticket) then pull_into(id, CANCELLED) end
+  if ticket and not is_finished(ticket) then withdraw(id, ticket) end
   return steps.get_ticket(id)
 end
 
 function steps.delete_ticket(id)
   local ticket = get(tickets, id)
-  if ticket and not has_ended(ticket) then pull_into(id, CANCELLED) end
+  if ticket and not has_ended(ticket) then withdraw(id, ticket) end
 end
 
 function steps.give_up_ticket(id, revision, reason)
   if not is_searching(id, revision) then return false end
-  enter(id, EXPIRED, { reason = reason })
+  enter(id, EXPIRED, 'gave_up', { reason = reason })
   return true
 end
 
-function steps.get_player(id)
-  return { steps.get_ticket(get(player_tickets, id)), steps.get_match(get(player_matches, id)) }
-end
-
 function steps.count_tickets()
-  return { meta.searching, meta.proposed, meta.assigned }
+  return { meta.searching, meta.proposed, meta.confirming or 0, meta.assigned }
 end
 
 function steps.scan_searching(from)

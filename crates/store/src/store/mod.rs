@@ -1,3 +1,6 @@
+mod matches;
+mod queues;
+
 use std::{
     sync::{Arc, Weak},
     time::Duration,
@@ -7,11 +10,11 @@ use bytes::Bytes;
 use matchwright_model::{BackfillBody, Id, Text, Time};
 
 use crate::{
-    Acknowledged, AssignmentGroup, BackfillRecord, Claim, Claimed, Clock, Counts, Created, Error,
-    Feed, Lease, LeaseState, MatchRecord, NewMatch, NewTicket, PlayerRecord, Settings, Shelf,
-    TicketRecord,
+    Acknowledged, AssignmentGroup, BackfillRecord, Beat, Claim, Claimed, Clock, Counts, Created,
+    Cursor, Error, Feed, NewTicket, PlayerRecord, Settings, Shelf, TicketRecord,
     memory::Memory,
     operation::{self as op, Operation, Scanned},
+    records::{StoredMatch, StoredPlayer},
     redis::Redis,
 };
 
@@ -117,7 +120,12 @@ impl Store {
 
     /// A new reader of the change log.
     pub fn feed(&self) -> Feed {
-        Feed::new(self.clone())
+        Feed::new(self.clone(), None)
+    }
+
+    /// A reader that goes on where another stopped, if the log still reaches back so far.
+    pub fn feed_from(&self, cursor: Cursor) -> Feed {
+        Feed::new(self.clone(), Some(cursor))
     }
 
     pub async fn create_ticket(&self, ticket: NewTicket) -> Result<Created, Error> {
@@ -136,17 +144,28 @@ impl Store {
         self.run_each(ids, |id| op::GetTicket { id }).await
     }
 
-    /// Replaces the body of a ticket that is still searching at `revision`, keeping its place.
+    /// Replaces the body of a ticket that is still searching at `version`, keeping its place.
     pub async fn edit_ticket(
         &self,
         id: Id,
-        revision: u64,
+        version: u64,
         body: Bytes,
     ) -> Result<Option<TicketRecord>, Error> {
-        self.run_one(op::EditTicket { id, revision, body }).await
+        self.run_one(op::EditTicket { id, version, body }).await
     }
 
-    /// Cancels an unfinished ticket, voiding the native match that holds it.
+    /// Keeps an unfinished ticket from vanishing. It may also replace the body that the ticket has
+    /// at a version, which voids no proposal or claim.
+    pub async fn heartbeat(
+        &self,
+        id: Id,
+        refresh: Option<(u64, Bytes)>,
+    ) -> Result<Option<(Beat, TicketRecord)>, Error> {
+        self.run_one(op::Heartbeat { id, refresh }).await
+    }
+
+    /// Cancels an unfinished ticket, voiding the native match that holds it. Until the deadline of
+    /// a ready check, that is a decline by all of its players.
     pub async fn cancel_ticket(&self, id: Id) -> Result<Option<TicketRecord>, Error> {
         self.run_one(op::CancelTicket { id }).await
     }
@@ -163,7 +182,17 @@ impl Store {
     }
 
     pub async fn player(&self, id: Text) -> Result<PlayerRecord, Error> {
-        self.run_one(op::GetPlayer { id }).await
+        let StoredPlayer { ticket, latest_match, cooldown } =
+            self.run_one(op::GetPlayer { id }).await?;
+        let latest_match = latest_match.map(StoredMatch::whole).transpose()?;
+        Ok(PlayerRecord { ticket, latest_match, cooldown })
+    }
+
+    /// Cancels a player's unfinished ticket, with no penalty, and drops their cooldown, their
+    /// private data in their latest match, and the lookups by their id. Finished tickets and rosters
+    /// are other players' too, and keep the id until they age out.
+    pub async fn forget_player(&self, id: Text) -> Result<(), Error> {
+        self.run_one(op::ForgetPlayer { id }).await
     }
 
     pub async fn counts(&self) -> Result<Counts, Error> {
@@ -212,46 +241,6 @@ impl Store {
     pub async fn release_all_tickets(&self) -> Result<(), Error> {
         let claimed_by = self.now().await?;
         self.scan(|from| op::ReleaseAll { from, claimed_by }).await.map(drop)
-    }
-
-    /// Each match takes all of its tickets, or none.
-    pub async fn claim_matches(&self, matches: Vec<NewMatch>) -> Result<Vec<bool>, Error> {
-        self.run_each(matches, |new| op::ClaimMatch { new }).await
-    }
-
-    pub async fn renew_matches(
-        &self,
-        leases: Vec<Lease>,
-        duration: Duration,
-    ) -> Result<Vec<LeaseState>, Error> {
-        self.run_each(leases, |lease| op::RenewMatch { lease, duration }).await
-    }
-
-    /// Gives matches their assignments and regions. A repeat changes nothing.
-    pub async fn assign_matches(
-        &self,
-        matches: Vec<(Lease, Bytes, Text)>,
-    ) -> Result<Vec<LeaseState>, Error> {
-        self.run_each(matches, |(lease, assignment, region)| op::AssignMatch {
-            lease,
-            assignment,
-            region,
-        })
-        .await
-    }
-
-    pub async fn release_matches(&self, leases: Vec<Lease>) -> Result<Vec<LeaseState>, Error> {
-        self.run_each(leases, |lease| op::ReleaseMatch { lease }).await
-    }
-
-    /// A native match, once it is assigned.
-    pub async fn assigned_match(&self, id: Id) -> Result<Option<MatchRecord>, Error> {
-        self.run_one(op::GetMatch { id }).await
-    }
-
-    /// Takes a queue's turn for this tick, or says how long it is until the next.
-    pub async fn take_turn(&self, queue: Text, tick: Duration) -> Result<Option<Duration>, Error> {
-        self.run_one(op::TakeTurn { queue, tick }).await
     }
 
     pub async fn create_backfill(

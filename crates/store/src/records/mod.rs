@@ -1,14 +1,21 @@
 //! What goes into the store and what comes out. Bodies and assignments are opaque to it.
 
+mod matches;
+
 use std::time::Duration;
 
 use bytes::Bytes;
+pub use matches::*;
 use matchwright_model::{BackfillBody, Id, Text, Time};
+
+use crate::Ending;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum State {
     Searching,
     Proposed,
+    /// From the start of its match's ready check until the match is assigned or falls through.
+    Confirming,
     Assigned,
     Cancelled,
     Expired,
@@ -17,7 +24,7 @@ pub enum State {
 impl State {
     /// Whether its players may queue again.
     pub fn is_finished(self) -> bool {
-        !matches!(self, Self::Searching | Self::Proposed)
+        !matches!(self, Self::Searching | Self::Proposed | Self::Confirming)
     }
 
     /// Whether it is kept only to be read. Open Match calls treat such a ticket as gone.
@@ -36,6 +43,8 @@ pub struct NewTicket {
     pub idempotency_key: Option<Text>,
     /// Whether the key also finds a first ticket that has ended.
     pub repeats_ended: bool,
+    /// How long it may go without a heartbeat.
+    pub heartbeat_timeout: Option<Duration>,
 }
 
 impl NewTicket {
@@ -58,6 +67,21 @@ pub enum Created {
         player: Text,
         ticket: Id,
     },
+    /// Of the ticket's players who have a cooldown, the one with the longest left.
+    Cooling {
+        player: Text,
+        left: Duration,
+    },
+}
+
+/// What became of a heartbeat.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Beat {
+    Heard,
+    /// It was heard, but its body was made from an older version and was left out.
+    Stale,
+    /// The ticket has finished, and nothing changed.
+    Finished,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -66,7 +90,10 @@ pub struct TicketRecord {
     pub state: State,
     /// Its place in the order of arrival, which create times cannot give: a batch shares one.
     pub sequence: u64,
+    /// Rises with each edit, which voids the proposals made before it.
     pub revision: u64,
+    /// Rises whenever the body is replaced, by an edit or by a heartbeat.
+    pub version: u64,
     pub create_time: Time,
     /// Until it finished, or until now.
     pub waited: Duration,
@@ -74,26 +101,37 @@ pub struct TicketRecord {
     pub assignment: Option<Bytes>,
     /// The native match that holds it or was assigned to it.
     pub match_id: Option<Id>,
-    /// Why it expired.
+    pub ready_check: Option<ReadyCheck>,
+    pub ending: Option<Ending>,
+    /// The ending in words, unless it is a plain cancel.
     pub reason: Option<Text>,
 }
 
 impl TicketRecord {
     /// What a read would have given straight after [`Created::New`], apart from the sequence.
     pub fn just_created(id: Id, create_time: Time, body: Bytes) -> Self {
-        let (sequence, waited, assignment, match_id, reason) = Default::default();
+        let (sequence, waited, assignment, match_id, ready_check, ending, reason) =
+            Default::default();
         Self {
             id,
             state: State::Searching,
             sequence,
             revision: 1,
+            version: 1,
             create_time,
             waited,
             body,
             assignment,
             match_id,
+            ready_check,
+            ending,
             reason,
         }
+    }
+
+    pub(crate) fn explained(mut self) -> Self {
+        self.reason = self.reason.or_else(|| self.ending?.reason());
+        self
     }
 }
 
@@ -131,41 +169,18 @@ pub struct Claimed {
     pub time: Time,
 }
 
-/// A claim for a native match, which lasts as long as its lease is renewed.
-#[derive(Debug, Clone)]
-pub struct NewMatch {
-    pub lease: Lease,
-    pub duration: Duration,
-    pub tickets: Vec<TicketVersion>,
-    pub body: Bytes,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Lease {
-    pub match_id: Id,
-    pub token: Id,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum LeaseState {
-    Held,
-    Assigned,
-    Ended,
-}
-
-/// An assigned native match.
-#[derive(Debug, Clone, PartialEq)]
-pub struct MatchRecord {
-    pub id: Id,
-    pub body: Bytes,
-    pub assignment: Bytes,
-    pub region: Text,
-}
-
 #[derive(Debug, Clone, PartialEq)]
 pub struct PlayerRecord {
     pub ticket: Option<TicketRecord>,
     pub latest_match: Option<MatchRecord>,
+    /// How long until they may queue again.
+    pub cooldown: Option<Duration>,
+}
+
+pub(crate) struct StoredPlayer {
+    pub(crate) ticket: Option<TicketRecord>,
+    pub(crate) latest_match: Option<StoredMatch>,
+    pub(crate) cooldown: Option<Duration>,
 }
 
 #[derive(Debug, Clone)]
@@ -194,5 +209,6 @@ pub struct Acknowledged {
 pub struct Counts {
     pub searching: u64,
     pub proposed: u64,
+    pub confirming: u64,
     pub assigned: u64,
 }
