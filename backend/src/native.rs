@@ -1,15 +1,13 @@
 //! `matchwright.v1.Backend`.
 
+mod assignments;
+
 use std::time::Duration;
 
-use bytes::Bytes;
-use matchwright_model::{Invalid, Text, assignment_body, limits};
-use matchwright_proto::{
-    openmatch,
-    v1::{self, backend_server::Backend},
-};
+use matchwright_model::{Invalid, Text, limits};
+use matchwright_proto::v1::{self, backend_server::Backend};
 use matchwright_service::OrStatus;
-use matchwright_store::{Lease, LeaseState, Store};
+use matchwright_store::{Lease, LeaseState, MAX_UNAVAILABLE_REGIONS, Setback, Store};
 use tonic::{Request, Response, Status};
 
 use crate::queues::{self, Events, Queues};
@@ -20,6 +18,8 @@ const MAX_MATCHES: u32 = 100_000;
 const DEFAULT_LEASE: Duration = Duration::from_millis(1_500);
 const LEASES: std::ops::RangeInclusive<Duration> =
     Duration::from_millis(100)..=Duration::from_secs(60);
+
+const LONGEST_OUTAGE: Duration = Duration::from_secs(3_600);
 
 pub(crate) struct Native {
     pub(crate) store: Store,
@@ -42,17 +42,16 @@ fn lease(given: Option<v1::Lease>) -> Result<Lease, Invalid> {
     Ok(Lease { match_id: match_id.into(), token: token.into() })
 }
 
-fn assignment(given: v1::MatchAssignment) -> Result<(Lease, Bytes, Text), Invalid> {
-    let filled = given.assignment.filter(|given| *given != v1::Assignment::default());
-    let problem = "is required; give the players a connection or an extension";
-    let v1::Assignment { connection, extensions, .. } =
-        filled.ok_or_else(|| Invalid::new("assignment", problem))?;
+fn region_report(given: v1::RegionReport) -> Result<(Text, Text, Duration), Invalid> {
+    if given.region.is_empty() {
+        return Err(Invalid::new("region", "is required"));
+    }
     limits::check_bytes("region", given.region.len(), limits::ID_BYTES)?;
-    Ok((
-        lease(given.lease)?,
-        assignment_body(&openmatch::Assignment { connection, extensions })?,
-        given.region.into(),
-    ))
+    let out_for = Duration::try_from(given.unavailable_for.unwrap_or_default()).ok();
+    let problem = "must be from 0s to 3600s; report again to keep a region out for longer";
+    let out_for = (out_for.filter(|out_for| *out_for <= LONGEST_OUTAGE))
+        .ok_or_else(|| Invalid::new("unavailable_for", problem))?;
+    Ok((given.queue.into(), given.region.into(), out_for))
 }
 
 /// Checks every item of the list `field` before any is acted on.
@@ -69,15 +68,16 @@ fn each<T, U>(
 
 fn statuses(leases: &[Lease], states: Vec<LeaseState>) -> Vec<v1::LeaseStatus> {
     let status = |(lease, state): (&Lease, _)| {
-        let state = match state {
-            LeaseState::Held => v1::LeaseState::Held,
-            LeaseState::Assigned => v1::LeaseState::Assigned,
-            LeaseState::Ended => v1::LeaseState::Ended,
+        let (state, setback) = match state {
+            LeaseState::Confirming => (v1::LeaseState::Confirming, None),
+            LeaseState::Held => (v1::LeaseState::Held, None),
+            LeaseState::Assigned => (v1::LeaseState::Assigned, None),
+            LeaseState::Ended(setback) => (v1::LeaseState::Ended, setback),
         };
         v1::LeaseStatus {
             match_id: (&lease.match_id).into(),
             state: state.into(),
-            reason: String::new(),
+            reason: setback.map_or("", Setback::reason).into(),
         }
     };
     leases.iter().zip(states).map(status).collect()
@@ -91,7 +91,13 @@ impl Backend for Native {
         &self,
         _: Request<v1::ListQueuesRequest>,
     ) -> Reply<v1::ListQueuesResponse> {
-        Ok(Response::new(v1::ListQueuesResponse { queues: self.queues.list() }))
+        let mut queues = self.queues.list();
+        let names = queues.iter().map(|queue| queue.name.as_str().into()).collect();
+        let unavailable = self.store.unavailable_regions_of(names).await.or_status()?;
+        for (queue, regions) in queues.iter_mut().zip(unavailable) {
+            queue.unavailable_regions = regions.into_iter().map(Into::into).collect();
+        }
+        Ok(Response::new(v1::ListQueuesResponse { queues }))
     }
 
     async fn poll(&self, request: Request<v1::PollRequest>) -> Reply<Events> {
@@ -102,7 +108,7 @@ impl Backend for Native {
             _ => Err(Invalid::new("max_matches", format!("must be at most {MAX_MATCHES}"))),
         };
         let (queues, lease) =
-            (self.queues.named(&request.queues), lease_duration(request.lease_duration));
+            (self.queues.named(&request.queues).await, lease_duration(request.lease_duration));
         Ok(Response::new(queues::poll(
             queues.or_status()?,
             max_matches.or_status()? as usize,
@@ -110,15 +116,31 @@ impl Backend for Native {
         )))
     }
 
-    async fn confirm(&self, _: Request<v1::ConfirmRequest>) -> Reply<v1::ConfirmResponse> {
-        Err(Status::unimplemented(""))
+    async fn confirm(&self, request: Request<v1::ConfirmRequest>) -> Reply<v1::ConfirmResponse> {
+        let request = request.into_inner();
+        let duration = lease_duration(request.lease_duration).or_status()?;
+        let leases = each("leases", request.leases, |given| lease(Some(given)))?;
+        let states = self.store.confirm_matches(leases.clone(), duration).await.or_status()?;
+        Ok(Response::new(v1::ConfirmResponse { results: statuses(&leases, states) }))
     }
 
     async fn report_regions(
         &self,
-        _: Request<v1::ReportRegionsRequest>,
+        request: Request<v1::ReportRegionsRequest>,
     ) -> Reply<v1::ReportRegionsResponse> {
-        Err(Status::unimplemented(""))
+        let reports = each("reports", request.into_inner().reports, region_report)?;
+        let names: Vec<String> = reports.iter().map(|(queue, ..)| queue.to_string()).collect();
+        if !names.is_empty() {
+            self.queues.named(&names).await.map_err(|error| error.within("reports")).or_status()?;
+        }
+        let taken = self.store.report_regions(reports).await.or_status()?;
+        match taken.iter().position(|taken| !taken) {
+            None => Ok(Response::new(v1::ReportRegionsResponse {})),
+            Some(place) => Err(Status::resource_exhausted(format!(
+                "reports[{place}]: its queue already has {MAX_UNAVAILABLE_REGIONS} regions out; \
+                 bring some back first. The reports that fit were taken"
+            ))),
+        }
     }
 
     async fn renew(&self, request: Request<v1::RenewRequest>) -> Reply<v1::RenewResponse> {
@@ -130,8 +152,9 @@ impl Backend for Native {
     }
 
     async fn assign(&self, request: Request<v1::AssignRequest>) -> Reply<v1::AssignResponse> {
-        let assignments = each("assignments", request.into_inner().assignments, assignment)?;
-        let leases: Vec<Lease> = assignments.iter().map(|(lease, ..)| lease.clone()).collect();
+        let assignments =
+            assignments::checked(request.into_inner().assignments, &self.store).await?;
+        let leases: Vec<Lease> = assignments.iter().map(|given| given.lease.clone()).collect();
         let states = self.store.assign_matches(assignments).await.or_status()?;
         Ok(Response::new(v1::AssignResponse { results: statuses(&leases, states) }))
     }

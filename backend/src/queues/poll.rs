@@ -8,7 +8,6 @@ use std::{
     time::Duration,
 };
 
-use matchwright_host::Proposal;
 use matchwright_model::Id;
 use matchwright_proto::v1::{self, poll_response::Event};
 use matchwright_service::OrStatus;
@@ -18,7 +17,11 @@ use tokio::{sync::mpsc, time::Instant};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use super::{Queue, round::RoundError};
+use super::{
+    Queue,
+    backfills::{self, Claimable, TraitReader},
+    round::RoundError,
+};
 use crate::sandbox::versions;
 
 /// Leases run from the claim, so matches are claimed only this far ahead of the caller's reading.
@@ -57,6 +60,9 @@ impl Poll {
             next_due: wait.try_into().ok(),
             ..Default::default()
         };
+        if queue.is_paused() {
+            return Ok(due_in(tick));
+        }
         let Ok(mut last_error) = queue.round.try_lock() else { return Ok(due_in(tick)) };
         if let Some(wait) = queue.store.take_turn(queue.name.as_str().into(), tick).await? {
             return Ok(due_in(wait));
@@ -67,6 +73,9 @@ impl Poll {
             Err(RoundError::Store(error)) => return Err(error),
             Err(error) => (Vec::new(), error.to_string()),
         };
+        let (accepted, mistake) = backfills::claimable(accepted, &queue.store).await?;
+        let error =
+            mistake.map_or(error, |mistake| format!("{} {mistake}", queue.function_label()));
         if !error.is_empty() && error != *last_error {
             tracing::warn!(
                 queue = queue.name,
@@ -88,8 +97,8 @@ impl Poll {
     }
 
     /// Claims and sends proposals in order, until they or the allowance run out or the caller leaves.
-    async fn claim(&self, queue: &Queue, mut accepted: &[Proposal]) -> Result<u32, Error> {
-        let mut sent = 0;
+    async fn claim(&self, queue: &Queue, mut accepted: &[Claimable]) -> Result<u32, Error> {
+        let (mut sent, traits) = (0, TraitReader::new(&queue.config));
         while !accepted.is_empty() {
             let wanted = accepted.len().min(CLAIM_BATCH);
             let Ok(room) = self.events.reserve_many(wanted).await else { break };
@@ -103,7 +112,7 @@ impl Poll {
             };
 
             let (claims, offers): (Vec<_>, Vec<_>) =
-                batch.iter().map(|proposal| self.offer(queue, proposal)).unzip();
+                batch.iter().map(|next| self.offer(queue, &traits, next)).unzip();
             let won = queue.store.claim_matches(claims).await?;
             let claimed: Vec<_> = offers
                 .into_iter()
@@ -119,24 +128,40 @@ impl Poll {
         Ok(sent)
     }
 
-    fn offer(&self, queue: &Queue, proposal: &Proposal) -> (NewMatch, v1::ClaimedMatch) {
+    fn offer(
+        &self,
+        queue: &Queue,
+        traits: &TraitReader<'_>,
+        Claimable { proposal, joins }: &Claimable,
+    ) -> (NewMatch, v1::ClaimedMatch) {
         let lease = Lease { match_id: Id::random(), token: Id::random() };
         let offered =
             v1::Lease { match_id: (&lease.match_id).into(), token: (&lease.token).into() };
-        let made = v1::Match {
+        let mut made = v1::Match {
             id: offered.match_id.clone(),
-            function: queue.function.entry.label.clone(),
+            function: queue.function_label(),
             ..proposal.to_match()
         };
+        if joins.is_some() {
+            // The open seats are for players.
+            made.teams.iter_mut().for_each(|team| team.players.retain(|seat| !seat.bot));
+        }
+        let tickets: Vec<_> = proposal.tickets().map(|ticket| &**ticket).collect();
         let claim = NewMatch {
             lease,
             duration: self.lease,
             tickets: versions(proposal),
             body: made.encode_to_vec().into(),
+            traits: traits.read(&tickets).encode_to_vec().into(),
+            ready_check: queue.config.ready_check,
+            joins: joins.clone(),
         };
-        (
-            claim,
-            v1::ClaimedMatch { r#match: Some(made), lease: Some(offered), ..Default::default() },
-        )
+        let claimed = v1::ClaimedMatch {
+            r#match: Some(made),
+            lease: Some(offered),
+            needs_confirming: claim.ready_check.is_some(),
+            joins: joins.as_ref().map(|joins| (&joins.match_id).into()).unwrap_or_default(),
+        };
+        (claim, claimed)
     }
 }

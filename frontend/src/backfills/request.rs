@@ -1,0 +1,143 @@
+//! From a game server's request to the seats that open and what a function sees of the match.
+
+use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
+
+use matchwright_model::{
+    Invalid, OPEN_PREFIX, QUEUE_ARGUMENT, SeatIndex, Text, Traits, limits, role_of, seats_of,
+};
+use matchwright_proto::v1;
+use matchwright_store::NewOpening;
+use prost::Message;
+use prost_types::{Struct, value::Kind};
+
+use super::Running;
+
+const DEFAULT_LIFETIME: Duration = Duration::from_secs(300);
+const LIFETIMES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(3_600);
+
+/// Of the attributes that a game server gives, as protobuf. Every round reads them.
+const ATTRIBUTE_BYTES: usize = 16 * 1024;
+
+/// Leavers keep their seats, so a roster grows with each joiner.
+const MAX_SEATS: usize = 2_000;
+
+pub(super) fn opening(
+    request: &v1::OpenBackfillRequest,
+    Running { record, mut roster, opening }: Running,
+    mut traits: Traits,
+    rating_attribute: &str,
+) -> Result<NewOpening, Invalid> {
+    let lifetime = request.lifetime.map_or(Some(DEFAULT_LIFETIME), |given| given.try_into().ok());
+    let lifetime = (lifetime.filter(|lifetime| LIFETIMES.contains(lifetime)))
+        .ok_or_else(|| Invalid::new("lifetime", "must be from 1s to 3600s"))?;
+
+    let named = named_seats(request, &roster)?;
+    if named.is_empty() && opening.is_none() && !request.all_bots {
+        return Err(Invalid::new("leavers", "name at least one, or give seats or all_bots"));
+    }
+    let mut seats = BTreeMap::new();
+    for index in named {
+        let Some(seat) = index.find_in(&mut roster).filter(|seat| !seat.replaced) else { continue };
+        seat.left |= !seat.bot;
+        seats.insert(index, Text::from(role_of(seat)));
+    }
+    let (open, earlier) = opening.map(|(found, its)| (found.seats, its.given)).unwrap_or_default();
+    let added = seats.keys().filter(|index| open.iter().all(|seat| seat.index != **index)).count();
+    if added > 0 && seats_of(&roster).count() + open.len() + added > MAX_SEATS {
+        let problem = format!("would take the roster past {MAX_SEATS} seats; start a new match");
+        return Err(Invalid::new("leavers", problem));
+    }
+
+    describe(&mut traits, &roster, &record.region, rating_attribute);
+    lay_over(&mut traits, earlier, request.attributes.clone())?;
+    let players = seats_of(&roster).filter(|(_, seat)| !seat.id.is_empty());
+    Ok(NewOpening {
+        match_id: record.id,
+        revision: record.revision,
+        roster: roster.encode_to_vec().into(),
+        queue: roster.queue.as_str().into(),
+        body: traits.encode_to_vec().into(),
+        players: players.map(|(_, seat)| seat.id.as_str().into()).collect(),
+        seats: seats.into_iter().collect(),
+        lifetime,
+    })
+}
+
+fn named_seats(
+    request: &v1::OpenBackfillRequest,
+    roster: &v1::Match,
+) -> Result<Vec<SeatIndex>, Invalid> {
+    let (bots, players): (Vec<_>, Vec<_>) = seats_of(roster).partition(|(_, seat)| seat.bot);
+    let players: BTreeMap<&str, _> = players.iter().map(|(at, seat)| (&*seat.id, *at)).collect();
+    let leavers = request.leavers.iter().enumerate().map(|(place, id)| {
+        players.get(id.as_str()).copied().ok_or_else(|| {
+            let problem = format!("{} is not a player of this match", Invalid::quote(id));
+            Invalid::new(format!("leavers[{place}]"), problem + "; GetMatch lists them")
+        })
+    });
+    let positions = request.seats.iter().enumerate().map(|(place, at)| {
+        let team = roster.teams.get(at.team as usize);
+        let found = team.and_then(|team| team.players.get(at.seat as usize));
+        found.map(|_| SeatIndex { team: at.team.into(), seat: at.seat.into() }).ok_or_else(|| {
+            let problem = format!("team {} has no seat {}; both count from 0", at.team, at.seat);
+            Invalid::new(format!("seats[{place}]"), problem)
+        })
+    });
+    let bots = bots.iter().filter(|_| request.all_bots).map(|(index, _)| Ok(*index));
+    leavers.chain(positions).chain(bots).collect()
+}
+
+/// Adds the match's queue, its region and the mean rating of those who still play.
+fn describe(traits: &mut Traits, roster: &v1::Match, region: &str, rating_attribute: &str) {
+    let fields = &mut traits.fields;
+    fields.string_args.insert(QUEUE_ARGUMENT.into(), roster.queue.clone());
+    let region = Some(region).filter(|region| !region.is_empty());
+    let region = region.or(roster.regions.first().map(String::as_str));
+    fields.string_args.extend(region.map(|region| ("region".into(), region.into())));
+
+    let mean = |left_too: bool| {
+        let ratings = seats_of(roster).filter_map(|(_, seat)| {
+            match seat.attributes.as_ref()?.fields.get(rating_attribute)?.kind {
+                Some(Kind::NumberValue(rating)) if left_too || !seat.left => Some(rating),
+                _ => None,
+            }
+        });
+        let ratings: Vec<f64> = ratings.filter(|rating| rating.is_finite()).collect();
+        (!ratings.is_empty()).then(|| ratings.iter().sum::<f64>() / ratings.len() as f64)
+    };
+    let at_claim = fields.double_args.remove(rating_attribute);
+    // Functions read `rating` whatever the attribute is called, so no other value may pass for it.
+    fields.double_args.remove("rating");
+    let rating = mean(false).or(at_claim).or_else(|| mean(true));
+    fields.double_args.extend(rating.map(|rating| ("rating".into(), rating)));
+}
+
+fn lay_over(
+    traits: &mut Traits,
+    earlier: Option<Struct>,
+    given: Option<Struct>,
+) -> Result<(), Invalid> {
+    let mut all = earlier.unwrap_or_default();
+    all.fields.extend(given.unwrap_or_default().fields);
+    limits::check_bytes("attributes", all.encoded_len(), ATTRIBUTE_BYTES)?;
+    let (numbers, texts) = (&mut traits.fields.double_args, &mut traits.fields.string_args);
+    for (name, value) in &all.fields {
+        let refuse = |problem| Err(Invalid::new(Invalid::key(name), problem).within("attributes"));
+        if name == QUEUE_ARGUMENT || name.starts_with(OPEN_PREFIX) {
+            return refuse("follows from the match and its open seats; leave it out");
+        }
+        numbers.remove(name);
+        texts.remove(name);
+        match &value.kind {
+            None | Some(Kind::NullValue(_)) => {}
+            Some(Kind::BoolValue(flag)) => _ = numbers.insert(name.clone(), f64::from(*flag)),
+            Some(Kind::NumberValue(number)) => _ = numbers.insert(name.clone(), *number),
+            Some(Kind::StringValue(text)) => _ = texts.insert(name.clone(), text.clone()),
+            Some(_) => {
+                return refuse("must be a number or a text; a backfill has no lists or maps");
+            }
+        }
+    }
+    traits.given = Some(all).filter(|all| !all.fields.is_empty());
+    Ok(())
+}
