@@ -6,27 +6,33 @@ use futures::{
     StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
+use matchwright_host::EvaluatorInput;
 use matchwright_proto::openmatch::EvaluateRequest;
-use matchwright_store::Store;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 
 use super::{failure::Failure, proposal::Proposal};
 use crate::{
+    activity::Ran,
+    registry::Use,
     remote::{Remotes, Target},
-    sandbox::{Configured, off_thread},
+    sandbox::off_thread,
+    shared::Shared,
 };
 
 #[derive(Clone)]
 pub(super) enum Evaluator {
-    Module(Configured, Store),
+    Module(Arc<Use>, Arc<Shared>),
     Remote(Target, Remotes),
 }
 
 impl Evaluator {
     pub(super) fn failure(&self, cause: String) -> Failure {
         let evaluator = match self {
-            Self::Module(module, _) => module.entry.label.clone(),
+            Self::Module(used, shared) => {
+                let found = shared.registry.find(&used.module, used.kind);
+                found.map_or_else(|_| used.module.to_string(), |entry| entry.label)
+            }
             Self::Remote(target, _) => target.to_string(),
         };
         Failure::Evaluator { evaluator, cause }
@@ -49,9 +55,9 @@ impl Evaluator {
                     .map_err(move |cause| this.failure(cause))
                     .boxed()
             }
-            Self::Module(module, store) => {
+            Self::Module(used, shared) => {
                 let accepted = async move {
-                    let ids = this.run_module(module, &store, proposals.collect().await).await?;
+                    let ids = this.run_module(&used, &shared, proposals.collect().await).await?;
                     Ok::<_, Failure>(stream::iter(ids).map(Ok))
                 };
                 stream::once(accepted).try_flatten().boxed()
@@ -61,25 +67,31 @@ impl Evaluator {
 
     async fn run_module(
         &self,
-        module: Configured,
-        store: &Store,
+        used: &Use,
+        shared: &Shared,
         mut proposals: Vec<Arc<Proposal>>,
     ) -> Result<Vec<String>, Failure> {
+        let entry = shared.registry.serve(&used.module, used.kind).await;
+        let entry = entry.map_err(|error| self.failure(error.to_string()))?;
         // They could only win tickets away from matches that someone is still waiting for.
         proposals.retain(|proposal| !proposal.is_withdrawn());
         // As Open Match's default evaluator does. A studio's own may have its own use for the key.
-        proposals.retain(|proposal| !(module.entry.is_stock && proposal.has_broken_score()));
+        proposals.retain(|proposal| !(entry.code.is_stock() && proposal.has_broken_score()));
         if proposals.is_empty() {
             return Ok(Vec::new());
         }
-        let now = store.now().await?;
-        let accepted = off_thread(move || {
+        let failure = |cause: String| Failure::Evaluator { evaluator: entry.label.clone(), cause };
+        let evaluator = entry.code.evaluator().await.map_err(|error| failure(error.to_string()))?;
+        let (now, parameters, code) =
+            (shared.store.now().await?, used.parameters.clone(), entry.code.clone());
+        let run = off_thread(move || {
             let candidates = proposals.iter().map(|proposal| proposal.candidate(now)).collect();
-            let accepted = module.evaluate("FetchMatches", candidates, now);
-            accepted.map(|places| {
-                places.into_iter().map(|place| proposals[place].match_id().into()).collect()
-            })
+            let input = EvaluatorInput { candidates, parameters, now, seed: rand::random() };
+            (evaluator.run(input, code.limits()), proposals)
         });
-        accepted.await.map_err(|error| self.failure(error.to_string()))
+        let (run, proposals) = run.await;
+        shared.activity.ran(&entry, Ran::of("FetchMatches", now, &run));
+        let accepted = run.result.map_err(|error| failure(error.to_string()))?;
+        Ok(accepted.into_iter().map(|place| proposals[place].match_id().into()).collect())
     }
 }

@@ -9,8 +9,7 @@ use futures::{
 use matchwright_host::Input;
 use matchwright_model::{Invalid, Pool};
 use matchwright_proto::openmatch::{MatchProfile, RunResponse};
-use matchwright_query::{Index, SelectError};
-use matchwright_store::Store;
+use matchwright_query::SelectError;
 use prost::Message;
 use tokio::sync::Semaphore;
 
@@ -19,8 +18,10 @@ use super::{
     proposal::{Origin, Proposal},
 };
 use crate::{
+    activity::Ran,
     remote::Replies,
-    sandbox::{Configured, off_thread},
+    sandbox::{Configured, give_up, off_thread},
+    shared::Shared,
 };
 
 /// What one run of a remote function may send. The cycle holds all of it until it ends.
@@ -56,16 +57,15 @@ pub(super) fn remote(origin: Arc<Origin>, replies: Replies<RunResponse>) -> Prop
 /// Runs modules for FetchMatches. Clones share the limit on how many run at once.
 #[derive(Clone)]
 pub(super) struct ModuleRunner {
-    store: Store,
-    index: Index,
+    shared: Arc<Shared>,
     /// Callers decide how many calls there are, and each run may fill its memory limit.
     turns: Arc<Semaphore>,
 }
 
 impl ModuleRunner {
-    pub(super) fn new(store: Store, index: Index) -> Self {
+    pub(super) fn new(shared: Arc<Shared>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { store, index, turns: Arc::new(Semaphore::new((2 * cores).max(8))) }
+        Self { shared, turns: Arc::new(Semaphore::new((2 * cores).max(8))) }
     }
 
     pub(super) fn run(
@@ -77,22 +77,24 @@ impl ModuleRunner {
     ) -> Proposals {
         let proposed = async move {
             let turn = self.turns.acquire_owned().await;
-            let selection = self.index.select(&pools).await.map_err(|error| match error {
-                SelectError::Store(error) => Failure::Store(error),
-                error => origin.failure(error),
-            })?;
-            let input = Input {
-                name: profile.name,
-                profile_extensions: profile.extensions,
-                ..Input::default()
-            };
-            let proposed = off_thread(move || {
+            let selection =
+                self.shared.index.select(&pools).await.map_err(|error| match error {
+                    SelectError::Store(error) => Failure::Store(error),
+                    error => origin.failure(error),
+                })?;
+            let input = module.input(profile.name, &pools, selection);
+            let input = Arc::new(Input { profile_extensions: profile.extensions, ..input });
+            let (entry, given) = (module.entry.clone(), input.clone());
+            let function = entry.code.function().await.map_err(|error| origin.failure(error))?;
+            let run = off_thread(move || {
                 // Held by the run itself, which goes on even if its caller leaves.
                 let _turn = turn;
-                module.propose(input, &pools, selection)
+                function.run(given, entry.code.limits())
             });
-            let proposed = proposed.await.map_err(|error| origin.failure(error))?;
-            proposed.given_up.expire(&self.store).await?;
+            let run = run.await;
+            self.shared.activity.ran(&module.entry, Ran::of(&input.name, input.now, &run));
+            let proposed = run.result.map_err(|error| origin.failure(error))?;
+            give_up(&self.shared.store, &input, &proposed).await?;
             let wrap = move |proposal| {
                 Proposal::of_module(origin.clone(), proposal)
                     .map_err(|mistake| origin.refusal(mistake))

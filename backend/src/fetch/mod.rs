@@ -16,12 +16,10 @@ use matchwright_model::{Id, Invalid, Pool, json};
 use matchwright_proto::openmatch::{
     FetchMatchesResponse, FunctionConfig, MatchProfile, RunRequest, function_config::Type,
 };
-use matchwright_query::Index;
 use matchwright_service::{
     CancellationToken, Config, OrStatus,
     config::{self, Address, BackendConfig, Cycles, FunctionRef},
 };
-use matchwright_store::Store;
 use prost::Message;
 use tokio::time::Instant;
 use tonic::Status;
@@ -36,9 +34,11 @@ use self::{
     proposal::Origin,
 };
 use crate::{
-    registry::Registry,
+    refusal::Refusal,
+    registry::{ModuleError, Use},
     remote::{Remotes, Target},
-    sandbox::{Configured, off_thread},
+    sandbox::Configured,
+    shared::Shared,
 };
 
 const PARAMS_EXTENSION: &str = "params";
@@ -49,19 +49,16 @@ pub(crate) type Matches = BoxStream<'static, Result<FetchMatchesResponse, Status
 pub(crate) struct Fetcher {
     config: BackendConfig,
     pending_timeout: Duration,
-    registry: Arc<Registry>,
-    store: Store,
+    shared: Arc<Shared>,
     modules: ModuleRunner,
     remotes: Remotes,
     lanes: Arc<Lanes>,
 }
 
 impl Fetcher {
-    pub(crate) async fn new(
+    pub(crate) fn new(
         config: &Config,
-        registry: Arc<Registry>,
-        store: &Store,
-        index: &Index,
+        shared: &Arc<Shared>,
         shutdown: &CancellationToken,
     ) -> anyhow::Result<Self> {
         let (backend, remotes) = (config.backend.clone(), Remotes::new(config)?);
@@ -72,16 +69,9 @@ impl Fetcher {
             config::Evaluator::Http(address) => {
                 Evaluator::Remote(Target::Rest(address.clone()), remotes.clone())
             }
-            config::Evaluator::Wasm(reference) => {
-                let keys = ["backend.evaluator".into(), "backend.evaluator_params".into()];
-                let module = Configured::from_config(
-                    &registry,
-                    Kind::Evaluator,
-                    reference,
-                    &backend.evaluator_params,
-                    keys,
-                );
-                Evaluator::Module(module.await?, store.clone())
+            config::Evaluator::Wasm(module) => {
+                let used = Use::of_cycles(module, &backend);
+                Evaluator::Module(Arc::new(used), shared.clone())
             }
         };
         let rules = Rules {
@@ -89,15 +79,14 @@ impl Fetcher {
             collection: backend.proposal_collection_interval,
             evaluator_timeout: backend.evaluator_timeout,
             evaluator,
-            store: store.clone(),
+            store: shared.store.clone(),
             shutdown: shutdown.clone(),
         };
         Ok(Self {
             config: backend,
             pending_timeout: config.tickets.pending_release_timeout,
-            registry,
-            store: store.clone(),
-            modules: ModuleRunner::new(store.clone(), index.clone()),
+            shared: shared.clone(),
+            modules: ModuleRunner::new(shared.clone()),
             remotes,
             lanes: Lanes::new(rules),
         })
@@ -121,7 +110,7 @@ impl Fetcher {
             self.remote(function, profile, deadline)?
         };
         let (outbox, matches) = delivery::open(Terms {
-            store: self.store.clone(),
+            store: self.shared.store.clone(),
             holder,
             pending_timeout: self.pending_timeout,
         });
@@ -140,21 +129,20 @@ impl Fetcher {
     ) -> Result<(Arc<Origin>, Proposals), Status> {
         let reference: FunctionRef =
             host.parse().map_err(|problem| Invalid::new("config.host", problem)).or_status()?;
-        let entry = self
-            .registry
-            .find(&reference, Kind::Function)
-            .map_err(|error| Status::not_found(format!("config.host: {error}")))?;
+        let entry = self.shared.registry.serve(&reference, Kind::Function).await;
+        let entry = entry.map_err(|error| Status::not_found(format!("config.host: {error}")))?;
         let (pools, parameters) = (pools(&profile).or_status()?, parameters(&profile).or_status()?);
-        let module = Configured::new(entry.clone(), parameters)
+        let (origin, module) =
+            (self.origin(&entry.label, &profile), Configured { entry, parameters });
+        // Before the cycle, so that compiling does not use up its window.
+        module
+            .entry
+            .code
+            .module()
             .await
-            .map_err(|error| params_mistake(error.to_string()))
-            .or_status()?;
-        if !entry.is_compiled() {
-            // Before the cycle, so that compiling does not use up its window.
-            let compiling = entry.clone();
-            off_thread(move || _ = compiling.module()).await;
-        }
-        let origin = self.origin(&entry.label, &profile);
+            .map_err(|error| Refusal::of_module(&module.entry.label, error))?;
+        let refused = |error: ModuleError| params_mistake(error.to_string());
+        module.check().await.map_err(refused).or_status()?;
         Ok((origin.clone(), self.modules.clone().run(origin, module, profile, pools)))
     }
 

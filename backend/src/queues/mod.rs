@@ -1,85 +1,90 @@
-//! The config's queues, and polls of them.
+//! The queues that this backend runs, and polls of them.
 
 mod backfills;
+mod explain;
 mod facts;
+mod plan;
 mod poll;
 mod round;
+mod shadow;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, atomic::AtomicU32},
+    time::Duration,
+};
 
-use matchwright_host::Kind;
 use matchwright_model::Invalid;
 use matchwright_proto::v1;
-use matchwright_query::Index;
 use matchwright_service::{
-    Config,
+    CancellationToken,
     config::{DirectorKind, QueueConfig},
 };
-use matchwright_store::Store;
+use matchwright_store::{Error, Store};
+use parking_lot::Mutex;
 pub(crate) use poll::{Events, poll};
+use tokio::{sync::Semaphore, time::Instant};
 
-use crate::{registry::Registry, sandbox::Configured};
+use self::plan::Plan;
+use crate::{recorder::Sampled, registry::RETRY_INTERVAL, shared::Shared};
 
-pub(crate) struct Queues(BTreeMap<String, Arc<Queue>>);
+/// Clones share them.
+#[derive(Clone)]
+pub(crate) struct Queues {
+    shared: Arc<Shared>,
+    running: Arc<Mutex<BTreeMap<String, Running>>>,
+    /// Shadows get at most half of the cores, so that live rounds keep the rest.
+    shadow_turns: Arc<Semaphore>,
+}
 
+struct Running {
+    queue: Arc<Queue>,
+    /// Why that is not what the queue's definition asks for.
+    problem: Option<String>,
+}
+
+/// One definition of a queue with one set of modules. A change makes a new one, and a round that
+/// has begun ends with the old.
 pub(crate) struct Queue {
     name: String,
-    config: QueueConfig,
-    function: Configured,
-    evaluator: Configured,
+    config: Arc<QueueConfig>,
+    plan: Plan,
     store: Store,
-    index: Index,
+    shared: Arc<Shared>,
     /// Held through a round, so that a function slower than its tick does not pile up runs. It
     /// guards the last round's error, which is logged once and not every tick.
-    round: tokio::sync::Mutex<String>,
+    round: Arc<tokio::sync::Mutex<String>>,
+    /// When the shelf was last told of a round, and of what error.
+    reported: Mutex<Option<(Instant, String)>>,
+    /// Of the function, in a row.
+    failures: AtomicU32,
+    sampled: Sampled,
+    shadow_turns: Arc<Semaphore>,
+    shadowing: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Queues {
-    pub(crate) async fn new(
-        config: &Config,
-        registry: &Registry,
-        store: &Store,
-        index: &Index,
-    ) -> anyhow::Result<Self> {
-        let mut queues = BTreeMap::new();
-        for (name, queue) in &config.queues {
-            let keys = |keys: [&str; 2]| keys.map(|key| format!("queues.{name}.{key}"));
-            let (function_keys, evaluator_keys) =
-                (keys(["function", "params"]), keys(["evaluator", "evaluator_params"]));
-            let function = Configured::from_config(
-                registry,
-                Kind::Function,
-                &queue.function,
-                &queue.params,
-                function_keys,
-            );
-            let evaluator = Configured::from_config(
-                registry,
-                Kind::Evaluator,
-                &queue.evaluator,
-                &queue.evaluator_params,
-                evaluator_keys,
-            );
-            let queue = Queue {
-                name: name.clone(),
-                config: queue.clone(),
-                function: function.await?,
-                evaluator: evaluator.await?,
-                store: store.clone(),
-                index: index.clone(),
-                round: Default::default(),
-            };
-            queues.insert(name.clone(), Arc::new(queue));
-        }
-        Ok(Self(queues))
+    /// Follows the catalog and the registry until `shutdown`.
+    pub(crate) fn start(shared: &Arc<Shared>, shutdown: &CancellationToken) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let shadow_turns = Arc::new(Semaphore::new(cores.div_ceil(2)));
+        let queues = Self { shared: shared.clone(), running: Arc::default(), shadow_turns };
+        queues.reconcile();
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned(queues.clone().follow()));
+        queues
     }
 
     pub(crate) fn list(&self) -> Vec<v1::Queue> {
-        self.0.values().map(|queue| queue.describe()).collect()
+        self.running.lock().values().map(|running| running.queue.describe()).collect()
     }
 
-    /// The queues of these names, each once.
-    pub(crate) fn named(&self, names: &[String]) -> Result<Vec<Arc<Queue>>, Invalid> {
+    /// The queues of these names, each once. One applied a moment ago is found too.
+    pub(crate) async fn named(&self, names: &[String]) -> Result<Vec<Arc<Queue>>, Invalid> {
+        let is_known = self.shared.catalog.applied().is_known() && self.shared.registry.is_known();
+        if !is_known || names.iter().any(|name| self.get(name).is_none()) {
+            // If the store is away, the caller's next step says so.
+            _ = self.refresh().await;
+        }
         let advice = "ListQueues gives their names";
         let mut found = BTreeMap::new();
         for name in names {
@@ -89,16 +94,114 @@ impl Queues {
                     format!("there is no queue {}; {advice}", Invalid::quote(name)),
                 )
             };
-            found.insert(name, self.0.get(name).ok_or_else(unknown)?.clone());
+            found.insert(name, self.get(name).ok_or_else(unknown)?);
         }
         if found.is_empty() {
             return Err(Invalid::new("queues", format!("name at least one; {advice}")));
         }
         Ok(found.into_values().collect())
     }
+
+    /// Takes in every change that was acknowledged before this call, as far as it is compiled.
+    pub(crate) async fn refresh(&self) -> Result<(), Error> {
+        tokio::try_join!(self.shared.catalog.applied().refresh(), self.shared.registry.refresh())?;
+        self.reconcile();
+        Ok(())
+    }
+
+    /// How a queue runs on this backend. The caller adds what the shelf knows.
+    pub(crate) fn status(&self, name: &str) -> Option<v1::QueueStatus> {
+        let running = self.running.lock();
+        let Running { queue, problem } = running.get(name)?;
+        let labels =
+            queue.plan.modules.as_ref().map(|modules| modules.evaluator.entry.label.clone());
+        Some(v1::QueueStatus {
+            queue: Some(queue.describe()),
+            pinned: queue.plan.is_pinned,
+            evaluator: labels.unwrap_or_else(|_| queue.config.evaluator.to_string()),
+            shadow: queue.plan.shadow().map(|it| it.entry.label.clone()).unwrap_or_default(),
+            fallback: queue.plan.fallback.clone(),
+            problem: problem.clone().unwrap_or_default(),
+            ..Default::default()
+        })
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<Arc<Queue>> {
+        Some(self.running.lock().get(name)?.queue.clone())
+    }
+
+    async fn follow(self) {
+        loop {
+            let (applied, pushed) =
+                (self.shared.catalog.applied().next_change(), self.shared.registry.next_change());
+            let retry =
+                if self.reconcile() { Duration::from_secs(60 * 60) } else { RETRY_INTERVAL };
+            tokio::select! {
+                () = applied => {}
+                () = pushed => {}
+                () = tokio::time::sleep(retry) => {}
+            }
+        }
+    }
+
+    /// Moves each queue to its present definition and modules, unless a round would then have to
+    /// wait for a compile or could not run at all. Says whether all is as it should be.
+    fn reconcile(&self) -> bool {
+        let mut running = self.running.lock();
+        let mut before = std::mem::take(&mut *running);
+        for (name, config) in self.shared.catalog.queues() {
+            let plan = Plan::of(&name, &config, &self.shared.registry);
+            let old = before.remove(&name).map(|old| old.queue);
+            plan.start_compiling(old.as_ref().map(|old| &old.plan));
+            let (delay, problem) =
+                (old.as_ref().and_then(|old| plan.delay_after(&old.plan)), plan.problem());
+            let queue = match old {
+                Some(old) if delay.is_some() || (old.plan == plan && old.config == config) => old,
+                old => self.queue(&name, config, plan, old.as_deref()),
+            };
+            running.insert(name, Running { queue, problem: delay.or(problem) });
+        }
+        running.values().all(|running| running.problem.is_none())
+    }
+
+    fn queue(
+        &self,
+        name: &str,
+        config: Arc<QueueConfig>,
+        plan: Plan,
+        old: Option<&Queue>,
+    ) -> Arc<Queue> {
+        let queue = Queue {
+            name: name.into(),
+            config,
+            plan,
+            store: self.shared.store.clone(),
+            shared: self.shared.clone(),
+            round: old.map(|old| old.round.clone()).unwrap_or_default(),
+            reported: Mutex::default(),
+            failures: AtomicU32::new(0),
+            sampled: Sampled::default(),
+            shadow_turns: self.shadow_turns.clone(),
+            shadowing: old.map(|old| old.shadowing.clone()).unwrap_or_default(),
+        };
+        if old.is_some() {
+            tracing::info!(queue = name, function = queue.function_label(), "a queue has changed");
+        }
+        Arc::new(queue)
+    }
 }
 
 impl Queue {
+    /// As `NAME@VERSION`, if there is such a function.
+    fn function_label(&self) -> String {
+        let label = self.plan.modules.as_ref().map(|modules| modules.function.entry.label.clone());
+        label.unwrap_or_else(|_| self.config.function.to_string())
+    }
+
+    fn is_paused(&self) -> bool {
+        self.shared.catalog.is_paused(&self.name)
+    }
+
     fn describe(&self) -> v1::Queue {
         let director = match self.config.director {
             DirectorKind::Stock => v1::queue::Director::Stock,
@@ -106,11 +209,12 @@ impl Queue {
         };
         v1::Queue {
             name: self.name.clone(),
-            function: self.function.entry.label.clone(),
+            function: self.function_label(),
             tick: self.config.tick.try_into().ok(),
             director: director.into(),
             allocator: self.config.allocator.clone().unwrap_or_default(),
             ready_check: self.config.ready_check.and_then(|time| time.try_into().ok()),
+            paused: self.is_paused(),
             ..Default::default()
         }
     }

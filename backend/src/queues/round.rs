@@ -1,73 +1,189 @@
 //! One round of a queue, up to the proposals that its evaluator accepts.
 
-use std::sync::Arc;
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
 
-use matchwright_host::{Input, Proposal};
+use matchwright_host::{self as host, Input, Matcher, Proposal};
+use matchwright_model::Time;
 use matchwright_query::{SelectError, Selection};
 use matchwright_store::Error;
+use tokio::time::Instant;
 
-use super::Queue;
+use super::{Queue, backfills, facts, plan::Modules};
 use crate::{
-    registry::ModuleError,
-    sandbox::{Proposed, off_thread},
+    activity::{Ran, cut},
+    recorder::Played,
+    registry::{Entry, ModuleError, Use},
+    sandbox::{give_up, off_thread},
 };
+
+/// How often the shelf hears that a queue is being polled, while its rounds end alike.
+pub(super) const REPORT_INTERVAL: Duration = Duration::from_secs(4);
 
 /// Why a round made no matches. All but the store's are for the function's author.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum RoundError {
-    #[error("{module}: {error}")]
-    Module { module: String, error: ModuleError },
-    #[error(
-        "{0} proposed a backfill, which a queue cannot hold; run it through FetchMatches, or turn its backfills off"
-    )]
-    Backfill(String),
     #[error("{0}")]
-    Pools(SelectError),
+    Function(String),
+    #[error("{0}")]
+    Other(String),
     #[error(transparent)]
     Store(#[from] Error),
 }
 
 impl Queue {
     pub(super) async fn run_round(self: &Arc<Self>) -> Result<Vec<Proposal>, RoundError> {
-        let mut selection =
-            self.index.select(&self.config.pools).await.map_err(|error| match error {
-                SelectError::Store(error) => RoundError::Store(error),
-                error => RoundError::Pools(error),
-            })?;
+        let (seen, outcome) = match self.select().await {
+            Ok(selection) => {
+                let seen = (selection.now, selection.tickets.records.len());
+                (Some(seen), self.decide(selection).await)
+            }
+            Err(error) => (None, Err(error)),
+        };
+        let error = match &outcome {
+            Ok(_) => String::new(),
+            Err(RoundError::Store(_)) => return outcome,
+            Err(error) => error.to_string(),
+        };
+        let (now, tickets) = match seen {
+            Some(seen) => seen,
+            None => (self.store.now().await?, 0),
+        };
+        self.report(now, tickets, &error);
+        match &outcome {
+            Err(RoundError::Function(_)) => self.count_failure(error),
+            Ok(_) if tickets > 0 => self.failures.store(0, Relaxed),
+            _ => {}
+        }
+        outcome
+    }
+
+    pub(super) fn modules(&self) -> Result<&Modules, RoundError> {
+        self.plan.modules.as_ref().map_err(|missing| RoundError::Other(missing.clone()))
+    }
+
+    pub(super) async fn select(&self) -> Result<Selection, RoundError> {
+        self.shared.index.select(&self.config.pools).await.map_err(|error| match error {
+            SelectError::Store(error) => RoundError::Store(error),
+            error => RoundError::Other(error.to_string()),
+        })
+    }
+
+    pub(super) async fn input(&self, mut selection: Selection) -> Result<Input, RoundError> {
+        let (function, pools) = (&self.modules()?.function, &self.config.pools);
+        backfills::offer(&self.name, pools, &self.store, &mut selection).await?;
+        let mut input = function.input(self.name.clone(), pools, selection);
+        facts::add(&mut input, &self.config, &self.store).await?;
+        Ok(input)
+    }
+
+    async fn decide(self: &Arc<Self>, selection: Selection) -> Result<Vec<Proposal>, RoundError> {
+        let modules = self.modules()?;
         if selection.tickets.records.is_empty() {
             return Ok(Vec::new());
         }
-        super::backfills::keep_those_of(&self.name, &mut selection);
+        let played = modules.play(self.input(selection).await?).await?;
+        self.note_runs(&played);
+        self.shared.recorder.offer(&played, &self.sampled);
+        self.start_shadow(&played);
 
-        let queue = self.clone();
-        let accepted = off_thread(move || queue.decide(selection)).await?;
-        accepted.given_up.expire(&self.store).await?;
-        Ok(accepted.proposals)
+        let decision = match (&played.round.outcome, played.error) {
+            (Ok(decision), None) => decision,
+            (Err(host::RoundError::Evaluator(_)), error) => {
+                return Err(RoundError::Other(error.unwrap_or_default()));
+            }
+            (_, error) => return Err(RoundError::Function(error.unwrap_or_default())),
+        };
+        give_up(&self.store, &played.input, &decision.output).await?;
+        facts::publish(&played.input, decision, &self.config, &self.store).await;
+        Ok(decision.matches.clone())
     }
 
-    fn decide(&self, selection: Selection) -> Result<Proposed, RoundError> {
-        let (function, evaluator) = (&self.function.entry.label, &self.evaluator.entry.label);
-        let blame = |module: &str, error| RoundError::Module { module: module.into(), error };
-        let (now, input) = (selection.now, Input { name: self.name.clone(), ..Input::default() });
-        let proposed = self
-            .function
-            .propose(input, &self.config.pools, selection)
-            .map_err(|error| blame(function, error))?;
-        if proposed.proposals.iter().any(|proposal| proposal.backfill().is_some()) {
-            return Err(RoundError::Backfill(function.clone()));
+    fn note_runs(&self, Played { input, round, function, evaluator, error }: &Played) {
+        let (ran_for, now, activity) = (self.name.as_str(), input.now, &self.shared.activity);
+        let (of_function, of_evaluator) = match &round.outcome {
+            Ok(_) => (error.clone(), None),
+            Err(host::RoundError::Function(error)) => (Some(error.to_string()), None),
+            Err(host::RoundError::Evaluator(error)) => (None, Some(error.to_string())),
+        };
+        let (logs, cost) = (&round.logs, Some(round.cost));
+        activity.ran(&function.entry, Ran { ran_for, now, logs, error: of_function, cost });
+        if let (logs, cost @ Some(_)) = (&round.evaluator_logs, round.evaluator_cost) {
+            activity.ran(&evaluator.entry, Ran { ran_for, now, logs, error: of_evaluator, cost });
         }
-        let candidates =
-            proposed.proposals.iter().map(|proposal| proposal.to_candidate(function)).collect();
-        let accepted = self
-            .evaluator
-            .evaluate(&self.name, candidates, now)
-            .map_err(|error| blame(evaluator, error))?;
-        Ok(Proposed {
-            proposals: accepted
-                .into_iter()
-                .map(|place| proposed.proposals[place].clone())
-                .collect(),
-            ..proposed
-        })
+    }
+
+    fn report(&self, now: Time, tickets: usize, error: &str) {
+        let mut reported = self.reported.lock();
+        if reported
+            .as_ref()
+            .is_none_or(|(at, last)| last != error || at.elapsed() >= REPORT_INTERVAL)
+        {
+            *reported = Some((Instant::now(), error.into()));
+            self.shared.activity.round(&self.name, now, tickets, error);
+        }
+    }
+
+    /// Falls back each time that the limit is reached, so an attempt that fails is made again.
+    fn count_failure(self: &Arc<Self>, error: String) {
+        let failures = self.failures.fetch_add(1, Relaxed).wrapping_add(1);
+        let (Some(limit), Ok(modules)) = (self.config.fall_back_after, self.modules()) else {
+            return;
+        };
+        if self.plan.is_pinned || self.plan.fallback.is_some() || !failures.is_multiple_of(limit) {
+            return;
+        }
+        let (queue, failing) = (self.clone(), modules.function.entry.clone());
+        tokio::spawn(async move {
+            let (registry, used) =
+                (&queue.shared.registry, Use::function(&queue.name, &queue.config));
+            if let Err(refusal) = registry.fall_back(&failing, used, cut(&error, 1 << 10)).await
+                && failures == limit
+            {
+                let what = format!(
+                    "keeps failing, and the queue {} cannot fall back: {refusal}",
+                    queue.name
+                );
+                registry.announce(&failing, &queue.name, &what).await;
+            }
+        });
+    }
+}
+
+impl Modules {
+    /// Runs the round, which changes nothing.
+    pub(super) async fn play(&self, input: Input) -> Result<Played, RoundError> {
+        let Self { function, evaluator } = self.clone();
+        let blame = |entry: &Entry, sort: fn(String) -> RoundError, error| match error {
+            ModuleError::Store(error) => RoundError::Store(error),
+            error => sort(format!("{}: {error}", entry.label)),
+        };
+        let compiled =
+            tokio::join!(function.entry.code.function(), evaluator.entry.code.evaluator());
+        let matcher = Matcher {
+            label: function.entry.label.clone(),
+            function: compiled.0.map_err(|it| blame(&function.entry, RoundError::Function, it))?,
+            evaluator: compiled.1.map_err(|it| blame(&evaluator.entry, RoundError::Other, it))?,
+            evaluator_parameters: evaluator.parameters.clone(),
+            limits: function.entry.code.limits().clone(),
+        };
+        let input = Arc::new(input);
+        let round = off_thread({
+            let input = input.clone();
+            move || Arc::new(matcher.round(input))
+        });
+        let (round, label) = (round.await, &function.entry.label);
+        let error = match &round.outcome {
+            Ok(decision) => {
+                backfills::check(&decision.output.proposals).err().map(|it| format!("{label} {it}"))
+            }
+            Err(host::RoundError::Function(error)) => Some(format!("{label}: {error}")),
+            Err(host::RoundError::Evaluator(error)) => {
+                Some(format!("{}: {error}", evaluator.entry.label))
+            }
+        };
+        Ok(Played { input, round, function, evaluator, error })
     }
 }

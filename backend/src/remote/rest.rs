@@ -24,8 +24,13 @@ pub(super) struct Client {
 
 impl Client {
     pub(super) fn new(config: &Config) -> anyhow::Result<Self> {
+        // reqwest insists on a provider. Calls are plain HTTP, so the system's roots stay unread.
+        #[allow(deprecated, reason = "no TLS is spoken here")]
+        let provider = rustls::crypto::ring::default_provider();
+        _ = provider.install_default();
         // A redirect or a proxy would lead past `backend.allowed_hosts`.
         let http = reqwest::Client::builder()
+            .tls_certs_only([])
             .no_proxy()
             .redirect(Policy::none())
             .connect_timeout(CONNECT_TIMEOUT);

@@ -1,0 +1,222 @@
+//! The calls about functions.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use matchwright_host::{Kind, LoadError, MODULE_BYTES};
+use matchwright_model::{Invalid, Time, limits::check_bytes};
+use matchwright_proto::v1::{self, function_version};
+use matchwright_service::text::nearest;
+use tonic::{Status, Streaming};
+
+use super::{Api, PUSHES_AT_ONCE, valid_name};
+use crate::{
+    refusal::Refusal,
+    registry::{Entry, Push, Source, Use},
+    sandbox::off_thread,
+};
+
+const NOTE_BYTES: usize = 200;
+const VERSIONS_LISTED: usize = 10;
+
+/// For the whole module to arrive, since a stalled caller holds one of few turns.
+const UPLOAD_TIMEOUT: Duration = Duration::from_secs(5 * 60);
+
+impl Api {
+    pub(super) async fn push(
+        &self,
+        pieces: Streaming<v1::PushFunctionRequest>,
+    ) -> Result<v1::PushFunctionResponse, Status> {
+        let busy =
+            format!("this backend is taking {PUSHES_AT_ONCE} pushes already; try again shortly");
+        let turn = self.pushes.clone().try_acquire_owned().map_err(|_| Refusal::Full(busy))?;
+        let late = |_| {
+            Status::deadline_exceeded(format!("the module took over {UPLOAD_TIMEOUT:?} to arrive"))
+        };
+        let push = tokio::time::timeout(UPLOAD_TIMEOUT, receive(pieces)).await.map_err(late)??;
+
+        // In a task, so that a caller who leaves cannot stop it between storing and listing a file.
+        let (api, name) = (self.clone(), push.name.clone());
+        let pushed = tokio::spawn(async move {
+            let _turn = turn;
+            api.catch_up().await?;
+            let reply = api.shared.registry.push(push, api.uses_of(&name)).await?;
+            let function = Some(api.function(&name).await?);
+            Ok::<_, Refusal>(v1::PushFunctionResponse { function, ..reply })
+        });
+        Ok(pushed
+            .await
+            .map_err(|_| Status::internal("the push failed; see the server's log"))??)
+    }
+
+    pub(super) async fn functions(&self) -> Result<Vec<v1::Function>, Refusal> {
+        self.catch_up().await?;
+        let (mut functions, uses) = (Vec::new(), self.uses());
+        for name in self.shared.registry.names() {
+            functions.push(self.describe(&name, VERSIONS_LISTED, &uses).await?);
+        }
+        Ok(functions)
+    }
+
+    pub(super) async fn function(&self, name: &str) -> Result<v1::Function, Refusal> {
+        self.version(name, 0).await?;
+        self.describe(name, usize::MAX, &self.uses()).await
+    }
+
+    pub(super) async fn make_version_live(
+        &self,
+        request: v1::RollBackFunctionRequest,
+    ) -> Result<v1::RollBackFunctionResponse, Refusal> {
+        let (name, registry) = (&request.name, &self.shared.registry);
+        let mut target = self.version(name, request.version).await?;
+        if request.version == 0 {
+            let first = format!("{} has no earlier version to roll back to", target.label);
+            target = registry.before_live(name).ok_or(Refusal::Conflict(first))?;
+        }
+        let previous_version = registry.make_live(&target, self.uses_of(name)).await?;
+        Ok(v1::RollBackFunctionResponse {
+            function: Some(self.function(name).await?),
+            previous_version,
+        })
+    }
+
+    pub(super) async fn delete_versions(
+        &self,
+        request: v1::DeleteFunctionRequest,
+    ) -> Result<(), Refusal> {
+        valid_name(&request.name)?;
+        self.catch_up().await?;
+        let version = Some(request.version).filter(|&version| version != 0);
+        self.shared.registry.delete(&request.name, version, &self.uses_of(&request.name)).await
+    }
+
+    pub(super) async fn logs(
+        &self,
+        request: v1::GetFunctionLogsRequest,
+    ) -> Result<v1::GetFunctionLogsResponse, Refusal> {
+        let (entry, now) =
+            (self.version(&request.name, request.version).await?, self.shared.store.now().await?);
+        let mut lines = self.shared.activity.lines(&entry, now).await?;
+        lines.retain(|line| line.sequence > request.after);
+        if request.limit > 0 {
+            lines.drain(..lines.len().saturating_sub(request.limit as usize));
+        }
+        Ok(v1::GetFunctionLogsResponse { version: entry.version, lines })
+    }
+
+    pub(super) async fn module(&self, sha256: String) -> Result<Bytes, Refusal> {
+        self.catch_up().await?;
+        let (all, shown) = (self.shared.registry.all_code(), Invalid::quote(&sha256));
+        let found = off_thread(move || {
+            all.into_iter().find(|it| it.sha256().eq_ignore_ascii_case(&sha256))
+        });
+        let gone = format!(
+            "no module here has the hash {shown}; it was deleted, or replaced by an upgrade or in the config"
+        );
+        found
+            .await
+            .ok_or(Refusal::NotFound(gone))?
+            .wasm()
+            .await
+            .map_err(|it| Refusal::of_module(&shown, it))
+    }
+
+    /// One version as of now. 0 is the live one.
+    async fn version(&self, name: &str, number: u32) -> Result<Entry, Refusal> {
+        valid_name(name)?;
+        self.catch_up().await?;
+        let registry = &self.shared.registry;
+        registry.record(name)?;
+        registry.version(name, Some(number).filter(|&number| number != 0)).ok_or_else(|| {
+            let kept = registry.versions(name).into_iter().map(|entry| entry.version.to_string());
+            Refusal::NotFound(match Vec::from_iter(kept.take(VERSIONS_LISTED)).join(", ") {
+                kept if kept.is_empty() => {
+                    let meant = nearest(name, registry.names()).unwrap_or_default();
+                    format!("there is no function {name}; the nearest is {meant}")
+                }
+                kept => format!("{name} has no version {number}; its newest are {kept}"),
+            })
+        })
+    }
+
+    fn uses(&self) -> Vec<Use> {
+        let queues = self.shared.catalog.queues();
+        let of_queues = queues.iter().flat_map(|(name, queue)| Use::of_queue(name, queue));
+        of_queues.chain(self.cycle_evaluator.clone()).collect()
+    }
+
+    fn uses_of(&self, name: &str) -> Vec<Use> {
+        self.uses().into_iter().filter(|used| used.is_of(name)).collect()
+    }
+
+    async fn describe(
+        &self,
+        name: &str,
+        newest: usize,
+        uses: &[Use],
+    ) -> Result<v1::Function, Refusal> {
+        let registry = &self.shared.registry;
+        let (live, mut entries) = (registry.version(name, None), registry.versions(name));
+        let (live_version, mut places) = (live.as_ref().map_or(0, |live| live.version), 0..);
+        entries.retain(|entry| places.next() < Some(newest) || entry.version == live_version);
+        // A stock module is hashed when it is first asked about.
+        let entries = off_thread(move || {
+            entries.iter().for_each(|entry| _ = entry.code.sha256());
+            entries
+        });
+        let (entries, costs) = (entries.await, self.shared.activity.costs(name).await?);
+
+        let record = registry.record(name).ok().flatten();
+        let versions = entries.iter().map(|entry| {
+            let pushed = record.as_ref().and_then(|record| record.version(entry.version));
+            let source = match entry.code.source {
+                Source::Stock(_) => function_version::Source::Stock,
+                Source::Config(_) => function_version::Source::Config,
+                Source::Pushed { .. } => function_version::Source::Pushed,
+            };
+            v1::FunctionVersion {
+                version: entry.version,
+                source: source.into(),
+                sha256: entry.code.sha256().into(),
+                size_bytes: entry.code.size() as u32,
+                push_time: pushed.map(|pushed| Time::from_micros(pushed.push_micros).into()),
+                note: pushed.map(|pushed| pushed.note.clone()).unwrap_or_default(),
+                costs: costs.get(entry.code.sha256()).cloned(),
+            }
+        });
+        let own = || uses.iter().filter(|used| used.is_of(name));
+        let mut queues = Vec::from_iter(own().filter_map(|used| used.queue.clone()));
+        queues.dedup();
+        let fallen = own().filter(|used| used.keys[0] == "function");
+        let fallbacks =
+            fallen.filter_map(|used| self.queues.status(used.queue.as_ref()?)?.fallback);
+        let kind = live.map_or(v1::function::Kind::Unspecified, |live| match live.kind {
+            Kind::Function => v1::function::Kind::MatchFunction,
+            Kind::Evaluator => v1::function::Kind::Evaluator,
+        });
+        Ok(v1::Function {
+            name: name.into(),
+            kind: kind.into(),
+            live_version,
+            versions: versions.collect(),
+            queues,
+            fallbacks: fallbacks.collect(),
+        })
+    }
+}
+
+async fn receive(mut pieces: Streaming<v1::PushFunctionRequest>) -> Result<Push, Status> {
+    let v1::PushFunctionRequest { name, mut module, note, stage } =
+        pieces.message().await?.unwrap_or_default();
+    valid_name(&name)?;
+    check_bytes("note", note.len(), NOTE_BYTES).map_err(Refusal::from)?;
+    while let Some(piece) = pieces.message().await? {
+        let bytes = module.len() + piece.module.len();
+        if bytes > MODULE_BYTES {
+            let problem = LoadError::TooLarge { bytes }.to_string();
+            return Err(Status::invalid_argument(problem.replacen(" is ", " is at least ", 1)));
+        }
+        module.extend_from_slice(&piece.module);
+    }
+    Ok(Push { name, wasm: module.into(), note, stage })
+}

@@ -1,0 +1,213 @@
+//! `matchwright.v1.Registry`.
+
+mod explain;
+mod functions;
+mod queues;
+mod recordings;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use bytes::Bytes;
+use futures::{StreamExt, stream::BoxStream};
+use matchwright_model::Invalid;
+use matchwright_proto::v1::{self, registry_server::Registry};
+use matchwright_service::{
+    Config,
+    config::{AllocatorConfig, check_name},
+};
+use tokio::sync::Semaphore;
+use tonic::{Request, Response, Status, Streaming};
+
+use crate::{queues::Queues, refusal::Refusal, registry::Use, shared::Shared};
+
+const PIECE_BYTES: usize = 1 << 20;
+
+/// Each holds a whole file in memory. More are refused.
+const PUSHES_AT_ONCE: usize = 4;
+const FETCHES_AT_ONCE: usize = 8;
+
+/// Each costs as much as a round.
+const EXPLANATIONS_AT_ONCE: usize = 2;
+
+#[derive(Clone)]
+pub(crate) struct Api {
+    shared: Arc<Shared>,
+    queues: Queues,
+    allocators: Arc<BTreeMap<String, AllocatorConfig>>,
+    cycle_evaluator: Option<Use>,
+    pushes: Arc<Semaphore>,
+    fetches: Arc<Semaphore>,
+    explanations: Arc<Semaphore>,
+}
+
+type Reply<T> = Result<Response<T>, Status>;
+type Pieces = BoxStream<'static, Result<v1::FilePiece, Status>>;
+
+impl Api {
+    pub(crate) fn new(config: &Config, shared: &Arc<Shared>, queues: &Queues) -> Self {
+        Self {
+            shared: shared.clone(),
+            queues: queues.clone(),
+            allocators: Arc::new(config.allocators.clone()),
+            cycle_evaluator: Use::of_backend(&config.backend),
+            pushes: Arc::new(Semaphore::new(PUSHES_AT_ONCE)),
+            fetches: Arc::new(Semaphore::new(FETCHES_AT_ONCE)),
+            explanations: Arc::new(Semaphore::new(EXPLANATIONS_AT_ONCE)),
+        }
+    }
+
+    /// Brings this backend and the shelf up to date with each other, so that an answer has in it
+    /// whatever the caller has seen happen.
+    async fn catch_up(&self) -> Result<(), Refusal> {
+        // A full Redis takes no logs, and must still let a function be deleted.
+        _ = self.shared.activity.flush().await;
+        Ok(self.queues.refresh().await?)
+    }
+
+    async fn send_file(&self, file: impl Future<Output = Result<Bytes, Refusal>>) -> Reply<Pieces> {
+        let busy =
+            format!("this backend is sending {FETCHES_AT_ONCE} files already; try again shortly");
+        let turn = self.fetches.clone().try_acquire_owned().map_err(|_| Refusal::Full(busy))?;
+        let file = file.await?;
+        let pieces =
+            futures::stream::iter((0..file.len()).step_by(PIECE_BYTES)).map(move |start| {
+                let _held_to_the_end = &turn;
+                Ok(v1::FilePiece { data: file[start..file.len().min(start + PIECE_BYTES)].into() })
+            });
+        Ok(Response::new(pieces.boxed()))
+    }
+}
+
+fn valid_name(name: &str) -> Result<(), Refusal> {
+    Ok(check_name(name).map_err(|problem| Invalid::new("name", problem))?)
+}
+
+fn reply<T>(answer: Result<T, Refusal>) -> Reply<T> {
+    Ok(Response::new(answer?))
+}
+
+#[tonic::async_trait]
+impl Registry for Api {
+    type FetchModuleStream = Pieces;
+    type FetchRecordingStream = Pieces;
+
+    async fn push_function(
+        &self,
+        request: Request<Streaming<v1::PushFunctionRequest>>,
+    ) -> Reply<v1::PushFunctionResponse> {
+        self.push(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn list_functions(
+        &self,
+        _: Request<v1::ListFunctionsRequest>,
+    ) -> Reply<v1::ListFunctionsResponse> {
+        reply(self.functions().await.map(|functions| v1::ListFunctionsResponse { functions }))
+    }
+
+    async fn get_function(&self, request: Request<v1::GetFunctionRequest>) -> Reply<v1::Function> {
+        reply(self.function(&request.get_ref().name).await)
+    }
+
+    async fn roll_back_function(
+        &self,
+        request: Request<v1::RollBackFunctionRequest>,
+    ) -> Reply<v1::RollBackFunctionResponse> {
+        reply(self.make_version_live(request.into_inner()).await)
+    }
+
+    async fn delete_function(
+        &self,
+        request: Request<v1::DeleteFunctionRequest>,
+    ) -> Reply<v1::DeleteFunctionResponse> {
+        reply(
+            self.delete_versions(request.into_inner())
+                .await
+                .map(|()| v1::DeleteFunctionResponse {}),
+        )
+    }
+
+    async fn get_function_logs(
+        &self,
+        request: Request<v1::GetFunctionLogsRequest>,
+    ) -> Reply<v1::GetFunctionLogsResponse> {
+        reply(self.logs(request.into_inner()).await)
+    }
+
+    async fn fetch_module(&self, request: Request<v1::FetchModuleRequest>) -> Reply<Pieces> {
+        self.send_file(self.module(request.into_inner().sha256)).await
+    }
+
+    async fn apply_queue(&self, request: Request<v1::ApplyQueueRequest>) -> Reply<v1::QueueChange> {
+        reply(self.apply(request.into_inner()).await)
+    }
+
+    async fn describe_queues(
+        &self,
+        _: Request<v1::DescribeQueuesRequest>,
+    ) -> Reply<v1::DescribeQueuesResponse> {
+        reply(self.statuses().await.map(|queues| v1::DescribeQueuesResponse { queues }))
+    }
+
+    async fn get_queue(&self, request: Request<v1::GetQueueRequest>) -> Reply<v1::QueueStatus> {
+        reply(self.status(&request.get_ref().name).await)
+    }
+
+    async fn roll_back_queue(
+        &self,
+        request: Request<v1::RollBackQueueRequest>,
+    ) -> Reply<v1::QueueChange> {
+        reply(self.make_definition_live(request.into_inner()).await)
+    }
+
+    async fn pause_queue(&self, request: Request<v1::PauseQueueRequest>) -> Reply<v1::QueueChange> {
+        reply(self.set_paused(&request.get_ref().name, true).await)
+    }
+
+    async fn resume_queue(
+        &self,
+        request: Request<v1::ResumeQueueRequest>,
+    ) -> Reply<v1::QueueChange> {
+        reply(self.set_paused(&request.get_ref().name, false).await)
+    }
+
+    async fn delete_queue(
+        &self,
+        request: Request<v1::DeleteQueueRequest>,
+    ) -> Reply<v1::DeleteQueueResponse> {
+        reply(self.delete_applied(request.into_inner()).await)
+    }
+
+    async fn get_shadow(&self, request: Request<v1::GetShadowRequest>) -> Reply<v1::ShadowReport> {
+        reply(self.shadow(&request.get_ref().name).await)
+    }
+
+    async fn list_recordings(
+        &self,
+        request: Request<v1::ListRecordingsRequest>,
+    ) -> Reply<v1::ListRecordingsResponse> {
+        reply(
+            self.recordings(request.into_inner())
+                .await
+                .map(|recordings| v1::ListRecordingsResponse { recordings }),
+        )
+    }
+
+    async fn fetch_recording(&self, request: Request<v1::FetchRecordingRequest>) -> Reply<Pieces> {
+        self.send_file(self.recording(&request.get_ref().id)).await
+    }
+
+    async fn explain_ticket(
+        &self,
+        request: Request<v1::ExplainTicketRequest>,
+    ) -> Reply<v1::TicketExplanation> {
+        reply(self.why_waiting(&request.get_ref().id).await)
+    }
+
+    async fn explain_match(
+        &self,
+        request: Request<v1::ExplainMatchRequest>,
+    ) -> Reply<v1::MatchExplanation> {
+        reply(self.why_matched(&request.get_ref().id).await)
+    }
+}

@@ -1,0 +1,196 @@
+//! Keeps a sample of rounds on the shelf, and every failed one. A round only hands itself over.
+
+mod index;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use bytes::Bytes;
+use matchwright_host::{Decision, Input, Round};
+use matchwright_model::Id;
+use matchwright_proto::v1::RecordingSummary;
+use matchwright_service::{CancellationToken, config::RecordingsConfig};
+use matchwright_store::{Error, Store};
+use parking_lot::Mutex;
+use prost::Message;
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::Instant,
+};
+
+use self::index::{Index, Sort};
+use crate::{
+    activity::cut,
+    recording::{ModuleId, Outcome, Recording},
+    registry::Entry,
+    sandbox::{Configured, off_thread},
+};
+
+/// Each holds its round's tickets in memory. Past this, rounds go unrecorded.
+const BACKLOG: usize = 32;
+
+const INDEX: &str = "recordings";
+const ERROR_BYTES: usize = 200;
+
+pub(crate) struct Recorder {
+    writer: Writer,
+    jobs: mpsc::Sender<Job>,
+}
+
+#[derive(Clone)]
+struct Writer {
+    config: RecordingsConfig,
+    store: Store,
+}
+
+enum Job {
+    Record(Box<Played>),
+    /// Answered once all before it are done.
+    Report(oneshot::Sender<()>),
+}
+
+/// A round that has been run.
+#[derive(Clone)]
+pub(crate) struct Played {
+    pub(crate) input: Arc<Input>,
+    pub(crate) round: Arc<Round>,
+    pub(crate) function: Configured,
+    pub(crate) evaluator: Configured,
+    /// Also set when the round ran well and its proposals were refused.
+    pub(crate) error: Option<String>,
+}
+
+/// When a queue's rounds of each sort were last recorded.
+#[derive(Default)]
+pub(crate) struct Sampled(Mutex<BTreeMap<Sort, Instant>>);
+
+impl Recorder {
+    pub(crate) fn start(
+        config: &RecordingsConfig,
+        store: &Store,
+        shutdown: &CancellationToken,
+    ) -> Self {
+        let writer = Writer { config: config.clone(), store: store.clone() };
+        let (jobs, inbox) = mpsc::channel(BACKLOG);
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned(writer.clone().run(inbox)));
+        Self { writer, jobs }
+    }
+
+    /// Returns at once.
+    pub(crate) fn offer(&self, played: &Played, sampled: &Sampled) {
+        let (config, sort) = (&self.writer.config, Sort::of(&played.summary()));
+        let mut sampled = sampled.0.lock();
+        let is_due = |interval| sampled.get(&sort).is_none_or(|last| last.elapsed() >= interval);
+        // Samples leave half of the backlog to failures.
+        let is_wanted = sort == Sort::Failed
+            || (config.interval.is_some_and(is_due) && self.jobs.capacity() > BACKLOG / 2);
+        if is_wanted
+            && config.per_queue > 0
+            && self.jobs.try_send(Job::Record(played.clone().into())).is_ok()
+        {
+            sampled.insert(sort, Instant::now());
+        }
+    }
+
+    /// Newest first, with every round that this backend has run so far.
+    pub(crate) async fn list(&self) -> Result<Vec<RecordingSummary>, Error> {
+        let (report, done) = oneshot::channel();
+        _ = self.jobs.send(Job::Report(report)).await;
+        _ = done.await;
+        let Writer { config, store } = &self.writer;
+        let (stored, now) = (store.shelf().note(INDEX).await?, store.now().await?);
+        Ok(Index::read(stored.as_deref(), now, config).recordings.into_iter().rev().collect())
+    }
+
+    pub(crate) async fn file(&self, id: &str) -> Result<Option<Bytes>, Error> {
+        let could_be_ours = id.len() <= 64 && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if !could_be_ours {
+            return Ok(None);
+        }
+        self.writer.store.shelf().blob(&blob(id)).await
+    }
+}
+
+impl Writer {
+    async fn run(self, mut inbox: mpsc::Receiver<Job>) {
+        let mut last_error = String::new();
+        while let Some(job) = inbox.recv().await {
+            let played = match job {
+                Job::Record(played) => played,
+                Job::Report(report) => {
+                    _ = report.send(());
+                    continue;
+                }
+            };
+            let queue = played.input.name.clone();
+            if let Err(error) = self.write(*played).await.map_err(|error| error.to_string())
+                && error != last_error
+            {
+                tracing::warn!(queue, error, "a round could not be recorded");
+                last_error = error;
+            }
+        }
+    }
+
+    async fn write(&self, played: Played) -> anyhow::Result<()> {
+        let (shelf, config) = (self.store.shelf(), &self.config);
+        let (summary, now) = (played.summary(), played.input.now);
+        let file = off_thread(move || played.into_recording().encode()).await?;
+        anyhow::ensure!(
+            file.len() <= config.max_bytes / 4,
+            "its file is over a quarter of recordings.max_bytes; raise that"
+        );
+        let (id, size_bytes) = (Id::random().to_string(), file.len() as u32);
+        shelf.put_blob(&blob(&id), file.into(), Some(config.max_age)).await?;
+
+        let (summary, mut dropped) = (RecordingSummary { id, size_bytes, ..summary }, Vec::new());
+        let add = |stored: Option<&[u8]>| {
+            let mut index = Index::read(stored, now, config);
+            dropped = index.add(summary.clone(), config);
+            Some(index.encode_to_vec())
+        };
+        let listed = shelf.edit_note(INDEX, config.max_age, add).await;
+        // A file that is not listed would count against no limit.
+        for id in if listed.is_ok() { dropped } else { vec![summary.id] } {
+            shelf.remove_blob(&blob(&id)).await?;
+        }
+        Ok(listed?)
+    }
+}
+
+impl Played {
+    pub(crate) fn decision(&self) -> Option<&Decision> {
+        self.round.outcome.as_ref().ok().filter(|_| self.error.is_none())
+    }
+
+    /// All but the id and the size.
+    fn summary(&self) -> RecordingSummary {
+        RecordingSummary {
+            queue: self.input.name.clone(),
+            time: Some(self.input.now.into()),
+            function: self.function.entry.label.clone(),
+            tickets: self.input.tickets.len() as u32,
+            matches: self.decision().map_or(0, |decision| decision.matches.len() as u32),
+            error: cut(self.error.as_deref().unwrap_or_default(), ERROR_BYTES).into(),
+            ..Default::default()
+        }
+    }
+
+    fn into_recording(self) -> Recording {
+        let id = |entry: &Entry| ModuleId {
+            label: entry.label.clone(),
+            sha256: entry.code.sha256().into(),
+        };
+        Recording {
+            outcome: Outcome::of(&self.input, &self.round),
+            input: Input::clone(&self.input),
+            function: id(&self.function.entry),
+            evaluator: id(&self.evaluator.entry),
+            evaluator_parameters: self.evaluator.parameters,
+            limits: self.function.entry.code.limits().clone(),
+        }
+    }
+}
+
+fn blob(id: &str) -> String {
+    format!("recording-{id}")
+}

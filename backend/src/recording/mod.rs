@@ -1,0 +1,59 @@
+//! A round of a queue as a file, with all that it takes to run that round again.
+//!
+//! The file is `MWROUND`, one byte for the version of its format, and a gzip stream of the
+//! length-delimited protobuf messages of `parts`. It names its modules and does not hold them.
+
+mod outcome;
+mod parts;
+mod read;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use matchwright_host::{Input, Limits};
+pub(crate) use outcome::line_up;
+pub use outcome::{Comparison, Outcome, RecordedMatch};
+use sha2::{Digest, Sha256};
+
+const MAGIC: &[u8] = b"MWROUND";
+const FORMAT: u8 = 1;
+
+/// The most that a recording holds before compression, and so also the size of its file.
+pub const FILE_BYTES: usize = 64 << 20;
+
+#[derive(Debug, Clone)]
+pub struct Recording {
+    pub input: Input,
+    pub function: ModuleId,
+    pub evaluator: ModuleId,
+    /// A JSON object. The function's own parameters are part of the input.
+    pub evaluator_parameters: String,
+    pub limits: Limits,
+    pub outcome: Outcome,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ModuleId {
+    /// As `NAME@VERSION`.
+    pub label: String,
+    /// What [`sha256`] gives for its file.
+    pub sha256: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FormatError {
+    #[error("this is not a recording; give a .mwr file that was fetched from a backend")]
+    NotARecording,
+    #[error("the recording is in format {0}, and this version reads {FORMAT}; upgrade matchwright")]
+    Version(u8),
+    #[error("the recording is damaged ({0}); fetch it again, and copy it as a binary file")]
+    Damaged(String),
+    #[error("the round has more {0} than a recording may hold")]
+    TooLarge(&'static str),
+}
+
+/// What identifies a module, in hexadecimal.
+pub fn sha256(wasm: &[u8]) -> String {
+    Sha256::digest(wasm).iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,215 @@
+//! The messages of a recording's file. Tags never change; a reader passes over new ones.
+//!
+//! A file is many small parts and not one message, so that a reader can count what it unpacks.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use prost::{Message, Oneof};
+
+use super::{FILE_BYTES, FormatError};
+
+pub(super) const PART_BYTES: usize = 4 << 20;
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Envelope {
+    #[prost(oneof = "Part", tags = "1, 2, 3, 4, 5, 6, 7, 8, 9")]
+    pub(super) part: Option<Part>,
+}
+
+/// The head comes first and the end last. Pools follow the rows that they name.
+#[derive(Clone, PartialEq, Oneof)]
+pub(super) enum Part {
+    #[prost(message, boxed, tag = "1")]
+    Head(Box<Head>),
+    #[prost(message, tag = "2")]
+    Ticket(Ticket),
+    /// An `openmatch.Backfill`.
+    #[prost(bytes = "bytes", tag = "3")]
+    Backfill(Bytes),
+    #[prost(message, tag = "4")]
+    Pool(Pool),
+    #[prost(message, tag = "5")]
+    RecentOpponents(PlayerList),
+    #[prost(message, tag = "6")]
+    EstimatedPings(PlayerList),
+    #[prost(message, tag = "7")]
+    Match(Match),
+    #[prost(message, tag = "8")]
+    GivenUp(GivenUp),
+    #[prost(message, tag = "9")]
+    End(End),
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Head {
+    #[prost(string, tag = "1")]
+    pub(super) name: String,
+    #[prost(int64, tag = "2")]
+    pub(super) now_micros: i64,
+    #[prost(fixed64, tag = "3")]
+    pub(super) seed: u64,
+    #[prost(message, required, tag = "4")]
+    pub(super) function: Module,
+    #[prost(message, required, tag = "5")]
+    pub(super) evaluator: Module,
+    #[prost(message, required, tag = "6")]
+    pub(super) limits: Limits,
+    #[prost(string, repeated, tag = "7")]
+    pub(super) unavailable_regions: Vec<String>,
+    #[prost(uint32, repeated, tag = "8")]
+    pub(super) asked_about: Vec<u32>,
+    #[prost(btree_map = "string, message", tag = "9")]
+    pub(super) profile_extensions: BTreeMap<String, prost_types::Any>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Module {
+    #[prost(string, tag = "1")]
+    pub(super) label: String,
+    #[prost(string, tag = "2")]
+    pub(super) sha256: String,
+    #[prost(string, tag = "3")]
+    pub(super) parameters: String,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Limits {
+    #[prost(uint64, tag = "1")]
+    pub(super) fuel_base: u64,
+    #[prost(uint64, tag = "2")]
+    pub(super) fuel_per_ticket: u64,
+    #[prost(uint64, tag = "3")]
+    pub(super) deadline_nanos: u64,
+    #[prost(uint64, tag = "4")]
+    pub(super) memory_bytes: u64,
+    #[prost(uint64, tag = "5")]
+    pub(super) output_bytes: u64,
+    #[prost(uint64, tag = "6")]
+    pub(super) log_bytes: u64,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Ticket {
+    #[prost(string, tag = "1")]
+    pub(super) id: String,
+    #[prost(int64, tag = "2")]
+    pub(super) create_micros: i64,
+    #[prost(uint64, tag = "3")]
+    pub(super) revision: u64,
+    /// As the store has it.
+    #[prost(bytes = "bytes", tag = "4")]
+    pub(super) body: Bytes,
+    #[prost(uint64, optional, tag = "5")]
+    pub(super) ping_age_nanos: Option<u64>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Pool {
+    #[prost(string, tag = "1")]
+    pub(super) name: String,
+    #[prost(uint32, repeated, tag = "2")]
+    pub(super) tickets: Vec<u32>,
+    #[prost(uint32, repeated, tag = "3")]
+    pub(super) backfills: Vec<u32>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct PlayerList {
+    #[prost(string, tag = "1")]
+    pub(super) player: String,
+    #[prost(string, repeated, tag = "2")]
+    pub(super) items: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Match {
+    #[prost(message, repeated, tag = "1")]
+    pub(super) teams: Vec<Team>,
+    #[prost(uint32, tag = "2")]
+    pub(super) bots: u32,
+    #[prost(string, optional, tag = "3")]
+    pub(super) backfill: Option<String>,
+    #[prost(string, repeated, tag = "4")]
+    pub(super) regions: Vec<String>,
+    #[prost(double, optional, tag = "5")]
+    pub(super) score: Option<f64>,
+    #[prost(string, repeated, tag = "6")]
+    pub(super) number_names: Vec<String>,
+    #[prost(double, repeated, tag = "7")]
+    pub(super) numbers: Vec<f64>,
+    #[prost(string, repeated, tag = "8")]
+    pub(super) notes: Vec<String>,
+    #[prost(fixed64, tag = "9")]
+    pub(super) digest: u64,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Team {
+    #[prost(string, repeated, tag = "1")]
+    pub(super) tickets: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct GivenUp {
+    #[prost(string, tag = "1")]
+    pub(super) ticket: String,
+    #[prost(string, tag = "2")]
+    pub(super) reason: String,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct End {
+    #[prost(string, optional, tag = "1")]
+    pub(super) error: Option<String>,
+    #[prost(uint32, tag = "2")]
+    pub(super) proposals: u32,
+    #[prost(fixed64, tag = "3")]
+    pub(super) proposals_digest: u64,
+}
+
+/// What a file may unpack to. Writer and reader count alike, so whatever is written can be read.
+#[derive(Default)]
+pub(super) struct Budget {
+    bytes: usize,
+    parts: usize,
+    players: usize,
+    list_items: usize,
+}
+
+impl Budget {
+    pub(super) fn admit_bytes(&mut self, bytes: usize) -> Result<(), FormatError> {
+        spend(&mut 0, bytes, PART_BYTES, "bytes in one pool, match or set of parameters")?;
+        spend(&mut self.parts, 1, 1_000_000, "tickets, pools and matches")?;
+        spend(&mut self.bytes, bytes + prost::length_delimiter_len(bytes), FILE_BYTES, "bytes")
+    }
+
+    /// A few bytes can stand for a party of hundreds.
+    pub(super) fn admit_players(&mut self, players: usize) -> Result<(), FormatError> {
+        spend(&mut self.players, players, 1_000_000, "players")
+    }
+
+    /// An item of a list takes a byte or two in the file, and many more in memory.
+    pub(super) fn admit_items(&mut self, part: &Part) -> Result<(), FormatError> {
+        let items = match part {
+            Part::Pool(pool) => pool.tickets.len() + pool.backfills.len(),
+            Part::RecentOpponents(list) | Part::EstimatedPings(list) => list.items.len(),
+            Part::Match(made) => {
+                let seated: usize = made.teams.iter().map(|team| 1 + team.tickets.len()).sum();
+                seated + made.regions.len() + made.number_names.len() + made.notes.len()
+            }
+            _ => 0,
+        };
+        spend(&mut self.list_items, items, 10_000_000, "rows in its pools and matches")
+    }
+}
+
+fn spend(
+    spent: &mut usize,
+    more: usize,
+    limit: usize,
+    of: &'static str,
+) -> Result<(), FormatError> {
+    *spent = spent.saturating_add(more);
+    if *spent > limit { Err(FormatError::TooLarge(of)) } else { Ok(()) }
+}

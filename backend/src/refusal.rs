@@ -1,0 +1,58 @@
+//! Why a call about functions or queues was not carried out.
+
+use matchwright_model::Invalid;
+use matchwright_service::store_status;
+use matchwright_store::Error;
+use tonic::Status;
+
+use crate::registry::{LookupError, ModuleError};
+
+/// Each text names the cause and the fix.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// The request is sound, but not as things stand.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{0}")]
+    Full(String),
+    #[error(transparent)]
+    Store(#[from] Error),
+}
+
+impl From<Invalid> for Refusal {
+    fn from(mistake: Invalid) -> Self {
+        Self::Invalid(mistake.to_string())
+    }
+}
+
+impl From<LookupError> for Refusal {
+    fn from(error: LookupError) -> Self {
+        Self::Conflict(error.to_string())
+    }
+}
+
+impl Refusal {
+    /// For trouble with the module `label` that is not its caller's mistake.
+    pub(crate) fn of_module(label: &str, error: ModuleError) -> Self {
+        match error {
+            ModuleError::Store(error) => Self::Store(error),
+            error => Self::Conflict(format!("{label}: {error}")),
+        }
+    }
+}
+
+impl From<Refusal> for Status {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Invalid(text) => Self::invalid_argument(text),
+            Refusal::NotFound(text) => Self::not_found(text),
+            Refusal::Conflict(text) => Self::failed_precondition(text),
+            Refusal::Full(text) => Self::resource_exhausted(text),
+            Refusal::Store(error) => store_status(&error),
+        }
+    }
+}

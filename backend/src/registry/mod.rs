@@ -1,0 +1,295 @@
+//! The modules that this backend can run, by name and version.
+//!
+//! A stock module, or one under `[functions]` in the config, is its name's version 1. Pushed ones
+//! are on the shelf, which every backend follows.
+
+mod built_in;
+mod changes;
+mod code;
+mod record;
+mod trial;
+mod uses;
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+pub use built_in::limits;
+pub(crate) use changes::Push;
+pub(crate) use code::{Code, ModuleError, RETRY_INTERVAL, Source};
+use matchwright_host::{Host, Kind};
+use matchwright_service::{
+    CancellationToken, Config,
+    catalog::{Followed, from_stored},
+    config::FunctionRef,
+};
+use matchwright_store::{Error, ShelfTable, Store};
+use parking_lot::Mutex;
+use tokio::time::Instant;
+pub(crate) use uses::Use;
+
+use self::{built_in::BuiltIn, code::Compiler, record::Record};
+use crate::{activity::Activity, sandbox::off_thread};
+
+/// How long a pushed module stays compiled once no queue holds it and no call has asked for it.
+const IDLE_LIFE: Duration = Duration::from_secs(5 * 60);
+
+pub(crate) struct Registry {
+    store: Store,
+    activity: Arc<Activity>,
+    compiler: Arc<Compiler>,
+    built_in: BuiltIn,
+    pushed: Arc<Followed<Result<Arc<Record>, String>>>,
+    /// By blob, each with when it was last asked for.
+    loaded: Mutex<HashMap<String, (Arc<Code>, Instant)>>,
+    /// What FetchMatches last ran under each name, to run again while its successor compiles.
+    serving: Mutex<HashMap<String, (Entry, Instant)>>,
+}
+
+/// One version of a module.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    /// `None` for a file that the config names by its path.
+    pub(crate) name: Option<String>,
+    pub(crate) version: u32,
+    /// As `NAME@VERSION`.
+    pub(crate) label: String,
+    pub(crate) kind: Kind,
+    pub(crate) code: Arc<Code>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LookupError {
+    #[error(
+        "there is no {kind} {wanted}; these exist: {known}; add your own with `matchwright fn push`, \
+         or under [functions] in the config"
+    )]
+    Unknown { wanted: FunctionRef, kind: Kind, known: String },
+    #[error("{label} is of the kind \"{found}\", and the kind \"{wanted}\" is needed here")]
+    WrongKind { label: String, found: Kind, wanted: Kind },
+    #[error("what was pushed as {name} cannot be read: {cause}")]
+    Unreadable { name: String, cause: String },
+}
+
+impl Entry {
+    fn new(name: &str, version: u32, kind: Kind, code: Arc<Code>) -> Self {
+        Self { name: Some(name.into()), version, label: format!("{name}@{version}"), kind, code }
+    }
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.label == other.label && Arc::ptr_eq(&self.code, &other.code)
+    }
+}
+
+impl Registry {
+    /// Compiles every file that the config names, and follows the shelf until `shutdown`.
+    pub(crate) async fn open(
+        config: &Config,
+        store: &Store,
+        activity: &Arc<Activity>,
+        shutdown: &CancellationToken,
+    ) -> anyhow::Result<Arc<Self>> {
+        let (config, shelf) = (config.clone(), store.shelf().clone());
+        let (built_in, compiler) = off_thread(move || {
+            let caches = config.data_dir.iter().map(|folder| folder.join("compiled"));
+            let host = caches.fold(Host::new(), Host::with_cache);
+            let compiler = Compiler::new(host, limits(&config.sandbox), shelf);
+            BuiltIn::load(&config, &compiler).map(|built_in| (built_in, compiler))
+        })
+        .await?;
+        let decode = |_: &str, bytes: &[u8], _: Option<&_>| from_stored(bytes).map(Arc::new);
+        let registry = Arc::new(Self {
+            store: store.clone(),
+            activity: activity.clone(),
+            compiler,
+            built_in,
+            pushed: Followed::open(store.shelf(), ShelfTable::Functions, decode, shutdown).await,
+            loaded: Mutex::default(),
+            serving: Mutex::default(),
+        });
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned(registry.clone().keep_house()));
+        Ok(registry)
+    }
+
+    pub(crate) async fn refresh(&self) -> Result<(), Error> {
+        self.pushed.refresh().await
+    }
+
+    /// Whether the shelf has ever answered. Until then nothing seems to have been pushed.
+    pub(crate) fn is_known(&self) -> bool {
+        self.pushed.is_known()
+    }
+
+    /// Ends at the first push, rollback or end of a compile after this call.
+    pub(crate) fn next_change(&self) -> impl Future<Output = ()> + Send + use<> {
+        let (pushed, mut attempts) =
+            (self.pushed.next_change(), self.compiler.attempts.subscribe());
+        async move {
+            tokio::select! {
+                () = pushed => {}
+                _ = attempts.changed() => {}
+            }
+        }
+    }
+
+    pub(crate) fn names(&self) -> BTreeSet<String> {
+        let pushed = self.pushed.all().into_iter().map(|(name, _)| name);
+        self.built_in.by_name.keys().cloned().chain(pushed).collect()
+    }
+
+    pub(crate) fn record(&self, name: &str) -> Result<Option<Arc<Record>>, LookupError> {
+        let record = self.pushed.get(name).map(|record| (*record).clone()).transpose();
+        record.map_err(|cause| LookupError::Unreadable { name: name.into(), cause })
+    }
+
+    /// A version of a name, or its live one.
+    pub(crate) fn version(&self, name: &str, number: Option<u32>) -> Option<Entry> {
+        let record = self.record(name).ok()?;
+        let number = number.or(record.as_ref().map(|it| it.live)).unwrap_or(built_in::VERSION);
+        let pushed = record.as_ref().and_then(|record| {
+            let version = record.version(number)?;
+            Some(Entry::new(name, number, record.kind(), self.code_of(version)))
+        });
+        let fits = |entry: &&Entry| {
+            entry.version == number && record.is_none_or(|record| record.kind() == entry.kind)
+        };
+        pushed.or_else(|| self.built_in.by_name.get(name).filter(fits).cloned())
+    }
+
+    /// Newest first.
+    pub(crate) fn versions(&self, name: &str) -> Vec<Entry> {
+        let record = self.record(name).ok().flatten();
+        let pushed = record.iter().flat_map(|record| &record.versions).map(|it| it.version);
+        let numbers = BTreeSet::from_iter(pushed.chain([built_in::VERSION]));
+        numbers.into_iter().rev().filter_map(|number| self.version(name, Some(number))).collect()
+    }
+
+    /// Where a rollback or a fallback leads: to the version that the live one replaced, or if that
+    /// is gone, to the nearest earlier one.
+    pub(crate) fn before_live(&self, name: &str) -> Option<Entry> {
+        let record = self.record(name).ok()??;
+        let replaced = record.version(record.live).map(|live| live.replaced);
+        let nearest = || self.versions(name).into_iter().find(|it| it.version < record.live);
+        replaced.and_then(|number| self.version(name, Some(number))).or_else(nearest)
+    }
+
+    /// Every module that there is, to look through for a hash.
+    pub(crate) fn all_code(&self) -> Vec<Arc<Code>> {
+        let built_in = self.built_in.by_name.values().chain(self.built_in.by_path.values());
+        let named = self.names().into_iter().flat_map(|name| self.versions(&name));
+        built_in.cloned().chain(named).map(|entry| entry.code).collect()
+    }
+
+    /// As this backend knows it, without asking the store.
+    pub(crate) fn find(&self, wanted: &FunctionRef, kind: Kind) -> Result<Entry, LookupError> {
+        let found = match wanted {
+            FunctionRef::Named { name, version } => {
+                self.record(name)?;
+                self.version(name, *version)
+            }
+            FunctionRef::File(path) => self.built_in.by_path.get(path).cloned(),
+        };
+        match found {
+            Some(entry) if entry.kind == kind => Ok(entry),
+            Some(Entry { label, kind: found, .. }) => {
+                Err(LookupError::WrongKind { label, found, wanted: kind })
+            }
+            None => {
+                let live = self.names().into_iter().filter_map(|name| self.version(&name, None));
+                let known = live.filter(|entry| entry.kind == kind).map(|entry| entry.label);
+                let known = Vec::from_iter(known.take(20)).join(", ");
+                Err(LookupError::Unknown { wanted: wanted.clone(), kind, known })
+            }
+        }
+    }
+
+    /// What a FetchMatches call should run. One pushed a moment ago is found too, but a name that
+    /// is in use keeps its old version until the new one is compiled.
+    pub(crate) async fn serve(
+        &self,
+        wanted: &FunctionRef,
+        kind: Kind,
+    ) -> Result<Entry, LookupError> {
+        if !self.is_known() || self.find(wanted, kind).is_err() {
+            // If the store is away, the caller's next step says so.
+            _ = self.refresh().await;
+        }
+        let live = self.find(wanted, kind)?;
+        let FunctionRef::Named { name, version: None } = wanted else { return Ok(live) };
+        let mut serving = self.serving.lock();
+        let (served, asked) =
+            serving.entry(name.clone()).or_insert_with(|| (live.clone(), Instant::now()));
+        *asked = Instant::now();
+        succeed(served, live);
+        Ok(served.clone())
+    }
+
+    fn code_of(&self, version: &record::Version) -> Arc<Code> {
+        let mut loaded = self.loaded.lock();
+        let (code, asked) = loaded.entry(version.blob.clone()).or_insert_with(|| {
+            let record::Version { blob, sha256, bytes, .. } = version.clone();
+            (Code::new(&self.compiler, Source::Pushed { blob, sha256, bytes }), Instant::now())
+        });
+        // Listing a module is no reason to keep it compiled.
+        if !code.is_compiled() || Arc::strong_count(code) > 1 {
+            *asked = Instant::now();
+        }
+        code.clone()
+    }
+
+    async fn keep_house(self: Arc<Self>) {
+        loop {
+            let change = self.next_change();
+            self.serving.lock().retain(|name, (served, asked)| {
+                let live = self.version(name, None).filter(|_| asked.elapsed() < IDLE_LIFE);
+                live.map(|live| succeed(served, live)).is_some()
+            });
+            self.loaded.lock().retain(|_, (code, asked)| {
+                if Arc::strong_count(code) > 1 {
+                    *asked = Instant::now();
+                }
+                asked.elapsed() < IDLE_LIFE
+            });
+            _ = tokio::time::timeout(IDLE_LIFE / 5, change).await;
+        }
+    }
+}
+
+/// Replaces `served` with `live`, unless that would make callers wait who need not.
+fn succeed(served: &mut Entry, live: Entry) {
+    if served.code.is_compiled() && served.kind == live.kind && !live.code.is_compiled() {
+        live.code.start_compiling();
+    } else {
+        *served = live;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use matchwright_service::open_store;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_pushed_module_is_dropped_once_nothing_has_held_it_for_a_while() {
+        let (config, shutdown) = (Config::default(), CancellationToken::new());
+        let store = open_store(&config).unwrap();
+        let activity = Activity::start(store.shelf(), &shutdown);
+        let registry = Registry::open(&config, &store, &activity, &shutdown).await.unwrap();
+        let version = record::Version { blob: "module-a".into(), ..Default::default() };
+        let held = registry.code_of(&version);
+        let watched = Arc::downgrade(&held);
+
+        tokio::time::sleep(2 * IDLE_LIFE).await;
+        assert!(Arc::ptr_eq(&held, &registry.code_of(&version)));
+        drop(held);
+        tokio::time::sleep(IDLE_LIFE / 2).await;
+        assert!(watched.upgrade().is_some());
+        tokio::time::sleep(IDLE_LIFE).await;
+        assert!(watched.upgrade().is_none());
+    }
+}
