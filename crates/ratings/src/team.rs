@@ -1,0 +1,80 @@
+use skillratings::Outcomes;
+
+use crate::Rating;
+
+/// One player's part in a match.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Seat {
+    pub rating: Rating,
+    /// The share of the match that they played, from 0 to 1. It weighs them in their team's
+    /// strength, and scales their change.
+    pub participation: f64,
+    /// Multiplies their change, whether gain or loss.
+    pub performance: f64,
+    /// They walked out, and take a whole loss whatever their team did.
+    pub left: bool,
+}
+
+impl From<Rating> for Seat {
+    fn from(rating: Rating) -> Self {
+        Self { rating, participation: 1.0, performance: 1.0, left: false }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Team {
+    pub seats: Vec<Seat>,
+    /// Lower is better, and equal ranks draw.
+    pub rank: u32,
+}
+
+impl Team {
+    /// A team whose players all played the whole match.
+    pub fn new(rank: u32, ratings: impl IntoIterator<Item = Rating>) -> Self {
+        Self { seats: ratings.into_iter().map(Seat::from).collect(), rank }
+    }
+}
+
+/// A team as one competitor.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Side {
+    /// How many players it fielded, on average over the match.
+    pub(crate) size: f64,
+    pub(crate) mean: f64,
+    /// The root of its players' mean squared RD.
+    pub(crate) rd: f64,
+    /// Wider than a team's, so that there is always a rank below the last.
+    pub(crate) rank: u64,
+}
+
+impl Side {
+    /// `None` for a team without seats.
+    pub(crate) fn of(team: &Team) -> Option<Self> {
+        // A team that never turned up forfeits at the strength that it would have had.
+        let absent = team.seats.iter().all(|seat| seat.participation <= 0.0);
+        let sum = |value: fn(&Rating) -> f64| -> f64 {
+            let weight = |seat: &Seat| if absent { 1.0 } else { seat.participation };
+            team.seats.iter().map(|seat| weight(seat) * value(&seat.rating)).sum()
+        };
+        let size = sum(|_| 1.0);
+        (size > 0.0).then(|| Self {
+            size,
+            mean: sum(|player| player.rating) / size,
+            rd: (sum(|player| player.rd.powi(2)) / size).sqrt(),
+            rank: team.rank.into(),
+        })
+    }
+
+    pub(crate) fn against(&self, other: &Self) -> Outcomes {
+        match self.rank.cmp(&other.rank) {
+            std::cmp::Ordering::Less => Outcomes::WIN,
+            std::cmp::Ordering::Equal => Outcomes::DRAW,
+            std::cmp::Ordering::Greater => Outcomes::LOSS,
+        }
+    }
+}
+
+/// Every side but the one at `own`.
+pub(crate) fn others(sides: &[Side], own: usize) -> impl Iterator<Item = &Side> {
+    sides[..own].iter().chain(&sides[own + 1..])
+}
