@@ -1,7 +1,9 @@
 //! Real servers for Matchwright's tests and benchmarks.
 
+mod postgres_server;
 mod redis_server;
 
+pub use postgres_server::PostgresServer;
 pub use redis_server::RedisServer;
 
 /// Declares each named `async fn(Backing)` of the enclosing module as two tests: one on the
