@@ -1,0 +1,130 @@
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use matchwright_service::{Config, config::HistoryConfig};
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use crate::{
+    Error, schema,
+    sql::{Access, Dialect, Pools, Row, Session, Statement},
+};
+
+/// The longest that a call takes before it gives up.
+const DEADLINE: Duration = Duration::from_secs(8);
+
+/// How long opening waits for other processes that are setting up the same SQLite file.
+const SET_UP_PATIENCE: Duration = Duration::from_secs(10);
+
+/// One tenant's ratings and history. Clones share it.
+#[derive(Clone)]
+pub struct Database {
+    pub(crate) tenant: String,
+    pub(crate) shared: Arc<Shared>,
+}
+
+pub(crate) struct Shared {
+    pub(crate) pools: Pools,
+    pub(crate) config: HistoryConfig,
+    /// The names of the partitions that are known to exist.
+    pub(crate) partitions: Mutex<HashSet<String>>,
+    migrated: OnceCell<()>,
+    away: AtomicBool,
+}
+
+impl Database {
+    /// The database that the config names, or else a temporary one. PostgreSQL need not be up yet.
+    pub async fn open(config: &Config, tenant: &str) -> Result<Self, Error> {
+        let shared = Shared {
+            pools: Pools::open(config)?,
+            config: config.history.clone(),
+            partitions: Mutex::default(),
+            migrated: OnceCell::new(),
+            away: AtomicBool::new(false),
+        };
+        let database = Self { tenant: tenant.into(), shared: Arc::new(shared) };
+        let (started, dialect) = (Instant::now(), database.shared.pools.dialect());
+        loop {
+            match database.migrated().await {
+                Ok(()) => return Ok(database),
+                Err(error @ Error::Unavailable(_)) if dialect == Dialect::Postgres => {
+                    database.note(Some(&error));
+                    return Ok(database);
+                }
+                // SQLite does not wait its turn to switch a new file to its write-ahead log.
+                Err(Error::Unavailable(_)) if started.elapsed() < SET_UP_PATIENCE => {
+                    tokio::time::sleep(Duration::from_millis(50)).await;
+                }
+                Err(Error::Unavailable(cause) | Error::Failed(cause)) => {
+                    let problem = format!("cannot open history.sqlite in data_dir: {cause}");
+                    return Err(Error::Misconfigured(problem));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// Whether the last call found it unavailable.
+    pub fn is_away(&self) -> bool {
+        self.shared.away.load(Ordering::Relaxed)
+    }
+
+    /// Finds out whether it answers.
+    pub async fn ping(&self) -> Result<(), Error> {
+        self.call(async { self.session(Access::Read).await?.script("SELECT 1").await }).await
+    }
+
+    /// Closes its connections, which leaves SQLite as one file. Later calls fail.
+    pub async fn close(&self) {
+        self.shared.pools.close().await;
+    }
+
+    async fn migrated(&self) -> Result<(), Error> {
+        self.shared.migrated.get_or_try_init(|| schema::migrate(&self.shared.pools)).await.copied()
+    }
+
+    pub(crate) async fn session(&self, access: Access) -> Result<Session, Error> {
+        self.migrated().await?;
+        self.shared.pools.session(access).await
+    }
+
+    /// A call that is one query.
+    pub(crate) async fn read(&self, query: Statement) -> Result<Vec<Row>, Error> {
+        self.call(async { self.session(Access::Read).await?.rows(query).await }).await
+    }
+
+    /// Runs one whole call, under the deadline.
+    pub(crate) async fn call<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        let late = |_| Err(Error::Unavailable(format!("no answer within {DEADLINE:?}")));
+        let outcome = tokio::time::timeout(DEADLINE, Box::pin(work)).await.unwrap_or_else(late);
+        self.note(outcome.as_ref().err());
+        outcome
+    }
+
+    fn note(&self, error: Option<&Error>) {
+        let cause = match error {
+            Some(Error::Unavailable(cause) | Error::Misconfigured(cause)) => Some(cause),
+            _ => None,
+        };
+        let was_away = self.shared.away.swap(cause.is_some(), Ordering::Relaxed);
+        let url = self.shared.config.url.as_ref().map(tracing::field::display);
+        match cause {
+            Some(cause) if !was_away => {
+                // What comes back may be a restored backup.
+                self.shared.partitions.lock().clear();
+                tracing::warn!(url, cause, "the history database is unavailable");
+            }
+            None if was_away => tracing::info!(url, "the history database is back"),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Erasing a player, and keeping them erased.
+
+use std::collections::HashMap;
+
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
+use matchwright_model::Time;
+use matchwright_proto::v1;
+use sha2::{Digest, Sha256};
+
+use crate::{
+    Database, Error,
+    matches::{decode, explanation},
+    roster,
+    scrub::{scrub, scrub_text},
+    sql::{Access, Session, Value, sql},
+};
+
+/// The most players that one query asks about.
+const PLAYERS_AT_ONCE: usize = 5_000;
+
+/// Erasing stops every other writer, so it goes through this many matches or tickets at a time.
+const STEP: usize = 100;
+
+/// When each of some players was last erased.
+#[derive(Default)]
+pub(crate) struct Erased(HashMap<String, Time>);
+
+impl Erased {
+    /// Whether what began at `time` is among what the player had erased.
+    pub(crate) fn covers(&self, player: &str, time: Time) -> bool {
+        self.0.get(player).is_some_and(|erased| time <= *erased)
+    }
+
+    pub(crate) fn scrub(&self, game: &mut v1::Match) {
+        let time = roster::create_time(game);
+        let named = roster::seats(game).map(|(_, seat)| &seat.id);
+        for player in Vec::from_iter(named.filter(|player| self.covers(player, time)).cloned()) {
+            scrub(game, &player);
+        }
+    }
+}
+
+impl Database {
+    /// Removes what is known of a player up to `now`. If it fails halfway, a repeat does the rest.
+    pub async fn erase(&self, player: &str, now: Time) -> Result<v1::ErasePlayerResponse, Error> {
+        let [mut ratings, mut matches, mut tickets] = [0; 3];
+        loop {
+            let step = self.call(async {
+                let mut session = self.session(Access::Alone).await?;
+                let erased = self.erase_some(&mut session, player, now).await;
+                session.end(erased).await
+            });
+            let step = step.await?;
+            (ratings, matches, tickets) = (ratings + step[0], matches + step[1], tickets + step[2]);
+            if step[1].max(step[2]) < STEP {
+                let [ratings, matches, tickets] =
+                    [ratings, matches, tickets].map(|n| Some(n as u32));
+                return Ok(v1::ErasePlayerResponse { ratings, matches, tickets });
+            }
+        }
+    }
+
+    /// The ids of a player's matches that were made from `since` on.
+    pub async fn matches_since(&self, player: &str, since: Time) -> Result<Vec<String>, Error> {
+        let text =
+            "SELECT match_id FROM participants WHERE tenant = ? AND player = ? AND time >= ?";
+        let rows = self.read(sql!(text, &self.tenant, player, since)).await?;
+        Ok(rows.iter().map(|row| row.string("match_id")).collect())
+    }
+
+    /// Gives the numbers of ratings, matches and tickets that went.
+    async fn erase_some(
+        &self,
+        session: &mut Session,
+        player: &str,
+        now: Time,
+    ) -> Result<[usize; 3], Error> {
+        let mark = sql!(
+            "INSERT INTO erasures (tenant, player_hash, time) VALUES (?, ?, ?)
+             ON CONFLICT (tenant, player_hash) DO UPDATE SET time = excluded.time
+             WHERE erasures.time < excluded.time",
+            &self.tenant,
+            self.hash(player),
+            now,
+        );
+        session.run(mark).await?;
+        let delete = |table| {
+            sql!(
+                format!("DELETE FROM {table} WHERE tenant = ? AND player = ?"),
+                &self.tenant,
+                player
+            )
+        };
+        let ratings = session.run(delete("ratings")).await? as usize;
+        session.run(delete("rating_changes")).await?;
+        session.run(delete("latency_samples")).await?;
+        let matches = self.erase_from_matches(session, player).await?;
+        Ok([ratings, matches, self.erase_from_tickets(session, player).await?])
+    }
+
+    async fn erase_from_matches(
+        &self,
+        session: &mut Session,
+        player: &str,
+    ) -> Result<usize, Error> {
+        let tenant = &self.tenant;
+        let played =
+            "SELECT match_id, time FROM participants WHERE tenant = ? AND player = ? LIMIT ?";
+        let played = session.rows(sql!(played, tenant, player, STEP)).await?;
+        for row in &played {
+            let (id, time) = (row.string("match_id"), row.int("time"));
+            let leave = "DELETE FROM participants
+                WHERE tenant = ? AND match_id = ? AND player = ? AND time = ?";
+            session.run(sql!(leave, tenant, &id, player, time)).await?;
+
+            let read =
+                "SELECT body, void_reason FROM matches WHERE tenant = ? AND id = ? AND time = ?";
+            let Some(stored) = session.row(sql!(read, tenant, &id, time)).await? else { continue };
+            let mut game = decode(&stored)?;
+            scrub(&mut game, player);
+            let mut reason = stored.text("void_reason").map(String::from);
+            reason.iter_mut().for_each(|reason| scrub_text(reason, player));
+            let write = sql!(
+                "UPDATE matches SET body = ?, explanation = ?, void_reason = ?
+                 WHERE tenant = ? AND id = ? AND time = ?",
+                prost::Message::encode_to_vec(&game),
+                explanation(&game),
+                reason,
+                tenant,
+                &id,
+                time,
+            );
+            session.run(write).await?;
+        }
+        Ok(played.len())
+    }
+
+    /// The rest of a party keep their trail, without its reasons, which may name the player.
+    async fn erase_from_tickets(
+        &self,
+        session: &mut Session,
+        player: &str,
+    ) -> Result<usize, Error> {
+        let tenant = &self.tenant;
+        let held = "SELECT ticket_id FROM ticket_players WHERE tenant = ? AND player = ? LIMIT ?";
+        let held = session.rows(sql!(held, tenant, player, STEP)).await?;
+        if held.is_empty() {
+            return Ok(0);
+        }
+        let ids = Value::list(held.iter().map(|row| row.string("ticket_id")));
+        let leave = "DELETE FROM ticket_players WHERE tenant = ? AND player = ? AND ticket_id IN ?";
+        session.run(sql!(leave, tenant, player, ids.clone())).await?;
+        let orphans = "DELETE FROM ticket_events WHERE tenant = ? AND ticket_id IN ? AND ticket_id
+            NOT IN (SELECT ticket_id FROM ticket_players WHERE tenant = ? AND ticket_id IN ?)";
+        session.run(sql!(orphans, tenant, ids.clone(), tenant, ids.clone())).await?;
+        let blank = "UPDATE ticket_events SET reason = '' WHERE tenant = ? AND ticket_id IN ?";
+        session.run(sql!(blank, tenant, ids)).await?;
+        Ok(held.len())
+    }
+
+    /// A writer asks this within its transaction, which no erasure can overlap.
+    pub(crate) async fn erased_among(
+        &self,
+        session: &mut Session,
+        players: &[&str],
+    ) -> Result<Erased, Error> {
+        let mut erased = Erased::default();
+        for players in players.chunks(PLAYERS_AT_ONCE) {
+            let by_hash = HashMap::<_, _>::from_iter(players.iter().map(|&id| (self.hash(id), id)));
+            let marks = sql!(
+                "SELECT player_hash, time FROM erasures WHERE tenant = ? AND player_hash IN ?",
+                &self.tenant,
+                Value::list(by_hash.keys()),
+            );
+            for row in session.rows(marks).await? {
+                let player = by_hash.get(&row.string("player_hash")).map(|&id| id.to_owned());
+                erased.0.extend(player.zip(row.time("time")));
+            }
+        }
+        Ok(erased)
+    }
+
+    fn hash(&self, player: &str) -> String {
+        BASE64_STANDARD_NO_PAD.encode(Sha256::digest(format!("{}/{player}", self.tenant)))
+    }
+}

@@ -1,0 +1,110 @@
+//! Removes the periods that have passed their retention, after archiving them if that is asked for.
+
+use std::time::Duration;
+
+use matchwright_model::Time;
+
+use crate::{
+    Database, Error,
+    archive::Archive,
+    sql::{Access, Dialect, Statement, sql},
+    tables::{self, Period, Table},
+};
+
+/// Longer than the store can keep a match, and so than anything can be on its way here.
+const ERASURES_KEPT: Duration = Duration::from_secs(31 * 24 * 60 * 60);
+
+/// SQLite deletes this many rows at a time, so that results get their turn in between.
+const ROWS_A_STEP: u32 = 2_000;
+
+/// How far ahead partitions are made, to keep that off the way of a result.
+const LOOK_AHEAD: Duration = Duration::from_secs(6 * 60 * 60);
+
+impl Database {
+    /// Applies the retention to every tenant. A period goes once the whole of it is too old.
+    pub async fn expire(&self, now: Time) -> Result<(), Error> {
+        let ahead = |table: &Table| [now, now + LOOK_AHEAD].map(|time| table.period(time));
+        self.prepare(tables::ALL.iter().flat_map(ahead).collect()).await?;
+        let erased_by = now.micros() - ERASURES_KEPT.as_micros() as i64;
+        self.change(sql!("DELETE FROM erasures WHERE time < ?", erased_by)).await?;
+
+        for table in tables::ALL {
+            let Some(kept) = (table.retention)(&self.shared.config.retention) else { continue };
+            while let Some(period) = self.oldest(table).await?.filter(|it| it.end + kept <= now) {
+                let archived = self.archive(period).await?;
+                self.remove(period).await?;
+                tracing::info!(period = period.name(), archived, "old history was removed");
+            }
+        }
+        Ok(())
+    }
+
+    async fn oldest(&self, table: Table) -> Result<Option<Period>, Error> {
+        self.call(async {
+            let mut session = self.session(Access::Read).await?;
+            if session.dialect() == Dialect::Sqlite {
+                let first = sql!(format!("SELECT min(time) AS time FROM {}", table.name));
+                let first = session.row(first).await?.and_then(|row| row.time("time"));
+                return Ok(first.map(|time| table.period(time)));
+            }
+            let partitions = sql!(
+                "SELECT CAST(relname AS TEXT) AS name FROM pg_inherits
+                 JOIN pg_class ON pg_class.oid = inhrelid WHERE inhparent = to_regclass(?)",
+                table.name,
+            );
+            let names = session.rows(partitions).await?;
+            Ok(names.iter().filter_map(|row| table.period_named(row.text("name")?)).min())
+        })
+        .await
+    }
+
+    /// Gives the number of rows that it archived.
+    async fn archive(&self, period: Period) -> Result<u64, Error> {
+        let Some(folder) = &self.shared.config.archive_dir else { return Ok(0) };
+        let mut archive = Archive::create(folder, period)?;
+        let mut session = self.session(Access::Read).await?;
+        let Period { table, start, end } = period;
+        let rows = match session.dialect() {
+            Dialect::Sqlite => {
+                sql!(format!("SELECT * FROM {table} WHERE time >= ? AND time < ?"), start, end)
+            }
+            // By the partition's own name, so that the long read does not lock its table.
+            Dialect::Postgres => sql!(format!("SELECT * FROM {}", period.name())),
+        };
+        session.each(rows, &mut |row| archive.add(&row)).await?;
+        let finished = tokio::task::spawn_blocking(|| archive.finish()).await;
+        finished.map_err(|error| Error::Failed(error.to_string()))?
+    }
+
+    async fn remove(&self, period: Period) -> Result<(), Error> {
+        if self.shared.pools.dialect() == Dialect::Postgres {
+            self.shared.partitions.lock().remove(&period.name());
+            let drop = format!("DROP TABLE IF EXISTS {}", period.name());
+            let dropped = self.call(async {
+                let mut session = self.session(Access::Alone).await?;
+                let outcome = session.script(&drop).await;
+                session.end(outcome).await
+            });
+            return dropped.await;
+        }
+        let Period { table, start, end } = period;
+        let step = format!(
+            "DELETE FROM {table} WHERE rowid IN
+             (SELECT rowid FROM {table} WHERE time >= ? AND time < ? LIMIT {ROWS_A_STEP})"
+        );
+        while self.change(sql!(&step, start, end)).await? == u64::from(ROWS_A_STEP) {
+            // Other processes poll for the file's lock, and would otherwise never find it free.
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        Ok(())
+    }
+
+    async fn change(&self, statement: Statement) -> Result<u64, Error> {
+        self.call(async {
+            let mut session = self.session(Access::Write).await?;
+            let changed = session.run(statement).await;
+            session.end(changed).await
+        })
+        .await
+    }
+}

@@ -1,0 +1,102 @@
+//! Matches and their participants.
+
+use std::sync::Arc;
+
+use matchwright_proto::v1;
+use matchwright_service::config::QueueConfig;
+use prost::Message;
+use serde_json::json;
+
+use crate::{
+    Database, Error,
+    error::unreadable,
+    roster,
+    sql::{Row, Session, Value, sql, values},
+};
+
+pub(crate) const MATCH_COLUMNS: &str =
+    "matches (tenant, id, time, queue, region, seats, body, explanation)";
+
+/// An assigned match.
+#[derive(Debug, Clone)]
+pub struct PlayedMatch {
+    pub(crate) game: v1::Match,
+    /// `None` for a queue that no longer exists.
+    pub(crate) queue: Option<Arc<QueueConfig>>,
+}
+
+impl PlayedMatch {
+    /// History keeps no assignment, which may hold secrets.
+    pub fn new(game: v1::Match, queue: Option<Arc<QueueConfig>>) -> Self {
+        Self { game: v1::Match { assignment: None, ..game }, queue }
+    }
+
+    pub(crate) fn rating_attribute(&self) -> &str {
+        self.queue.as_deref().map_or("rating", QueueConfig::rating_attribute)
+    }
+
+    pub(crate) fn players(&self) -> impl Iterator<Item = &str> {
+        let seats = roster::seats(&self.game).filter(|(_, seat)| roster::is_named(seat));
+        seats.map(|(_, seat)| seat.id.as_str())
+    }
+
+    /// In the order of [`MATCH_COLUMNS`].
+    pub(crate) fn row(&self, tenant: &str) -> Vec<Value> {
+        let game = &self.game;
+        let (time, seats) = (roster::create_time(game), roster::seats(game).count());
+        let (body, explanation) = (game.encode_to_vec(), explanation(game));
+        values![tenant, &game.id, time, &game.queue, &game.region, seats, body, explanation]
+    }
+
+    /// The columns `tenant` to `wait_seconds` of a seat's row in `participants`.
+    pub(crate) fn participant(&self, tenant: &str, team: usize, seat: &v1::Seat) -> Vec<Value> {
+        let (id, time) = (&self.game.id, roster::create_time(&self.game));
+        let rating = roster::rating(seat, self.rating_attribute());
+        values![tenant, id, &seat.id, time, team, &seat.ticket_id, rating, seat.wait_seconds]
+    }
+}
+
+pub(crate) const PARTICIPANT_COLUMNS: &str =
+    "tenant, match_id, player, time, team, ticket_id, rating, wait_seconds";
+
+pub(crate) fn explanation(game: &v1::Match) -> String {
+    let v1::Explanation { numbers, notes } = game.explanation.clone().unwrap_or_default();
+    json!({"function": game.function, "score": game.score, "numbers": numbers, "notes": notes})
+        .to_string()
+}
+
+pub(crate) fn decode(row: &Row) -> Result<v1::Match, Error> {
+    v1::Match::decode(row.bytes("body")).map_err(unreadable)
+}
+
+impl Database {
+    pub async fn past_match(&self, id: &str) -> Result<Option<v1::Match>, Error> {
+        let body = sql!("SELECT body FROM matches WHERE tenant = ? AND id = ?", &self.tenant, id);
+        self.read(body).await?.first().map(decode).transpose()
+    }
+
+    /// Adds matches, or the players who have joined them since. Each may be given only once.
+    pub(crate) async fn save_matches(
+        &self,
+        session: &mut Session,
+        matches: &[PlayedMatch],
+    ) -> Result<(), Error> {
+        let rows = matches.iter().map(|played| played.row(&self.tenant)).collect();
+        let grown = "ON CONFLICT (tenant, id, time) DO UPDATE
+            SET seats = excluded.seats, body = excluded.body
+            WHERE matches.seats < excluded.seats AND matches.report_time IS NULL
+            RETURNING id";
+        let written = session.insert(MATCH_COLUMNS, rows, grown).await?;
+        let written: std::collections::HashSet<_> =
+            written.iter().map(|it| it.text("id")).collect();
+
+        let mut participants = Vec::new();
+        for played in matches.iter().filter(|it| written.contains(&Some(it.game.id.as_str()))) {
+            let named = roster::seats(&played.game).filter(|(_, seat)| roster::is_named(seat));
+            participants
+                .extend(named.map(|(team, seat)| played.participant(&self.tenant, team, seat)));
+        }
+        let into = format!("participants ({PARTICIPANT_COLUMNS})");
+        session.insert(&into, participants, "ON CONFLICT DO NOTHING").await.map(drop)
+    }
+}

@@ -1,0 +1,45 @@
+//! Migrations. sqlx's own runner takes no lock on SQLite, and processes may share a data folder.
+
+use crate::{
+    Error,
+    sql::{Access, Dialect, Pools, Session, sql},
+};
+
+/// The first is version 1. One that has been released never changes.
+const MIGRATIONS: [&str; 1] = [include_str!("../migrations/0001_start.sql")];
+
+/// Brings the schema up to date, in one transaction that has the database to itself.
+pub(crate) async fn migrate(pools: &Pools) -> Result<(), Error> {
+    let mut session = pools.session(Access::Alone).await?;
+    let outcome = apply_missing(&mut session).await;
+    session.end(outcome).await.map_err(|error| match error {
+        Error::Failed(cause) => Error::Misconfigured(format!(
+            "cannot set up the history database: {cause}; it needs a database or schema of its \
+             own, in which it may create tables"
+        )),
+        other => other,
+    })
+}
+
+async fn apply_missing(session: &mut Session) -> Result<(), Error> {
+    let (own, quiet) = match session.dialect() {
+        Dialect::Sqlite => ("--sqlite:", ""),
+        Dialect::Postgres => ("--postgres:", "SET LOCAL client_min_messages = warning;"),
+    };
+    let table = "CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)";
+    session.script(&format!("{quiet}{table}")).await?;
+    let newest = session.row(sql!("SELECT max(version) AS version FROM schema_versions")).await?;
+    let found = newest.and_then(|row| row.count("version")).unwrap_or(0) as usize;
+    if found > MIGRATIONS.len() {
+        return Err(Error::Misconfigured(format!(
+            "the history database has schema version {found}, and this Matchwright knows only up \
+             to {}; upgrade Matchwright, or restore a backup from before the newer one ran",
+            MIGRATIONS.len()
+        )));
+    }
+    for (place, migration) in MIGRATIONS.iter().enumerate().skip(found) {
+        session.script(&migration.replace(own, "")).await?;
+        session.run(sql!("INSERT INTO schema_versions VALUES (?)", place + 1)).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! From a roster and its result to the teams that a rating model takes. No I/O.
+
+use std::collections::BTreeMap;
+
+use matchwright_model::Segment;
+use matchwright_proto::v1;
+use matchwright_ratings::{Model, Rating, Seat, Team};
+use matchwright_service::config::RatingConfig;
+
+use crate::{
+    PlayedMatch,
+    ratings::Key,
+    report::{Part, share_of_first},
+    roster,
+};
+
+/// A bot's rating, or one that a game supplied, is taken for as settled as this many games make it.
+const SETTLED_GAMES: u32 = 100;
+
+/// Chances that differ by less are even.
+const EVEN: f64 = 1e-9;
+
+/// A match's favourite: its chance, and the share of first place that it took.
+pub(crate) struct Favourite {
+    pub(crate) segment: Segment,
+    pub(crate) predicted: f64,
+    pub(crate) won: f64,
+}
+
+/// How the match is rated, if it is. It takes people on two sides, so that nobody farms bots.
+pub(crate) fn rated_by(played: &PlayedMatch) -> Option<&RatingConfig> {
+    let has_people = |team: &&v1::Team| team.players.iter().any(|seat| !seat.bot);
+    let contested = played.game.teams.iter().filter(has_people).count() > 1;
+    played.queue.as_ref()?.rating.as_ref().filter(|_| contested)
+}
+
+/// Where a seat's rating is kept. Bots and erased players have none.
+pub(crate) fn key(config: &RatingConfig, seat: &v1::Seat) -> Option<Key> {
+    roster::is_named(seat).then(|| (seat.id.clone(), config.ladder_for(roster::role(seat))))
+}
+
+/// `None` when no player has a rating. A seat without one counts as the players' mean.
+pub(crate) fn teams(
+    played: &PlayedMatch,
+    ranks: &[u32],
+    parts: &[Part],
+    stored: &BTreeMap<Key, Rating>,
+) -> Option<Vec<Team>> {
+    let settled = |rating| Rating::after_games(rating, SETTLED_GAMES);
+    let config = rated_by(played);
+    let known = |seat: &v1::Seat| match config.and_then(|config| key(config, seat)) {
+        Some(key) => stored.get(&key).copied(),
+        None => roster::rating(seat, played.rating_attribute())
+            .filter(|rating| Rating::RATINGS.contains(rating))
+            .map(settled),
+    };
+    let players = roster::seats(&played.game).filter(|(_, seat)| !seat.bot);
+    let mean = roster::mean(players.filter_map(|(_, seat)| Some(known(seat)?.rating)))?;
+
+    let mut teams = Vec::from_iter(ranks.iter().map(|&rank| Team::new(rank, [])));
+    for ((team, seat), &(participation, performance, left)) in
+        roster::seats(&played.game).zip(parts)
+    {
+        let rating = known(seat).unwrap_or_else(|| settled(mean));
+        teams[team].seats.push(Seat { rating, participation, performance, left });
+    }
+    Some(teams)
+}
+
+/// `None` when no one team was the likeliest to win. An unrated queue's ratings are read as Elo.
+pub(crate) fn favourite(played: &PlayedMatch, teams: &[Team]) -> Option<Favourite> {
+    let chances = rated_by(played).map_or(Model::elo(), |config| config.model).chances(teams);
+    let (team, &predicted) = chances.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
+    let rivals = chances.iter().filter(|&&chance| chance > predicted - EVEN).count() - 1;
+    if rivals > 0 || teams.iter().filter(|team| !team.seats.is_empty()).count() < 2 {
+        return None;
+    }
+    let game = &played.game;
+    let region = [&game.region].into_iter().chain(&game.regions).find(|name| !name.is_empty());
+    let mean = roster::mean(teams.iter().flat_map(|team| &team.seats).map(|it| it.rating.rating))?;
+    let width = f64::from(played.queue.as_ref()?.band_width);
+    let segment = Segment {
+        region: region.map(|name| name.as_str().into()).unwrap_or_default(),
+        band: Some(((mean / width).floor() * width) as i64),
+    };
+    let ranks = Vec::from_iter(teams.iter().map(|team| team.rank));
+    Some(Favourite { segment, predicted, won: share_of_first(&ranks, team) })
+}

@@ -1,0 +1,71 @@
+//! Takes a player out of a match, wherever a function or a game may have put their id.
+
+use std::{collections::BTreeMap, mem};
+
+use matchwright_proto::v1;
+use prost_types::{Struct, Value, value::Kind};
+
+const MARK: &str = "[erased]";
+
+/// Their seat stays, empty, so that teams keep their sizes.
+pub fn scrub(game: &mut v1::Match, player: &str) {
+    for seat in game.teams.iter_mut().flat_map(|team| &mut team.players) {
+        if seat.id == player {
+            let v1::Seat { left, joined_late, replaced, .. } = *seat;
+            *seat = v1::Seat { left, joined_late, replaced, ..v1::Seat::default() };
+        }
+        for object in seat.attributes.iter_mut().chain(&mut seat.properties) {
+            scrub_object(object, player);
+        }
+    }
+    if let Some(properties) = &mut game.properties {
+        scrub_object(properties, player);
+    }
+    if let Some(explanation) = &mut game.explanation {
+        drop_keys(&mut explanation.numbers, player);
+        explanation.notes.iter_mut().for_each(|note| scrub_text(note, player));
+    }
+    // An extension cannot be read, so one that holds the id's bytes goes whole.
+    let holds_id = |bytes: &[u8]| bytes.windows(player.len()).any(|it| it == player.as_bytes());
+    game.extensions.retain(|_, extension| !holds_id(&extension.value));
+    drop_keys(&mut game.extensions, player);
+}
+
+fn scrub_object(object: &mut Struct, player: &str) {
+    drop_keys(&mut object.fields, player);
+    object.fields.values_mut().for_each(|value| scrub_value(value, player));
+}
+
+fn scrub_value(value: &mut Value, player: &str) {
+    match &mut value.kind {
+        Some(Kind::StringValue(text)) => scrub_text(text, player),
+        Some(Kind::StructValue(object)) => scrub_object(object, player),
+        Some(Kind::ListValue(list)) => {
+            list.values.iter_mut().for_each(|item| scrub_value(item, player));
+        }
+        _ => {}
+    }
+}
+
+fn drop_keys<T>(map: &mut BTreeMap<String, T>, player: &str) {
+    map.retain(|key, _| mentions(key, player).next().is_none());
+}
+
+pub(crate) fn scrub_text(text: &mut String, player: &str) {
+    let whole = mem::take(text);
+    let mut copied = 0;
+    for start in mentions(&whole, player) {
+        text.extend([&whole[copied..start], MARK]);
+        copied = start + player.len();
+    }
+    text.push_str(&whole[copied..]);
+}
+
+/// Where the id stands as a word of its own: `ann` is in "ann's team", and not in "joanna".
+fn mentions<'a>(text: &'a str, player: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let starts = text.match_indices(player).map(|(start, _)| start);
+    starts.filter(|&start| {
+        !text[..start].ends_with(char::is_alphanumeric)
+            && !text[start + player.len()..].starts_with(char::is_alphanumeric)
+    })
+}

@@ -1,0 +1,117 @@
+//! The tables whose rows expire. Each is cut into periods, which in PostgreSQL are partitions.
+
+use std::time::Duration;
+
+use matchwright_model::Time;
+use matchwright_service::config::RetentionConfig;
+
+use crate::{
+    Database, Error,
+    sql::{Access, Dialect, sql},
+};
+
+const DAY: i64 = 24 * 60 * 60 * 1_000_000;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Table {
+    pub(crate) name: &'static str,
+    /// The length of a period. A look-up by id visits every partition, so they are kept few.
+    days: i64,
+    pub(crate) retention: fn(&RetentionConfig) -> Option<Duration>,
+}
+
+const fn table(
+    name: &'static str,
+    days: i64,
+    retention: fn(&RetentionConfig) -> Option<Duration>,
+) -> Table {
+    Table { name, days, retention }
+}
+
+pub(crate) const MATCHES: Table = table("matches", 7, |kept| kept.matches);
+pub(crate) const PARTICIPANTS: Table = table("participants", 7, |kept| kept.matches);
+pub(crate) const RATING_CHANGES: Table = table("rating_changes", 7, |kept| kept.rating_changes);
+pub(crate) const TICKET_PLAYERS: Table = table("ticket_players", 1, |kept| kept.tickets);
+pub(crate) const TICKET_EVENTS: Table = table("ticket_events", 1, |kept| kept.tickets);
+pub(crate) const LATENCY_SAMPLES: Table = table("latency_samples", 1, |kept| kept.latency);
+pub(crate) const TICKET_TALLIES: Table = table("ticket_tallies", 7, |kept| kept.service_levels);
+pub(crate) const RESULT_TALLIES: Table = table("result_tallies", 7, |kept| kept.service_levels);
+
+pub(crate) const ALL: [Table; 8] = [
+    MATCHES,
+    PARTICIPANTS,
+    RATING_CHANGES,
+    TICKET_PLAYERS,
+    TICKET_EVENTS,
+    LATENCY_SAMPLES,
+    TICKET_TALLIES,
+    RESULT_TALLIES,
+];
+
+/// The rows of one table from `start` up to `end`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Period {
+    pub(crate) table: &'static str,
+    pub(crate) start: Time,
+    pub(crate) end: Time,
+}
+
+impl Table {
+    pub(crate) fn period(&self, time: Time) -> Period {
+        let length = self.days * DAY;
+        let start = time.micros().div_euclid(length) * length;
+        let [start, end] = [start, start + length].map(Time::from_micros);
+        Period { table: self.name, start, end }
+    }
+
+    /// The period whose partition has that name.
+    pub(crate) fn period_named(&self, partition: &str) -> Option<Period> {
+        let date = partition.strip_prefix(self.name)?.strip_prefix('_')?;
+        let start: jiff::Timestamp = format!("{date}T00Z").parse().ok()?;
+        Some(self.period(Time::from_micros(start.as_microsecond())))
+            .filter(|period| period.name() == partition)
+    }
+}
+
+impl Period {
+    /// As in `matches_20270107`.
+    pub(crate) fn name(&self) -> String {
+        let start = jiff::Timestamp::from_microsecond(self.start.micros()).unwrap_or_default();
+        format!("{}_{}", self.table, start.strftime("%Y%m%d"))
+    }
+}
+
+impl Database {
+    /// Makes room for rows in these periods. Call it before the transaction that writes them.
+    pub(crate) async fn prepare(&self, mut periods: Vec<Period>) -> Result<(), Error> {
+        if self.shared.pools.dialect() == Dialect::Sqlite {
+            return Ok(());
+        }
+        periods.sort_unstable();
+        periods.dedup();
+        for period in periods {
+            if !self.shared.partitions.lock().contains(&period.name()) {
+                self.add_partition(period).await?;
+                self.shared.partitions.lock().insert(period.name());
+            }
+        }
+        Ok(())
+    }
+
+    async fn add_partition(&self, period: Period) -> Result<(), Error> {
+        let (name, table) = (period.name(), period.table);
+        let exists = sql!("SELECT 'yes' AS found WHERE to_regclass(?) IS NOT NULL", &name);
+        if self.session(Access::Read).await?.row(exists).await?.is_some() {
+            return Ok(());
+        }
+        // Alone, because it locks the whole table, and writers lock tables in their own order.
+        let mut session = self.session(Access::Alone).await?;
+        let (start, end) = (period.start.micros(), period.end.micros());
+        let create = format!(
+            "SET LOCAL client_min_messages = warning;
+             CREATE TABLE IF NOT EXISTS {name} PARTITION OF {table} FOR VALUES FROM ({start}) TO ({end})"
+        );
+        let outcome = session.script(&create).await;
+        session.end(outcome).await
+    }
+}

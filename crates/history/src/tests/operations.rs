@@ -1,0 +1,70 @@
+//! Starting, upgrading, and losing the database.
+
+use futures::future::join_all;
+
+use super::*;
+
+async fn start_together_then_meet_a_newer_schema(location: &str) {
+    let config = Config::from_toml(location).unwrap();
+    let opened = join_all((0..6).map(|_| Database::open(&config, "default"))).await;
+    for database in &opened {
+        assert_eq!(patiently(|| database.as_ref().unwrap().past_match("m")).await, Ok(None));
+    }
+
+    let mut session = opened[0].as_ref().unwrap().session(sql::Access::Write).await.unwrap();
+    let upgraded = session.script("INSERT INTO schema_versions VALUES (99)").await;
+    session.end(upgraded).await.unwrap();
+    let refusal = Database::open(&config, "default").await.err().unwrap().to_string();
+    assert!(refusal.contains("schema version 99") && refusal.contains("upgrade"), "{refusal}");
+}
+
+#[tokio::test]
+async fn sqlite_is_set_up_once_and_a_newer_schema_is_refused() {
+    let folder = TempDir::new().unwrap();
+    start_together_then_meet_a_newer_schema(&format!("data_dir = {:?}", folder.path())).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn postgres_is_set_up_once_and_a_newer_schema_is_refused() {
+    let server = PostgresServer::start();
+    start_together_then_meet_a_newer_schema(&format!("history.url = {:?}", server.url())).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn an_acknowledged_result_survives_a_crash_and_an_outage_loses_none() {
+    let mut server = PostgresServer::start();
+    server.query("ALTER SYSTEM SET synchronous_commit = off");
+    server.query("ALTER SYSTEM SET wal_writer_delay = '10s'");
+    server.stop();
+    let rig = Rig::open(format!("history.url = {:?}", server.url()), TempDir::new().unwrap()).await;
+    assert!(rig.database.is_away());
+
+    let (first, second) = (duel("first", "ann", "bob"), duel("second", "ann", "cat"));
+    server.restart();
+    patiently(|| rig.report(&first, ranks(&[1, 2]))).await.unwrap();
+    server.stop();
+    assert!(matches!(rig.report(&second, ranks(&[1, 2])).await, Err(Error::Unavailable(_))));
+
+    server.restart();
+    assert!(patiently(|| rig.database.result("first")).await.unwrap().is_some());
+    for game in [&first, &second, &second] {
+        rig.report(game, ranks(&[1, 2])).await.unwrap();
+    }
+    assert_eq!((rig.duel("ann").await.unwrap().1, rig.database.is_away()), (2, false));
+}
+
+#[tokio::test]
+async fn a_database_that_cannot_be_used_is_named_without_its_password() {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("history.sqlite"), "words ".repeat(100)).unwrap();
+    for (location, words) in [
+        (format!("data_dir = {:?}", folder.path()), "not a database"),
+        ("history.url = 'postgres://ann:se/cret@127.0.0.1:x/db'".into(), "percent-encode"),
+    ] {
+        let opened = Database::open(&Config::from_toml(&location).unwrap(), "default").await;
+        let refusal = opened.err().unwrap().to_string();
+        assert!(refusal.contains(words) && !refusal.contains("cret"), "{refusal}");
+    }
+}

@@ -1,0 +1,232 @@
+//! Follows the store's log into the database. No request and no round waits for it.
+//!
+//! Where frontends share a store, a lease in the database picks one to do this. That only saves
+//! work: writing a batch twice changes nothing, so a frontend records unless it has been told that
+//! another does, and all of them do while the database is away.
+
+use std::{collections::VecDeque, time::Duration};
+
+use matchwright_history::{Batch, Error, Lease, Turn};
+use matchwright_service::{CancellationToken, config::SecretUrl};
+use matchwright_store::{Cursor, Feed, Page, TicketChange};
+use sha2::{Digest, Sha256};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{History, backlog::Backlog, news};
+
+/// Changes are left to gather for this long, so that they share a transaction.
+const GATHERING: Duration = Duration::from_millis(300);
+const CHANGES_IN_A_BATCH: usize = 1_000;
+
+/// The lease is far shorter than the log, so that whoever takes over finds its place there.
+const RENEWAL: Duration = Duration::from_secs(2);
+const LEASE: Duration = Duration::from_secs(6);
+
+/// Reading and writing take turns of at most about this long, so that neither falls behind.
+const TURN: Duration = Duration::from_secs(2);
+
+const BACKLOG_BYTES: usize = 128 << 20;
+const LOSS_REPORTS: Duration = Duration::from_secs(30);
+
+pub(super) struct Recorder {
+    history: History,
+    /// `None` for a store that no other process sees.
+    lease: Option<Lease>,
+    renewed: Option<Instant>,
+    leads: bool,
+    /// `None` while another frontend records.
+    feed: Option<Feed>,
+    /// Changes that the feed has passed, and whose tickets have yet to be read.
+    unread: VecDeque<TicketChange>,
+    backlog: Backlog,
+    loss_reported: Option<Instant>,
+}
+
+impl Recorder {
+    /// Finds the log's end first, so that the first ticket is recorded too.
+    pub(super) async fn start(history: History, redis: Option<&SecretUrl>) -> Self {
+        let mut feed = history.store.feed();
+        if let Ok(Ok(page)) = timeout(Duration::from_secs(1), feed.next()).await {
+            history.clock.set(page.now);
+        }
+        // Deployments with different stores may share a database. The URL shown has no password.
+        let lease = redis.map(|url| {
+            let store = Sha256::digest(url.to_string()).into_iter().take(8);
+            let store: String = store.map(|byte| format!("{byte:02x}")).collect();
+            Lease::new(format!("recorder of {store}"), LEASE)
+        });
+        Self {
+            history,
+            lease,
+            renewed: None,
+            leads: false,
+            feed: Some(feed),
+            unread: VecDeque::new(),
+            backlog: Backlog::new(BACKLOG_BYTES),
+            loss_reported: None,
+        }
+    }
+
+    pub(super) async fn run(mut self, shutdown: CancellationToken) {
+        let _done = self.history.recorder_done.clone().drop_guard();
+        while !shutdown.is_cancelled() {
+            self.settle_turn().await;
+            self.catch_up().await;
+            self.report_losses();
+            shutdown.run_until_cancelled(self.rest()).await;
+        }
+        while self.catch_up().await && self.backlog.oldest().is_some() {}
+        while self.backlog.oldest().is_some() {
+            self.backlog.lose_oldest();
+        }
+        self.loss_reported = None;
+        self.report_losses();
+        if let Some(lease) = self.lease.as_ref().filter(|_| self.leads) {
+            _ = self.history.database.give_up_turn(lease).await;
+        }
+    }
+
+    /// Whether the database took what it was given.
+    async fn catch_up(&mut self) -> bool {
+        // The store logs its own outages, and the feed keeps its place.
+        _ = self.read().await;
+        self.write().await
+    }
+
+    async fn rest(&mut self) {
+        let idle = self.backlog.oldest().is_none() && !self.history.database.is_away();
+        match &mut self.feed {
+            Some(feed) if idle => _ = feed.wait(RENEWAL).await,
+            _ => {}
+        }
+        sleep(GATHERING).await;
+    }
+
+    async fn settle_turn(&mut self) {
+        let History { database, store, clock, .. } = self.history.clone();
+        if database.is_away() && database.ping().await.is_err() {
+            self.feed.get_or_insert_with(|| store.feed());
+            return;
+        }
+        let Some(lease) = &self.lease else { return };
+        if self.renewed.is_some_and(|time| time.elapsed() < RENEWAL) {
+            return;
+        }
+        self.renewed = Some(Instant::now());
+        let Ok(now) = store.now().await else { return };
+        clock.set(now);
+        match database.take_turn(lease, now).await {
+            Ok(Turn::Ours(saved)) if self.leads => self.mark_place(saved),
+            Ok(Turn::Ours(place)) => self.take_over(place.and_then(|it| it.parse().ok())).await,
+            Ok(Turn::Theirs) => {
+                // The other may have started later, or lost what it read during an outage.
+                _ = self.read().await;
+                (self.leads, self.feed) = (false, None);
+            }
+            Err(_) => _ = self.feed.get_or_insert_with(|| store.feed()),
+        }
+    }
+
+    /// Goes on from where the last recorder got to, if the log still reaches there.
+    async fn take_over(&mut self, place: Option<Cursor>) {
+        let store = self.history.store.clone();
+        if let Some(place) = place {
+            let mut resumed = store.feed_from(place);
+            let Ok(page) = resumed.next().await else { return };
+            if page.reset {
+                tracing::warn!(
+                    "the store's log no longer reaches where history was last written; \
+                     the trails of any tickets in between have a gap"
+                );
+            } else {
+                self.feed = Some(resumed);
+                self.take(page);
+            }
+        }
+        self.leads = true;
+        self.feed.get_or_insert_with(|| store.feed());
+        _ = self.read().await;
+        self.mark_place(None);
+    }
+
+    /// Moves the saved place past entries that were of no interest, before the log drops it.
+    fn mark_place(&mut self, saved: Option<String>) {
+        let place = self.feed.as_ref().and_then(Feed::cursor);
+        if self.unread.is_empty() && place.as_ref().map(Cursor::to_string) != saved {
+            self.backlog.push(Batch::default(), place);
+        }
+    }
+
+    fn take(&mut self, page: Page) {
+        self.history.clock.set(page.now);
+        self.unread.extend(page.changes.into_iter().filter_map(news::of_interest));
+    }
+
+    async fn read(&mut self) -> Result<(), matchwright_store::Error> {
+        let started = Instant::now();
+        self.gather().await?;
+        while let Some(feed) = &mut self.feed {
+            let had_place = feed.cursor().is_some();
+            let page = feed.next().await?;
+            if page.reset && had_place {
+                tracing::warn!(
+                    "the store's log has lost entries, so some tickets' trails have a gap"
+                );
+            }
+            let caught_up = page.caught_up;
+            self.take(page);
+            self.gather().await?;
+            if caught_up || started.elapsed() > TURN {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn gather(&mut self) -> Result<(), matchwright_store::Error> {
+        let History { store, catalog, .. } = &self.history;
+        while !self.unread.is_empty() {
+            let count = self.unread.len().min(CHANGES_IN_A_BATCH);
+            let batch =
+                news::gather(store, catalog, &self.unread.make_contiguous()[..count]).await?;
+            self.unread.drain(..count);
+            let end = self.feed.as_ref().and_then(Feed::cursor);
+            self.backlog.push(batch, end.filter(|_| self.unread.is_empty()));
+        }
+        Ok(())
+    }
+
+    async fn write(&mut self) -> bool {
+        let (database, started) = (&self.history.database, Instant::now());
+        while let Some(entry) = self.backlog.oldest().filter(|_| started.elapsed() < TURN) {
+            let end = entry.end.as_ref().map(Cursor::to_string);
+            let progress = self.lease.as_ref().zip(end.as_deref());
+            let written = match progress {
+                None if entry.batch.is_empty() => Ok(()),
+                _ => database.record(&entry.batch, progress).await,
+            };
+            match written {
+                Ok(()) => _ = self.backlog.remove_oldest(),
+                Err(Error::Unavailable(_) | Error::Misconfigured(_)) => return false,
+                Err(error) => {
+                    tracing::error!(%error, "the database refused a batch of history");
+                    self.backlog.lose_oldest();
+                }
+            }
+        }
+        true
+    }
+
+    fn report_losses(&mut self) {
+        if self.loss_reported.is_none_or(|time| time.elapsed() > LOSS_REPORTS)
+            && let Some(lost) = self.backlog.take_lost()
+        {
+            self.loss_reported = Some(Instant::now());
+            tracing::warn!(
+                ticket_events = lost.events,
+                matches = lost.matches,
+                "history that could not be written was dropped; a match returns with its result"
+            );
+        }
+    }
+}
