@@ -136,9 +136,7 @@ impl Native {
 
 /// In a rated queue the stored rating replaces a supplied one, in an edit as in a new ticket.
 fn keep_stored_ratings(edit: &mut v1::UpdateTicketRequest, queue: &QueueConfig) {
-    if queue.rating.is_none() {
-        return;
-    }
+    let Some(rating) = &queue.rating else { return };
     let of_players = edit.players.iter_mut().map(|player| {
         player.recent_opponents.clear();
         &mut player.attributes
@@ -146,5 +144,8 @@ fn keep_stored_ratings(edit: &mut v1::UpdateTicketRequest, queue: &QueueConfig) 
     for attributes in of_players.chain([&mut edit.attributes]).flatten() {
         attributes.fields.remove(queue.rating_attribute());
         attributes.fields.remove(queue.rd_attribute());
+        if !rating.roles.is_empty() {
+            attributes.fields.remove("role_ratings");
+        }
     }
 }
