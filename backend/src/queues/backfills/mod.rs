@@ -146,8 +146,3 @@ mod tests {
         assert_eq!(seen(false), ("other ann bob cat".into(), vec![vec![0, 1, 2], vec![1, 2]]));
     }
 }
-
-pub(crate) fn keep_those_of(_queue: &str, selection: &mut Selection) {
-    selection.backfills.records.clear();
-    selection.backfills.rows.iter_mut().for_each(Vec::clear);
-}
