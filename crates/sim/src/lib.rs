@@ -1,5 +1,18 @@
-//! Runs match functions offline, over ticket files, on the host and limits of production.
+//! Runs match functions offline, on the host, store and limits of production: for one round over a
+//! file of tickets, or for hours of a scenario on a simulated clock.
 
+mod engine;
+mod record;
+mod report;
 mod round;
+mod scenario;
+mod simulation;
 
-pub use round::{Outcome, Round, RoundError, Trial};
+pub use record::{Ending, Failure, MatchRow, Rounds, Run, TicketRow};
+pub use report::{
+    Better, By, Difference, Expectation, Group, MIN_PAIRS, Metric, Sample, Summary, Unit, Verdict,
+    differences,
+};
+pub use round::{Outcome, Round, Trial};
+pub use scenario::{Layers, Scenario, ScenarioError};
+pub use simulation::{Error, Observer, Simulation};

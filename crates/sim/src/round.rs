@@ -3,8 +3,7 @@
 use std::{collections::HashSet, sync::Arc};
 
 use matchwright_host::{
-    Cost, Evaluator, EvaluatorInput, GivenUp, Input, Limits, MatchFunction, Output, Proposal,
-    RunError, Waiting,
+    Cost, Decision, GivenUp, Input, Matcher, Proposal, RoundError, RunError, Waiting,
 };
 use matchwright_model::{Ticket, Time};
 
@@ -14,13 +13,11 @@ const MAX_REPORTS: usize = 1_000;
 /// A function as a queue would run it.
 #[derive(Debug, Clone)]
 pub struct Trial {
-    /// Of both the function and the queue.
+    /// Of the queue.
     pub name: String,
-    pub function: MatchFunction,
     /// A JSON object.
     pub parameters: String,
-    pub evaluator: Evaluator,
-    pub limits: Limits,
+    pub matcher: Matcher,
 }
 
 /// What a round did. The logs and the cost are there even when it failed.
@@ -30,6 +27,7 @@ pub struct Round {
     /// The tickets that had joined. A *row* is a place in this list.
     pub tickets: Vec<Arc<Ticket>>,
     pub outcome: Result<Outcome, RoundError>,
+    /// The function's, and then the evaluator's.
     pub logs: Vec<String>,
     /// Of the match function's call alone.
     pub cost: Cost,
@@ -48,15 +46,6 @@ pub struct Outcome {
     pub report_failure: Option<RunError>,
 }
 
-#[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
-pub enum RoundError {
-    #[error(transparent)]
-    Function(RunError),
-    #[error("the evaluator failed: {0}")]
-    Evaluator(RunError),
-}
-
 impl Trial {
     /// Runs over those of `tickets`, which are oldest first, that have joined by `now`. The seed
     /// is fixed, so equal input gives equal matches.
@@ -70,52 +59,41 @@ impl Trial {
             now,
             ..Input::default()
         };
-        let input = input.in_one_pool(&self.name);
-        let run = self.function.run(input.clone(), &self.limits);
-        let outcome =
-            run.result.map_err(RoundError::Function).and_then(|output| self.decide(input, output));
-        Round { tickets: tickets.into(), outcome, logs: run.logs, cost: run.cost }
+        let input = Arc::new(input.in_one_pool(&self.name));
+        let round = self.matcher.round(input.clone());
+        let outcome = round.outcome.map(|decision| self.outcome(&input, decision));
+        let logs = [round.logs, round.evaluator_logs].concat();
+        Round { tickets: tickets.into(), outcome, logs, cost: round.cost }
     }
 
-    fn decide(&self, input: Input, output: Output) -> Result<Outcome, RoundError> {
-        let candidates = output.proposals.iter().map(|proposal| proposal.to_candidate(&self.name));
-        let candidates = EvaluatorInput {
-            candidates: candidates.collect(),
-            now: input.now,
-            ..Default::default()
-        };
-        let accepted =
-            self.evaluator.run(candidates, &self.limits).result.map_err(RoundError::Evaluator)?;
-        let matches: Vec<_> =
-            accepted.iter().map(|&place| output.proposals[place].clone()).collect();
-
+    fn outcome(&self, input: &Input, decision: Decision) -> Outcome {
+        let Decision { output, matches, .. } = decision;
         let matched = matches.iter().flat_map(|proposal| proposal.rows().iter().copied());
         let settled: HashSet<_> =
             matched.chain(output.given_up.iter().map(|ended| ended.row)).collect();
         let left = (0..input.tickets.len()).filter(|row| !settled.contains(row));
         let mut waiting: Vec<_> = left.map(|row| (row, None)).collect();
-        Ok(Outcome {
+        Outcome {
             report_failure: self.explain(input, &mut waiting).err(),
             rejected_proposals: output.proposals.len() - matches.len(),
             given_up: output.given_up,
             matches,
             waiting,
-        })
+        }
     }
 
     /// Asks in a second run, so that the first costs what it would in production.
-    fn explain(
+    pub(crate) fn explain(
         &self,
-        input: Input,
+        input: &Input,
         waiting: &mut [(usize, Option<Waiting>)],
     ) -> Result<(), RunError> {
         if waiting.is_empty() {
             return Ok(());
         }
         let asked_about = waiting.iter().take(MAX_REPORTS).map(|&(row, _)| row).collect();
-        for report in
-            self.function.run(Input { asked_about, ..input }, &self.limits).result?.waiting
-        {
+        let Matcher { function, limits, .. } = &self.matcher;
+        for report in function.run(Input { asked_about, ..input.clone() }, limits).result?.waiting {
             if let Ok(place) = waiting.binary_search_by_key(&report.row, |&(row, _)| row) {
                 waiting[place].1 = Some(report);
             }

@@ -1,25 +1,21 @@
 //! `matchwright fn run`.
 
-mod report;
+pub(crate) mod load;
+pub(crate) mod report;
 mod text;
 
 use std::{
-    borrow::Cow,
-    fs::File,
-    io::{self, Read, Write},
-    path::{Path, PathBuf},
+    io::{self, Write},
+    path::PathBuf,
     process::ExitCode,
     time::Duration,
 };
 
-use anyhow::{Context, anyhow, bail};
-use matchwright_files::{MAX_FILE_BYTES, TicketFile};
-use matchwright_host::{Host, Kind, MODULE_BYTES, Module, stock, stock_modules};
-use matchwright_model::Invalid;
+use anyhow::{Context, anyhow};
+use matchwright_host::Matcher;
 use matchwright_service::{
     Config,
-    config::{FunctionRef, Sources, read_params},
-    json::JsonCodec,
+    config::{Sources, read_params},
     report_failure,
     text::printable,
 };
@@ -29,8 +25,7 @@ use self::report::Report;
 use crate::output::print;
 
 /// The exit code when nothing ran, because something given was wrong.
-const BAD_INPUT: u8 = 2;
-const EVALUATOR: &str = "score";
+pub(crate) const BAD_INPUT: u8 = 2;
 
 pub(super) const TABLE_HELP: &str = "\
 A table has one row for each player, and rows that share an id are a party:
@@ -54,6 +49,14 @@ pub(crate) struct RunArgs {
     /// The function's parameters, as JSON or TOML
     #[arg(long, value_name = "FILE")]
     params: Option<PathBuf>,
+
+    /// What chooses among its proposals: a stock evaluator (score, fair), or a .wasm file
+    #[arg(long, value_name = "EVALUATOR", default_value = "score")]
+    evaluator: String,
+
+    /// The evaluator's parameters, as JSON or TOML
+    #[arg(long, value_name = "FILE")]
+    evaluator_params: Option<PathBuf>,
 
     /// When the run happens; with timestamps, counted from the first [default: the last `joined`]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -93,7 +96,7 @@ pub(crate) fn main(args: &RunArgs) -> ExitCode {
 
 fn run(args: &RunArgs) -> anyhow::Result<Report> {
     let config = Sources::of_process(args.config.as_deref(), &args.set).resolve()?;
-    let file = read_tickets(&args.tickets, &config)?;
+    let file = load::tickets(&args.tickets, &config)?;
     let trial = prepare(args, &config)?;
 
     let now = args.now.map_or(file.last_joined(), |seconds| file.time_at(seconds));
@@ -105,66 +108,27 @@ fn run(args: &RunArgs) -> anyhow::Result<Report> {
     Ok(report)
 }
 
-fn read_tickets(path: &Path, config: &Config) -> anyhow::Result<TicketFile> {
-    let (name, bytes) = match path.to_str() {
-        Some("-") => ("standard input".to_owned(), read_up_to(io::stdin(), MAX_FILE_BYTES)),
-        _ => (
-            path.display().to_string(),
-            File::open(path).and_then(|file| read_up_to(file, MAX_FILE_BYTES)),
-        ),
-    };
-    let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
-    TicketFile::read(&bytes, &JsonCodec::new(&config.gateway.descriptors)?).context(name)
-}
-
-/// One byte more than the limit, so that whoever has the limit can tell and refuse.
-fn read_up_to(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
 fn prepare(args: &RunArgs, config: &Config) -> anyhow::Result<Trial> {
-    let parameters = args.params.as_deref().map(read_params).transpose()?.unwrap_or_default();
-    let (parameters, limits) =
-        (serde_json::to_string(&parameters)?, matchwright_backend::sandbox_limits(&config.sandbox));
-
-    let (host, (name, wasm)) = (Host::new(), find(&args.function, config)?);
-    let module = host.load(&wasm).with_context(|| format!("cannot load {}", args.function))?;
-    let Module::Function(function) = module else {
-        bail!("{} is an evaluator; give a match function", args.function);
+    let read = |path: &Option<PathBuf>| {
+        let parameters = path.as_deref().map(read_params).transpose()?.unwrap_or_default();
+        anyhow::Ok(serde_json::to_string(&parameters)?)
     };
-    function.check_parameters(&parameters, &limits).with_context(|| match &args.params {
+    let refusal = |name: &str, path: &Option<PathBuf>, flag: &str| match path {
         Some(path) => format!("{name} refuses the parameters in {}", path.display()),
-        None => format!("{name} does not run without --params"),
-    })?;
-    let Module::Evaluator(evaluator) = host.load(&find(EVALUATOR, config)?.1)? else {
-        bail!("the config's function {EVALUATOR} is not an evaluator");
+        None => format!("{name} does not run without {flag}"),
     };
-    Ok(Trial { name, function, parameters, evaluator, limits })
-}
+    let (parameters, evaluator_parameters) = (read(&args.params)?, read(&args.evaluator_params)?);
+    let (host, limits) = (load::host(config), matchwright_backend::sandbox_limits(&config.sandbox));
 
-/// A module's name and bytes. As in a server, the config's functions come before the stock ones.
-fn find(wanted: &str, config: &Config) -> anyhow::Result<(String, Cow<'static, [u8]>)> {
-    let mut path = Path::new(wanted);
-    if let Ok(FunctionRef::Named { name, version: None | Some(1) }) = wanted.parse() {
-        match (config.functions.get(&name), stock(&name)) {
-            (Some(own), _) => path = own,
-            (None, Some(wasm)) => return Ok((name, wasm.into())),
-            (None, None) if path.is_file() => {}
-            (None, None) => {
-                let stock = stock_modules().filter(|&(_, kind)| kind == Kind::Function);
-                let mut known: Vec<&str> = stock.map(|(name, _)| name).collect();
-                known.extend(config.functions.keys().map(String::as_str));
-                let name = Invalid::quote(&name);
-                bail!(
-                    "there is no function {name}; give one of {}, or the path of a .wasm file",
-                    known.join(", ")
-                );
-            }
-        }
-    }
-    let wasm = File::open(path).and_then(|file| read_up_to(file, MODULE_BYTES));
-    let wasm = wasm.with_context(|| format!("cannot read {}", path.display()))?;
-    Ok((path.file_stem().unwrap_or_default().display().to_string(), wasm.into()))
+    let (name, function) = load::function(&host, &args.function, config)?;
+    function
+        .check_parameters(&parameters, &limits)
+        .with_context(|| refusal(&name, &args.params, "--params"))?;
+    let (judge, evaluator) = load::evaluator(&host, &args.evaluator, config)?;
+    evaluator
+        .check_parameters(&evaluator_parameters, &limits)
+        .with_context(|| refusal(&judge, &args.evaluator_params, "--evaluator-params"))?;
+    let matcher =
+        Matcher { label: name.clone(), function, evaluator, evaluator_parameters, limits };
+    Ok(Trial { name, parameters, matcher })
 }

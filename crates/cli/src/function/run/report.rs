@@ -28,10 +28,10 @@ pub(super) struct Report {
 }
 
 #[derive(Serialize)]
-pub(super) struct Match {
+pub(crate) struct Match {
     /// Ticket ids.
     pub(super) teams: Vec<Vec<String>>,
-    pub(super) region: Option<String>,
+    pub(crate) region: Option<String>,
     pub(super) score: Option<f64>,
     pub(super) explain: Map<String, Value>,
     pub(super) notes: Vec<String>,
@@ -74,7 +74,7 @@ pub(super) struct Cost {
 impl Report {
     pub(super) fn new(trial: &Trial, file: &TicketFile, now: Time, round: Round) -> Self {
         let millis = |time: std::time::Duration| time.as_micros() as f64 / 1_000.0;
-        let (cost, limits) = (round.cost, &trial.limits);
+        let (cost, limits) = (round.cost, &trial.matcher.limits);
         let report = Self {
             function: trial.name.clone(),
             now: file.seconds_at(now),
@@ -124,7 +124,7 @@ impl Report {
             failure.map(|error| format!("asked why tickets wait, the function failed: {error}")),
         );
         Self {
-            matches: outcome.matches.iter().map(|proposal| Match::of(proposal, id)).collect(),
+            matches: outcome.matches.iter().map(Match::of).collect(),
             waiting: waiting.collect(),
             given_up: given_up
                 .map(|ended| GivenUp { id: id(ended.row), reason: ended.reason })
@@ -136,7 +136,8 @@ impl Report {
 }
 
 impl Match {
-    fn of(proposal: &Proposal, id: impl Fn(usize) -> String) -> Self {
+    pub(crate) fn of(proposal: &Proposal) -> Self {
+        let mut ids = proposal.tickets().map(|ticket| ticket.id.to_string());
         let native = proposal.to_match();
         let seat = |seat: v1::Seat| Seat {
             player: (!seat.bot).then_some(seat.id),
@@ -144,7 +145,7 @@ impl Match {
             properties: seat.properties.as_ref().map(from_struct),
         };
         Self {
-            teams: proposal.teams().map(|rows| rows.iter().map(|&row| id(row)).collect()).collect(),
+            teams: proposal.teams().map(|rows| ids.by_ref().take(rows.len()).collect()).collect(),
             region: native.regions.into_iter().next(),
             score: native.score,
             explain: proposal

@@ -1,11 +1,13 @@
 //! A report as tables, for people.
 
-use indicatif::BinaryBytes;
 use matchwright_service::text::printable;
 use serde_json::{Map, Value};
 
 use super::report::{Match, Report, Seat, Waiting};
-use crate::output::{counted, grouped, table};
+use crate::{
+    output::{counted, grouped, table},
+    words::{number, size},
+};
 
 pub(super) fn render(report: &Report) -> String {
     let matches = report.matches.iter().zip(1..).map(|(game, number)| describe(game, number));
@@ -19,11 +21,10 @@ pub(super) fn render(report: &Report) -> String {
     });
     let given_up = report.given_up.iter().map(|ended| [ended.id.clone(), ended.reason.clone()]);
     let (cost, limits) = (&report.cost, &report.limits);
-    let bytes = |bytes| BinaryBytes(bytes as u64).to_string();
     let millis = |millis| format!("{} ms", number(millis));
     let costs = [
         ["fuel".into(), grouped(cost.fuel), grouped(limits.fuel)],
-        ["memory".into(), bytes(cost.memory_bytes), bytes(limits.memory_bytes)],
+        ["memory".into(), size(cost.memory_bytes), size(limits.memory_bytes)],
         ["time".into(), millis(cost.millis), millis(limits.millis)],
     ];
     let sections = [
@@ -73,13 +74,18 @@ fn describe(game: &Match, place: usize) -> String {
     facts.extend(game.score.map(|score| format!("score {}", number(score))));
     facts.extend(game.properties.iter().filter_map(Value::as_object).map(pairs));
     facts.extend(game.opens_backfill.then(|| "opens a backfill".into()));
-    let teams = Vec::from_iter(game.seats.iter().map(|seats| team(seats))).join("  vs  ");
 
-    let mut rows = vec![[format!("Match {place}"), teams]];
+    let mut rows = vec![[format!("Match {place}"), game.line_up()]];
     let details =
         [facts.join(", "), pairs(&game.explain)].into_iter().chain(game.notes.iter().cloned());
     rows.extend(details.filter(|line| !line.is_empty()).map(|line| [String::new(), line]));
     table(rows)
+}
+
+impl Match {
+    pub(crate) fn line_up(&self) -> String {
+        Vec::from_iter(self.seats.iter().map(|seats| team(seats))).join("  vs  ")
+    }
 }
 
 /// Its tickets, each with a party's size and its seats' properties, and then its bots.
@@ -119,14 +125,5 @@ fn value(value: &Value) -> String {
         // JSON has no infinity or NaN, and holds null in their place.
         Value::Null => "-".into(),
         other => other.as_f64().map_or_else(|| other.to_string(), number),
-    }
-}
-
-/// With up to three decimals.
-fn number(number: f64) -> String {
-    if number.abs() < 1e15 {
-        ((number * 1e3).round() / 1e3 + 0.0).to_string()
-    } else {
-        format!("{number:e}")
     }
 }

@@ -1,0 +1,107 @@
+//! Figures and runs, in words.
+
+use matchwright_sim::{By, Group, Simulation, Unit};
+
+use crate::output::grouped;
+
+/// Stands for a figure that has no data.
+pub(super) const NO_DATA: &str = "-";
+
+pub(super) fn figure(value: Option<f64>, unit: Unit) -> String {
+    let Some(value) = value else { return NO_DATA.into() };
+    match unit {
+        Unit::Seconds => format!("{} s", number(value)),
+        Unit::Milliseconds => format!("{} ms", number(value)),
+        Unit::Share => percent(value),
+        Unit::Points | Unit::Number => number(value),
+    }
+}
+
+/// To about three digits.
+pub(super) fn number(value: f64) -> String {
+    let decimals = match value.abs() {
+        size if size >= 1e15 => return format!("{value:.2e}"),
+        size if size >= 99.95 => 0,
+        size if size >= 1.0 => 1,
+        _ => 3,
+    };
+    with_decimals(value, decimals)
+}
+
+/// Without zeros at its end.
+pub(super) fn with_decimals(value: f64, decimals: usize) -> String {
+    let digits = format!("{:.decimals$}", value.abs());
+    let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
+    let whole = whole.parse::<u64>().map_or_else(|_| whole.into(), grouped);
+    let size = format!("{whole}.{fraction}");
+    let size = size.trim_end_matches('0').trim_end_matches('.');
+    format!("{}{size}", if value < 0.0 && size != "0" { "-" } else { "" })
+}
+
+/// Only none is 0%, and only all is 100%.
+fn percent(share: f64) -> String {
+    let points = share * 100.0;
+    match points {
+        _ if points > 0.0 && points < 0.005 => "<0.01%".into(),
+        _ if points > 99.995 && points < 100.0 => ">99.99%".into(),
+        1.0..=99.0 => format!("{}%", with_decimals(points, 1)),
+        _ => format!("{}%", with_decimals(points, 2)),
+    }
+}
+
+/// As in `1h 30m`.
+pub(super) fn time_span(seconds: f64) -> String {
+    let span = std::time::Duration::from_millis((seconds * 1e3).round() as u64);
+    humantime::format_duration(span).to_string()
+}
+
+pub(super) fn division(by: By) -> &'static str {
+    match by {
+        By::Band => "rating band",
+        By::Region => "region",
+        By::PartySize => "party size",
+    }
+}
+
+pub(super) fn group(by: By, group: &Group, band_width: u32) -> String {
+    match (by, group) {
+        (By::Band, Group::Number(low)) => {
+            format!("{low} to {}", low.saturating_add(i64::from(band_width) - 1))
+        }
+        _ => group.to_string(),
+    }
+}
+
+pub(super) fn capital(text: &str) -> String {
+    match text.split_at_checked(1) {
+        // As in "p95", which is a name.
+        Some((first, rest)) if !rest.starts_with(char::is_numeric) => first.to_uppercase() + rest,
+        _ => text.into(),
+    }
+}
+
+/// As in "a, b and c".
+pub(super) fn listed(items: &[String]) -> String {
+    match items {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+pub(super) fn title(simulation: &Simulation) -> String {
+    let fallback = || format!("Simulation of {}", simulation.trial.matcher.label);
+    simulation.scenario.title.clone().unwrap_or_else(fallback)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_are_short_and_never_round_to_none_or_all() {
+        let numbers = [0.0, -0.0001, 0.125, 17.84, 99.97, 1200.0, -2500.4].map(number);
+        assert_eq!(numbers, ["0", "0", "0.125", "17.8", "100", "1,200", "-2,500"]);
+        let shares = [0.0, 1e-6, 0.0042, 0.125, 0.9994, 0.999_999, 1.0].map(percent);
+        assert_eq!(shares, ["0%", "<0.01%", "0.42%", "12.5%", "99.94%", ">99.99%", "100%"]);
+    }
+}

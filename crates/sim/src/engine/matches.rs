@@ -1,0 +1,110 @@
+//! A match from its claim, through the ready check and the game, to its players' return.
+
+use std::time::Duration;
+
+use matchwright_host::Proposal;
+use matchwright_model::Id;
+use rand::RngExt;
+
+use super::{
+    Engine, Event,
+    games::{Answer, play},
+    party::remember_opponents,
+};
+use crate::{Ending, Error, MatchRow, record::pings};
+
+impl Engine<'_> {
+    pub(super) async fn offer(&mut self, proposal: Proposal) -> Result<(), Error> {
+        let scenario = &self.simulation.scenario;
+        if proposal.backfill().is_some() {
+            self.run
+                .note("the function opens backfills, which are not simulated; nobody joins one");
+        }
+        let Some(limit) = scenario.queue.ready_check else { return self.start(&proposal).await };
+
+        let answers = Vec::from_iter(proposal.tickets().filter_map(|ticket| {
+            let live = self.live.get_mut(&ticket.id)?;
+            live.is_claimed = true;
+            let (habits, players) = (&scenario.world.players, ticket.players().len());
+            Some((&ticket.id, Answer::draw(habits, players, limit, &mut live.party.dice)))
+        }));
+        let outcome = Answer::together(answers.iter().map(|&(_, answer)| answer));
+        let to_blame = answers.iter().filter(|&&(_, answer)| answer == outcome);
+        let to_blame = Vec::from_iter(to_blame.map(|&(id, _)| id.clone()));
+        let (after, failed) = match outcome {
+            Answer::Accepts(after) => (after, Vec::new()),
+            Answer::Declines(after) => (after, to_blame),
+            Answer::Silent => (limit, to_blame),
+        };
+        self.plan(after, Event::CheckEnds(proposal, failed));
+        Ok(())
+    }
+
+    /// Unless all have accepted, those who did search on with the wait that they have.
+    pub(super) async fn end_check(
+        &mut self,
+        proposal: Proposal,
+        failed: &[Id],
+    ) -> Result<(), Error> {
+        if failed.is_empty() {
+            return self.start(&proposal).await;
+        }
+        for id in proposal.tickets().map(|ticket| &ticket.id) {
+            let Some(live) = self.live.get_mut(id) else { continue };
+            live.is_claimed = false;
+            if let Some(row) = live.row {
+                self.run.tickets[row].failed_checks += 1;
+            }
+            if failed.contains(id) {
+                self.end(id, Ending::Declined).await?;
+            } else if !self.end_if_run_out(id).await? {
+                self.line.release(id.clone()).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn start(&mut self, proposal: &Proposal) -> Result<(), Error> {
+        let (queue, world) = (&self.simulation.scenario.queue, &self.simulation.scenario.world);
+        let region = proposal.regions().next().unwrap_or_default();
+        let (mut tickets, mut teams, mut is_measured) = (proposal.tickets(), Vec::new(), false);
+        for rows in proposal.teams() {
+            let mut parties = Vec::with_capacity(rows.len());
+            for ticket in tickets.by_ref().take(rows.len()) {
+                let Some(live) = self.end(&ticket.id, Ending::Matched).await? else { continue };
+                if let Some(row) = live.row {
+                    let (row, first) = (&mut self.run.tickets[row], self.run.pings.len() as u32);
+                    self.run.pings.extend(pings(ticket, region).map(|ms| ms as f32));
+                    row.pings = first..self.run.pings.len() as u32;
+                    row.game = Some(self.run.matches.len() as u32);
+                    is_measured = true;
+                }
+                parties.push(live.party);
+            }
+            teams.push(parties);
+        }
+
+        let model = queue.rating.as_ref().map(|ladder| &ladder.model);
+        let played = play(&mut teams, model, &mut self.game_dice);
+        if is_measured {
+            let at = self.timing.shown(self.now);
+            let row = self.run.measure(proposal, queue.rating_attribute(), at);
+            let (skill_gap, favourite_won) = (played.skill_gap, played.favourite_won);
+            self.run.matches.push(MatchRow { skill_gap, favourite_won, ..row });
+            self.observer.matched(at, proposal);
+        }
+
+        let games = &world.games;
+        if let Some(ladder) = queue.rating.as_ref().filter(|ladder| ladder.recent_matches > 0) {
+            remember_opponents(&mut teams, ladder.recent_matches as usize);
+        }
+        let length = games.length.sample(&mut self.game_dice);
+        for mut party in teams.into_iter().flatten().filter(|party| !party.members.is_empty()) {
+            if party.dice.random::<f64>() * games.per_session >= 1.0 {
+                let away = Duration::from_secs_f64(length + games.pause.sample(&mut party.dice));
+                self.plan(away, Event::Returns(party));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,262 @@
+//! A queue on a simulated clock: what happens between rounds, and a round on every tick.
+
+mod crowd;
+mod games;
+mod line;
+mod matches;
+mod party;
+mod tickets;
+
+use std::{collections::BTreeMap, iter::Peekable, sync::Arc, time::Duration};
+
+use foldhash::HashMap;
+use matchwright_host::{Input, Proposal};
+use matchwright_model::{Id, Pool, Ticket, Time};
+use rand::{RngExt, SeedableRng};
+
+use self::{crowd::Crowd, line::Line, party::Party};
+use crate::{
+    Ending, Error, Observer, Run, Simulation,
+    simulation::{FOLLOW_UP, Timing},
+};
+
+/// Its output is the same on every machine.
+type Dice = rand_pcg::Pcg64Mcg;
+
+/// A scenario that piles up more than this has a function that does not keep up.
+const MAX_WAITING: usize = 200_000;
+
+/// A function that fails so often will not recover, and may take seconds to fail each time.
+const MAX_FAILURES_IN_A_ROW: usize = 20;
+
+/// A party, with its ticket if that comes from a file.
+type Arrival = (Duration, Party, Option<Arc<Ticket>>);
+
+enum Event {
+    /// A party is back from a game.
+    Returns(Party),
+    /// A ticket's patience or lifetime is over.
+    RunsOut(Id),
+    /// A ready check is over, and these tickets have failed it.
+    CheckEnds(Proposal, Vec<Id>),
+}
+
+/// A ticket that is searching or in a ready check.
+struct Live {
+    party: Party,
+    joined: Duration,
+    /// Its place in [`Run::tickets`], if it is measured.
+    row: Option<usize>,
+    runs_out: Option<(Duration, Ending)>,
+    is_claimed: bool,
+}
+
+pub(crate) struct Engine<'s> {
+    simulation: &'s Simulation,
+    observer: &'s mut dyn Observer,
+    timing: Timing,
+    pools: Vec<Pool>,
+    /// Whether the queue has pools of its own, which may leave tickets out.
+    has_filters: bool,
+    arrivals: Peekable<Box<dyn Iterator<Item = Arrival> + 's>>,
+    /// By time, and then in the order that they were planned.
+    events: BTreeMap<(Duration, u64), Event>,
+    planned: u64,
+    now: Duration,
+    line: Line,
+    live: HashMap<Id, Live>,
+    created: u64,
+    measured_and_live: usize,
+    outside_pools: usize,
+    failures_in_a_row: usize,
+    round_dice: Dice,
+    game_dice: Dice,
+    run: Run,
+}
+
+impl<'s> Engine<'s> {
+    pub(crate) fn new(
+        simulation: &'s Simulation,
+        seed: u64,
+        observer: &'s mut dyn Observer,
+    ) -> Self {
+        let (scenario, timing) = (&simulation.scenario, simulation.timing());
+        // Apart, so that nothing a function does can change who arrives.
+        let mut seeds = Dice::seed_from_u64(seed);
+        let [mut arrival_dice, round_dice, game_dice] =
+            std::array::from_fn(|_| Dice::seed_from_u64(seeds.random()));
+
+        let mut pools = scenario.queue.pools.clone();
+        let has_filters = pools != [Pool::of_queue(&scenario.queue_name)];
+        let arrivals: Box<dyn Iterator<Item = Arrival>> = match &simulation.file {
+            Some(file) => {
+                if !has_filters {
+                    // The file's tickets are for this queue, whichever they name.
+                    pools[0].equals.clear();
+                }
+                let start = timing.start;
+                Box::new(file.tickets.iter().map(move |ticket| {
+                    let party = Party::of_file(Dice::seed_from_u64(arrival_dice.random()));
+                    (ticket.fields.create_time.since(start), party, Some(ticket.clone()))
+                }))
+            }
+            None => {
+                let crowd = Crowd::new(scenario, arrival_dice, timing.measures_until + FOLLOW_UP);
+                Box::new(crowd.map(|(at, party)| (at, party, None)))
+            }
+        };
+        let span = timing.shown(timing.measures_from)..timing.shown(timing.measures_until);
+        Self {
+            run: Run { seed, span, band_width: scenario.queue.band_width, ..Run::default() },
+            arrivals: arrivals.peekable(),
+            line: Line::new(),
+            events: BTreeMap::new(),
+            live: HashMap::default(),
+            now: Duration::ZERO,
+            planned: 0,
+            created: 0,
+            measured_and_live: 0,
+            outside_pools: 0,
+            failures_in_a_row: 0,
+            simulation,
+            observer,
+            timing,
+            pools,
+            has_filters,
+            round_dice,
+            game_dice,
+        }
+    }
+
+    pub(crate) async fn run(mut self) -> Result<Run, Error> {
+        let (tick, until) = (self.simulation.scenario.queue.tick, self.timing.measures_until);
+        let (end, mut next_round) = (until + FOLLOW_UP, Duration::ZERO);
+        loop {
+            self.advance_to(next_round.min(end)).await?;
+            if next_round > end {
+                break;
+            }
+            self.round().await?;
+            self.observer.progress(self.now.div_duration_f64(until.max(tick)).min(1.0));
+            self.run.stopped = self.reason_to_stop();
+            if self.run.stopped.is_some() || (self.now >= until && self.measured_and_live == 0) {
+                break;
+            }
+            next_round += tick;
+            if self.live.is_empty() {
+                let idle =
+                    self.next_moment().unwrap_or(until).min(until).saturating_sub(next_round);
+                let idle_ticks = idle.as_nanos().div_ceil(tick.as_nanos());
+                next_round += Duration::from_nanos_u128(idle_ticks * tick.as_nanos());
+            }
+        }
+        self.finish().await
+    }
+
+    fn next_moment(&mut self) -> Option<Duration> {
+        let event = self.events.first_key_value().map(|(&(at, _), _)| at);
+        self.arrivals.peek().map(|&(at, ..)| at).into_iter().chain(event).min()
+    }
+
+    async fn advance_to(&mut self, moment: Duration) -> Result<(), Error> {
+        while let Some(next) = self.next_moment().filter(|&next| next <= moment) {
+            self.set_time(next);
+            if let Some((_, party, ticket)) = self.arrivals.next_if(|&(at, ..)| at == next) {
+                self.join(party, ticket).await?;
+            } else if let Some((_, event)) = self.events.pop_first() {
+                match event {
+                    Event::Returns(party) => self.join(party, None).await?,
+                    Event::RunsOut(id) => _ = self.end_if_run_out(&id).await?,
+                    Event::CheckEnds(proposal, failed) => self.end_check(proposal, &failed).await?,
+                }
+            }
+        }
+        self.set_time(moment);
+        Ok(())
+    }
+
+    fn set_time(&mut self, now: Duration) {
+        self.now = now;
+        // A store's clock starts in 1970, and a file's may start earlier.
+        self.line.set_time(self.timing.start.max(Time::default()) + now);
+    }
+
+    fn plan(&mut self, after: Duration, event: Event) {
+        self.planned += 1;
+        self.events.insert((self.now + after, self.planned), event);
+    }
+
+    async fn input(&mut self) -> Result<Input, Error> {
+        let trial = &self.simulation.trial;
+        Ok(Input {
+            name: trial.name.clone(),
+            parameters: trial.parameters.clone(),
+            seed: self.round_dice.random(),
+            recent_opponents: self.live.values().flat_map(|live| live.party.opponents()).collect(),
+            ..self.line.select(&self.pools).await?
+        })
+    }
+
+    async fn round(&mut self) -> Result<(), Error> {
+        let input = Arc::new(self.input().await?);
+        if input.tickets.is_empty() {
+            return Ok(());
+        }
+        let round = self.simulation.trial.matcher.round(input.clone());
+        self.run.rounds.add(&round, input.tickets.len(), self.timing.shown(self.now));
+        let Ok(decision) = round.outcome else {
+            self.failures_in_a_row += 1;
+            return Ok(());
+        };
+        self.failures_in_a_row = 0;
+        for ended in &decision.output.given_up {
+            self.give_up(&input.tickets[ended.row].id, &ended.reason).await?;
+        }
+        let claimed = self.line.claim(&decision.matches).await?;
+        for (proposal, _) in decision.matches.into_iter().zip(claimed).filter(|&(_, won)| won) {
+            self.offer(proposal).await?;
+        }
+        Ok(())
+    }
+
+    fn reason_to_stop(&self) -> Option<String> {
+        let reason = if self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW {
+            format!("{MAX_FAILURES_IN_A_ROW} rounds in a row had failed")
+        } else if self.simulation.file.is_none() && self.live.len() > MAX_WAITING {
+            format!(
+                "over {MAX_WAITING} tickets were waiting; give players.patience, or fewer arrivals"
+            )
+        } else {
+            return None;
+        };
+        Some(format!("the run stopped at {} s, when {reason}", self.timing.shown(self.now)))
+    }
+
+    /// Counts the tickets that are left with their wait so far, and asks the function about them.
+    async fn finish(mut self) -> Result<Run, Error> {
+        for live in self.live.values() {
+            if let Some(row) = live.row {
+                self.run.tickets[row].wait = (self.now - live.joined).as_secs_f64();
+            }
+        }
+        if self.measured_and_live > 0 && self.failures_in_a_row == 0 {
+            let input = self.input().await?;
+            let row_of = |place: usize| self.live.get(&input.tickets[place].id)?.row;
+            let left = (0..input.tickets.len()).filter(|&place| row_of(place).is_some());
+            let mut waiting = Vec::from_iter(left.map(|place| (place, None)));
+            if let Err(error) = self.simulation.trial.explain(&input, &mut waiting) {
+                self.run.note(&format!("asked why tickets wait, the function failed: {error}"));
+            }
+            let reports =
+                waiting.into_iter().filter_map(|(place, it)| Some((row_of(place)?, it?.obstacle)));
+            self.run.obstacles = reports.collect();
+        }
+        if self.outside_pools > 0 {
+            self.run.note(&format!(
+                "the queue's pools leave out {} of the {} tickets, which no round can match",
+                self.outside_pools, self.created
+            ));
+        }
+        Ok(self.run)
+    }
+}

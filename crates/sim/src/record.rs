@@ -1,0 +1,231 @@
+//! What a run leaves: a row for each ticket and each match that it measured.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use matchwright_host::{Proposal, Round};
+use matchwright_model::{Id, Player, Text, Ticket};
+use serde::Serialize;
+
+/// Of each of these, later kinds are counted and not kept.
+const MAX_FAILURES: usize = 10;
+const MAX_LOG_LINES: usize = 20;
+const MAX_EXPLANATION_NAMES: usize = 64;
+
+/// Times are seconds since the warm-up ended, or on a ticket file's own clock.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Run {
+    pub seed: u64,
+    /// Those that joined while it measured, oldest first.
+    pub tickets: Vec<TicketRow>,
+    /// Those that hold one of the tickets.
+    pub matches: Vec<MatchRow>,
+    /// When measuring began and ended.
+    pub span: Range<f64>,
+    pub band_width: u32,
+    pub rounds: Rounds,
+    /// Why it ended early, if it did.
+    pub stopped: Option<String>,
+    /// What a reader of the figures should know.
+    pub notes: Vec<String>,
+    /// Each player's ping to their match's first region, ticket after ticket.
+    pub(crate) pings: Vec<f32>,
+    pub(crate) explanation_names: Vec<String>,
+    /// By place in `tickets`.
+    pub(crate) obstacles: BTreeMap<usize, String>,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct TicketRow {
+    pub id: Id,
+    pub joined: f64,
+    /// Until it ended, however that was, or until the run did.
+    pub wait: f64,
+    pub ending: Ending,
+    /// Why the function gave it up.
+    pub reason: Option<Text>,
+    pub players: u16,
+    /// Its players' mean.
+    pub rating: Option<f64>,
+    pub(crate) region: Text,
+    pub(crate) failed_checks: u32,
+    /// Whether the first round that saw it gave it up, so that it never really waited.
+    pub(crate) refused: bool,
+    /// A place in [`Run::matches`].
+    pub(crate) game: Option<u32>,
+    pub(crate) pings: Range<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Matched,
+    /// Its players ran out of patience.
+    Abandoned,
+    /// One of its players declined a match, or did not answer.
+    Declined,
+    GivenUp,
+    /// It reached `tickets.lifetime`.
+    Expired,
+    StillWaiting,
+}
+
+impl Ending {
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Self::Matched => "matched",
+            Self::Abandoned => "abandoned",
+            Self::Declined => "declined",
+            Self::GivenUp => "given_up",
+            Self::Expired => "expired",
+            Self::StillWaiting => "still_waiting",
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct MatchRow {
+    pub(crate) at: f64,
+    pub(crate) region: Text,
+    pub(crate) teams: u32,
+    pub(crate) players: u32,
+    pub(crate) bots: u32,
+    pub(crate) mean_rating: Option<f64>,
+    pub(crate) team_gap: Option<f64>,
+    pub(crate) spread: Option<f64>,
+    pub(crate) worst_ping: Option<f64>,
+    pub(crate) skill_gap: Option<f64>,
+    pub(crate) favourite_won: Option<bool>,
+    pub(crate) score: Option<f64>,
+    /// Each number with its place in [`Run::explanation_names`].
+    pub(crate) explanation: Box<[(u8, f64)]>,
+}
+
+/// Its fields are the names in `--json`.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Rounds {
+    /// Those that had tickets, warm-up included.
+    pub count: usize,
+    pub failed: usize,
+    pub failures: Vec<Failure>,
+    pub most_tickets: usize,
+    pub most_fuel: u64,
+    pub most_memory_bytes: usize,
+    /// The first lines that differ.
+    pub logs: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Failure {
+    pub error: String,
+    pub rounds: usize,
+    pub first_at: f64,
+}
+
+impl Rounds {
+    pub(crate) fn add(&mut self, round: &Round, tickets: usize, at: f64) {
+        self.count += 1;
+        self.most_tickets = self.most_tickets.max(tickets);
+        self.most_fuel = self.most_fuel.max(round.cost.fuel);
+        self.most_memory_bytes = self.most_memory_bytes.max(round.cost.memory_bytes);
+        for line in round.logs.iter().chain(&round.evaluator_logs) {
+            if self.logs.len() < MAX_LOG_LINES && !self.logs.contains(line) {
+                self.logs.push(line.clone());
+            }
+        }
+        let Err(error) = &round.outcome else { return };
+        self.failed += 1;
+        let error = error.to_string();
+        if let Some(known) = self.failures.iter_mut().find(|known| known.error == error) {
+            known.rounds += 1;
+        } else if self.failures.len() < MAX_FAILURES {
+            self.failures.push(Failure { error, rounds: 1, first_at: at });
+        }
+    }
+}
+
+impl Run {
+    /// What went wrong, if the figures cannot be trusted.
+    pub fn failure(&self) -> Option<String> {
+        let Rounds { count, failed, failures, .. } = &self.rounds;
+        let rounds = failures.first().map(|Failure { error, first_at, .. }| {
+            format!("{failed} of {count} rounds failed, the first at {first_at} s: {error}")
+        });
+        let problems = Vec::from_iter(rounds.into_iter().chain(self.stopped.clone()));
+        (!problems.is_empty()).then(|| problems.join("; "))
+    }
+
+    /// What kept a ticket waiting at the end. The function is asked about the oldest of them.
+    pub fn obstacle(&self, ticket: usize) -> Option<&str> {
+        self.obstacles.get(&ticket).map(String::as_str)
+    }
+
+    pub(crate) fn note(&mut self, note: &str) {
+        if !self.notes.iter().any(|known| known == note) {
+            self.notes.push(note.into());
+        }
+    }
+
+    /// Measures a match from its tickets, and takes nothing on the function's word.
+    pub(crate) fn measure(&mut self, proposal: &Proposal, rating: &str, at: f64) -> MatchRow {
+        let region = proposal.regions().next().unwrap_or_default();
+        let all = || proposal.tickets().flat_map(|ticket| ratings(ticket, rating));
+        let mut tickets = proposal.tickets();
+        let teams = proposal.teams().filter_map(|rows| {
+            mean(tickets.by_ref().take(rows.len()).flat_map(|ticket| ratings(ticket, rating)))
+        });
+        let explanation = proposal.explanation().filter_map(|(name, number)| {
+            let names = &mut self.explanation_names;
+            let place = names.iter().position(|known| known == name).unwrap_or(names.len());
+            if place == names.len() && place < MAX_EXPLANATION_NAMES {
+                names.push(name.into());
+            }
+            (place < names.len()).then_some((place as u8, number))
+        });
+        MatchRow {
+            at,
+            region: region.into(),
+            teams: proposal.teams().len() as u32,
+            players: proposal.tickets().map(|ticket| ticket.players().len() as u32).sum(),
+            bots: proposal.bots() as u32,
+            mean_rating: mean(all()),
+            team_gap: gap(teams),
+            spread: gap(all()),
+            worst_ping: proposal.tickets().flat_map(|one| pings(one, region)).reduce(f64::max),
+            score: proposal.score(),
+            explanation: explanation.collect(),
+            ..MatchRow::default()
+        }
+    }
+}
+
+/// Of the players who have one, themselves or through their ticket.
+pub(crate) fn ratings<'a>(ticket: &'a Ticket, name: &'a str) -> impl Iterator<Item = f64> + 'a {
+    let of = move |player: &Player| {
+        let shared = || ticket.attribute(|attributes| attributes.number(name));
+        ticket.attributes_of(player).number(name).or_else(shared)
+    };
+    ticket.players().iter().filter_map(of).filter(|rating| rating.is_finite())
+}
+
+/// Of the players who have one to this region.
+pub(crate) fn pings<'a>(ticket: &'a Ticket, region: &'a str) -> impl Iterator<Item = f64> + 'a {
+    let all = ticket.players().iter().flat_map(|player| ticket.rtt_ms_of(player));
+    all.filter(move |(to, _)| to == region).map(|&(_, ms)| ms)
+}
+
+pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, n), it| (sum + it, n + 1.0));
+    (count > 0.0).then(|| sum / count)
+}
+
+/// The highest less the lowest of two or more.
+pub(crate) fn gap(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut values = values.into_iter();
+    let (first, second) = (values.next()?, values.next()?);
+    let ends = (first.min(second), first.max(second));
+    let (low, high) = values.fold(ends, |(low, high), it| (low.min(it), high.max(it)));
+    Some(high - low)
+}

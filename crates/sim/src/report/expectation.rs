@@ -1,0 +1,123 @@
+//! A limit on a metric, such as `wait.p95<45s`.
+
+use std::{fmt, str::FromStr};
+
+use matchwright_model::Invalid;
+
+use super::{Metric, Sample, Unit};
+
+#[derive(Debug, Clone)]
+pub struct Expectation {
+    metric: Metric,
+    is_ceiling: bool,
+    is_inclusive: bool,
+    limit: f64,
+    text: String,
+}
+
+impl FromStr for Expectation {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let Some(place) = text.rfind(['<', '>']) else {
+            return Err("give a metric, one of < <= > >=, and a limit, as in 'wait.p95<45s'; \
+                        the shell needs the quotes"
+                .into());
+        };
+        let (metric, rest) = (text[..place].parse::<Metric>()?, &text[place + 1..]);
+        let limit = rest.strip_prefix('=').unwrap_or(rest).trim();
+        Ok(Self {
+            limit: read_limit(limit, metric.unit()).map_err(|wanted| {
+                format!("a limit on {metric} is {wanted}, not {}", Invalid::quote(limit))
+            })?,
+            is_ceiling: text[place..].starts_with('<'),
+            is_inclusive: rest.starts_with('='),
+            text: text.trim().into(),
+            metric,
+        })
+    }
+}
+
+/// The error says what was wanted.
+fn read_limit(text: &str, unit: Unit) -> Result<f64, &'static str> {
+    let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    let time = || humantime::parse_duration(text).ok();
+    match unit {
+        Unit::Seconds => (number(text).or_else(|| Some(time()?.as_secs_f64())))
+            .ok_or("a length of time, as in 45s or 2m"),
+        Unit::Milliseconds => (number(text).or_else(|| Some(time()?.as_nanos() as f64 / 1e6)))
+            .ok_or("a length of time, as in 150ms"),
+        Unit::Share => match text.strip_suffix('%') {
+            Some(percent) => number(percent).map(|percent| super::rounded(percent / 100.0)),
+            // A bare 1 could be meant either way, and as 100% would let anything pass.
+            None => number(text).filter(|share| (0.0..1.0).contains(share)),
+        }
+        .ok_or("a share, as in 2% or 0.02"),
+        Unit::Points | Unit::Number => number(text).ok_or("a number"),
+    }
+}
+
+impl fmt::Display for Expectation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl Expectation {
+    pub fn metric(&self) -> &Metric {
+        &self.metric
+    }
+
+    /// The figure that the limit is held against. Over every group, it is the nearest to failing.
+    pub fn value(&self, sample: &Sample<'_>) -> Option<f64> {
+        self.metric.extreme(sample, self.is_ceiling)
+    }
+
+    /// No data meets no limit.
+    pub fn is_met_by(&self, value: Option<f64>) -> bool {
+        value.is_some_and(|value| match value == self.limit {
+            true => self.is_inclusive,
+            false => (value < self.limit) == self.is_ceiling,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn limits_are_read_in_their_metrics_unit() {
+        for (text, passes, fails) in [
+            ("wait.p95<45s", 44.9, 45.0),
+            (" wait.p99 <= 1m 30s ", 90.0, 90.1),
+            ("wait.mean[party_size=5]<20", 19.0, 21.0),
+            ("ping.max<=150ms", 150.0, 151.0),
+            ("abandoned[region=*]<=7%", 0.07, 0.071),
+            ("matched>0.99", 0.995, 0.99),
+            ("explain.team_gap.p95>=-3", -3.0, -4.0),
+        ] {
+            let limit: Expectation = text.parse().unwrap();
+            let met = [Some(passes), Some(fails), None].map(|value| limit.is_met_by(value));
+            assert_eq!(met, [true, false, false], "{text}");
+        }
+    }
+
+    #[test]
+    fn a_limit_that_cannot_be_checked_is_refused() {
+        for (text, advice) in [
+            ("wait.p95", "the shell needs the quotes"),
+            ("wiat.p95<45s", r#"the nearest is "wait.p95""#),
+            ("wait<45s", r#"the nearest is "wait.p95""#),
+            ("abandoned.p95<2%", r#"the nearest is "abandoned""#),
+            ("explain.gap<2", r#"the nearest is "explain.gap.p95""#),
+            ("wait.p95[mode=a]<45s", "name a group as"),
+            ("abandoned<1", "a share, as in 2%"),
+            ("team_gap.p95<25s", "is a number"),
+            ("wait.p95<inf", "a length of time"),
+        ] {
+            let refusal = text.parse::<Expectation>().unwrap_err();
+            assert!(refusal.contains(advice), "{text}: {refusal}");
+        }
+    }
+}

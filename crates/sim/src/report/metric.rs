@@ -1,0 +1,129 @@
+//! The name of one figure, such as `wait.p95` or `abandoned[region=eu]`.
+
+use std::{fmt, str::FromStr};
+
+use matchwright_model::Invalid;
+use matchwright_service::text::nearest;
+
+use super::{
+    Better, By, EXPLAIN, Group, STATISTICS, Sample, Unit,
+    measures::{MEASURES, Measure, Source},
+    rounded, statistic,
+};
+
+/// Stands for each group of a division.
+const EVERY_GROUP: &str = "*";
+
+#[derive(Debug, Clone)]
+pub struct Metric {
+    /// `None` for a number of the function's explanations.
+    measure: Option<&'static Measure>,
+    /// Of the measure, or of that number.
+    name: String,
+    statistic: Option<&'static str>,
+    group: Option<(By, String)>,
+}
+
+impl FromStr for Metric {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (path, group) = match text.trim().split_once('[') {
+            Some((path, group)) => (path.trim_end(), Some(read_group(group)?)),
+            None => (text.trim(), None),
+        };
+        let (name, statistic) = match path.rsplit_once('.') {
+            Some((name, last)) => (name, STATISTICS.into_iter().find(|&known| known == last)),
+            None => (path, None),
+        };
+        if let (Some((EXPLAIN, name)), Some(_)) = (name.split_once('.'), statistic) {
+            return Ok(Self { measure: None, name: name.into(), statistic, group });
+        }
+        let meant = nearest_metric(path);
+        if meant != path {
+            let (path, meant) = (Invalid::quote(path), Invalid::quote(&meant));
+            return Err(format!("there is no metric {path}; the nearest is {meant}"));
+        }
+        let measure = MEASURES.iter().find(|measure| measure.name == name);
+        Ok(Self { measure, name: name.into(), statistic, group })
+    }
+}
+
+/// `text` is what follows the opening bracket.
+fn read_group(text: &str) -> Result<(By, String), String> {
+    let parts = text.strip_suffix(']').and_then(|inside| inside.split_once('='));
+    let group = parts.and_then(|(by, group)| {
+        let by = By::ALL.into_iter().find(|known| known.name() == by.trim())?;
+        Some((by, group.trim().to_owned()))
+    });
+    group.ok_or_else(|| "name a group as [band=2000], [region=eu] or [party_size=5]".into())
+}
+
+/// `path` itself, if that is a measure's metric.
+fn nearest_metric(path: &str) -> String {
+    let (name, statistic) = path.split_once('.').unwrap_or((path, "p95"));
+    let meant = nearest(name, MEASURES.iter().map(|measure| measure.name)).unwrap_or_default();
+    match MEASURES.iter().find(|measure| measure.name == meant).map(|measure| measure.source) {
+        _ if name == EXPLAIN => format!("{path}.p95"),
+        Some(Source::Single(_) | Source::Ending(_)) => meant.into(),
+        _ => format!("{meant}.{}", nearest(statistic, STATISTICS).unwrap_or_default()),
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let start = self.measure.is_none().then_some(EXPLAIN);
+        let parts = start.into_iter().chain([self.name.as_str()]).chain(self.statistic);
+        f.write_str(&Vec::from_iter(parts).join("."))?;
+        self.group.iter().try_for_each(|(by, group)| write!(f, "[{}={group}]", by.name()))
+    }
+}
+
+impl Metric {
+    pub fn unit(&self) -> Unit {
+        self.measure.map_or(Unit::Number, |measure| measure.unit)
+    }
+
+    pub fn better(&self) -> Better {
+        self.measure.map_or(Better::Neither, |measure| measure.better)
+    }
+
+    /// As in "median wait".
+    pub fn words(&self) -> String {
+        let subject = self.measure.map_or(self.name.as_str(), |measure| measure.words);
+        let words = match self.statistic {
+            None => subject.into(),
+            Some("p50") => format!("median {subject}"),
+            Some("min") => format!("lowest {subject}"),
+            Some("max") => format!("highest {subject}"),
+            Some(statistic) => format!("{statistic} {subject}"),
+        };
+        match &self.group {
+            Some((by, group)) => format!("{words} ({} {group})", by.name().replace('_', " ")),
+            None => words,
+        }
+    }
+
+    /// `None` when there is no data for it. Over every group, it is the worst group's.
+    pub fn value(&self, sample: &Sample<'_>) -> Option<f64> {
+        self.extreme(sample, self.better() != Better::Higher)
+    }
+
+    /// The highest or the lowest figure of the groups that it names and that have data.
+    pub(super) fn extreme(&self, sample: &Sample<'_>, highest: bool) -> Option<f64> {
+        let Some((by, wanted)) = &self.group else { return self.figure(sample) };
+        let is_named = |group: &Group| wanted == EVERY_GROUP || group.to_string() == *wanted;
+        let named = sample.split(*by).into_iter().filter(|(group, _)| is_named(group));
+        let figures = named.filter_map(|(_, sample)| self.figure(&sample));
+        figures.reduce(if highest { f64::max } else { f64::min })
+    }
+
+    fn figure(&self, sample: &Sample<'_>) -> Option<f64> {
+        let figure = match (self.measure, self.statistic) {
+            (Some(measure), None) => sample.single(measure.source),
+            (Some(_), Some(name)) => statistic(name, &sample.values(&self.name)),
+            (None, name) => statistic(name?, &sample.explained(&self.name)),
+        };
+        figure.map(rounded)
+    }
+}

@@ -1,0 +1,115 @@
+//! Lays a scenario over the files that it extends, and the command line over both.
+
+use std::path::{Path, PathBuf};
+
+use matchwright_service::config::{
+    Params, Sources, check_name,
+    reading::{existing_file, list, text},
+};
+
+use super::{FORMAT, ScenarioError};
+
+/// More than any chain of files needs. It also ends a circle.
+const MAX_FILES: usize = 32;
+
+/// Where a scenario's settings come from. Later fields win over earlier ones.
+#[derive(Debug, Clone, Default)]
+pub struct Layers {
+    /// A server's config file.
+    pub config: Option<PathBuf>,
+    pub scenario: Option<PathBuf>,
+    /// The name of the queue to run.
+    pub queue: Option<String>,
+    pub function: Option<String>,
+    /// They replace the queue's parameters whole.
+    pub params: Option<Params>,
+    pub evaluator: Option<String>,
+    pub evaluator_params: Option<Params>,
+    pub tick: Option<String>,
+    /// Each is `KEY=VALUE`. `queue.KEY` and `params.KEY` are those of the queue that runs.
+    pub settings: Vec<String>,
+    /// A file gives the arrivals, so the scenario need not.
+    pub has_tickets: bool,
+}
+
+impl Layers {
+    pub(super) fn sources(&self) -> Result<Sources, ScenarioError> {
+        let mut files = Vec::from_iter(self.config.clone());
+        if let Some(path) = &self.scenario {
+            check_format(path)?;
+            gather(path, &mut files, &mut 0)?;
+        }
+        let mut sources = files.iter().fold(Sources::default(), |sources, path| sources.file(path));
+        let (of_queue, general): (Vec<_>, Vec<_>) =
+            self.settings.iter().map(|setting| setting.trim_start()).partition(|setting| {
+                ["queue.", "params.", "params="].iter().any(|start| setting.starts_with(start))
+            });
+
+        sources = sources.flag("--queue", "queue", self.queue.as_deref());
+        let named = general.iter().copied().fold(sources.clone(), Sources::set);
+        let named = named.peek("queue").and_then(|name| text(name).ok());
+        let Some(name) = named.or_else(|| self.function.as_deref().map(queue_for)) else {
+            return Ok(general.into_iter().fold(sources, Sources::set));
+        };
+        if sources.peek("queue").is_none() {
+            sources = sources.flag("--function", "queue", Some(&name));
+        }
+
+        let key = |key: &str| format!("queues.{name}.{key}");
+        sources = sources.flag("--function", &key("function"), self.function.as_deref());
+        sources = sources.flag("--tick", &key("tick"), self.tick.as_deref());
+        sources = sources.flag("--evaluator", &key("evaluator"), self.evaluator.as_deref());
+        for (key, params) in
+            [(key("params"), &self.params), (key("evaluator_params"), &self.evaluator_params)]
+        {
+            if let Some(params) = params.clone().map(serde_json::Value::from) {
+                // Tables merge, so the old one has to give way to something else first.
+                sources = sources.set(&format!("{key}=none")).set(&format!("{key}={params}"));
+            }
+        }
+        let of_queue = of_queue.iter().map(|it| key(it.strip_prefix("queue.").unwrap_or(it)));
+        let settings = general.iter().map(|it| it.to_string()).chain(of_queue);
+        Ok(settings.fold(sources, |sources, setting| sources.set(&setting)))
+    }
+}
+
+/// A function that is given without a queue runs in one of its own name.
+fn queue_for(function: &str) -> String {
+    let stem = Path::new(function).file_stem().and_then(|stem| stem.to_str());
+    stem.filter(|stem| check_name(stem).is_ok()).unwrap_or("sim").into()
+}
+
+/// Comes before all other checks, whose complaints about a later format would mislead.
+fn check_format(path: &Path) -> Result<(), ScenarioError> {
+    let alone = Sources::default().file(path);
+    let format = alone.peek("format").map(|format| format.to_json());
+    let problem = match format {
+        Some(format) if format == FORMAT => return Ok(()),
+        Some(format) => format!("is {format}, but this version reads only format = {FORMAT}"),
+        None => {
+            // Nothing is read from a file that is missing or is not TOML, and that is the mistake.
+            let mut was_read = false;
+            match alone.resolve_with(|_| was_read = true) {
+                Err(error) if !was_read => return Err(error.into()),
+                _ => format!("is required; begin a scenario with format = {FORMAT}"),
+            }
+        }
+    };
+    Err(ScenarioError::new(format!("format ({}): {problem}", path.display())))
+}
+
+/// Adds `path` after the files that it extends.
+fn gather(path: &Path, files: &mut Vec<PathBuf>, read: &mut usize) -> Result<(), ScenarioError> {
+    let refuse = |problem| ScenarioError::new(format!("extends ({}): {problem}", path.display()));
+    *read += 1;
+    if *read > MAX_FILES {
+        return Err(refuse(format!("leads through over {MAX_FILES} files; is there a circle?")));
+    }
+    if let Some(extends) = Sources::default().file(path).peek("extends") {
+        for base in list(existing_file)(extends).map_err(refuse)? {
+            gather(&base, files, read)?;
+        }
+    }
+    files.push(path.into());
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! The kinds of value that only scenarios have. Each error follows the key's name.
+
+use std::ops::RangeInclusive;
+
+use matchwright_model::Invalid;
+use matchwright_service::config::reading::{Node, Parsed, expected, list, number, single};
+use serde_json::Value;
+
+use super::draw::shown;
+
+/// Above any weight, ping or rating, and far from overflow.
+pub(super) const LARGEST: f64 = 1e9;
+
+pub(super) fn within(range: RangeInclusive<f64>) -> impl Fn(&Node) -> Parsed<f64> {
+    let wanted = format!("a number from {} to {}", range.start(), range.end());
+    move |node| {
+        number(node).ok().filter(|n| range.contains(n)).ok_or_else(|| expected(&wanted, node))
+    }
+}
+
+pub(super) fn chance(node: &Node) -> Parsed<f64> {
+    single(node, r#"a share from 0 to 1, as in 0.05 or "5%""#, |text| {
+        let share = match text.strip_suffix('%') {
+            Some(percent) => percent.trim().parse::<f64>().ok()? / 100.0,
+            None => number(node).ok()?,
+        };
+        (0.0..=1.0).contains(&share).then_some(share)
+    })
+}
+
+/// Up to `most` numbers that count only in proportion to each other.
+pub(super) fn weights(most: usize) -> impl Fn(&Node) -> Parsed<Vec<f64>> {
+    move |node| match list(within(0.0..=LARGEST))(node)? {
+        weights if weights.len() > most => Err(format!("has over {most} items; list fewer")),
+        weights if weights.iter().all(|&weight| weight == 0.0) => {
+            Err("needs a number above 0".into())
+        }
+        weights => Ok(weights),
+    }
+}
+
+/// A table of numbers from 0 to `most`, sorted by name.
+pub(super) fn named_numbers(
+    most: f64,
+    example: &'static str,
+) -> impl Fn(&Node) -> Parsed<Vec<(String, f64)>> {
+    const MAX_ENTRIES: usize = 256;
+    move |node| {
+        let Value::Object(table) = node.to_json() else {
+            return Err(expected(&format!("a table, as in {example}"), node));
+        };
+        if table.len() > MAX_ENTRIES {
+            return Err(format!("has over {MAX_ENTRIES} entries; list fewer"));
+        }
+        let entries = table.into_iter().map(|(name, value)| match value.as_f64() {
+            Some(number) if (0.0..=most).contains(&number) => Ok((name, number)),
+            _ => Err(format!(
+                "{} must be a number from 0 to {most}, not {}",
+                Invalid::quote(&name),
+                shown(&value)
+            )),
+        });
+        entries.collect()
+    }
+}
+
+/// In hours since midnight.
+pub(super) fn time_of_day(node: &Node) -> Parsed<f64> {
+    single(node, r#"a time of day, as in "18:30""#, |text| {
+        let parts: Vec<u8> =
+            text.split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+        let ([hours @ 0..24, minutes @ 0..60] | [hours @ 0..24, minutes @ 0..60, 0]) = parts[..]
+        else {
+            return None;
+        };
+        Some(f64::from(hours) + f64::from(minutes) / 60.0)
+    })
+}

@@ -1,0 +1,124 @@
+//! A scenario with its modules, checked and ready to run under any seed.
+
+use std::{sync::Arc, time::Duration};
+
+use matchwright_files::TicketFile;
+use matchwright_host::Proposal;
+use matchwright_model::{Invalid, Time};
+use matchwright_query::SelectError;
+
+use crate::{Run, Scenario, ScenarioError, Trial, engine::Engine};
+
+/// How long a run goes on after measuring ends, for the tickets that still wait.
+pub(crate) const FOLLOW_UP: Duration = Duration::from_secs(600);
+
+/// A month of one-second ticks, with room to spare.
+const MAX_ROUNDS: f64 = 5e6;
+
+/// Players who queue in one run. Their rows take about 2 GiB.
+const MAX_PLAYERS: f64 = 1e7;
+
+#[derive(Debug, Clone)]
+pub struct Simulation {
+    pub scenario: Scenario,
+    pub trial: Trial,
+    /// Its tickets arrive in place of the scenario's players.
+    pub file: Option<Arc<TicketFile>>,
+}
+
+/// Hears of a run as it goes.
+pub trait Observer {
+    /// From 0 to 1.
+    fn progress(&mut self, share: f64);
+
+    /// A match that is measured, in the order of [`Run::matches`].
+    fn matched(&mut self, at: f64, proposal: &Proposal);
+}
+
+/// Why a run has no result at all. A failing function is not among these: see [`Run::failure`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("the scenario's players make a ticket that a server would refuse: {0}")]
+    Ticket(#[from] Invalid),
+    #[error("the queue cannot run: {0}")]
+    Pools(#[from] SelectError),
+    #[error(transparent)]
+    Store(#[from] matchwright_store::Error),
+    #[error("cannot start the simulation: {0}")]
+    Start(#[from] std::io::Error),
+}
+
+/// A run's clock, which reads zero when it starts.
+pub(crate) struct Timing {
+    /// Zero, on the clock of the ticket file.
+    pub(crate) start: Time,
+    /// Zero, in the seconds that reports show.
+    pub(crate) shown_start: f64,
+    pub(crate) measures_from: Duration,
+    pub(crate) measures_until: Duration,
+}
+
+impl Simulation {
+    /// Refuses a run that would be too long or too large.
+    pub fn new(
+        scenario: Scenario,
+        trial: Trial,
+        file: Option<Arc<TicketFile>>,
+    ) -> Result<Self, ScenarioError> {
+        let simulation = Self { scenario, trial, file };
+        let (Scenario { world, queue, .. }, timing) = (&simulation.scenario, simulation.timing());
+        let (span, remedy) = match simulation.file {
+            Some(_) => (timing.measures_until - timing.measures_from, "split the file"),
+            None => (timing.measures_until, "shorten duration"),
+        };
+        let rounds = (span + FOLLOW_UP).div_duration_f64(queue.tick);
+        if rounds > MAX_ROUNDS {
+            return Err(ScenarioError::new(format!(
+                "the run could take {rounds:.0} rounds, over the limit of {MAX_ROUNDS}; \
+                 lengthen the tick or {remedy}"
+            )));
+        }
+        let per_second = world.rate * world.games.per_session;
+        let players = per_second * span.max(FOLLOW_UP).as_secs_f64();
+        if simulation.file.is_none() && players > MAX_PLAYERS {
+            return Err(ScenarioError::new(format!(
+                "up to {players:.0} players would queue, over the limit of {MAX_PLAYERS}; \
+                 lower arrivals or shorten duration"
+            )));
+        }
+        Ok(simulation)
+    }
+
+    /// Blocks until it ends. Equal seeds give equal runs.
+    pub fn run(&self, seed: u64, observer: &mut dyn Observer) -> Result<Run, Error> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+        runtime.block_on(async { Engine::new(self, seed, observer).run().await })
+    }
+
+    pub(crate) fn timing(&self) -> Timing {
+        let Some(file) = &self.file else {
+            let world = &self.scenario.world;
+            return Timing {
+                start: Time::default(),
+                shown_start: -world.warm_up.as_secs_f64(),
+                measures_from: world.warm_up,
+                measures_until: world.warm_up + world.duration,
+            };
+        };
+        let first = file.tickets.first().map(|one| one.fields.create_time).unwrap_or_default();
+        let start = file.time_at(Duration::ZERO).min(first);
+        Timing {
+            start,
+            shown_start: file.seconds_at(start),
+            measures_from: first.since(start),
+            measures_until: file.last_joined().since(start),
+        }
+    }
+}
+
+impl Timing {
+    pub(crate) fn shown(&self, moment: Duration) -> f64 {
+        ((self.shown_start + moment.as_secs_f64()) * 1e6).round() / 1e6
+    }
+}
