@@ -1,12 +1,16 @@
+mod backend;
 mod demo;
 mod explain;
 mod function;
+mod local;
 mod output;
 mod ping;
 mod queue;
 mod ratings;
+mod reply;
 mod serve;
 mod sim;
+mod words;
 
 use std::process::ExitCode;
 
@@ -28,7 +32,8 @@ const EXAMPLES: &str = "\
 Examples:
   matchwright demo                                 watch simulated players get matched
   matchwright serve                                take real tickets on 127.0.0.1:51504
-  matchwright fn run duel --tickets players.csv    try a match function on a spreadsheet";
+  matchwright fn run duel --tickets players.csv    try a match function on a spreadsheet
+  matchwright fn new rivals                        start a match function of your own";
 
 #[derive(Subcommand)]
 enum Command {
@@ -44,7 +49,7 @@ enum Command {
     /// have no match by then are counted, and their tickets cancelled.
     Demo(demo::Args),
 
-    /// Work with match functions
+    /// Write, try, ship and debug match functions and evaluators
     #[command(name = "fn", subcommand)]
     Function(function::Command),
 

@@ -62,6 +62,7 @@ impl Crowd {
             rtt_ms: pings
                 .map(|(region, rtt)| (region.into(), rtt + f64::from(last_mile)))
                 .collect(),
+            ..Player::default()
         }
     }
 

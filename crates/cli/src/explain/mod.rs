@@ -1,10 +1,83 @@
 //! `matchwright explain`.
 
+mod game;
+
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use anyhow::bail;
+use matchwright_model::Invalid;
+use matchwright_proto::v1::{self, ticket::State};
+use tonic::{Code, Response, Status};
 
-pub(crate) fn main(_args: Args) -> ExitCode {
-    ExitCode::FAILURE
+use crate::{
+    backend::{Backend, Remote},
+    output::counted,
+    reply::Reply,
+    words::{labelled, numbers, seconds},
+};
+
+/// Say what keeps a ticket waiting, or why a match has its players
+///
+/// For a waiting ticket, the queue's function may be run once more, claiming nothing. For a ticket
+/// that has its match, the match is explained.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The id of a ticket or of a match
+    id: String,
+
+    #[command(flatten)]
+    remote: Remote,
+}
+
+pub(crate) fn main(args: Args) -> ExitCode {
+    args.remote.main(async |backend| explain(backend, &args.id).await)
+}
+
+async fn explain(backend: &Backend, id: &str) -> anyhow::Result<Reply> {
+    let request = v1::ExplainTicketRequest { id: id.into() };
+    let ticket = backend.call(async |it| if_found(it.explain_ticket(request).await)).await?;
+    let match_id = match &ticket {
+        Some(ticket) if ticket.state() != State::Assigned || ticket.match_id.is_empty() => {
+            return waiting(ticket);
+        }
+        Some(ticket) => &ticket.match_id,
+        None => id,
+    };
+    let request = v1::ExplainMatchRequest { id: match_id.into() };
+    match (backend.call(async |it| if_found(it.explain_match(request).await)).await?, &ticket) {
+        (Some(game), _) => game::explain(&game),
+        (None, Some(ticket)) => waiting(ticket),
+        (None, None) => bail!(
+            "there is no ticket or assigned match {}; \
+             tickets are forgotten soon after they end, and matches after store.match_retention",
+            Invalid::quote(id)
+        ),
+    }
+}
+
+fn if_found<T>(answer: Result<Response<T>, Status>) -> Result<Response<Option<T>>, Status> {
+    match answer {
+        Err(status) if status.code() == Code::NotFound => Ok(Response::new(None)),
+        answer => answer.map(|found| found.map(Some)),
+    }
+}
+
+fn waiting(ticket: &v1::TicketExplanation) -> anyhow::Result<Reply> {
+    let (id, elapsed) = (&ticket.ticket_id, seconds(ticket.elapsed_seconds));
+    let queue = labelled(" in the queue", &ticket.queue);
+    let company = match ticket.waiting_tickets {
+        None | Some(0) => String::new(),
+        Some(1) => ", alone".into(),
+        Some(all) => format!(", with {}", counted(all as usize - 1, "other", "others")),
+    };
+    let heading = match ticket.state() {
+        State::Searching => format!("Ticket {id} has waited {elapsed}{queue}{company}."),
+        state => format!("Ticket {id} is {} after {elapsed}{queue}.", state.as_str_name()),
+    };
+
+    let mut lines = Vec::from_iter(ticket.findings.iter().map(|finding| finding.text.clone()));
+    if let Some(search) = ticket.search.as_ref().filter(|search| !search.windows.is_empty()) {
+        lines.push(format!("Its search windows are now: {}.", numbers(&search.windows)));
+    }
+    Ok(Reply::of(ticket)?.line(heading).rows(lines.into_iter().map(|line| [line])))
 }

@@ -1,10 +1,108 @@
 //! `matchwright queue`.
 
-use std::process::ExitCode;
+mod changes;
+mod shadow;
+mod status;
 
+use std::{path::PathBuf, process::ExitCode};
+
+use crate::backend::Remote;
+
+/// Define, change and inspect the queues of a running deployment
+///
+/// A change reaches every backend within a tick or two, and loses no ticket.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
 
-pub(crate) fn main(_args: Args) -> ExitCode {
-    ExitCode::FAILURE
+    #[command(flatten)]
+    remote: Remote,
+}
+
+const FILE_HELP: &str = r#"A queue file has the keys of a queue in the server's config:
+
+  [queues.arena]
+  function = "teams"
+  params = { team_size = 3 }"#;
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Make a file the next version of a queue, which need not exist yet
+    ///
+    /// The file replaces the queue's whole definition. The backend checks it first, with the
+    /// function's own check of its parameters. If it is refused, the live version stays.
+    #[command(after_long_help = FILE_HELP)]
+    Apply {
+        /// TOML or JSON
+        file: PathBuf,
+
+        /// The queue, if the file has no [queues.NAME] heading
+        #[arg(long)]
+        name: Option<String>,
+
+        /// Make every check, and change nothing
+        #[arg(long)]
+        check: bool,
+    },
+
+    /// Show how every queue stands, or one queue with its definition and versions
+    List {
+        /// Show only this queue
+        name: Option<String>,
+    },
+
+    /// Make a queue's previous version live again, or any other version
+    Rollback {
+        /// The queue
+        name: String,
+
+        /// The version to make live; 0 is the config's [default: the one that was live before]
+        #[arg(long, value_name = "VERSION")]
+        to: Option<u32>,
+    },
+
+    /// Stop a queue from making matches; it still takes tickets
+    Pause {
+        /// The queue
+        name: String,
+    },
+
+    /// Let a paused queue make matches again
+    Resume {
+        /// The queue
+        name: String,
+    },
+
+    /// Remove an applied queue with all its versions; the config's queue of that name returns
+    Delete {
+        /// The queue
+        name: String,
+
+        /// Delete it even though tickets are waiting in it
+        #[arg(long)]
+        force: bool,
+    },
+
+    /// Compare a queue's shadow with its live function
+    ///
+    /// A shadow runs on the same tickets as the live function, and claims none. To start one,
+    /// apply the queue with `shadow.function = "NAME@VERSION"`, `shadow.params`, or both.
+    Shadow {
+        /// The queue
+        name: String,
+    },
+}
+
+pub(crate) fn main(args: Args) -> ExitCode {
+    args.remote.main(async |backend| match args.command {
+        Command::Apply { file, name, check } => changes::apply(backend, &file, name, check).await,
+        Command::List { name: None } => status::all(backend).await,
+        Command::List { name: Some(name) } => status::one(backend, name).await,
+        Command::Rollback { name, to } => changes::rollback(backend, name, to).await,
+        Command::Pause { name } => changes::pause(backend, name).await,
+        Command::Resume { name } => changes::resume(backend, name).await,
+        Command::Delete { name, force } => changes::delete(backend, name, force).await,
+        Command::Shadow { name } => shadow::compare(backend, name).await,
+    })
 }

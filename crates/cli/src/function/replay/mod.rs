@@ -1,0 +1,139 @@
+//! `matchwright fn replay`.
+
+mod report;
+mod sources;
+
+use std::{path::PathBuf, sync::Arc};
+
+use anyhow::{Context, bail};
+use matchwright_backend::recording::{Outcome, Recording};
+use matchwright_host::{Matcher, Module};
+use matchwright_service::config::{Sources, read_params};
+
+use self::{report::Replay, sources::Modules};
+use super::run::load;
+use crate::{
+    backend::{Backend, Remote},
+    reply::Reply,
+};
+
+/// Run a recorded round again on this machine, and compare the outcome
+///
+/// With the recorded module and parameters, the proposals are identical. Give others to see how
+/// that round would have gone with them. Nothing changes on the server.
+///
+/// The exit code is 0 if the outcome is identical, 1 if it differs, and 2 if the round could not
+/// be replayed.
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(group = clap::ArgGroup::new("round").required(true))]
+pub(crate) struct Args {
+    /// An id from `fn recordings`, or a file that --save wrote
+    #[arg(group = "round")]
+    recording: Option<String>,
+
+    /// Replay this queue's newest recording
+    #[arg(long, value_name = "NAME", group = "round")]
+    queue: Option<String>,
+
+    /// Replay the round that made this match
+    #[arg(long = "match", value_name = "ID", group = "round")]
+    match_id: Option<String>,
+
+    /// Another match function: a .wasm file, a stock name, or NAME@VERSION of the backend
+    #[arg(long)]
+    function: Option<String>,
+
+    /// Other parameters, as JSON or TOML, in place of all the recorded ones
+    #[arg(long, value_name = "FILE")]
+    params: Option<PathBuf>,
+
+    /// Another evaluator, named like a function
+    #[arg(long)]
+    evaluator: Option<String>,
+
+    /// Other parameters for the evaluator
+    #[arg(long, value_name = "FILE")]
+    evaluator_params: Option<PathBuf>,
+
+    /// Save the recording, with its two modules beside it, to replay it with no server
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub(super) remote: Remote,
+}
+
+pub(super) async fn replay(args: &Args, backend: &Backend) -> anyhow::Result<Reply> {
+    // Flattened, so that no failure has the exit code that stands for a difference.
+    compare(args, backend).await.map_err(|error| anyhow::anyhow!("{error:#}"))
+}
+
+async fn compare(args: &Args, backend: &Backend) -> anyhow::Result<Reply> {
+    let config = Sources::of_process(None, &[]).resolve()?;
+    let found = sources::recording(args, backend).await?;
+    let recording = Recording::decode(&found.bytes).with_context(|| found.name.clone())?;
+    let modules = Modules { backend, config: &config, beside: found.path.as_deref() };
+    if let Some(path) = &args.save {
+        modules.save(path, &found.bytes, &recording).await?;
+    }
+    let Recording { mut input, function, evaluator, mut evaluator_parameters, limits, outcome } =
+        recording;
+
+    let mut changes = Vec::new();
+    for (path, parameters) in
+        [(&args.params, &mut input.parameters), (&args.evaluator_params, &mut evaluator_parameters)]
+    {
+        if let Some(path) = path {
+            *parameters = serde_json::to_string(&read_params(path)?)?;
+            changes.push(path.display().to_string());
+        }
+    }
+
+    let host = load::host(&config);
+    let prepare = async |other: &Option<String>, recorded, file: &Option<PathBuf>, parameters| {
+        let (name, wasm) = modules.choose(other.as_deref(), recorded).await?;
+        let module = host.load(&wasm).with_context(|| format!("cannot load {name}"))?;
+        // A round that was recorded as failing must be left to fail again.
+        if other.is_some() || file.is_some() {
+            module.check_parameters(parameters, &limits).with_context(|| match file {
+                Some(path) => format!("{name} refuses the parameters in {}", path.display()),
+                None => format!("{name} refuses the recorded parameters, so give it others"),
+            })?;
+        }
+        anyhow::Ok((name, module))
+    };
+    let matcher = Matcher {
+        label: function.label.clone(),
+        function: match prepare(&args.function, &function, &args.params, &input.parameters).await? {
+            (_, Module::Function(function)) => function,
+            (name, _) => bail!("{name} is an evaluator; give it as --evaluator"),
+        },
+        evaluator: match prepare(
+            &args.evaluator,
+            &evaluator,
+            &args.evaluator_params,
+            &evaluator_parameters,
+        )
+        .await?
+        {
+            (_, Module::Evaluator(evaluator)) => evaluator,
+            (name, _) => bail!("{name} is a match function; give it as --function"),
+        },
+        evaluator_parameters: evaluator_parameters.clone(),
+        limits: limits.clone(),
+    };
+
+    let input = Arc::new(input);
+    let round = matcher.round(input.clone());
+    let replay = Replay {
+        name: &found.name,
+        function: &function.label,
+        changes: args.function.iter().chain(&args.evaluator).cloned().chain(changes).collect(),
+        input: &input,
+        recorded: &outcome,
+        replayed: &Outcome::of(&input, &round),
+        logs: [round.logs, round.evaluator_logs].concat(),
+    };
+    Ok(replay.reply())
+}

@@ -1,0 +1,111 @@
+"""Runs a match function natively, for tests. The sandbox's limits and checks do not apply."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise, starmap
+from typing import Any
+
+from .function import Extension, MatchFunction, Output, Pool, Table
+
+
+@dataclass
+class Row:
+    """A ticket, a player or a backfill. A ticket with no `players` is its own one player."""
+
+    id: str
+    attributes: dict[str, Any] = field(default_factory=dict)
+    waited: float = 0.0
+    players: Sequence["Row"] = ()
+    pings: dict[str, float] = field(default_factory=dict)
+    recent_opponents: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    extensions: dict[str, Extension] = field(default_factory=dict)
+
+
+@dataclass
+class _Table:
+    rows: Sequence[Row]
+
+    def _column(self, name: str, kinds: tuple[type, ...]) -> list[Any]:
+        values = (row.attributes.get(name) for row in self.rows)
+        return [value if isinstance(value, kinds) else None for value in values]
+
+    def ids(self) -> list[str]:
+        return [row.id for row in self.rows]
+
+    def waits(self) -> list[float]:
+        return [row.waited for row in self.rows]
+
+    def numbers(self, name: str) -> list[float | None]:
+        return [None if it is None else float(it) for it in self._column(name, (int, float))]
+
+    def texts(self, name: str) -> list[str | None]:
+        return self._column(name, (str,))
+
+    def text_lists(self, name: str) -> list[list[str]]:
+        return [it or [] for it in self._column(name, (list,))]
+
+    def number_maps(self, name: str) -> list[dict[str, float]]:
+        return [it or {} for it in self._column(name, (dict,))]
+
+    def tags(self) -> list[list[str]]:
+        return [list(row.tags) for row in self.rows]
+
+    def extension(self, row: int, name: str) -> Extension | None:
+        return self.rows[row].extensions.get(name)
+
+
+class Round:
+    """One pool of these tickets, all of them asked about. Give the oldest first."""
+
+    def __init__(
+        self,
+        tickets: Sequence[Row],
+        backfills: Sequence[Row] = (),
+        unavailable_regions: Sequence[str] = (),
+    ) -> None:
+        self._sizes = [len(ticket.players) or 1 for ticket in tickets]
+        self._players = [
+            replace(player, waited=ticket.waited, tags=ticket.tags, extensions=ticket.extensions)
+            for ticket in tickets
+            for player in ticket.players or [ticket]
+        ]
+        self._unavailable = list(unavailable_regions)
+        self.tickets: Table = _Table(tickets)
+        self.players: Table = _Table(self._players)
+        self.backfills: Table = _Table(backfills)
+
+    def run(self, function: MatchFunction) -> Output:
+        output = Output()
+        function.run(self, output)
+        return output
+
+    def teams(self, function: MatchFunction) -> list[list[list[str]]]:
+        """The ticket ids of each team of each proposal."""
+        ids, proposals = self.tickets.ids(), self.run(function).proposals
+        return [[[ids[row] for row in team] for team in one.teams] for one in proposals]
+
+    def pools(self) -> list[Pool]:
+        return [Pool("all", self.asked_about(), list(range(len(self.backfills.ids()))))]
+
+    def parties(self) -> list[range]:
+        return list(starmap(range, pairwise(accumulate(self._sizes, initial=0))))
+
+    def pings(self) -> list[dict[str, float]]:
+        return [dict(sorted(player.pings.items())) for player in self._players]
+
+    def recent_opponents(self) -> list[list[int]]:
+        rows = {player.id: row for row, player in enumerate(self._players)}
+        return [[rows[id] for id in it.recent_opponents if id in rows] for it in self._players]
+
+    def unavailable_regions(self) -> list[str]:
+        return self._unavailable
+
+    def asked_about(self) -> list[int]:
+        return list(range(len(self._sizes)))
+
+    def name(self) -> str:
+        return "test"
+
+    def now(self) -> int:
+        return 1_700_000_000_000_000
