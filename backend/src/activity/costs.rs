@@ -13,6 +13,9 @@ use super::{Note, time_of};
 const VERSIONS: usize = 110;
 const ERROR_BYTES: usize = 500;
 
+/// An error may name players, so it must not stay for as long as its function runs.
+const ERROR_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
+
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct Costs {
     /// Not by version, since the config's version 1 may be another file after a restart.
@@ -37,6 +40,9 @@ impl Note for Costs {
         for (hash, costs) in &news.by_hash {
             add(self.by_hash.entry(hash.clone()).or_default(), costs);
         }
+        let now =
+            news.by_hash.values().map(|it| time_of(it.last_run_time)).max().unwrap_or_default();
+        self.by_hash.values_mut().for_each(|costs| forget_old_error(costs, now));
         while self.by_hash.len() > VERSIONS {
             let stalest = self.by_hash.iter().min_by_key(|(_, it)| time_of(it.last_run_time));
             let stalest = stalest.map(|(hash, _)| hash.clone()).unwrap_or_default();
@@ -75,8 +81,39 @@ pub(super) fn add(sum: &mut v1::RunCosts, more: &v1::RunCosts) {
     if time_of(more.last_error_time) > time_of(sum.last_error_time) {
         (sum.last_error, sum.last_error_time) = (more.last_error.clone(), more.last_error_time);
     }
+    forget_old_error(sum, time_of(sum.last_run_time));
+}
+
+fn forget_old_error(costs: &mut v1::RunCosts, now: Time) {
+    if now.since(time_of(costs.last_error_time)) > ERROR_LIFE {
+        costs.last_error.clear();
+    }
 }
 
 pub(crate) fn cut(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(hash: &str, hour: u64, fuel: u64, error: Option<&str>) -> Costs {
+        let mut cost = Cost::default();
+        cost.fuel = fuel;
+        Costs::of(hash, of_run(cost, Time::default() + Duration::from_hours(hour), error))
+    }
+
+    #[test]
+    fn runs_add_up_in_any_order_and_an_error_is_forgotten_after_a_day() {
+        let mut costs = run("a", 3, 10, Some("later"));
+        costs.absorb(&run("a", 2, 30, Some("earlier")));
+        costs.absorb(&run("a", 4, 5, None));
+        let sum = &costs.by_hash["a"];
+        assert_eq!((sum.runs, sum.failures, sum.total_fuel, sum.max_fuel), (3, 2, 45.0, 30));
+        assert_eq!(sum.last_error, "later");
+
+        costs.absorb(&run("b", 28, 1, None));
+        assert_eq!((costs.by_hash["a"].failures, &*costs.by_hash["a"].last_error), (2, ""));
+    }
 }

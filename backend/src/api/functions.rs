@@ -121,6 +121,20 @@ impl Api {
             .map_err(|it| Refusal::of_module(&shown, it))
     }
 
+    /// Adds the last failure of the version of `function` that was left.
+    pub(super) async fn with_cause(
+        &self,
+        fallback: Option<v1::Fallback>,
+        function: &str,
+    ) -> Result<Option<v1::Fallback>, Refusal> {
+        let Some(fallback) = fallback else { return Ok(None) };
+        let mut costs = self.shared.activity.costs(function).await?;
+        let left = self.shared.registry.version(function, Some(fallback.from_version));
+        let error =
+            left.and_then(|left| costs.remove(left.code.sha256())).unwrap_or_default().last_error;
+        Ok(Some(v1::Fallback { error, ..fallback }))
+    }
+
     /// One version as of now. 0 is the live one.
     async fn version(&self, name: &str, number: u32) -> Result<Entry, Refusal> {
         valid_name(name)?;
@@ -187,9 +201,12 @@ impl Api {
         let own = || uses.iter().filter(|used| used.is_of(name));
         let mut queues = Vec::from_iter(own().filter_map(|used| used.queue.clone()));
         queues.dedup();
-        let fallen = own().filter(|used| used.keys[0] == "function");
-        let fallbacks =
-            fallen.filter_map(|used| self.queues.status(used.queue.as_ref()?)?.fallback);
+        let mut fallbacks = Vec::new();
+        for used in own().filter(|used| used.keys[0] == "function") {
+            let status = used.queue.as_ref().and_then(|queue| self.queues.status(queue));
+            fallbacks
+                .extend(self.with_cause(status.and_then(|status| status.fallback), name).await?);
+        }
         let kind = live.map_or(v1::function::Kind::Unspecified, |live| match live.kind {
             Kind::Function => v1::function::Kind::MatchFunction,
             Kind::Evaluator => v1::function::Kind::Evaluator,
@@ -200,7 +217,7 @@ impl Api {
             live_version,
             versions: versions.collect(),
             queues,
-            fallbacks: fallbacks.collect(),
+            fallbacks,
         })
     }
 }

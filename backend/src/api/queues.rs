@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use futures::future::try_join_all;
 use matchwright_model::{Invalid, limits::check_bytes};
 use matchwright_proto::v1;
 use matchwright_service::{
@@ -120,7 +121,7 @@ impl Api {
         self.catch_up().await?;
         let (names, rounds) =
             (self.shared.catalog.names(), self.shared.activity.last_rounds().await?);
-        Ok(names.iter().map(|name| self.summary(name, &rounds)).collect())
+        try_join_all(names.iter().map(|name| self.summary(name, &rounds))).await
     }
 
     pub(super) async fn status(&self, name: &str) -> Result<v1::QueueStatus, Refusal> {
@@ -133,7 +134,7 @@ impl Api {
                 "there is no queue {name}; the nearest is {meant}"
             )));
         }
-        let summary = self.summary(name, &self.shared.activity.last_rounds().await?);
+        let summary = self.summary(name, &self.shared.activity.last_rounds().await?).await?;
         let versions = self.record(name).versions.into_iter().rev().map(|it| v1::QueueVersion {
             version: it.version,
             apply_time: Some(it.apply_time().into()),
@@ -152,20 +153,27 @@ impl Api {
         self.queues.get(name).ok_or(Refusal::Conflict(problem))?.shadow_report().await
     }
 
-    fn summary(&self, name: &str, rounds: &BTreeMap<String, v1::LastRound>) -> v1::QueueStatus {
+    async fn summary(
+        &self,
+        name: &str,
+        rounds: &BTreeMap<String, v1::LastRound>,
+    ) -> Result<v1::QueueStatus, Refusal> {
         let (catalog, applied) = (&self.shared.catalog, self.shared.catalog.applied().get(name));
         let running = self.queues.status(name).unwrap_or_else(|| v1::QueueStatus {
             queue: Some(v1::Queue { name: name.into(), ..Default::default() }),
             problem: "it has left the config, and no applied version is live".into(),
             ..Default::default()
         });
-        v1::QueueStatus {
+        let function = running.queue.as_ref().and_then(|queue| queue.function.split('@').next());
+        let fallback = self.with_cause(running.fallback, function.unwrap_or_default()).await?;
+        Ok(v1::QueueStatus {
+            fallback,
             version: applied.as_ref().map_or(0, |applied| applied.record.live),
             in_config: catalog.configured(name).is_some(),
             problem: applied.and_then(|applied| applied.problem.clone()).unwrap_or(running.problem),
             last_round: rounds.get(name).cloned(),
             ..running
-        }
+        })
     }
 
     fn record(&self, name: &str) -> QueueRecord {

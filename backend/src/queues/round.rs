@@ -13,7 +13,7 @@ use tokio::time::Instant;
 
 use super::{Queue, backfills, facts, plan::Modules};
 use crate::{
-    activity::{Ran, cut},
+    activity::Ran,
     recorder::Played,
     registry::{Entry, ModuleError, Use},
     sandbox::{give_up, off_thread},
@@ -53,7 +53,7 @@ impl Queue {
         };
         self.report(now, tickets, &error);
         match &outcome {
-            Err(RoundError::Function(_)) => self.count_failure(error),
+            Err(RoundError::Function(_)) => self.count_failure(),
             Ok(_) if tickets > 0 => self.failures.store(0, Relaxed),
             _ => {}
         }
@@ -127,7 +127,7 @@ impl Queue {
     }
 
     /// Falls back each time that the limit is reached, so an attempt that fails is made again.
-    fn count_failure(self: &Arc<Self>, error: String) {
+    fn count_failure(self: &Arc<Self>) {
         let failures = self.failures.fetch_add(1, Relaxed).wrapping_add(1);
         let (Some(limit), Ok(modules)) = (self.config.fall_back_after, self.modules()) else {
             return;
@@ -139,7 +139,7 @@ impl Queue {
         tokio::spawn(async move {
             let (registry, used) =
                 (&queue.shared.registry, Use::function(&queue.name, &queue.config));
-            if let Err(refusal) = registry.fall_back(&failing, used, cut(&error, 1 << 10)).await
+            if let Err(refusal) = registry.fall_back(&failing, used).await
                 && failures == limit
             {
                 let what = format!(

@@ -1,125 +1,21 @@
-//! Pushes, rollbacks, fallbacks and deletions. Each is one swap of its name's record.
+//! Rollbacks, fallbacks and deletions. Each is one swap of its name's record.
 
-use bytes::Bytes;
-use matchwright_host::{Kind, Module};
-use matchwright_model::{Id, Invalid};
-use matchwright_proto::v1;
+use matchwright_host::Kind;
+use matchwright_model::Invalid;
 use matchwright_service::catalog::{from_stored, to_stored};
 
 use super::{
-    Entry, LookupError, Registry, Source, Use,
+    Entry, LookupError, Registry, Use,
     record::{Fallback, Record, Version},
     trial,
 };
-use crate::{recording::sha256, refusal::Refusal, sandbox::off_thread};
-
-const NAMES: usize = 200;
-
-/// Of every kept version of every name. On Redis this is memory.
-const PUSHED_BYTES: usize = 1 << 30;
-
-pub(crate) struct Push {
-    pub(crate) name: String,
-    pub(crate) wasm: Bytes,
-    pub(crate) note: String,
-    pub(crate) stage: bool,
-}
+use crate::{refusal::Refusal, sandbox::off_thread};
 
 impl Registry {
-    /// `uses` are all that name the function. The caller fills in the reply's `function`.
-    pub(crate) async fn push(
-        &self,
-        Push { name, wasm, note, stage }: Push,
-        uses: Vec<Use>,
-    ) -> Result<v1::PushFunctionResponse, Refusal> {
-        let (versions, hashed) = (self.versions(&name), wasm.clone());
-        let (sha256, same) = off_thread(move || {
-            let sha256 = sha256(&hashed);
-            let same = versions.into_iter().find(|entry| entry.code.sha256() == sha256);
-            (sha256, same)
-        })
-        .await;
-        if same.is_none() {
-            self.check_room(&name, wasm.len())?;
-        }
-        let module = match same.as_ref().filter(|same| same.code.is_compiled()) {
-            Some(same) => same.code.module().await.map_err(|it| Refusal::of_module(&name, it))?,
-            None => {
-                let compiled = self.compiler.compile_in_turn(wasm.clone()).await;
-                compiled.map_err(|error| Refusal::Invalid(error.to_string()))?
-            }
-        };
-        let (kind, live) = (module.kind(), self.version(&name, None));
-        live.iter().try_for_each(|live| check_kind(&name, live.kind, kind))?;
-        let pinned = Vec::from_iter(uses.iter().filter_map(Use::pin));
-        let warnings = self.vet(module.clone(), uses, !stage || live.is_none()).await?;
-
-        let now = self.store.now().await?;
-        let blob = match same.as_ref().map(|same| &same.code.source) {
-            None => Some(format!("module-{}", Id::random())),
-            // Written again, which mends a file that the store has lost.
-            Some(Source::Pushed { blob, .. }) => Some(blob.clone()),
-            Some(Source::Stock(_) | Source::Config(_)) => None,
-        };
-        let (bytes, push_micros) = (wasm.len(), now.micros());
-        let stored = blob.map(|blob| Version {
-            blob,
-            sha256,
-            bytes,
-            push_micros,
-            note,
-            ..Version::default()
-        });
-        if let Some(version) = &stored {
-            self.store.shelf().put_blob(&version.blob, wasm, None).await?;
-            self.code_of(version).adopt(module);
-        }
-
-        let edited = self.edit(&name, kind, |record| {
-            let previous_version = record.live;
-            let (version, dropped) = match &stored {
-                None => (super::built_in::VERSION, Vec::new()),
-                Some(new) => match record.versions.iter().find(|it| it.sha256 == new.sha256) {
-                    // Another push of these bytes came first, so this one's copy is not needed.
-                    Some(old) if old.blob != new.blob => (old.version, vec![new.clone()]),
-                    Some(old) => (old.version, Vec::new()),
-                    None => record.add(new.clone(), &pinned),
-                },
-            };
-            if !stage || record.live == 0 {
-                record.make_live(version);
-            }
-            let created = same.is_none() && dropped.iter().all(|it| it.version != 0);
-            let reply = v1::PushFunctionResponse {
-                version,
-                created,
-                previous_version,
-                ..Default::default()
-            };
-            Ok((reply, dropped))
-        });
-        let (reply, dropped) = match edited.await {
-            Ok(done) => done,
-            // It may have been stored all the same, so the file stays.
-            Err(refusal @ Refusal::Store(_)) => return Err(refusal),
-            Err(refusal) => {
-                self.discard(stored.filter(|_| same.is_none())).await;
-                return Err(refusal);
-            }
-        };
-        self.discard(dropped).await;
-        let is_news = reply.created || (!stage && reply.version != reply.previous_version);
-        if let Some(entry) = self.version(&name, Some(reply.version)).filter(|_| is_news) {
-            let what = if stage { "was staged" } else { "was pushed, and is live" };
-            self.announce(&entry, "", what).await;
-        }
-        Ok(v1::PushFunctionResponse { warnings, ..reply })
-    }
-
     /// Gives the version that was live before.
     pub(crate) async fn make_live(&self, target: &Entry, uses: Vec<Use>) -> Result<u32, Refusal> {
         let (name, number) = (target.name.as_deref().unwrap_or_default(), target.version);
-        self.check_fit(target, followers(uses)).await?;
+        self.check_fit(target, uses).await?;
         let previous = self.edit(name, target.kind, |record| {
             if target.code.is_pushed() && record.version(number).is_none() {
                 return Err(Refusal::NotFound(format!("{} has just been deleted", target.label)));
@@ -136,12 +32,7 @@ impl Registry {
     }
 
     /// Moves one queue from the live version, which keeps failing, to the one before.
-    pub(crate) async fn fall_back(
-        &self,
-        failing: &Entry,
-        used: Use,
-        error: &str,
-    ) -> Result<(), Refusal> {
+    pub(crate) async fn fall_back(&self, failing: &Entry, used: Use) -> Result<(), Refusal> {
         let name = failing.name.as_deref().unwrap_or_default();
         let queue = used.queue.clone().unwrap_or_default();
         let earlier = self.before_live(name);
@@ -149,11 +40,12 @@ impl Registry {
             earlier.ok_or_else(|| Refusal::Conflict("it has no earlier version".into()))?;
         self.check_fit(&earlier, vec![used]).await?;
         let (to, micros) = (earlier.version, self.store.now().await?.micros());
+        // Whoever sees the fallback should find its failures too.
+        _ = self.activity.flush().await;
         let fell = self.edit(name, failing.kind, |record| {
             let is_news = record.live == failing.version && record.fallback_of(&queue).is_none();
             if is_news {
-                let (queue, error) = (queue.clone(), error.into());
-                record.fallbacks.push(Fallback { queue, to, micros, error });
+                record.fallbacks.push(Fallback { queue: queue.clone(), to, micros });
             }
             Ok(is_news)
         });
@@ -221,48 +113,14 @@ impl Registry {
         }
     }
 
-    fn check_room(&self, name: &str, bytes: usize) -> Result<(), Refusal> {
-        let (records, advice) =
-            (self.pushed.all(), "delete functions or versions that are not used");
-        if records.len() >= NAMES && self.record(name)?.is_none() {
-            return Err(Refusal::Full(format!(
-                "{NAMES} names have been pushed, which is the limit; {advice}"
-            )));
-        }
-        let versions =
-            records.iter().filter_map(|(_, it)| (**it).as_ref().ok()).flat_map(|it| &it.versions);
-        if versions.map(|version| version.bytes).sum::<usize>() + bytes > PUSHED_BYTES {
-            return Err(Refusal::Full(format!(
-                "pushed modules would pass the limit of {PUSHED_BYTES} bytes together; {advice}"
-            )));
-        }
-        Ok(())
-    }
-
-    async fn vet(
-        &self,
-        module: Module,
-        uses: Vec<Use>,
-        goes_live: bool,
-    ) -> Result<Vec<String>, Refusal> {
-        let limits = self.compiler.limits.clone();
-        off_thread(move || {
-            if goes_live {
-                trial::check_fit(&module, &limits, &followers(uses.clone()))?;
-            }
-            trial::try_out(&module, &limits, &uses)
-        })
-        .await
-    }
-
-    async fn check_fit(&self, entry: &Entry, followers: Vec<Use>) -> Result<(), Refusal> {
+    async fn check_fit(&self, entry: &Entry, uses: Vec<Use>) -> Result<(), Refusal> {
         let module =
             entry.code.module().await.map_err(|it| Refusal::of_module(&entry.label, it))?;
         let limits = self.compiler.limits.clone();
-        off_thread(move || trial::check_fit(&module, &limits, &followers)).await
+        off_thread(move || trial::check_fit(&module, &limits, &uses)).await
     }
 
-    async fn edit<R>(
+    pub(super) async fn edit<R>(
         &self,
         name: &str,
         kind: Kind,
@@ -280,7 +138,7 @@ impl Registry {
         edited.await
     }
 
-    async fn discard(&self, versions: impl IntoIterator<Item = Version>) {
+    pub(super) async fn discard(&self, versions: impl IntoIterator<Item = Version>) {
         for Version { blob, .. } in Vec::from_iter(versions) {
             if let Err(error) = self.store.shelf().remove_blob(&blob).await {
                 tracing::warn!(blob, %error, "an unused module could not be removed from the store");
@@ -293,12 +151,7 @@ fn read(name: &str, stored: &[u8]) -> Result<Record, Refusal> {
     Ok(from_stored(stored).map_err(|cause| LookupError::Unreadable { name: name.into(), cause })?)
 }
 
-fn followers(mut uses: Vec<Use>) -> Vec<Use> {
-    uses.retain(|used| used.pin().is_none());
-    uses
-}
-
-fn check_kind(name: &str, has: Kind, given: Kind) -> Result<(), Refusal> {
+pub(super) fn check_kind(name: &str, has: Kind, given: Kind) -> Result<(), Refusal> {
     if has == given {
         return Ok(());
     }

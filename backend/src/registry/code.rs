@@ -19,7 +19,7 @@ use crate::{recording::sha256, sandbox::off_thread};
 /// Each takes every core that it can get. Two, so that a large module does not hold up the rest.
 const COMPILES_AT_ONCE: usize = 2;
 
-/// How long a failure to load stands before the next attempt.
+/// How long a failure to fetch a file stands before the next attempt.
 pub(crate) const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -99,6 +99,10 @@ impl Code {
         matches!(self.source, Source::Pushed { .. })
     }
 
+    pub(super) fn compiled(&self) -> Option<Module> {
+        self.compiled.get().cloned()
+    }
+
     pub(crate) fn is_compiled(&self) -> bool {
         self.compiled.get().is_some()
     }
@@ -145,8 +149,8 @@ impl Code {
 
     /// Waits, the first time for as long as compiling takes.
     pub(crate) async fn module(self: &Arc<Self>) -> Result<Module, ModuleError> {
-        if let Some(module) = self.compiled.get() {
-            return Ok(module.clone());
+        if let Some(module) = self.compiled() {
+            return Ok(module);
         }
         // In a task, so that the work is not lost if this caller leaves.
         let compiled = tokio::spawn(self.clone().compile()).await;
@@ -169,11 +173,15 @@ impl Code {
 
     async fn compile(self: Arc<Self>) -> Result<Module, ModuleError> {
         let _attempt = self.attempt.lock().await;
-        if let Some(module) = self.compiled.get() {
-            return Ok(module.clone());
+        if let Some(module) = self.compiled() {
+            return Ok(module);
         }
-        let recent = self.failure.lock().clone().filter(|(at, _)| at.elapsed() < RETRY_INTERVAL);
-        if let Some((_, error)) = recent {
+        // The same bytes would fail to compile again.
+        let stands = |(at, error): &(Instant, _)| {
+            matches!(error, ModuleError::Load(_)) || at.elapsed() < RETRY_INTERVAL
+        };
+        let failure = self.failure.lock().clone();
+        if let Some((_, error)) = failure.filter(stands) {
             return Err(error);
         }
         let loaded = self.load().await;

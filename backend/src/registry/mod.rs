@@ -6,6 +6,7 @@
 mod built_in;
 mod changes;
 mod code;
+mod push;
 mod record;
 mod trial;
 mod uses;
@@ -17,7 +18,6 @@ use std::{
 };
 
 pub use built_in::limits;
-pub(crate) use changes::Push;
 pub(crate) use code::{Code, ModuleError, RETRY_INTERVAL, Source};
 use matchwright_host::{Host, Kind};
 use matchwright_service::{
@@ -27,6 +27,7 @@ use matchwright_service::{
 };
 use matchwright_store::{Error, ShelfTable, Store};
 use parking_lot::Mutex;
+pub(crate) use push::Push;
 use tokio::time::Instant;
 pub(crate) use uses::Use;
 
@@ -42,11 +43,14 @@ pub(crate) struct Registry {
     compiler: Arc<Compiler>,
     built_in: BuiltIn,
     pushed: Arc<Followed<Result<Arc<Record>, String>>>,
-    /// By blob, each with when it was last asked for.
-    loaded: Mutex<HashMap<String, (Arc<Code>, Instant)>>,
-    /// What FetchMatches last ran under each name, to run again while its successor compiles.
-    serving: Mutex<HashMap<String, (Entry, Instant)>>,
+    /// By blob.
+    loaded: Mutex<HashMap<String, Asked<Arc<Code>>>>,
+    /// What FetchMatches last ran for each name and pin, to run again while its successor compiles.
+    serving: Mutex<HashMap<(String, Option<u32>), Asked<Entry>>>,
 }
+
+/// With when it was last asked for.
+type Asked<T> = (T, Instant);
 
 /// One version of a module.
 #[derive(Clone)]
@@ -219,10 +223,11 @@ impl Registry {
             _ = self.refresh().await;
         }
         let live = self.find(wanted, kind)?;
-        let FunctionRef::Named { name, version: None } = wanted else { return Ok(live) };
+        let FunctionRef::Named { name, version } = wanted else { return Ok(live) };
         let mut serving = self.serving.lock();
-        let (served, asked) =
-            serving.entry(name.clone()).or_insert_with(|| (live.clone(), Instant::now()));
+        let (served, asked) = serving
+            .entry((name.clone(), *version))
+            .or_insert_with(|| (live.clone(), Instant::now()));
         *asked = Instant::now();
         succeed(served, live);
         Ok(served.clone())
@@ -244,8 +249,8 @@ impl Registry {
     async fn keep_house(self: Arc<Self>) {
         loop {
             let change = self.next_change();
-            self.serving.lock().retain(|name, (served, asked)| {
-                let live = self.version(name, None).filter(|_| asked.elapsed() < IDLE_LIFE);
+            self.serving.lock().retain(|(name, pin), (served, asked)| {
+                let live = self.version(name, *pin).filter(|_| asked.elapsed() < IDLE_LIFE);
                 live.map(|live| succeed(served, live)).is_some()
             });
             self.loaded.lock().retain(|_, (code, asked)| {

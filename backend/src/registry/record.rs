@@ -36,7 +36,6 @@ pub(crate) struct Fallback {
     pub(crate) queue: String,
     pub(crate) to: u32,
     pub(crate) micros: i64,
-    pub(crate) error: String,
 }
 
 impl Record {
@@ -82,6 +81,7 @@ impl Record {
         self.fallbacks.clear();
     }
 
+    /// Without its error, which may name players and so is not kept here for ever.
     pub(crate) fn fallback_of(&self, queue: &str) -> Option<v1::Fallback> {
         let fallback = self.fallbacks.iter().find(|fallback| fallback.queue == queue)?;
         Some(v1::Fallback {
@@ -89,7 +89,7 @@ impl Record {
             from_version: self.live,
             to_version: fallback.to,
             time: Some(Time::from_micros(fallback.micros).into()),
-            error: fallback.error.clone(),
+            error: String::new(),
         })
     }
 }
@@ -104,7 +104,7 @@ mod tests {
     const FROZEN: &str = r#"{"format":1,"is_evaluator":false,"live":2,"latest":2,
         "versions":[{"version":2,"replaced":1,"blob":"module-a","sha256":"ab","bytes":9,
             "push_micros":1,"note":"wider"}],
-        "fallbacks":[{"queue":"duel","to":1,"micros":2,"error":"no"}]}"#;
+        "fallbacks":[{"queue":"duel","to":1,"micros":2}]}"#;
 
     fn frozen() -> Record {
         from_stored(FROZEN.as_bytes()).unwrap()

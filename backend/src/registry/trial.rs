@@ -16,13 +16,9 @@ const NOW: Time = Time::from_micros(1_700_000_000_000_000);
 /// A hundred queues may follow one function, each with parameters of its own.
 const TRIALS: usize = 5;
 
-/// Refuses a module that cannot take the place of the live version in each of `followers`.
-pub(super) fn check_fit(
-    module: &Module,
-    limits: &Limits,
-    followers: &[Use],
-) -> Result<(), Refusal> {
-    for used in followers {
+/// Refuses a module that cannot take the place of the live version in each of the `uses` that follow it.
+pub(super) fn check_fit(module: &Module, limits: &Limits, uses: &[Use]) -> Result<(), Refusal> {
+    for used in uses.iter().filter(|used| used.pin().is_none()) {
         if used.kind != module.kind() {
             let (key, wanted, found) = (used.module_key(), used.kind, module.kind());
             let problem = format!("{key} needs the kind \"{wanted}\", and this is \"{found}\"");

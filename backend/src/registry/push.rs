@@ -1,0 +1,162 @@
+//! A push: the module is compiled and tried, its file is stored, and last its name's record changes.
+
+use bytes::Bytes;
+use matchwright_host::Module;
+use matchwright_model::Id;
+use matchwright_proto::v1;
+
+use super::{
+    Entry, Registry, Source, Use, built_in,
+    changes::check_kind,
+    record::{Record, Version},
+    trial,
+};
+use crate::{recording::sha256, refusal::Refusal, sandbox::off_thread};
+
+const NAMES: usize = 200;
+
+/// Of every kept version of every name. On Redis this is memory.
+const PUSHED_BYTES: usize = 1 << 30;
+
+pub(crate) struct Push {
+    pub(crate) name: String,
+    pub(crate) wasm: Bytes,
+    pub(crate) note: String,
+    pub(crate) stage: bool,
+}
+
+impl Registry {
+    /// `uses` are all that name the function. The caller fills in the reply's `function`.
+    pub(crate) async fn push(
+        &self,
+        push: Push,
+        uses: Vec<Use>,
+    ) -> Result<v1::PushFunctionResponse, Refusal> {
+        let (name, versions, wasm) = (&push.name, self.versions(&push.name), push.wasm.clone());
+        let (sha256, same) = off_thread(move || {
+            let sha256 = sha256(&wasm);
+            let same = versions.into_iter().find(|entry| entry.code.sha256() == sha256);
+            (sha256, same)
+        })
+        .await;
+        let pinned = Vec::from_iter(uses.iter().filter_map(Use::pin));
+        let (module, warnings) = self.vet(&push, same.as_ref(), uses).await?;
+        let (kind, file) =
+            (module.kind(), self.put_file(&push, sha256, same.as_ref(), module).await?);
+
+        let edited =
+            self.edit(name, kind, |record| Ok(enter(record, file.as_ref(), push.stage, &pinned)));
+        let (reply, unused) = match edited.await {
+            Ok(done) => done,
+            // The record may have changed all the same, so the file stays.
+            Err(refusal @ Refusal::Store(_)) => return Err(refusal),
+            Err(refusal) => {
+                self.discard(file.filter(|_| same.is_none())).await;
+                return Err(refusal);
+            }
+        };
+        self.discard(unused).await;
+        let is_staged = push.stage && reply.previous_version != 0;
+        let is_news = reply.created || (!is_staged && reply.version != reply.previous_version);
+        if let Some(entry) = self.version(name, Some(reply.version)).filter(|_| is_news) {
+            let what = if is_staged { "was staged" } else { "was pushed, and is live" };
+            self.announce(&entry, "", what).await;
+        }
+        Ok(v1::PushFunctionResponse { warnings, ..reply })
+    }
+
+    /// Gives the compiled module, and warnings. `same` is the version that has these bytes already.
+    async fn vet(
+        &self,
+        push: &Push,
+        same: Option<&Entry>,
+        uses: Vec<Use>,
+    ) -> Result<(Module, Vec<String>), Refusal> {
+        if same.is_none() {
+            self.check_room(&push.name, push.wasm.len())?;
+        }
+        let module = match same.and_then(|same| same.code.compiled()) {
+            Some(module) => module,
+            None => {
+                let compiled = self.compiler.compile_in_turn(push.wasm.clone()).await;
+                compiled.map_err(|error| Refusal::Invalid(error.to_string()))?
+            }
+        };
+        let live = self.version(&push.name, None);
+        live.iter().try_for_each(|live| check_kind(&push.name, live.kind, module.kind()))?;
+        let (goes_live, limits) = (!push.stage || live.is_none(), self.compiler.limits.clone());
+        off_thread(move || {
+            if goes_live {
+                trial::check_fit(&module, &limits, &uses)?;
+            }
+            trial::try_out(&module, &limits, &uses).map(|warnings| (module, warnings))
+        })
+        .await
+    }
+
+    fn check_room(&self, name: &str, bytes: usize) -> Result<(), Refusal> {
+        let (records, advice) =
+            (self.pushed.all(), "delete functions or versions that are not used");
+        if records.len() >= NAMES && self.record(name)?.is_none() {
+            return Err(Refusal::Full(format!(
+                "{NAMES} names have been pushed, which is the limit; {advice}"
+            )));
+        }
+        let versions =
+            records.iter().filter_map(|(_, it)| (**it).as_ref().ok()).flat_map(|it| &it.versions);
+        if versions.map(|version| version.bytes).sum::<usize>() + bytes > PUSHED_BYTES {
+            return Err(Refusal::Full(format!(
+                "pushed modules would pass the limit of {PUSHED_BYTES} bytes together; {advice}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Gives a version that has no number yet, or `None` for bytes that are built in.
+    async fn put_file(
+        &self,
+        push: &Push,
+        sha256: String,
+        same: Option<&Entry>,
+        module: Module,
+    ) -> Result<Option<Version>, Refusal> {
+        let blob = match same.map(|same| (&same.code, &same.code.source)) {
+            None => format!("module-{}", Id::random()),
+            // Written again, which mends a file that the store has lost.
+            Some((_, Source::Pushed { blob, .. })) => blob.clone(),
+            Some((code, Source::Stock(_) | Source::Config(_))) => {
+                code.adopt(module);
+                return Ok(None);
+            }
+        };
+        let (push_micros, bytes, note) =
+            (self.store.now().await?.micros(), push.wasm.len(), push.note.clone());
+        let version = Version { blob, sha256, bytes, push_micros, note, ..Version::default() };
+        self.store.shelf().put_blob(&version.blob, push.wasm.clone(), None).await?;
+        self.code_of(&version).adopt(module);
+        Ok(Some(version))
+    }
+}
+
+/// Enters a pushed file in its record. Also gives the files that are now of no use.
+fn enter(
+    record: &mut Record,
+    file: Option<&Version>,
+    stage: bool,
+    pinned: &[u32],
+) -> (v1::PushFunctionResponse, Vec<Version>) {
+    let known =
+        file.and_then(|new| record.versions.iter().find(|old| old.sha256 == new.sha256)).cloned();
+    let (previous_version, created) = (record.live, file.is_some() && known.is_none());
+    let (version, unused) = match (file, known) {
+        (None, _) => (built_in::VERSION, Vec::new()),
+        (Some(new), None) => record.add(new.clone(), pinned),
+        // Another push of these bytes came first, so this one's copy is not needed.
+        (Some(new), Some(old)) if old.blob != new.blob => (old.version, vec![new.clone()]),
+        (_, Some(old)) => (old.version, Vec::new()),
+    };
+    if !stage || previous_version == 0 {
+        record.make_live(version);
+    }
+    (v1::PushFunctionResponse { version, created, previous_version, ..Default::default() }, unused)
+}

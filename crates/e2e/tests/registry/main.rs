@@ -1,0 +1,31 @@
+//! Changing functions and queues while they run, and seeing what they did.
+
+mod explain;
+mod functions;
+mod modules;
+mod queues;
+mod recordings;
+mod site;
+
+use matchwright_e2e::*;
+use serde_json::{Value, json};
+use site::*;
+
+const NONE: Value = Value::Null;
+
+/// The module that misbehaves as its parameter `mode` says.
+fn fixture() -> String {
+    let path = repository_file("functions/fixtures/function/function.wasm");
+    format!("functions.fixture.path = {path:?}\n")
+}
+
+/// One field of each item of a list.
+fn column(list: &Value, field: &str) -> Value {
+    list.as_array().into_iter().flatten().map(|item| item[field].clone()).collect()
+}
+
+#[track_caller]
+fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "{part:?} is not in {text:?}");
+}
