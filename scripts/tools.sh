@@ -45,6 +45,21 @@ need_programs() {
     return 1
 }
 
+# The tests find PostgreSQL by its initdb, on PATH or where Debian puts it. Debian's comes first,
+# because under root it runs as another user, who may not be able to read this folder.
+need_postgresql() {
+    have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || from_apt postgresql ||
+        { from_conda_forge postgresql && ln -sf ../postgresql/bin/initdb "$tools/bin/initdb"; } || {
+        echo "Missing: PostgreSQL's server programs. Install them with your package manager." >&2
+        return 1
+    }
+}
+
+need_wasm_target() {
+    [[ -d $(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown ]] ||
+        rustup target add wasm32-unknown-unknown
+}
+
 # need_python REQUIREMENTS_FILE: a virtual environment that has those packages.
 need_python() {
     local venv=$tools/python installed=$tools/python/installed-${1//\//-}
