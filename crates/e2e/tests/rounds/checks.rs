@@ -34,13 +34,16 @@ async fn a_decline_returns_the_others_who_then_play(backing: Backing) {
         json!([3, 1, ["bob"]])
     );
     assert!(!accepted.to_string().contains("\"cat\""), "opponents stay hidden: {accepted}");
-    assert_ne!(answer(&duo, "accept", json!({"player": "cat"})).await.0, 200);
+    assert_refused(answer(&duo, "accept", json!({"player": "cat"})).await, 400, "cat");
     assert_eq!(answer(&duo, "decline", json!({"player": "bob"})).await.1["state"], "CANCELLED");
     let ended = confirm(&live, &first).await;
     assert_eq!((ended.state(), &*ended.reason), (LeaseState::Ended, "a player declined the match"));
-    assert_ne!(answer(&cat, "accept", json!({})).await.0, 200);
-    let (status, refusal) = live.http("POST /v1/tickets", player("q", "bob", 1500.0)).await;
-    assert!(status != 200 && refusal.to_string().contains("cooldown"), "{refusal}");
+    assert_eq!(answer(&cat, "accept", json!({})).await.0, 400);
+    assert_refused(
+        live.http("POST /v1/tickets", player("q", "bob", 1500.0)).await,
+        400,
+        "cooldown",
+    );
 
     let ann = live.enqueue(player("q", "ann", 1500.0)).await;
     let second = claim(&live, "q").await;
@@ -65,7 +68,11 @@ async fn a_no_show_is_expired_and_cools(backing: Backing) {
     assert_eq!(ended.await.reason, "a player did not accept the match in time");
     let ticket = shown(&live, &ann).await;
     assert!(ticket["state"] == "EXPIRED" && ticket["reason"].to_string().contains("in time"));
-    assert_ne!(live.http("POST /v1/tickets", player("q", "ann", 1500.0)).await.0, 200);
+    assert_refused(
+        live.http("POST /v1/tickets", player("q", "ann", 1500.0)).await,
+        400,
+        "cooldown",
+    );
 }
 
 async fn a_ticket_whose_heartbeats_stop_expires(backing: Backing) {

@@ -15,7 +15,7 @@ function steps.claim_tickets(claim)
   if not can_claim(versions) then return false end
   local edited = {}
   if backfill then
-    if not join_backfill(backfill, versions) then return false end
+    if not backfilling().join_backfill(backfill, versions) then return false end
     for _, edit in ipairs(backfill[4]) do edited[edit[1]] = edit[2] end
   end
   for _, version in ipairs(versions) do

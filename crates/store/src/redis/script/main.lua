@@ -2,20 +2,26 @@
 
 local DEADLINES_PER_RUN = 1000
 
-local ON_DEADLINE = {
-  [TICKET] = { tickets, ticket_is_due },
-  [MATCH] = { matches, match_is_due },
-  [BACKFILL] = { backfills, steps.delete_backfill },
-  [OPENING] = { openings, steps.close_seats },
-  [COOLDOWN] = { cooldowns, forget_offences },
-  [OUTAGES] = { outages, function(queue) remove_record(OUTAGES, outages, queue) end },
-  [NOTE] = { notes, function(name) remove_record(NOTE, notes, name) end },
-}
+local function step_of(kind)
+  for place = #parts, 1, -1 do
+    if steps[kind] then break end
+    parts[place]()
+  end
+  return steps[kind]
+end
 
 local due = redis.call('ZRANGEBYSCORE', DEADLINES, '-inf', digits(now), 'LIMIT', 0, DEADLINES_PER_RUN)
+-- Each kind's table, and what its deadline does. With nothing to do, it removes the record.
+local on_deadline = #due > 0 and {
+  [TICKET] = { tickets, ticket_is_due },
+  [MATCH] = { matches, match_is_due },
+  [BACKFILL] = { backfills, function(id) step_of('delete_backfill')(id) end },
+  [OPENING] = { openings, function(id) seating().close_seats(id) end },
+  [COOLDOWN] = { cooldowns }, [OUTAGES] = { outages }, [NOTE] = { notes },
+}
 for _, name in ipairs(due) do
-  local records, apply = unpack(ON_DEADLINE[string.sub(name, 1, 1)] or {})
-  local id = string.sub(name, 2)
+  local kind, id = string.sub(name, 1, 1), string.sub(name, 2)
+  local records, apply = unpack(on_deadline[kind] or NOTHING)
   local record = records and get(records, id)
   if not records then
     -- A later version's, during an upgrade. It is put off, so that it cannot crowd out ours.
@@ -24,7 +30,7 @@ for _, name in ipairs(due) do
     moved_deadlines[name] = false
   elseif record.due and record.due <= now then
     -- Checked again because an earlier deadline may have moved this one.
-    apply(id, record)
+    if apply then apply(id, record) else remove_record(kind, records, id) end
   end
 end
 if #due == DEADLINES_PER_RUN then
@@ -47,8 +53,8 @@ local function answer(request)
   if is_full and BRINGS_DATA[kind] then return false end
   -- Even a repeat that changes nothing writes, so that waiting for replicas covers the original.
   if not PROMISES_NOTHING[kind] then save_meta() end
-  local outputs = {}
-  for place, step in ipairs(request) do outputs[place] = steps[kind](unpack(step, 2)) or false end
+  local outputs, take = {}, step_of(kind)
+  for place, step in ipairs(request) do outputs[place] = take(unpack(step, 2)) or false end
   return outputs
 end
 

@@ -46,7 +46,7 @@ end
 function void_match(id, setback)
   local match = get(matches, id)
   if not (match and match.lease_end) then return end
-  if match.joins then free_seats(id, match.joins) end
+  if match.joins then seating().free_seats(id, match.joins) end
   match.setback, match.traits = setback, false
   put(match_bodies, id, false)
   for _, ticket in ipairs((settle(id, match, ended_age))) do
@@ -55,21 +55,10 @@ function void_match(id, setback)
   end
 end
 
-local function new_check(window, ticket_ids)
-  -- Who has yet to accept, by ticket. A ticket that names no players has one with no name.
-  local awaited, players = {}, 0
-  for _, id in ipairs(ticket_ids) do
-    local party = get(tickets, id).players
-    awaited[id] = #party > 0 and party or { '' }
-    players = players + #awaited[id]
-  end
-  return { window = window, awaited = awaited, players = players, missing = players }
-end
-
 function steps.claim_match(new)
   local lease, duration, versions, body, traits, ready_check, joins = unpack(new)
   local id = lease[1]
-  if not can_claim(versions) or joins and not take_seats(id, joins, versions) then return false end
+  if not can_claim(versions) or joins and not seating().take_seats(id, joins, versions) then return false end
   local match = { token = lease[2], tickets = {}, players = {}, lease_end = now + duration, traits = traits, joins = joins }
   local with = { match = id }
   for place, version in ipairs(versions) do
@@ -77,7 +66,7 @@ function steps.claim_match(new)
     extended(match.players, get(tickets, version[1]).players)
     enter(version[1], PROPOSED, 'claimed', with)
   end
-  match.check = ready_check and new_check(ready_check, match.tickets)
+  match.check = ready_check and checks().new_check(ready_check, match.tickets)
   put(match_bodies, id, body)
   await_held(id, match)
   return true
@@ -120,7 +109,7 @@ function steps.assign_match(given)
   end
   local held, players = settle(id, match, match_age)
   if joins then
-    fill_seats(id, joins, get(match_bodies, id))
+    seating().fill_seats(id, joins, get(match_bodies, id))
     put(match_bodies, id, false)
     seat(joins[1], held, players, private, 'joined')
   else
@@ -141,7 +130,14 @@ local function remove_match(id, match)
   put(match_bodies, id, false)
   for _, player in ipairs(match.players) do unlink(player_matches, player, id) end
   -- Only a match whose roster has changed can have had seats open.
-  if match.revision > 1 then steps.close_seats(id) end
+  if match.revision > 1 then seating().close_seats(id) end
+end
+
+local function match_is_due(id, match)
+  if not match.lease_end then return remove_match(id, match) end
+  -- Players are blamed only if their director was there until the end.
+  if runs_out(match) and runs_out(match) <= match.lease_end then return checks().fail_check(id, match) end
+  void_match(id, 'lapsed')
 end
 
 function steps.get_match(id)
@@ -152,28 +148,5 @@ function steps.get_match(id)
     match.finished or false,
   }
   return { record, match.joined or NOTHING }
-end
-
-function steps.erase_from_match(id, revision, roster, player)
-  local match, opening = running(id), get(openings, id)
-  if not (match and replace_roster(id, match, revision, roster)) then return false end
-  local function is_other(name) return name ~= player end
-  match.private = those(match.private, function(entry) return is_other(entry[2]) end)
-  match.players = those(match.players, is_other)
-  unlink(player_matches, player, id)
-  if opening then
-    opening.players = those(opening.players, is_other)
-    save_opening(id, opening)
-  end
-  return true
-end
-
-function steps.finish_match(id)
-  local match = running(id)
-  if not match then return false end
-  match.finished = true
-  put(matches, id, match)
-  steps.close_seats(id)
-  return steps.get_match(id)
 end
 

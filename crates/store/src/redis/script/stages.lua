@@ -5,11 +5,16 @@ local COUNTERS = { 'searching', 'proposed', 'confirming', 'assigned' }
 local NOTHING = {}
 
 -- In matches.lua and checks.lua.
-local void_match, shown_check, decline
+local void_match, checks
 
 local function is_finished(ticket) return ticket.state >= ASSIGNED end
 local function has_ended(ticket) return ticket.state >= CANCELLED end
 local function held_by(ticket) return not is_finished(ticket) and ticket.match end
+
+local function running(id)
+  local match = id and get(matches, id)
+  return match and match.assignment and get(match_bodies, id) and match
+end
 
 -- Of two times, either of which may be absent.
 local function earlier(a, b)

@@ -17,6 +17,19 @@ local LOG, DEADLINES, TURNS, LISTINGS = KEYS[2], KEYS[3], KEYS[4], KEYS[15]
 -- The steps, by the names that operation.rs gives them.
 local steps = {}
 
+-- Each run makes every function anew, which costs as much as a few steps. So the parts that a plain
+-- ticket never needs are made when they are first called for.
+local parts = {}
+
+local function on_demand(make)
+  local made
+  parts[#parts + 1] = function()
+    made = made or make() or true
+    return made
+  end
+  return parts[#parts]
+end
+
 local function digits(number)
   return string.format('%d', number)
 end
@@ -33,7 +46,7 @@ end
 -- Adds to a list, which may be absent.
 local function extended(list, more)
   list = list or {}
-  for _, item in ipairs(more) do list[#list + 1] = item end
+  for place = 1, #more do list[#list + 1] = more[place] end
   return list
 end
 
@@ -56,16 +69,18 @@ end
 
 local function decode(from, stored)
   if not (stored and from.fields) then return stored end
-  local values, record = cmsgpack.unpack(stored), {}
-  for place, field in ipairs(from.fields) do record[field] = values[place] end
-  record.stored = values
+  local values, fields = cmsgpack.unpack(stored), from.fields
+  local record = { stored = values }
+  for place = 1, #fields do
+    if values[place] then record[fields[place]] = values[place] end
+  end
   return record
 end
 
 local function encode(into, value)
   if not into.fields then return value end
-  local values = value.stored or {}
-  for place, field in ipairs(into.fields) do values[place] = value[field] or false end
+  local values, fields = value.stored or {}, into.fields
+  for place = 1, #fields do values[place] = value[fields[place]] or false end
   return cmsgpack.pack(values)
 end
 

@@ -26,9 +26,12 @@ function steps.get_ticket(id)
   return {
     id, ticket.state, ticket.sequence, ticket.revision, ticket.created, waited, get(ticket_bodies, id),
     ticket.state == ASSIGNED and get(assignments, id), ticket.match or false, ticket.reason or false,
-    ticket.version, ticket.ending or false, ticket.state == CONFIRMING and shown_check(id, ticket),
+    ticket.version, ticket.ending or false, ticket.state == CONFIRMING and checks().shown_check(id, ticket),
   }
 end
+
+-- `meta.cooling` is the end of the last cooldown. It spares a read where there are none.
+local function anyone_cools() return (meta.cooling or 0) > now end
 
 function steps.create_ticket(new)
   local id, body, players, key, repeats_ended, heartbeat_timeout = unpack(new)
@@ -40,7 +43,7 @@ function steps.create_ticket(new)
     local other = get(player_tickets, player)
     if steps.get_ticket(other) and not is_finished(get(tickets, other)) then return { 'busy', { player, other } } end
     -- The longest, because that is when the party can queue.
-    local left = cooldown_left(player)
+    local left = anyone_cools() and by_player().cooldown_left(player)
     if left and (not cooling or left >= cooling[2]) then cooling = { player, left } end
   end
   if cooling then return { 'cooling', cooling } end
@@ -96,7 +99,8 @@ function steps.heartbeat(id, refresh)
 end
 
 local function withdraw(id, ticket)
-  if not decline(id, ticket) then pull_into(id, CANCELLED, 'cancelled', 'other_left') end
+  if ticket.state == CONFIRMING and checks().decline(id, ticket) then return end
+  pull_into(id, CANCELLED, 'cancelled', 'other_left')
 end
 
 function steps.cancel_ticket(id)
