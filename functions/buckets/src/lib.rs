@@ -1,6 +1,5 @@
 //! The stock match function `buckets`: casual matches from categories, with bots as a last resort.
 
-mod backfills;
 mod features;
 mod measure;
 mod params;
@@ -27,7 +26,10 @@ impl MatchFunction for Buckets {
             .map(|feature| feature.place(input, &mut seekers, output))
             .collect();
         if self.join_backfills {
-            backfills::join(input, shape, &features, &mut seekers, output);
+            let shares_categories = |ticket: usize, backfill: usize| {
+                features.iter().all(|f| f.tickets[ticket] & f.backfills[backfill] != 0)
+            };
+            seekers.join_backfills(input, shape, None, &shares_categories, output);
         }
 
         let (sorted, balanced) = (

@@ -116,6 +116,7 @@ impl Round<'_> {
     }
 
     /// The same for `(a, b)` as for `(b, a)`.
+    #[inline(always)]
     pub(crate) fn cost(&self, a: usize, b: usize) -> f64 {
         let weights = &self.params.cost;
         let mut cost = weights.rating_gap * (self.gap(a, b) + self.rematch_penalty(a, b));

@@ -6,7 +6,7 @@ mod params;
 
 use matchwright_sdk::{
     RowLists,
-    matching::{IdLists, Lanes, Needs, Obstacle, Seekers, log_absent},
+    matching::{IdLists, Lanes, Needs, Obstacle, Seekers, Shape, log_absent},
     prelude::*,
     serde_json::Value,
 };
@@ -17,7 +17,15 @@ const PAIR_WORTH: f64 = 1000.0;
 
 impl MatchFunction for Duel {
     fn run(&self, input: &Input, output: &mut Output) -> Result {
-        let seekers = Seekers::read(input, &self.rules, Needs::rated(self.max_party_size), output);
+        let mut seekers =
+            Seekers::read(input, &self.rules, Needs::rated(self.max_party_size), output);
+        seekers.join_backfills(
+            input,
+            Shape::new(2, self.max_party_size),
+            None,
+            &|_, _| true,
+            output,
+        );
         let ratings: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].rating).collect();
         let sizes: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].size as u32).collect();
         let mut lanes = Lanes::new(&seekers, &ratings, &sizes);
@@ -80,7 +88,16 @@ impl Round<'_> {
     }
 
     /// In rating points.
+    #[inline(always)]
     fn rematch_penalty(&self, a: usize, b: usize) -> f64 {
+        if self.recent.is_none() && self.listed_recent.is_none() {
+            0.0
+        } else {
+            self.penalty_if_met(a, b)
+        }
+    }
+
+    fn penalty_if_met(&self, a: usize, b: usize) -> f64 {
         if self.listed_recent.as_ref().is_some_and(|lists| lists.between(a, b)) {
             return self.params.rematch_penalty;
         }
@@ -94,12 +111,11 @@ impl Round<'_> {
         let (older, newer) = (a.min(b), a.max(b));
         let (params, seekers) = (self.params, &self.seekers);
         let (gap, rematch) = (self.gap(a, b), self.rematch_penalty(a, b));
-        let pings = seekers.regions().of_pair(a, b).unwrap_or_default();
-        let latency_cost = params.latency_weight * pings.0.max(pings.1);
         let wait_bonus = params.wait_weight * (seekers[a].wait + seekers[b].wait);
         let (window, cost) = (seekers.window(a, b), self.cost(a, b));
 
         let mut proposal = self.seekers.propose(&[older, newer], output);
+        let latency_cost = params.latency_weight * self.seekers.proposed_rtt_ms();
         proposal.team([older]).team([newer]);
         proposal.score(PAIR_WORTH - gap - latency_cost + wait_bonus - rematch);
         proposal.explain("rating_gap", gap).explain("rating_window", window);

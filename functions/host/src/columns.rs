@@ -48,15 +48,25 @@ pub(crate) struct Dictionary<'a> {
     last: u32,
 }
 
+/// For a text as short as a region's name, `==` spends longer on its call than on the bytes.
+#[inline]
+fn same(a: &str, b: &str) -> bool {
+    match a.len() {
+        ..=8 => a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b),
+        _ => a == b,
+    }
+}
+
 impl<'a> Dictionary<'a> {
     pub(crate) fn with_capacity(texts: usize) -> Self {
         let codes = HashMap::with_capacity_and_hasher(texts, Default::default());
         Self { codes, entries: Vec::with_capacity(texts), last: 0 }
     }
 
+    #[inline]
     pub(crate) fn code(&mut self, text: &'a str) -> u32 {
         let guess = self.entries.get(self.last as usize).map(|&(_, follower)| follower);
-        let code = guess.filter(|&code| self.entries[code as usize].0 == text);
+        let code = guess.filter(|&code| same(self.entries[code as usize].0, text));
         let code = code.unwrap_or_else(|| {
             let code = *self.codes.entry(text).or_insert_with(|| {
                 self.entries.push((text, 0));
@@ -76,7 +86,6 @@ impl<'a> Dictionary<'a> {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Texts<'a> {
     dictionary: Dictionary<'a>,
     codes: Vec<u32>,
@@ -84,6 +93,16 @@ pub(crate) struct Texts<'a> {
 }
 
 impl<'a> Texts<'a> {
+    pub(crate) fn with_capacity(rows: usize) -> Self {
+        let (codes, present) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
+        Self { dictionary: Dictionary::default(), codes, present }
+    }
+
+    pub(crate) fn push_absent(&mut self, rows: usize) {
+        self.codes.resize(self.codes.len() + rows, 0);
+        self.present.resize(self.codes.len(), 0);
+    }
+
     pub(crate) fn push(&mut self, text: Option<&'a str>) {
         self.codes.push(text.map_or(0, |text| self.dictionary.code(text)));
         self.present.push(text.is_some().into());
@@ -109,9 +128,24 @@ pub(crate) struct Ragged<'a> {
 }
 
 impl<'a> Ragged<'a> {
-    pub(crate) fn new(memory_limit: usize) -> Self {
-        let (dictionary, codes, values, present) = Default::default();
-        Self { dictionary, offsets: vec![0], codes, values, present, memory_limit }
+    pub(crate) fn new(rows: usize, memory_limit: usize) -> Self {
+        let (dictionary, codes, values) = Default::default();
+        let (mut offsets, present) = (Vec::with_capacity(rows + 1), Vec::with_capacity(rows));
+        offsets.push(0);
+        Self { dictionary, offsets, codes, values, present, memory_limit }
+    }
+
+    /// Adds rows that have no list or map.
+    pub(crate) fn with_absent(mut self, rows: usize) -> Self {
+        self.offsets.resize(self.offsets.len() + rows, self.codes.len() as u32);
+        self.present.resize(self.present.len() + rows, 0);
+        self
+    }
+
+    /// Makes room for so many keys and values.
+    pub(crate) fn reserve_entries(&mut self, entries: usize) {
+        self.codes.reserve(entries);
+        self.values.reserve(entries);
     }
 
     pub(crate) fn push_list(&mut self, list: Option<&'a [Text]>) {
@@ -127,6 +161,27 @@ impl<'a> Ragged<'a> {
             self.values.extend(map.iter().map(|(_, value)| value));
         }
         self.end_row(map.is_some());
+    }
+
+    /// A row for each map, with an empty one as absent. The caller has checked that they fit.
+    pub(crate) fn push_maps(&mut self, maps: &[&'a [(Text, f64)]]) {
+        for map in maps {
+            self.values.extend(map.iter().map(|(_, value)| value));
+        }
+        let mut before: &[(Text, f64)] = &[];
+        for &map in maps {
+            let repeats = map.len() == before.len()
+                && map.iter().zip(before).all(|((key, _), (earlier, _))| same(key, earlier));
+            for (key, _) in map {
+                let code = match repeats {
+                    true => self.codes[self.codes.len() - map.len()],
+                    false => self.dictionary.code(key),
+                };
+                self.codes.push(code);
+            }
+            self.end_row(!map.is_empty());
+            before = map;
+        }
     }
 
     pub(crate) fn into_lists(self) -> Result<wire::TextListColumn, RunError> {
@@ -173,7 +228,7 @@ mod tests {
     fn a_column_stops_growing_once_it_cannot_fit() {
         let tags = ["a".into(), "b".into()];
         let column = |rows| {
-            let mut column = Ragged::new(16);
+            let mut column = Ragged::new(rows, 16);
             (0..rows).for_each(|_| column.push_list(Some(&tags)));
             column
         };

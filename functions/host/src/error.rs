@@ -54,7 +54,7 @@ pub enum RunError {
     Returned(String),
     #[error("the module stopped: {0}")]
     Aborted(String),
-    #[error("the module crashed: {0}; run it natively, under `cargo test`, to find the line")]
+    #[error("the module crashed: {0}; run it natively, in its own tests, to find the line")]
     Trapped(String),
     #[error(
         "the module used up its {limit} units of fuel; look for an endless loop or for work that \

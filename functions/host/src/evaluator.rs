@@ -97,7 +97,7 @@ impl Job {
     }
 
     fn texts<'a>(&'a self, read: fn(&'a Candidate) -> Option<&'a str>) -> wire::TextColumn {
-        let mut column = Texts::default();
+        let mut column = Texts::with_capacity(self.input.candidates.len());
         self.input.candidates.iter().for_each(|candidate| column.push(read(candidate)));
         column.finish()
     }

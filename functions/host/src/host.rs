@@ -1,17 +1,17 @@
-use std::{borrow::Cow, fmt, sync::Arc};
+use std::{borrow::Cow, fmt, path::Path, sync::Arc};
 
 use wasmparser::Parser;
 use wasmtime::{
-    Config, Engine, Store,
+    Store,
     component::{Component, Linker},
 };
 use wit_component::ComponentEncoder;
 
 use crate::{
-    Evaluator, Limits, LoadError, MatchFunction, RunError,
+    Evaluator, Limits, LoadError, MatchFunction, RunError, cache,
+    engine::ENGINE,
     error::message,
     evaluator, function, inspect,
-    limits::STACK_BYTES,
     sandbox::{Sandbox, State},
 };
 
@@ -21,6 +21,7 @@ pub struct Host {
     sandbox: Sandbox,
     functions: Arc<Linker<State<function::Job>>>,
     evaluators: Arc<Linker<State<evaluator::Job>>>,
+    cache: Option<Arc<Path>>,
 }
 
 /// A compiled module. Clones share its code, and any number of runs may use it at once.
@@ -42,28 +43,31 @@ impl Host {
     ///
     /// On a processor that wasmtime cannot compile for.
     pub fn new() -> Self {
-        Self::try_new().expect("wasmtime supports this machine")
+        Self::try_new().expect("the contract's calls have distinct names")
     }
 
     fn try_new() -> wasmtime::Result<Self> {
-        let mut config = Config::new();
-        config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(STACK_BYTES);
-        // Without these, the same run could give different answers on different processors.
-        config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
-        let engine = Engine::new(&config)?;
+        let engine = ENGINE.clone();
         Ok(Self {
             functions: function::linker(&engine)?.into(),
             evaluators: evaluator::linker(&engine)?.into(),
             sandbox: Sandbox::new(engine),
+            cache: None,
         })
+    }
+
+    /// Keeps compiled code in a folder of its own, up to 1 GiB, which processes may share. Whoever
+    /// can write there can run code outside the sandbox.
+    #[must_use]
+    pub fn with_cache(self, folder: impl AsRef<Path>) -> Self {
+        Self { cache: Some(folder.as_ref().into()), ..self }
     }
 
     /// Checks and compiles a component, or a core module built with wit-bindgen. That takes from
     /// a fraction of a second to many seconds, so keep it off the request path.
     pub fn load(&self, wasm: &[u8]) -> Result<Module, LoadError> {
         let kind = inspect::kind_of(wasm)?;
-        let component = Component::from_binary(&self.sandbox.engine, &as_component(wasm)?)
-            .map_err(|error| LoadError::Invalid(describe(error)))?;
+        let component = self.compile(wasm)?;
         let sandbox = self.sandbox.clone();
         let module = match kind {
             Kind::Function => {
@@ -74,6 +78,19 @@ impl Host {
             }
         };
         module.map_err(|error| LoadError::Mismatch(describe(error)))
+    }
+
+    fn compile(&self, wasm: &[u8]) -> Result<Component, LoadError> {
+        let engine = &self.sandbox.engine;
+        let cached = self.cache.as_deref().map(|folder| cache::Entry::of(engine, folder, wasm));
+        if let Some(component) = cached.as_ref().and_then(cache::Entry::read) {
+            return Ok(component);
+        }
+        let component = Component::from_binary(engine, &as_component(wasm)?)
+            .map_err(|error| LoadError::Invalid(describe(error)))?;
+        // A folder that is full or read-only costs only time.
+        _ = cached.map(|cached| cached.write(&component));
+        Ok(component)
     }
 }
 

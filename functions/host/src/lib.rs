@@ -6,8 +6,10 @@
 
 mod alarm;
 mod bindings;
+mod cache;
 mod calls;
 mod columns;
+mod engine;
 mod error;
 mod evaluator;
 mod function;

@@ -6,6 +6,12 @@ pub const MODULE_BYTES: usize = 64 << 20;
 /// A run's call stack. Run modules on threads that have at least twice this much.
 pub const STACK_BYTES: usize = 512 << 10;
 
+/// What one run may instantiate. A Python component has a few dozen instances and one memory.
+pub(crate) const INSTANCES: usize = 256;
+pub(crate) const MEMORIES: usize = 2;
+pub(crate) const TABLES: usize = 8;
+pub(crate) const TABLE_ROWS: usize = 1 << 17;
+
 /// What one proposal carries beside its tickets, so that a match always fits a gRPC message.
 pub(crate) const PROPOSAL_BYTES: usize = 1 << 20;
 

@@ -28,6 +28,8 @@ pub struct Round {
     pub evaluator_logs: Vec<String>,
     /// Of the match function's call alone.
     pub cost: Cost,
+    /// `None` when there was nothing to evaluate.
+    pub evaluator_cost: Option<Cost>,
 }
 
 #[derive(Debug)]
@@ -51,7 +53,7 @@ impl Matcher {
     /// The evaluator gets the input's time and seed.
     pub fn round(&self, input: Arc<Input>) -> Round {
         let run = self.function.run(input.clone(), &self.limits);
-        let mut evaluator_logs = Vec::new();
+        let (mut evaluator_logs, mut evaluator_cost) = (Vec::new(), None);
         let outcome = run.result.map_err(RoundError::Function).and_then(|output| {
             if output.proposals.is_empty() {
                 return Ok(Decision { output, matches: Vec::new() });
@@ -64,11 +66,11 @@ impl Matcher {
                 seed: input.seed,
             };
             let judged = self.evaluator.run(candidates, &self.limits);
-            evaluator_logs = judged.logs;
+            (evaluator_logs, evaluator_cost) = (judged.logs, Some(judged.cost));
             let accepted = judged.result.map_err(RoundError::Evaluator)?;
             let matches = accepted.iter().map(|&place| output.proposals[place].clone()).collect();
             Ok(Decision { output, matches })
         });
-        Round { outcome, logs: run.logs, evaluator_logs, cost: run.cost }
+        Round { outcome, logs: run.logs, evaluator_logs, cost: run.cost, evaluator_cost }
     }
 }

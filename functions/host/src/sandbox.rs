@@ -14,11 +14,8 @@ use crate::{
     alarm::Alarm,
     calls::Calls,
     error::{escaped, message},
+    limits::{INSTANCES, MEMORIES, TABLE_ROWS, TABLES},
 };
-
-/// A Python component has a few dozen instances and one memory.
-const INSTANCES: usize = 256;
-const MEMORIES: usize = 8;
 
 /// What a run did. The logs and the cost are there even when it failed.
 #[derive(Debug)]
@@ -196,7 +193,7 @@ impl ResourceLimiter for Memory {
         to: usize,
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        self.grow((to - from).saturating_mul(size_of::<u64>()))
+        Ok(self.grow((to - from).saturating_mul(size_of::<u64>()))? && to <= TABLE_ROWS)
     }
 
     fn instances(&self) -> usize {
@@ -205,5 +202,9 @@ impl ResourceLimiter for Memory {
 
     fn memories(&self) -> usize {
         MEMORIES
+    }
+
+    fn tables(&self) -> usize {
+        TABLES
     }
 }

@@ -71,6 +71,15 @@ impl Numbers {
         self.0.present.contains(&1)
     }
 
+    pub(crate) fn all(&self) -> bool {
+        !self.0.present.contains(&0)
+    }
+
+    /// With 0 for the rows that have none.
+    pub(crate) fn into_values(self) -> Vec<f64> {
+        self.0.values
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Option<f64>> + Clone {
         (0..self.0.present.len()).map(|row| self.get(row))
     }

@@ -206,7 +206,7 @@ impl Pings {
     }
 
     /// A player's pings, in the order of the regions' names.
-    #[inline]
+    #[inline(always)]
     pub fn of(&self, player: usize) -> impl ExactSizeIterator<Item = Ping> + Clone {
         let span = self.rtt_ms.keys().span(player);
         let quality =

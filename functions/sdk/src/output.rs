@@ -92,7 +92,11 @@ impl Default for wire::Strings {
 impl Sparse<wire::Strings> {
     #[inline]
     pub(crate) fn push_str(&mut self, owner: u32, text: &str) {
-        self.values.utf8.extend_from_slice(text.as_bytes());
+        // In WebAssembly a copy is a call into the host, which is too dear for a region's name.
+        match text.len() {
+            ..=16 => text.bytes().for_each(|byte| self.values.utf8.push(byte)),
+            _ => self.values.utf8.extend_from_slice(text.as_bytes()),
+        }
         self.end(owner);
     }
 
@@ -116,7 +120,7 @@ impl Sparse<wire::Strings> {
 
 /// Compares eight bytes at a time. In WebAssembly `==` takes them one by one, and that showed as
 /// a twentieth of a whole run.
-#[inline]
+#[inline(always)]
 fn same(a: &str, b: &str) -> bool {
     let (a, b) = (a.as_bytes(), b.as_bytes());
     let word = |bytes: &[u8; 8]| u64::from_ne_bytes(*bytes);
@@ -139,14 +143,24 @@ pub(crate) struct Named<Column> {
 }
 
 impl<Column: Default> Named<Column> {
+    /// Inlined, so that a literal name is compared without a loop.
+    #[inline(always)]
     pub(crate) fn column(&mut self, name: &str) -> &mut Column {
-        let mut places = (self.next..self.columns.len()).chain(0..self.next);
-        let place = places.find(|&place| same(&self.columns[place].0, name)).unwrap_or_else(|| {
-            self.columns.push((name.into(), Column::default()));
-            self.columns.len() - 1
-        });
+        let place = match self.columns.get(self.next) {
+            Some((expected, _)) if same(expected, name) => self.next,
+            _ => self.find_or_add(name),
+        };
         self.next = place + 1;
         &mut self.columns[place].1
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, name: &str) -> usize {
+        let mut places = (self.next..self.columns.len()).chain(0..self.next);
+        places.find(|&place| same(&self.columns[place].0, name)).unwrap_or_else(|| {
+            self.columns.push((name.into(), Column::default()));
+            self.columns.len() - 1
+        })
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &(String, Column)> {

@@ -43,7 +43,7 @@ impl<'a> Proposal<'a> {
     }
 
     /// Adds a named number to the explanation: a gap, a window, a term of the score.
-    #[inline]
+    #[inline(always)]
     pub fn explain(&mut self, name: &str, value: f64) -> &mut Self {
         self.output.explained.column(name).push(self.number, value);
         self

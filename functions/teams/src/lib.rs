@@ -15,6 +15,7 @@ impl MatchFunction for Teams {
         let mut seekers = Seekers::read(input, &self.rules, Needs::rated(shape.team_size), output);
         let roles = (!self.roles.is_empty())
             .then(|| Roles::read(input, &self.role_attribute, &self.roles, &mut seekers, output));
+        seekers.join_backfills(input, shape, roles.as_ref(), &|_, _| true, output);
         let ratings: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].rating).collect();
         let mut builder = LobbyBuilder::new(&seekers, ratings.clone(), ratings, roles)
             .prefer_premades(self.prefer_premades);

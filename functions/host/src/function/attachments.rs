@@ -35,6 +35,7 @@ impl Job {
         texts: &wire::Strings,
         column: fn(&mut Sheet) -> &mut Chains<Text>,
     ) -> Checked {
+        column(&mut self.sheet).reserve(proposals.len());
         for (proposal, text) in side_by_side(proposals, texts.unpack()?)? {
             let proposal = self.attach(proposal, Chains::<Text>::ITEM_BYTES + text.len())?;
             column(&mut self.sheet).push(proposal, text.into());
@@ -46,6 +47,7 @@ impl Job {
         // The name is kept once, but every match that is delivered repeats it.
         let bytes = Chains::<(u32, f64)>::ITEM_BYTES + name.len();
         let name = self.add_name(name)?;
+        self.sheet.explained.reserve(values.len());
         for (proposal, value) in side_by_side(proposals, values)? {
             let proposal = self.attach(proposal, bytes)?;
             self.sheet.explained.push(proposal, (name, value));

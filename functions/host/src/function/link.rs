@@ -62,7 +62,7 @@ fn link_input(calls: &mut Calls<'_, Job>) -> wasmtime::Result<()> {
     calls.query("tags", |s, (_, table): Whole| s.job.reader.tags(table).into_lists())?;
 
     calls.query("party-offsets", |s, _: (This,)| Ok(s.job.reader.party_offsets().to_vec()))?;
-    calls.query("pings", |s, _: (This,)| s.job.reader.pings().into_maps())?;
+    calls.query("pings", |s, _: (This,)| s.job.reader.pings())?;
     calls.query("ping-quality", |s, _: (This,)| s.job.reader.ping_quality())?;
     calls.query("recent-opponents", |s, _: (This,)| {
         Ok(s.job.reader.recent_opponents(&mut s.surcharge))

@@ -1,6 +1,7 @@
 //! Match functions: their input, their calls and their output.
 
 mod attachments;
+mod census;
 mod input;
 mod job;
 mod link;

@@ -96,6 +96,11 @@ impl Proposal {
         self.sheet.notes.of(self.number).map(|note| note.as_str())
     }
 
+    /// How many seats go to bots.
+    pub fn bots(&self) -> usize {
+        self.sheet.bots.of(self.number).count()
+    }
+
     pub fn backfill(&self) -> Option<&ProposedBackfill> {
         self.sheet.backfills.get(&self.number)
     }
@@ -137,13 +142,13 @@ impl Proposal {
                     v1::Seat {
                         id,
                         ticket_id: ticket.id.as_str().into(),
-                        bot: false,
                         properties: properties.remove(&Holder::Player { row, place }),
                         attributes,
                         rtt_ms,
                         wait_seconds: Some(
                             input.now.since(ticket.fields.create_time).as_secs_f64(),
                         ),
+                        ..Default::default()
                     }
                 }));
             }

@@ -1,11 +1,18 @@
 //! Answers a function's questions about its input.
 
-use std::{cell::OnceCell, collections::BTreeMap, sync::Arc};
+use std::{
+    cell::{Cell, OnceCell},
+    collections::BTreeMap,
+    sync::Arc,
+};
 
 use matchwright_model::{Attributes, Backfill, Fields, Player, Ticket, Value};
 use prost_types::Any;
 
-use super::Input;
+use super::{
+    Input,
+    census::{Census, ValueKind},
+};
 use crate::{
     RunError,
     bindings::wire::{self, Table},
@@ -17,9 +24,18 @@ use crate::{
 /// Hashing a player's id.
 const LOOKUP_FUEL: u64 = 100;
 
+/// Tickets lie scattered in memory. Short loops over so many at a time let the processor wait for
+/// them together, and they are still in its cache for the next loop.
+const BATCH: usize = 64;
+
 pub(super) struct Reader {
     pub(super) input: Arc<Input>,
     party_offsets: OnceCell<Vec<u32>>,
+    has_read: Cell<bool>,
+    /// By table.
+    censuses: OnceCell<[Census; 3]>,
+    /// Each ticket's pings, counted over its players.
+    ping_counts: OnceCell<Vec<u32>>,
     memory_limit: usize,
 }
 
@@ -55,12 +71,6 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// A list or a map. Search fields hold neither, and not reading them saves a cache miss a row.
-    fn collection<T>(self, find: impl Fn(&'a Attributes) -> Option<T>) -> Option<T> {
-        let search_fields = &self.fields().attributes;
-        self.attribute(|all| if std::ptr::eq(all, search_fields) { None } else { find(all) })
-    }
-
     /// Its extensions and persistent fields. A ticket's must be decoded first, which costs fuel.
     fn payloads(self, surcharge: &mut u64) -> [BTreeMap<String, Any>; 2] {
         let payloads = match self {
@@ -82,7 +92,8 @@ impl<'a> Row<'a> {
 
 impl Reader {
     pub(super) fn new(input: Arc<Input>, memory_limit: usize) -> Self {
-        Self { input, party_offsets: OnceCell::new(), memory_limit }
+        let (party_offsets, has_read, censuses, ping_counts) = Default::default();
+        Self { input, party_offsets, has_read, censuses, ping_counts, memory_limit }
     }
 
     pub(super) fn party_offsets(&self) -> &[u32] {
@@ -173,57 +184,101 @@ impl Reader {
         self.fill(table, wire::Strings::new(), |ids, row| ids.push(row.id()))
     }
 
+    fn lacks(&self, table: Table, kind: ValueKind, name: &str) -> bool {
+        !self.censuses.get_or_init(|| Census::of(&self.input))[table as usize].may_have(kind, name)
+    }
+
     pub(super) fn numbers(&self, table: Table, name: &str) -> wire::NumberColumn {
-        let column = wire::NumberColumn::with_capacity(self.count(table));
+        let rows = self.count(table);
+        // A function's first column is nearly always there, and may be its only one.
+        if self.has_read.replace(true) && self.lacks(table, ValueKind::Number, name) {
+            return wire::NumberColumn { values: vec![0.0; rows], present: vec![0; rows] };
+        }
+        let column = wire::NumberColumn::with_capacity(rows);
         self.fill(table, column, |column, row| column.push(row.attribute(|a| a.number(name))))
     }
 
     pub(super) fn texts(&self, table: Table, name: &str) -> wire::TextColumn {
-        let column = Texts::default();
+        let mut column = Texts::with_capacity(self.count(table));
+        if self.has_read.replace(true) && self.lacks(table, ValueKind::Text, name) {
+            column.push_absent(self.count(table));
+            return column.finish();
+        }
         self.fill(table, column, |column, row| column.push(row.attribute(|a| a.text(name))))
             .finish()
     }
 
-    fn ragged<'a>(&'a self, table: Table, push: impl Fn(&mut Ragged<'a>, Row<'a>)) -> Ragged<'a> {
-        self.fill(table, Ragged::new(self.memory_limit), push)
+    fn ragged(&self, table: Table) -> Ragged<'_> {
+        Ragged::new(self.count(table), self.memory_limit)
     }
 
     pub(super) fn text_lists(&self, table: Table, name: &str) -> Ragged<'_> {
-        self.ragged(table, |column, row| column.push_list(row.collection(|a| a.text_list(name))))
+        if self.lacks(table, ValueKind::TextList, name) {
+            return self.ragged(table).with_absent(self.count(table));
+        }
+        self.fill(table, self.ragged(table), |column, row| {
+            column.push_list(row.attribute(|a| a.text_list(name)))
+        })
     }
 
     pub(super) fn number_maps(&self, table: Table, name: &str) -> Ragged<'_> {
-        self.ragged(table, |column, row| column.push_map(row.collection(|a| a.number_map(name))))
+        if self.lacks(table, ValueKind::NumberMap, name) {
+            return self.ragged(table).with_absent(self.count(table));
+        }
+        self.fill(table, self.ragged(table), |column, row| {
+            column.push_map(row.attribute(|a| a.number_map(name)))
+        })
     }
 
     pub(super) fn tags(&self, table: Table) -> Ragged<'_> {
-        self.ragged(table, |column, row| column.push_list(Some(&row.fields().tags)))
+        self.fill(table, self.ragged(table), |column, row| {
+            column.push_list(Some(&row.fields().tags))
+        })
     }
 
-    pub(super) fn pings(&self) -> Ragged<'_> {
-        let mut column = Ragged::new(self.memory_limit);
-        self.players().for_each(|(_, ticket, player)| {
-            column.push_map(Some(ticket.rtt_ms_of(player)).filter(|pings| !pings.is_empty()));
-        });
-        column
+    fn ping_counts(&self) -> &[u32] {
+        let count = |ticket: &Arc<Ticket>| {
+            ticket.players().iter().map(|player| ticket.rtt_ms_of(player).len() as u32).sum()
+        };
+        self.ping_counts.get_or_init(|| self.input.tickets.iter().map(count).collect())
+    }
+
+    fn ping_total(&self) -> Result<usize, RunError> {
+        let total: usize = self.ping_counts().iter().map(|&count| count as usize).sum();
+        let fits = total <= self.memory_limit / size_of::<f64>();
+        fits.then_some(total).ok_or(RunError::Memory { limit: self.memory_limit })
+    }
+
+    pub(super) fn pings(&self) -> Result<wire::NumberMapColumn, RunError> {
+        let mut column = self.ragged(Table::Players);
+        column.reserve_entries(self.ping_total()?);
+        let mut batch = Vec::new();
+        for tickets in self.input.tickets.chunks(BATCH) {
+            batch.clear();
+            for ticket in tickets {
+                batch.extend(ticket.players().iter().map(|player| ticket.rtt_ms_of(player)));
+            }
+            column.push_maps(&batch);
+        }
+        column.into_maps()
     }
 
     pub(super) fn ping_quality(&self) -> Result<wire::PingQuality, RunError> {
-        let (mut age_seconds, mut estimated) = (Vec::new(), Vec::new());
-        for (row, ticket, player) in self.players() {
-            let pings = ticket.rtt_ms_of(player);
-            let end = age_seconds.len() + pings.len();
-            if end > self.memory_limit / size_of::<f64>() {
-                return Err(RunError::Memory { limit: self.memory_limit });
-            }
-            age_seconds.resize(end, self.input.ping_ages.get(row).map_or(0.0, |t| t.as_secs_f64()));
-            match self.input.estimated_pings.get(&player.id) {
-                Some(guessed) => {
-                    estimated.extend(pings.iter().map(|ping| u8::from(guessed.contains(&ping.0))));
-                }
-                None => estimated.resize(end, 0),
+        let (Input { ping_ages, estimated_pings, .. }, total) = (&*self.input, self.ping_total()?);
+        let (mut age_seconds, mut estimated) =
+            (Vec::with_capacity(total), Vec::with_capacity(total));
+        for (&count, age) in self.ping_counts().iter().zip(ping_ages) {
+            age_seconds.resize(age_seconds.len() + count as usize, age.as_secs_f64());
+        }
+        age_seconds.resize(total, 0.0);
+        if !estimated_pings.is_empty() {
+            for (_, ticket, player) in self.players() {
+                let guessed = estimated_pings.get(&player.id).map_or(&[][..], Vec::as_slice);
+                let pings = ticket.rtt_ms_of(player).iter();
+                estimated.extend(pings.map(|ping| u8::from(guessed.contains(&ping.0))));
             }
         }
+        estimated.resize(total, 0);
         Ok(wire::PingQuality { age_seconds, estimated })
     }
 

@@ -73,6 +73,11 @@ impl<T> Chains<T> {
     /// What an item takes, beside what it points to.
     pub(super) const ITEM_BYTES: usize = size_of::<(T, u32)>();
 
+    pub(super) fn reserve(&mut self, items: usize) {
+        self.items.reserve(items);
+    }
+
+    #[inline]
     pub(super) fn push(&mut self, proposal: usize, item: T) {
         if self.ends.len() <= proposal {
             self.ends.resize(proposal + 1, [NONE; 2]);

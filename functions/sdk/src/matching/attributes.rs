@@ -18,14 +18,15 @@ pub(super) fn numbers_and_sources(
 ) -> (Vec<f64>, Vec<usize>) {
     let mut from_ticket = Vec::new();
     let own = input.players().numbers(name);
+    if own.all() {
+        return (own.into_values(), from_ticket);
+    }
     let mut numbers: Vec<f64> = own.iter().map(|number| number.unwrap_or(f64::NAN)).collect();
-    if own.iter().any(|number| number.is_none()) {
-        for (ticket, shared) in input.tickets().numbers(name).iter().enumerate() {
-            let Some(shared) = shared else { continue };
-            for player in parties.players(ticket).filter(|&player| own.get(player).is_none()) {
-                numbers[player] = shared;
-                from_ticket.push(player);
-            }
+    for (ticket, shared) in input.tickets().numbers(name).iter().enumerate() {
+        let Some(shared) = shared else { continue };
+        for player in parties.players(ticket).filter(|&player| own.get(player).is_none()) {
+            numbers[player] = shared;
+            from_ticket.push(player);
         }
     }
     (numbers, from_ticket)

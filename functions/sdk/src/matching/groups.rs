@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Labels, Seeker,
     hints::{log_absent, shortened},
-    lists::{Lists, ranks},
+    lists::{Lists, small_numbers},
 };
 use crate::{Input, Parties, log, parameters::Seconds};
 
@@ -142,7 +142,7 @@ pub(super) fn cross(groups: &Lists<usize>, codes: &Lists<usize>) -> Lists<usize>
     let count =
         |lists: &Lists<usize>| lists.items().iter().max().map_or(1, |&most| most as u64 + 1);
     let (group_count, code_count) = (count(groups), count(codes));
-    let one_group = group_count == 1 && (0..groups.rows()).all(|row| groups[row].len() == 1);
+    let one_group = group_count == 1 && groups.has_one_per_row();
     if one_group && code_count <= breadth(groups.rows()) as u64 {
         return codes.clone();
     }
@@ -157,11 +157,7 @@ pub(super) fn cross(groups: &Lists<usize>, codes: &Lists<usize>) -> Lists<usize>
         }
         pairs.end_row();
     }
-    // Groups are used as places in lists, so large numbers give way to their ranks.
-    let numbers = match group_count.saturating_mul(code_count) {
-        ..=4096 => pairs.items().iter().map(|&pair| pair as usize).collect(),
-        _ => ranks(pairs.items()),
-    };
+    let numbers = small_numbers(pairs.items(), group_count.saturating_mul(code_count));
     pairs.with_items(numbers)
 }
 

@@ -49,6 +49,17 @@ impl<T> Lists<T> {
         self.ends.len() - 1
     }
 
+    pub(super) fn has_one_per_row(&self) -> bool {
+        self.ends.iter().enumerate().all(|(row, &end)| end == row)
+    }
+
+    /// The items of the row that has yet to be ended.
+    #[inline]
+    pub(super) fn open_row(&mut self) -> &mut [T] {
+        let start = self.ends[self.ends.len() - 1];
+        &mut self.items[start..]
+    }
+
     /// Where a row's items are among all of them.
     #[inline]
     pub(super) fn span(&self, row: usize) -> Range<usize> {
@@ -103,22 +114,42 @@ pub(super) fn sort_key(number: f64) -> u64 {
 /// The places of `keys`, in the order of the keys; equal keys keep their order. As a radix sort,
 /// it takes linear time whatever the input.
 pub(super) fn sorted_places(keys: &[u64]) -> Vec<usize> {
-    let varying = keys.iter().fold(0, |bits, key| bits | (key ^ keys[0]));
     let mut order: Vec<usize> = (0..keys.len()).collect();
-    let mut next = vec![0; keys.len()];
-    for shift in (0..64).step_by(8).filter(|shift| (varying >> shift) as u8 != 0) {
-        let digit = |key: u64| usize::from((key >> shift) as u8);
+    sort_places(&mut order, keys);
+    order
+}
+
+/// Three bytes tell nearly all ratings apart. So it sorts by the first three that vary, and by
+/// the others only where those are equal.
+fn sort_places(order: &mut [usize], keys: &[u64]) {
+    if order.len() <= 24 {
+        return sort_short(order, |&place| keys[place]);
+    }
+    let first = keys[order[0]];
+    let varying = order.iter().fold(0, |bits, &place| bits | (keys[place] ^ first));
+    let (mut shifts, mut rest) = (Vec::with_capacity(3), varying);
+    while rest != 0 && shifts.len() < 3 {
+        let shift = rest.ilog2().saturating_sub(7);
+        shifts.push(shift);
+        rest &= (1 << shift) - 1;
+    }
+    let mut before = vec![0; order.len()];
+    for &shift in shifts.iter().rev() {
+        let digit = |place: usize| usize::from((keys[place] >> shift) as u8);
         let mut starts = [0; 256];
-        keys.iter().for_each(|&key| starts[digit(key)] += 1);
+        before.copy_from_slice(order);
+        before.iter().for_each(|&place| starts[digit(place)] += 1);
         starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        for &place in &order {
-            let start = &mut starts[digit(keys[place])];
-            next[*start] = place;
+        for &place in &before {
+            let start = &mut starts[digit(place)];
+            order[*start] = place;
             *start += 1;
         }
-        std::mem::swap(&mut order, &mut next);
     }
-    order
+    if rest != 0 {
+        let runs = order.chunk_by_mut(|&a, &b| (keys[a] ^ keys[b]) & !rest == 0);
+        runs.filter(|run| run.len() > 1).for_each(|run| sort_places(run, keys));
+    }
 }
 
 /// The rank of each key among the distinct keys, from 0.
@@ -129,6 +160,14 @@ pub(super) fn ranks(keys: &[u64]) -> Vec<usize> {
         ranks[place] = rank;
     }
     ranks
+}
+
+/// Keys below `bound` as numbers in the same order that are fit to be places in a list.
+pub(super) fn small_numbers(keys: &[u64], bound: u64) -> Vec<usize> {
+    match bound {
+        ..=4096 => keys.iter().map(|&key| key as usize).collect(),
+        _ => ranks(keys),
+    }
 }
 
 /// A stable sort for lists of a few items.
@@ -152,5 +191,18 @@ mod tests {
         assert_eq!(sorted_places(&numbers.map(sort_key)), [1, 5, 2, 4, 3, 0, 6, 7]);
         assert_eq!(ranks(&numbers.map(sort_key)), [4, 0, 2, 3, 2, 1, 4, 5]);
         assert!(sorted_places(&[]).is_empty());
+    }
+
+    #[test]
+    fn long_lists_sort_as_a_stable_sort_does_whichever_bits_vary() {
+        for mask in
+            [u64::MAX, 0, 0x3, 0xff00_0000_0000_0007, 0x0101_0101_0101_0101, 0x8000_0810_0000_ffff]
+        {
+            let mixed = |n: u64| n.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(n as u32 % 61);
+            let keys: Vec<_> = (0..3_000).map(|n| mixed(n) & mask).collect();
+            let mut expected: Vec<_> = (0..keys.len()).collect();
+            expected.sort_by_key(|&place| keys[place]);
+            assert_eq!(sorted_places(&keys), expected, "{mask:x}");
+        }
     }
 }

@@ -3,7 +3,7 @@
 //! | Part | Its job |
 //! |---|---|
 //! | [`Rules`] | Parameters for windows, pings, parties, agreement and long waits |
-//! | [`Seekers`] | Applies them to tickets, starts proposals, and reports on the rest |
+//! | [`Seekers`] | Applies them to tickets, fills running matches, starts proposals, and reports on the rest |
 //! | [`Lanes`] | Finds the nearest tickets that one could play with |
 //! | [`LobbyBuilder`] | Packs parties into even teams, with [`Roles`] if you like |
 //! | [`best_pairs`] | Maximum-weight matching |
@@ -69,6 +69,7 @@ mod dice;
 mod groups;
 mod hints;
 mod id_lists;
+mod joining;
 mod lanes;
 mod limits;
 mod lists;

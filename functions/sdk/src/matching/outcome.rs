@@ -59,7 +59,10 @@ impl Seekers<'_> {
 
         let mut shared = std::mem::take(&mut self.shared);
         self.regions.shared(tickets.iter().copied(), &mut shared);
-        shared.retain(|shared| shared.worst.region != UNNAMED);
+        // A ticket that accepts the unnamed region accepts no other.
+        if shared.first().is_some_and(|only| only.worst.region == UNNAMED) {
+            shared.clear();
+        }
         match region {
             Some(region) => {
                 shared.retain(|shared| self.regions.name(shared.worst.region) == region);
@@ -78,6 +81,13 @@ impl Seekers<'_> {
         }
         self.shared = shared;
         proposal
+    }
+
+    /// The worst ping of the latest proposal, in its best region. Without pings it is 0.
+    #[doc(hidden)]
+    #[inline]
+    pub fn proposed_rtt_ms(&self) -> f64 {
+        self.shared.first().map_or(0.0, |best| best.worst.rtt_ms)
     }
 
     /// Whether a ticket should now start with bots, in a match of so many `seats`. One run starts

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{
     PingRules, Rules,
     lists::{higher, lower, sorted_places},
+    regions::{Accepted, Access},
 };
 use crate::{Input, Pings};
 
@@ -171,10 +172,29 @@ impl<'a> PingReader<'a> {
         trips.get(self.places[region]).copied().filter(|trip| trip.region == region)
     }
 
-    /// Keeps the nearest `most` regions that a ticket accepts. Accepting one of a merged group
+    /// Adds the nearest `most` regions that a ticket accepts. Accepting one of a merged group
     /// accepts the others, as far as `max`.
-    #[inline]
-    pub(super) fn accept(&self, trips: &mut Vec<Trip>, limit: f64, max: f64, most: usize) {
+    #[inline(always)]
+    pub(super) fn accept(
+        &self,
+        trips: &mut Vec<Trip>,
+        mut limit: f64,
+        max: f64,
+        most: usize,
+        access: &mut Access,
+    ) {
+        if !self.merged.is_empty() || trips.len() > most {
+            self.narrow(trips, limit, max, most);
+            limit = max;
+        }
+        access.push(trips.iter().filter_map(|trip| {
+            let rtt_ms = trip.within(max).filter(|&rtt_ms| rtt_ms <= limit)?;
+            Some(Accepted { region: trip.region, doubts: trip.doubts, rtt_ms })
+        }));
+    }
+
+    #[inline(never)]
+    fn narrow(&self, trips: &mut Vec<Trip>, limit: f64, max: f64, most: usize) {
         let group = |trip: &Trip| self.group_of.get(trip.region).copied().flatten();
         let mut near_groups = Vec::new();
         if !self.merged.is_empty() {

@@ -23,7 +23,8 @@ pub(super) const ROUNDING: f64 = 1e-9;
 /// Each player's `rd`, from where their rating came from. One that is missing or impossible is 0.
 fn deviations(input: &Input, parties: &Parties, rules: &Rules, from_ticket: &[usize]) -> Vec<f64> {
     let usable = |rd: Option<f64>| rd.filter(|rd| (0.0..=MAX_NUMBER).contains(rd)).unwrap_or(0.0);
-    let mut rds: Vec<_> = input.players().numbers(&rules.rd_attribute).iter().map(usable).collect();
+    let mut rds = input.players().numbers(&rules.rd_attribute).into_values();
+    rds.iter_mut().for_each(|rd| *rd = usable(Some(*rd)));
     if rules.rd_attribute != Rules::default().rd_attribute
         && [input.players(), input.tickets()]
             .iter()
@@ -36,6 +37,14 @@ fn deviations(input: &Input, parties: &Parties, rules: &Rules, from_ticket: &[us
         from_ticket.iter().for_each(|&p| rds[p] = usable(shared.get(parties.ticket_of(p))));
     }
     rds
+}
+
+#[inline(always)]
+fn mean(numbers: &[f64]) -> f64 {
+    match numbers {
+        [alone] => *alone,
+        _ => numbers.iter().sum::<f64>() / numbers.len() as f64,
+    }
 }
 
 pub(super) fn read_tickets(
@@ -61,9 +70,8 @@ pub(super) fn read_tickets(
     for (ticket, &wait) in waits.iter().enumerate() {
         let players = parties.players(ticket);
         let (size, rating) = (players.len(), rules.party_rating.of(&ratings[players.clone()]));
-        let rd = rds.as_ref().map(|rds| rds[players.clone()].iter().sum::<f64>());
-        let rd = rd.unwrap_or(0.0) / size as f64;
-        let party_allowance = rating - ratings[players.clone()].iter().sum::<f64>() / size as f64;
+        let rd = rds.as_ref().map_or(0.0, |rds| mean(&rds[players.clone()]));
+        let party_allowance = rating - mean(&ratings[players.clone()]);
         reader.party(players, &mut trips);
 
         let (mut overrides, mut limits) = (0, &general);
@@ -89,8 +97,7 @@ pub(super) fn read_tickets(
         if rules.ping.best_region_counts && rtt_limit_ms < best_rtt_ms && best_rtt_ms <= max {
             rtt_limit_ms = best_rtt_ms;
         }
-        reader.accept(&mut trips, rtt_limit_ms, max, most);
-        accepted.push(&mut trips);
+        reader.accept(&mut trips, rtt_limit_ms, max, most, &mut accepted);
 
         all.push(Seeker {
             window: if rated { limits.window(rd).at(widened) } else { f64::INFINITY },

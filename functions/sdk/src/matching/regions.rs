@@ -2,7 +2,7 @@
 
 use super::{
     lists::{Lists, higher, sort_short},
-    pings::{Trip, UNNAMED},
+    pings::UNNAMED,
 };
 use crate::Strings;
 
@@ -39,16 +39,24 @@ impl Access {
     }
 
     /// Adds the next ticket's regions.
-    #[inline]
-    pub(super) fn push(&mut self, trips: &mut [Trip]) {
-        sort_short(trips, |trip| trip.region);
-        for &Trip { region, doubts, rtt_ms, .. } in &*trips {
-            self.accepted.push(Accepted { region, doubts, rtt_ms });
+    #[inline(always)]
+    pub(super) fn push(&mut self, regions: impl Iterator<Item = Accepted>) {
+        regions.for_each(|region| self.accepted.push(region));
+        let row = self.accepted.open_row();
+        sort_short(row, |to| to.region);
+        let codes = row.iter().map(|to| to.region.wrapping_add(1));
+        self.nearest_first.push_row(codes.clone());
+        if row.len() > 1 {
+            let ranked = self.nearest_first.row_mut(self.nearest_first.rows() - 1);
+            // Counting takes no branch that the processor could guess wrong, as a sort would.
+            for (place, (own, code)) in row.iter().zip(codes).enumerate() {
+                let (before, after) = row.split_at(place);
+                let nearer = before.iter().filter(|other| other.rtt_ms <= own.rtt_ms).count()
+                    + after[1..].iter().filter(|other| other.rtt_ms < own.rtt_ms).count();
+                ranked[nearer] = code;
+            }
         }
         self.accepted.end_row();
-        sort_short(trips, |trip| trip.rtt_ms);
-        trips.iter().for_each(|trip| self.nearest_first.push(trip.region.wrapping_add(1)));
-        self.nearest_first.end_row();
     }
 }
 
@@ -62,6 +70,7 @@ pub struct Regions {
 }
 
 /// The unnamed region's name is empty.
+#[inline]
 pub(super) fn name(names: &Strings, region: usize) -> &str {
     if region == UNNAMED { "" } else { &names[region] }
 }

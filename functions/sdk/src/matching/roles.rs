@@ -80,12 +80,28 @@ impl Roles {
         roles
     }
 
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.roles.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// So many of each role's seats, in the order of the names.
+    pub(super) fn seats(&self, counts: impl Iterator<Item = usize>) -> u64 {
+        let first = |(&(_, seats), count): (&(String, u64), usize)| {
+            (0..MAX_SEATS).map(move |seat| seats & 1 << seat).filter(|&bit| bit != 0).take(count)
+        };
+        self.roles.iter().zip(counts).flat_map(first).sum()
+    }
+
     /// Whether these tickets' players can all have a seat in one team.
     pub(super) fn fit(&self, tickets: &mut dyn Iterator<Item = usize>) -> bool {
+        self.fit_within(tickets, u64::MAX)
+    }
+
+    pub(super) fn fit_within(&self, tickets: &mut dyn Iterator<Item = usize>, open: u64) -> bool {
         let mut team = Seating::default();
         tickets.flat_map(|ticket| &self.players[ticket]).enumerate().all(|(player, choices)| {
             player < MAX_SEATS && {
-                team.wants[player] = choices.all;
+                team.wants[player] = choices.all & open;
                 team.seat(player, &mut 0)
             }
         })
@@ -94,18 +110,25 @@ impl Roles {
     /// The role of each player of a team that fits, and then of each empty seat. Players get
     /// their favourites first, and are moved only to make room.
     pub(super) fn assign(&self, tickets: &[usize]) -> Vec<&str> {
+        self.assign_within(tickets, u64::MAX)
+    }
+
+    pub(super) fn assign_within(&self, tickets: &[usize], open: u64) -> Vec<&str> {
         let players: Vec<_> = tickets.iter().flat_map(|&ticket| &self.players[ticket]).collect();
         let (mut team, mut unseated) = (Seating::default(), Vec::new());
         for (player, choices) in players.iter().enumerate() {
-            team.wants[player] = choices.first;
+            team.wants[player] = choices.first & open;
             unseated.extend((!team.seat(player, &mut 0)).then_some(player));
         }
-        players.iter().enumerate().for_each(|(player, choices)| team.wants[player] = choices.all);
+        players
+            .iter()
+            .enumerate()
+            .for_each(|(player, choices)| team.wants[player] = choices.all & open);
         unseated.into_iter().for_each(|player| _ = team.seat(player, &mut 0));
 
         let mut names = vec![""; players.len()];
         for (name, seats) in &self.roles {
-            for seat in (0..MAX_SEATS).filter(|seat| seats >> seat & 1 == 1) {
+            for seat in (0..MAX_SEATS).filter(|seat| (seats & open) >> seat & 1 == 1) {
                 match team.filled >> seat & 1 {
                     1 => names[usize::from(team.holders[seat])] = name,
                     _ => names.push(name),

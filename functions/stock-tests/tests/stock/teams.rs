@@ -1,6 +1,6 @@
 use matchwright_model::json::from_struct;
 use matchwright_stock_tests::{
-    Match, Party, party,
+    Match, Party, Round, party,
     simulation::{percentile, simulate},
     solo,
 };
@@ -263,4 +263,34 @@ fn a_role_attribute_that_nobody_has_is_logged() {
     };
     assert_eq!(logs("role"), [r#"role_attribute: no ticket has the attribute "roles""#]);
     assert!(logs("roles").is_empty());
+}
+
+#[test]
+fn a_leavers_seat_goes_to_the_oldest_whose_window_covers_the_running_match() {
+    let pool = [solo("far", 1900).waited(9), solo("near", 1560).waited(2), solo("new", 1500)];
+    let join = |function, pool: &[Party]| {
+        Round::new(function, pool).backfill("game", json!({"open.1": 1, "rating": 1500})).run()
+    };
+    for function in ["teams", "duel"] {
+        assert_eq!(join(function, &pool).lineups(), [" v near"]);
+        assert!(join(function, &pool[..1]).matches.is_empty());
+        assert_eq!(join(function, &later(&pool[..1], 40)).lineups(), [" v far"]);
+    }
+}
+
+#[test]
+fn joiners_take_the_roles_that_were_left() {
+    let open = json!({"open.0": 2, "open.0.tank": 1, "open.0.support": 1, "open.1": 1, "open.1.support": 1});
+    let pool = [
+        players("d", 3, &["damage"]),
+        players("f", 1, &["damage", "tank"]),
+        players("s", 1, &["support"]),
+    ];
+    let outcome =
+        Round::new("teams", &pool.concat()).params(role_queue()).backfill("game", open).run();
+    assert_eq!(roles(outcome.only()), ["f:tank s:support", ""]);
+    let backfill = &outcome.only().proposal.backfill().unwrap().message;
+    let numbers = &backfill.search_fields.as_ref().unwrap().double_args;
+    let left = ["open.0", "open.0.tank", "open.0.support", "open.1", "open.1.support"];
+    assert_eq!(left.map(|name| numbers[name]), [0.0, 0.0, 0.0, 1.0, 1.0]);
 }

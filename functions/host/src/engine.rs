@@ -1,0 +1,45 @@
+//! How wasmtime is set up.
+
+use std::sync::LazyLock;
+
+use wasmtime::{Config, Engine, PoolingAllocationConfig};
+
+use crate::limits::{INSTANCES, MEMORIES, STACK_BYTES, TABLE_ROWS, TABLES};
+
+/// Runs that may be in flight at once, which is as many as Tokio has blocking threads. A slot
+/// takes address space, and memory only once it has been used.
+const SLOTS: u32 = 512;
+
+/// So much of a run's memory is cleared and kept for the next. Having the kernel map it afresh
+/// took a sixth of a run over 10,000 tickets.
+const KEPT_BYTES: usize = 8 << 20;
+
+/// So many idle slots keep their memory.
+const WARM_SLOTS: u32 = 8;
+
+/// One for the process, however many hosts it has, because of the pool's size.
+pub(crate) static ENGINE: LazyLock<Engine> =
+    LazyLock::new(|| engine().expect("wasmtime supports this machine"));
+
+fn engine() -> wasmtime::Result<Engine> {
+    let mut config = Config::new();
+    config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(STACK_BYTES);
+    // Without these, the same run could give different answers on different processors.
+    config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
+    // The pool needs terabytes of address space, which not every system grants.
+    Engine::new(config.clone().allocation_strategy(pool())).or_else(|_| Engine::new(&config))
+}
+
+fn pool() -> PoolingAllocationConfig {
+    let (instances, memories) = (INSTANCES as u32, MEMORIES as u32);
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(SLOTS).total_core_instances(SLOTS * instances);
+    // Each run may take its fill of these, so that greedy modules cannot crowd others out.
+    pool.total_memories(SLOTS * memories).max_memories_per_module(memories);
+    pool.total_tables(SLOTS * TABLES as u32).max_tables_per_module(TABLES as u32);
+    pool.table_elements(TABLE_ROWS);
+    pool.max_component_instance_size(16 << 20).max_core_instance_size(16 << 20);
+    pool.linear_memory_keep_resident(KEPT_BYTES).table_keep_resident(64 << 10);
+    pool.max_unused_warm_slots(WARM_SLOTS);
+    pool
+}

@@ -1,0 +1,147 @@
+//! Joining running matches. A backfill's number `open.N` is the open seats of team `N`, and
+//! `open.N.ROLE` those of them that need a role. Its `region` is where it runs, and its `rating`
+//! that of its players.
+
+use super::{Roles, Seekers, Shape};
+use crate::{Input, Numbers, Output};
+
+/// Tickets looked at: so many for each backfill, plus its share of so many for each ticket.
+const LOOKS_PER_BACKFILL: usize = 300;
+const LOOKS_PER_TICKET: usize = 100;
+
+/// The columns of one team's open seats.
+struct Columns {
+    name: String,
+    seats: Numbers,
+    /// In the order of the roles.
+    by_role: Vec<Numbers>,
+}
+
+/// One team of a running match.
+struct Vacancy {
+    free: usize,
+    /// The open seats as bits, where they have roles.
+    role_seats: Option<u64>,
+    joiners: Vec<usize>,
+}
+
+impl Columns {
+    fn read(input: &Input, team: usize, roles: Option<&Roles>) -> Self {
+        let (name, backfills) = (format!("open.{team}"), input.backfills());
+        let role_names = roles.into_iter().flat_map(Roles::names);
+        let by_role = role_names.map(|role| backfills.numbers(&format!("{name}.{role}"))).collect();
+        Self { seats: backfills.numbers(&name), by_role, name }
+    }
+
+    fn vacancy(&self, backfill: usize, shape: Shape, roles: Option<&Roles>) -> Vacancy {
+        let count = |column: &Numbers| column.finite(backfill).unwrap_or(0.0) as usize;
+        let roles = roles.filter(|_| self.by_role.iter().any(|column| count(column) > 0));
+        Vacancy {
+            free: count(&self.seats).min(shape.team_size),
+            role_seats: roles.map(|roles| roles.seats(self.by_role.iter().map(count))),
+            joiners: Vec::new(),
+        }
+    }
+}
+
+impl Seekers<'_> {
+    /// Gives the oldest backfill the oldest tickets that fit its open seats, and so on. They must
+    /// accept its region, agree with it, and have its rating within their window. `suits` takes a
+    /// ticket and a backfill, for any further rule.
+    pub fn join_backfills(
+        &mut self,
+        input: &Input,
+        shape: Shape,
+        roles: Option<&Roles>,
+        suits: &dyn Fn(usize, usize) -> bool,
+        output: &mut Output,
+    ) {
+        let (backfills, tickets) = (input.backfills().len(), self.tickets().len());
+        if backfills == 0 {
+            return;
+        }
+        let columns: Vec<_> =
+            (0..shape.teams).map(|team| Columns::read(input, team, roles)).collect();
+        let (regions, ratings) =
+            (input.backfills().texts("region"), input.backfills().numbers("rating"));
+        // Newest first, so that taking one of the oldest moves few.
+        let mut waiting: Vec<_> =
+            self.tickets().rev().filter(|&t| self.is_free(t) && self.regions.any(t)).collect();
+
+        for backfill in 0..backfills {
+            let mut teams: Vec<_> =
+                columns.iter().map(|team| team.vacancy(backfill, shape, roles)).collect();
+            let region = regions.get(backfill).filter(|region| !region.is_empty());
+            let rating = ratings.finite(backfill).filter(|_| self.rated);
+            let (mut joiners, mut most_free) = (Vec::new(), most_free(&teams));
+            let mut looks = LOOKS_PER_BACKFILL + LOOKS_PER_TICKET * tickets / backfills;
+            let mut place = waiting.len();
+            while place > 0 && looks > 0 && most_free > 0 {
+                (place, looks) = (place - 1, looks - 1);
+                let (ticket, seeker) = (waiting[place], self[waiting[place]]);
+                let fits = seeker.size <= most_free
+                    && rating.is_none_or(|rating| (rating - seeker.rating).abs() <= seeker.window)
+                    && suits(ticket, backfill)
+                    && self.agrees_with_backfill(ticket, backfill)
+                    && region.is_none_or(|region| self.regions.rtt_ms(ticket, region).is_some())
+                    && !joiners.iter().any(|&other| self.blocked(ticket, other));
+                if !fits {
+                    continue;
+                }
+                let Some(team) = roomiest(&mut teams, (ticket, seeker.size), roles) else {
+                    // Trying roles costs far more than a look.
+                    looks = looks.saturating_sub(4 * shape.teams);
+                    continue;
+                };
+                team.joiners.push(ticket);
+                team.free -= seeker.size;
+                joiners.push(waiting.remove(place));
+                most_free = self::most_free(&teams);
+            }
+            let Some(&oldest) = joiners.first() else { continue };
+
+            let mut proposal = self.propose_in(region, &joiners, output);
+            proposal.score(self[oldest].wait).note("joins a running match");
+            proposal.explain("open_seats", teams.iter().map(|team| team.free as f64).sum());
+            let mut left = Vec::new();
+            for (team, columns) in teams.iter().zip(&columns) {
+                proposal.team(&team.joiners);
+                if team.joiners.is_empty() {
+                    continue;
+                }
+                left.push((columns.name.clone(), team.free));
+                let Some((roles, seats)) = roles.zip(team.role_seats) else { continue };
+                let mut names = roles.assign_within(&team.joiners, seats).into_iter();
+                let players = team.joiners.iter().flat_map(|&ticket| self.parties.players(ticket));
+                for (player, role) in players.zip(&mut names) {
+                    proposal.player_property(player, "role", role);
+                }
+                left.extend(roles.names().map(|role| {
+                    let empty = names.as_slice().iter().filter(|&&name| name == role);
+                    (format!("{}.{role}", columns.name), empty.count())
+                }));
+            }
+            let mut edit = proposal.fill_backfill(backfill);
+            left.iter().for_each(|(name, seats)| _ = edit.number(name, *seats as f64));
+        }
+    }
+}
+
+fn most_free(teams: &[Vacancy]) -> usize {
+    teams.iter().map(|team| team.free).max().unwrap_or(0)
+}
+
+/// Of the teams that have seats for a party, the first with the most.
+fn roomiest<'a>(
+    teams: &'a mut [Vacancy],
+    (ticket, size): (usize, usize),
+    roles: Option<&Roles>,
+) -> Option<&'a mut Vacancy> {
+    let has_seats = |team: &&mut Vacancy| {
+        size <= team.free
+            && roles.zip(team.role_seats).is_none_or(|(roles, seats)| {
+                roles.fit_within(&mut team.joiners.iter().copied().chain([ticket]), seats)
+            })
+    };
+    teams.iter_mut().rev().filter(has_seats).max_by_key(|team| team.free)
+}
