@@ -132,7 +132,7 @@ async fn a_broken_function_fails_its_own_run_and_nothing_else() {
         ("log", "sandbox.log_bytes"),
         ("row_twice", "twice"),
         ("unknown_row", "row"),
-        ("backfill", "a queue cannot hold"),
+        ("backfill", "only a game server can open"),
     ];
     let mut settings = vec![
         FIXTURE.to_owned(),
