@@ -38,9 +38,8 @@ fn suspects<'i>(
     let mut suspects = Vec::new();
     let is_figure = |id: &str| id.len() < ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_digit());
     for id in ids.filter(|id| !is_figure(id)) {
-        // `None` is the least, and stands for a word that no obstacle has.
-        let found = words(id).map(|word| holders.get(word));
-        let rarest = found.min_by_key(|places| places.map(HashSet::len)).flatten();
+        let found: Option<Vec<_>> = words(id).map(|word| holders.get(word)).collect();
+        let rarest = found.into_iter().flatten().min_by_key(|places| places.len());
         let places = rarest.into_iter().flatten().filter(|&&place| obstacles[place].contains(id));
         suspects.extend(places.map(|&place| (place, id)));
     }

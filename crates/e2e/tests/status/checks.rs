@@ -17,7 +17,7 @@ async fn seen_by_ann(live: &Deployment, id: &str) -> String {
 }
 
 async fn opponents_and_their_tokens_stay_hidden(backing: Backing) {
-    let live = Deployment::start(backing, &[QUICK, READY_CHECK]).await;
+    let live = start(backing, &[QUICK, READY_CHECK]).await;
     let [ann, bob] = ann_and_bob(&live).await;
     assert_refused(post(&live, &ann, "accept", NONE).await, 9, "NO_READY_CHECK");
     assert_refused(post(&live, "none", "accept", NONE).await, 5, "there is no ticket");
@@ -62,7 +62,7 @@ async fn opponents_and_their_tokens_stay_hidden(backing: Backing) {
 
 async fn a_decliner_cools_down_and_the_other_keeps_their_wait(backing: Backing) {
     let settings = [QUICK, READY_CHECK, r#"cooldowns.steps=["10m"]"#];
-    let live = Deployment::start(backing, &settings).await;
+    let live = start(backing, &settings).await;
     let [ann, bob] = ann_and_bob(&live).await;
     let created = get(&live, &ann).await["create_time"].take();
     confirm(&live, &round(&live).await[0]).await;
@@ -98,7 +98,7 @@ async fn a_decliner_cools_down_and_the_other_keeps_their_wait(backing: Backing) 
 }
 
 async fn a_no_show_expires_and_cannot_accept_late(backing: Backing) {
-    let live = Deployment::start(backing, &[QUICK, "queues.duel.ready_check=100ms"]).await;
+    let live = start(backing, &[QUICK, "queues.duel.ready_check=100ms"]).await;
     let [_, bob] = ann_and_bob(&live).await;
     let mut events = Events::open(&live, live.frontend_ports.http, &bob).await;
     confirm(&live, &round(&live).await[0]).await;
@@ -109,7 +109,7 @@ async fn a_no_show_expires_and_cannot_accept_late(backing: Backing) {
 }
 
 async fn a_ticket_that_only_listens_expires_where_heartbeats_are_required(backing: Backing) {
-    let live = Deployment::start(backing, &["queues.duel.heartbeat_timeout=1s"]).await;
+    let live = start(backing, &["queues.duel.heartbeat_timeout=1s"]).await;
     let elsewhere = live.enqueue(player("teams", "cy", 1500.0)).await;
     let [mut ann, bob] = ann_and_bob(&live).await;
     let mut events = Events::open(&live, live.frontend_ports.http, &bob).await;

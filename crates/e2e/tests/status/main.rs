@@ -3,11 +3,12 @@
 //! The tests play the director themselves, so nothing happens between two of their steps.
 
 mod checks;
+mod echo;
 mod openapi;
 mod pings;
 mod streams;
 
-use std::net::SocketAddr;
+use std::{net::SocketAddr, ops::Deref, path::Path};
 
 use matchwright_e2e::*;
 use serde_json::{Value, json};
@@ -16,6 +17,30 @@ const NONE: Value = Value::Null;
 
 const QUICK: &str = "queues.duel.tick=1ms";
 const READY_CHECK: &str = "queues.duel.ready_check=10m";
+
+struct Live {
+    deployment: Deployment,
+    _data: tempfile::TempDir,
+}
+
+impl Deref for Live {
+    type Target = Deployment;
+
+    fn deref(&self) -> &Deployment {
+        &self.deployment
+    }
+}
+
+/// A deployment that shares its compiled modules, since a debug build takes seconds over each.
+async fn start(backing: Backing, settings: &[&str]) -> Live {
+    let data = tempfile::tempdir().unwrap();
+    let compiled = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
+    std::fs::create_dir_all(&compiled).unwrap();
+    std::os::unix::fs::symlink(compiled, data.path().join("compiled")).unwrap();
+    let data_dir = format!("data_dir={}", data.path().display());
+    let deployment = Deployment::start(backing, &[settings, &[&data_dir]].concat()).await;
+    Live { deployment, _data: data }
+}
 
 /// The lines of the backend's reply to a call that must succeed.
 async fn direct(clients: &Clients, call: &str, body: Value) -> Vec<Value> {

@@ -40,7 +40,7 @@ async fn whole(clients: &Clients) -> Value {
 
 #[tokio::test]
 async fn the_committed_document_is_the_served_one_and_has_every_call() {
-    let live = Deployment::start(Backing::Memory, &[]).await;
+    let live = start(Backing::Memory, &[]).await;
     let document = whole(&live).await;
     let file = repository_file("docs/openapi.json");
     if std::env::var_os(REWRITE).is_some() {
@@ -154,8 +154,7 @@ impl Caller<'_> {
 
 #[tokio::test]
 async fn a_client_that_knows_only_the_document_plays_a_match() {
-    let live =
-        Deployment::start(Backing::Memory, &[READY_CHECK, "queues.duel.rating.model=elo"]).await;
+    let live = start(Backing::Memory, &[READY_CHECK, "queues.duel.rating.model=elo"]).await;
     let api = Caller { live: &live, document: whole(&live).await };
     let (duel, ann) = (json!("duel"), json!("steam:7/ann"));
     let mut tickets = Vec::new();

@@ -17,8 +17,7 @@ fn in_london(id: &str) -> Value {
 }
 
 async fn a_location_gives_estimates_until_samples_come(backing: Backing) {
-    let live =
-        Deployment::start(backing, &[&PLACES[..], &["latency.stale_after=10m"]].concat()).await;
+    let live = start(backing, &[&PLACES[..], &["latency.stale_after=10m"]].concat()).await;
     let mut ann = in_london("ann");
     ann["address"] = json!("203.0.113.7");
     (ann["estimated_regions"], ann["rtt_time"]) = (json!(["moon"]), json!("2999-01-01T00:00:00Z"));
@@ -54,7 +53,7 @@ async fn a_location_gives_estimates_until_samples_come(backing: Backing) {
 }
 
 async fn a_party_may_ping_all_at_once_and_while_it_is_claimed(backing: Backing) {
-    let live = Deployment::start(backing, &[QUICK]).await;
+    let live = start(backing, &[QUICK]).await;
     let names = Vec::from_iter((0..20).map(|number| format!("p{number}")));
     let players = Value::from_iter(names.iter().map(|id| json!({"id": id})));
     let party = live.enqueue(json!({"queue": "teams", "players": players})).await;
@@ -74,9 +73,7 @@ async fn a_party_may_ping_all_at_once_and_while_it_is_claimed(backing: Backing) 
 }
 
 async fn a_function_is_told_of_estimates_regions_and_recent_opponents(backing: Backing) {
-    let live =
-        Deployment::start(backing, &[&PLACES[..], &["queues.duel.params.ping.base=150"]].concat())
-            .await;
+    let live = start(backing, &[&PLACES[..], &["queues.duel.params.ping.base=150"]].concat()).await;
     let out = json!({"reports": [{"queue": "duel", "region": "eu", "unavailable_for": "600s"}]});
     direct(&live, "regions:report", out).await;
     let mut ann = in_london("ann");
@@ -93,8 +90,7 @@ async fn a_function_is_told_of_estimates_regions_and_recent_opponents(backing: B
 
 #[tokio::test]
 async fn pings_go_stale_unless_heartbeats_renew_them() {
-    let live =
-        Deployment::start(Backing::Memory, &[QUICK, "queues.duel.params.ping.stale_after=2"]).await;
+    let live = start(Backing::Memory, &[QUICK, "queues.duel.params.ping.stale_after=2"]).await;
     let tickets = ann_and_bob(&live).await;
     let mut events = Events::open(&live, live.frontend_ports.http, &tickets[0]).await;
     events.until(|ticket| number(&ticket["elapsed_seconds"]) > 2.0).await;
@@ -116,7 +112,7 @@ async fn pings_go_stale_unless_heartbeats_renew_them() {
 
 #[tokio::test]
 async fn an_open_match_party_is_held_to_the_same_rules() {
-    let live = Deployment::start(Backing::Memory, &PLACES).await;
+    let live = start(Backing::Memory, &PLACES).await;
     let create = async |player: Value| {
         let party =
             json!({"@type": "type.googleapis.com/matchwright.v1.Party", "players": [player]});
@@ -137,7 +133,7 @@ async fn an_open_match_party_is_held_to_the_same_rules() {
 
 #[tokio::test]
 async fn an_edit_cannot_replace_a_stored_rating() {
-    let live = Deployment::start(Backing::Memory, &["queues.duel.rating.model=elo"]).await;
+    let live = start(Backing::Memory, &["queues.duel.rating.model=elo"]).await;
     let created = live.ok("POST /v1/tickets", player("duel", "ann", 3000.0)).await;
     let mut attributes = created["players"][0]["attributes"].clone();
     assert_eq!(attributes["rating"], 1200);

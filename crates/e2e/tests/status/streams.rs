@@ -9,7 +9,7 @@ on_both_stores!(
 );
 
 async fn a_stream_follows_a_ticket_from_its_search_to_its_server(backing: Backing) {
-    let live = Deployment::start(backing, &[QUICK, READY_CHECK]).await;
+    let live = start(backing, &[QUICK, READY_CHECK]).await;
     let ann = live.enqueue(player("duel", "ann", 1500.0)).await;
     let mut events = Events::open(&live, live.frontend_ports.http, &ann).await;
     let first = events.until_state("SEARCHING").await;
@@ -46,7 +46,7 @@ async fn a_stream_follows_a_ticket_from_its_search_to_its_server(backing: Backin
 
 async fn the_estimate_learns_from_matches_and_a_newcomer_gets_typical_windows(backing: Backing) {
     let flat = "queues.duel.params.window={base=70,per_second=0}";
-    let live = Deployment::start(backing, &[QUICK, flat]).await;
+    let live = start(backing, &[QUICK, flat]).await;
     let cold = live.ok("POST /v1/tickets", player("duel", "cy", 2900.0)).await;
     assert_eq!((&cold["estimated_wait_seconds"], &cold["search"]), (&json!(30), &NONE));
 
@@ -73,7 +73,7 @@ async fn the_estimate_learns_from_matches_and_a_newcomer_gets_typical_windows(ba
 
 #[tokio::test]
 async fn grpc_has_the_same_stream_and_a_missing_ticket_has_none() {
-    let live = Deployment::start(Backing::Memory, &[]).await;
+    let live = start(Backing::Memory, &[]).await;
     let id = live.enqueue(player("duel", "ann", 1500.0)).await;
     let url = format!("http://{}", live.frontend_ports.grpc);
     let mut grpc = FrontendClient::connect(url).await.unwrap();
@@ -93,7 +93,7 @@ async fn grpc_has_the_same_stream_and_a_missing_ticket_has_none() {
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn a_stream_cut_by_one_frontend_goes_on_at_another() {
-    let live = Deployment::start(Backing::Redis, &[QUICK]).await;
+    let live = start(Backing::Redis, &[QUICK]).await;
     let url = live.redis.as_ref().unwrap().url();
     let config = Sources::default().flag("--redis", "redis", Some(&url)).resolve().unwrap();
     let (config, stop) = (config.on_free_ports(), CancellationToken::new());
@@ -121,4 +121,46 @@ async fn a_stream_cut_by_one_frontend_goes_on_at_another() {
     live.enqueue(player("duel", "bob", 1500.0)).await;
     assign(&live, &round(&live).await[0], json!({"connection": "eu:7777"})).await;
     events.until_state("ASSIGNED").await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn refreshes_read_no_ticket_and_outlast_the_store() {
+    const STREAMS: usize = 200;
+    let live = start(Backing::Redis, &[]).await;
+    let redis = live.redis.as_ref().unwrap();
+    let opening = (0..STREAMS).map(async |number| {
+        let id = live.enqueue(player("duel", &format!("p{number}"), 1500.0)).await;
+        (Events::open(&live, live.frontend_ports.http, &id).await, id)
+    });
+    let mut streams = futures::future::join_all(opening).await;
+
+    let reads = || -> usize {
+        let info: String = redis.command(&["INFO", "commandstats"]);
+        let calls = info.lines().find_map(|line| line.strip_prefix("cmdstat_hget:calls="));
+        calls.unwrap().split(',').next().unwrap().parse().unwrap()
+    };
+    assert!(reads() >= STREAMS, "opening a stream reads its ticket");
+    let ids = Vec::from_iter(streams.iter().map(|(_, id)| id.clone()));
+    let mut refresh_all = async || {
+        let now = number(&get(&live, &ids[0]).await["elapsed_seconds"]);
+        for (events, _) in &mut streams {
+            events.until(|ticket| number(&ticket["elapsed_seconds"]) > now + 1.0).await;
+        }
+    };
+    eventually("a refresh with fewer reads than there are tickets", async || {
+        let before = reads();
+        refresh_all().await;
+        (reads() - before < STREAMS).then_some(())
+    })
+    .await;
+
+    let (events, id) = &mut streams[0];
+    let frozen_at = number(&get(&live, id).await["elapsed_seconds"]);
+    redis.set_frozen(true);
+    events.until(|ticket| number(&ticket["elapsed_seconds"]) > frozen_at + 1.5).await;
+    redis.set_frozen(false);
+    let cancel = format!("DELETE /v1/tickets/{id}");
+    eventually("the store", async || (live.http(&cancel, NONE).await.0 == 200).then_some(())).await;
+    events.until_state("CANCELLED").await;
 }
