@@ -3,11 +3,14 @@
 mod report;
 mod sources;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use anyhow::{Context, bail};
 use matchwright_backend::recording::{Outcome, Recording};
-use matchwright_host::{Matcher, Module};
+use matchwright_host::{Limits, Matcher, Module};
 use matchwright_service::config::{Sources, read_params};
 
 use self::{report::Replay, sources::Modules};
@@ -80,60 +83,55 @@ async fn compare(args: &Args, backend: &Backend) -> anyhow::Result<Reply> {
     let Recording { mut input, function, evaluator, mut evaluator_parameters, limits, outcome } =
         recording;
 
-    let mut changes = Vec::new();
-    for (path, parameters) in
-        [(&args.params, &mut input.parameters), (&args.evaluator_params, &mut evaluator_parameters)]
-    {
-        if let Some(path) = path {
-            *parameters = serde_json::to_string(&read_params(path)?)?;
-            changes.push(path.display().to_string());
-        }
+    let host = load::host(&config);
+    let (name, module) = modules.compile(&host, args.function.as_deref(), &function).await?;
+    let Module::Function(compiled_function) = module.clone() else {
+        bail!("{name} is an evaluator; give it as --evaluator");
+    };
+    if args.function.is_some() || args.params.is_some() {
+        fit(&name, &module, args.params.as_deref(), &mut input.parameters, &limits)?;
+    }
+    let (name, module) = modules.compile(&host, args.evaluator.as_deref(), &evaluator).await?;
+    let Module::Evaluator(evaluator) = module.clone() else {
+        bail!("{name} is a match function; give it as --function");
+    };
+    if args.evaluator.is_some() || args.evaluator_params.is_some() {
+        fit(&name, &module, args.evaluator_params.as_deref(), &mut evaluator_parameters, &limits)?;
     }
 
-    let host = load::host(&config);
-    let prepare = async |other: &Option<String>, recorded, file: &Option<PathBuf>, parameters| {
-        let (name, wasm) = modules.choose(other.as_deref(), recorded).await?;
-        let module = host.load(&wasm).with_context(|| format!("cannot load {name}"))?;
-        // A round that was recorded as failing must be left to fail again.
-        if other.is_some() || file.is_some() {
-            module.check_parameters(parameters, &limits).with_context(|| match file {
-                Some(path) => format!("{name} refuses the parameters in {}", path.display()),
-                None => format!("{name} refuses the recorded parameters, so give it others"),
-            })?;
-        }
-        anyhow::Ok((name, module))
-    };
-    let matcher = Matcher {
-        label: function.label.clone(),
-        function: match prepare(&args.function, &function, &args.params, &input.parameters).await? {
-            (_, Module::Function(function)) => function,
-            (name, _) => bail!("{name} is an evaluator; give it as --evaluator"),
-        },
-        evaluator: match prepare(
-            &args.evaluator,
-            &evaluator,
-            &args.evaluator_params,
-            &evaluator_parameters,
-        )
-        .await?
-        {
-            (_, Module::Evaluator(evaluator)) => evaluator,
-            (name, _) => bail!("{name} is a match function; give it as --function"),
-        },
-        evaluator_parameters: evaluator_parameters.clone(),
-        limits: limits.clone(),
-    };
-
+    let (label, function) = (function.label, compiled_function);
+    let matcher = Matcher { label, function, evaluator, evaluator_parameters, limits };
     let input = Arc::new(input);
     let round = matcher.round(input.clone());
+
+    let files = args.params.iter().chain(&args.evaluator_params);
+    let changes = args.function.iter().chain(&args.evaluator).cloned();
     let replay = Replay {
         name: &found.name,
-        function: &function.label,
-        changes: args.function.iter().chain(&args.evaluator).cloned().chain(changes).collect(),
+        function: &matcher.label,
+        changes: changes.chain(files.map(|path| path.display().to_string())).collect(),
         input: &input,
         recorded: &outcome,
         replayed: &Outcome::of(&input, &round),
         logs: [round.logs, round.evaluator_logs].concat(),
     };
     Ok(replay.reply())
+}
+
+/// Takes the parameters from `file` if there is one, and has the module check them. Only what was
+/// changed is checked, since a round that failed on its parameters must be left to fail again.
+fn fit(
+    name: &str,
+    module: &Module,
+    file: Option<&Path>,
+    parameters: &mut String,
+    limits: &Limits,
+) -> anyhow::Result<()> {
+    if let Some(path) = file {
+        *parameters = serde_json::to_string(&read_params(path)?)?;
+    }
+    module.check_parameters(parameters, limits).with_context(|| match file {
+        Some(path) => format!("{name} refuses the parameters in {}", path.display()),
+        None => format!("{name} refuses the recorded parameters, so give it a file of others"),
+    })
 }

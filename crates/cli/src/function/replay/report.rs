@@ -38,10 +38,13 @@ impl Replay<'_> {
         let mut reply = if comparison.identical {
             reply.line(format!("Identical to {}: {}.", self.function, summary(self.recorded)))
         } else {
-            let same = counted(comparison.same, "match is", "matches are");
+            let same = match comparison.same {
+                0 => String::new(),
+                same => format!(", though {} the same", counted(same, "match is", "matches are")),
+            };
             let totals = [("Recorded", self.recorded), ("Replayed", self.replayed)];
             reply
-                .line(format!("Different from {}: {same} unchanged.", self.function))
+                .line(format!("Different from {}{same}.", self.function))
                 .rows(totals.map(|(side, outcome)| [side.into(), summary(outcome)]))
                 .rows(self.differences(&comparison))
         };

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, bail};
 use matchwright_backend::recording::{FILE_BYTES, ModuleId, Recording, sha256};
-use matchwright_host::{MODULE_BYTES, stock, stock_modules};
+use matchwright_host::{Host, MODULE_BYTES, Module, stock, stock_modules};
 use matchwright_proto::v1;
 use matchwright_service::{Config, config::FunctionRef};
 
@@ -62,24 +62,30 @@ pub(super) struct Modules<'a> {
 }
 
 impl Modules<'_> {
-    /// The name and bytes of the `other` module if there is one, and else of the recorded one.
-    pub(super) async fn choose(
+    /// The `other` module if there is one, and else the recorded one, with its name.
+    pub(super) async fn compile(
         &self,
+        host: &Host,
         other: Option<&str>,
         recorded: &ModuleId,
-    ) -> anyhow::Result<(String, Vec<u8>)> {
-        let Some(other) = other else {
-            return Ok((recorded.label.clone(), self.recorded(recorded).await?));
+    ) -> anyhow::Result<(String, Module)> {
+        let (name, wasm) = match other {
+            Some(other) => (other, self.named(other).await?),
+            None => (&*recorded.label, self.recorded(recorded).await?),
         };
-        let wasm = match other.parse() {
+        Ok((name.into(), host.load(&wasm).with_context(|| format!("cannot load {name}"))?))
+    }
+
+    async fn named(&self, wanted: &str) -> anyhow::Result<Vec<u8>> {
+        match wanted.parse() {
             Ok(FunctionRef::Named { name, version })
-                if !Path::new(other).is_file() && (version.is_some() || stock(&name).is_none()) =>
+                if !Path::new(wanted).is_file()
+                    && (version.is_some() || stock(&name).is_none()) =>
             {
-                self.pushed(name, version).await?
+                self.pushed(name, version).await
             }
-            _ => load::find(other, self.config)?.1.into(),
-        };
-        Ok((other.into(), wasm))
+            _ => Ok(load::find(wanted, self.config)?.1.into()),
+        }
     }
 
     async fn pushed(&self, name: String, version: Option<u32>) -> anyhow::Result<Vec<u8>> {

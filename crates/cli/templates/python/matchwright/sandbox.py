@@ -1,12 +1,15 @@
 """What both worlds need inside the sandbox: columns as lists, `print`, and errors."""
 
+import builtins
 import io
 import json
+import os
 import random
 import sys
+import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from componentize_py_types import Err
 from wit_world.imports import diagnostics, types
@@ -76,10 +79,16 @@ class Exports(Generic[Module]):
         return _guarded(lambda: work(parameters.read(self.module, text)), lambda _: None)
 
 
+def _absent(*_: Any, **__: Any) -> NoReturn:
+    raise OSError("a run has no clock, files or entropy; use its input, and the module random")
+
+
 def _guarded(work: Callable[[], T], on_failure: Callable[[str], Any]) -> T:
     log = sys.stdout = sys.stderr = _Log()
-    # There are no files to search, and looking for one would crash the run.
+    # Reaching for a file, a clock or entropy would crash the run without naming the line.
     sys.path.clear()
+    builtins.open = os.urandom = time.sleep = _absent
+    time.time = time.time_ns = time.monotonic = time.perf_counter = _absent
     try:
         return work()
     except BaseException as error:

@@ -1,0 +1,38 @@
+//! A studio's way with the `matchwright` command, in a shell, outside the checkout.
+#![cfg(unix)]
+
+mod desk;
+mod projects;
+mod python;
+mod queues;
+mod replays;
+mod tutorial;
+mod versions;
+
+use desk::Desk;
+use matchwright_e2e::*;
+use serde_json::{Value, json};
+
+/// Memory, the stock director, and a desk whose commands reach that backend.
+async fn deployed(settings: &[&str]) -> (Deployment, Desk) {
+    let live = Deployment::start(Backing::Memory, settings).await.directed();
+    let mut desk = Desk::new();
+    desk.use_backend(live.backend_ports.grpc).await;
+    (live, desk)
+}
+
+/// A ticket of one player with a level, which the example `lobbies` reads.
+fn levelled(queue: &str, player: &str, level: u32) -> Value {
+    json!({"queue": queue, "players": [{"id": player}], "attributes": {"level": level}})
+}
+
+async fn assigned(live: &Clients, id: &str) -> Value {
+    let ticket = live.ok(&format!("GET /v1/tickets/{id}?wait=60s"), Value::Null).await;
+    assert_eq!(ticket["state"], "ASSIGNED");
+    ticket
+}
+
+#[track_caller]
+fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
