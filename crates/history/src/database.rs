@@ -1,9 +1,7 @@
 use std::{
     collections::HashSet,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    mem,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -22,6 +20,9 @@ const DEADLINE: Duration = Duration::from_secs(8);
 /// How long opening waits for other processes that are setting up the same SQLite file.
 const SET_UP_PATIENCE: Duration = Duration::from_secs(10);
 
+/// Warnings are this far apart. With a full disk, reads succeed and writes fail by turns.
+const WARNINGS: Duration = Duration::from_secs(30);
+
 /// One tenant's ratings and history. Clones share it.
 #[derive(Clone)]
 pub struct Database {
@@ -35,7 +36,14 @@ pub(crate) struct Shared {
     /// The names of the partitions that are known to exist.
     pub(crate) partitions: Mutex<HashSet<String>>,
     migrated: OnceCell<()>,
-    away: AtomicBool,
+    health: Mutex<Health>,
+}
+
+#[derive(Default)]
+struct Health {
+    away: bool,
+    warned: Option<Instant>,
+    awaits_good_news: bool,
 }
 
 impl Database {
@@ -46,7 +54,7 @@ impl Database {
             config: config.history.clone(),
             partitions: Mutex::default(),
             migrated: OnceCell::new(),
-            away: AtomicBool::new(false),
+            health: Mutex::default(),
         };
         let database = Self { tenant: tenant.into(), shared: Arc::new(shared) };
         let (started, dialect) = (Instant::now(), database.shared.pools.dialect());
@@ -72,7 +80,7 @@ impl Database {
 
     /// Whether the last call found it unavailable.
     pub fn is_away(&self) -> bool {
-        self.shared.away.load(Ordering::Relaxed)
+        self.shared.health.lock().away
     }
 
     /// Finds out whether it answers.
@@ -111,20 +119,21 @@ impl Database {
     }
 
     fn note(&self, error: Option<&Error>) {
-        let cause = match error {
-            Some(Error::Unavailable(cause) | Error::Misconfigured(cause)) => Some(cause),
-            _ => None,
-        };
-        let was_away = self.shared.away.swap(cause.is_some(), Ordering::Relaxed);
         let url = self.shared.config.url.as_ref().map(tracing::field::display);
-        match cause {
-            Some(cause) if !was_away => {
-                // What comes back may be a restored backup.
-                self.shared.partitions.lock().clear();
-                tracing::warn!(url, cause, "the history database is unavailable");
+        let mut health = self.shared.health.lock();
+        let Some(Error::Unavailable(cause) | Error::Misconfigured(cause)) = error else {
+            health.away = false;
+            if mem::take(&mut health.awaits_good_news) {
+                tracing::info!(url, "the history database is back");
             }
-            None if was_away => tracing::info!(url, "the history database is back"),
-            _ => {}
+            return;
+        };
+        health.away = true;
+        // What comes back may be a restored backup.
+        self.shared.partitions.lock().clear();
+        if health.warned.is_none_or(|time| time.elapsed() > WARNINGS) {
+            (health.warned, health.awaits_good_news) = (Some(Instant::now()), true);
+            tracing::warn!(url, cause, "the history database is unavailable");
         }
     }
 }

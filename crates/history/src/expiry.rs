@@ -24,7 +24,7 @@ impl Database {
     /// Applies the retention to every tenant. A period goes once the whole of it is too old.
     pub async fn expire(&self, now: Time) -> Result<(), Error> {
         let ahead = |table: &Table| [now, now + LOOK_AHEAD].map(|time| table.period(time));
-        self.prepare(tables::ALL.iter().flat_map(ahead).collect()).await?;
+        self.call(self.prepare(tables::ALL.iter().flat_map(ahead).collect())).await?;
         let erased_by = now.micros() - ERASURES_KEPT.as_micros() as i64;
         self.change(sql!("DELETE FROM erasures WHERE time < ?", erased_by)).await?;
 
@@ -80,12 +80,7 @@ impl Database {
         if self.shared.pools.dialect() == Dialect::Postgres {
             self.shared.partitions.lock().remove(&period.name());
             let drop = format!("DROP TABLE IF EXISTS {}", period.name());
-            let dropped = self.call(async {
-                let mut session = self.session(Access::Alone).await?;
-                let outcome = session.script(&drop).await;
-                session.end(outcome).await
-            });
-            return dropped.await;
+            return self.call(self.alter(&drop)).await;
         }
         let Period { table, start, end } = period;
         let step = format!(

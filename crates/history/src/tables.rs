@@ -104,14 +104,18 @@ impl Database {
         if self.session(Access::Read).await?.row(exists).await?.is_some() {
             return Ok(());
         }
-        // Alone, because it locks the whole table, and writers lock tables in their own order.
-        let mut session = self.session(Access::Alone).await?;
         let (start, end) = (period.start.micros(), period.end.micros());
-        let create = format!(
-            "SET LOCAL client_min_messages = warning;
-             CREATE TABLE IF NOT EXISTS {name} PARTITION OF {table} FOR VALUES FROM ({start}) TO ({end})"
-        );
-        let outcome = session.script(&create).await;
+        let bounds = format!("FOR VALUES FROM ({start}) TO ({end})");
+        self.alter(&format!("CREATE TABLE IF NOT EXISTS {name} PARTITION OF {table} {bounds}"))
+            .await
+    }
+
+    /// Adds or drops a partition, which locks its whole table. It runs alone, since writers lock
+    /// tables in their own order, and so it soon gives up if someone's long query is in the way.
+    pub(crate) async fn alter(&self, statement: &str) -> Result<(), Error> {
+        let mut session = self.session(Access::Alone).await?;
+        let settings = "SET LOCAL client_min_messages = warning; SET LOCAL lock_timeout = '1s'";
+        let outcome = session.script(&format!("{settings}; {statement}")).await;
         session.end(outcome).await
     }
 }
