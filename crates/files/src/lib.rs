@@ -1,6 +1,12 @@
 //! Reads files as people save them: CSV and XLSX tables, and JSON Lines of tickets.
 
+mod content;
+mod error;
+mod ratings;
 mod sheet;
 mod tickets;
 
-pub use tickets::{MAX_FILE_BYTES, ReadError, TicketFile};
+pub use content::MAX_FILE_BYTES;
+pub use error::ReadError;
+pub use ratings::{Column, PastResult, RatingFile, Records, Seed};
+pub use tickets::TicketFile;

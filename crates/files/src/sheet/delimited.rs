@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::{Budget, Cell, HEADER_SEARCH_ROWS, Row, Sheet, no_header};
+use super::{Budget, Cell, HEADER_SEARCH_ROWS, Layout, Row, Sheet};
 use crate::ReadError;
 
 /// In order of preference.
@@ -13,9 +13,16 @@ const SEPARATORS: [u8; 4] = *b",;\t|";
 const END_MARK: &str = "\n\u{1}";
 
 /// Lines in `text` end in `\n` alone.
-pub(crate) fn from_text(text: &str, notes: &mut Vec<String>) -> Result<Sheet, ReadError> {
+pub(crate) fn from_text(
+    text: &str,
+    layout: &Layout<'_>,
+    notes: &mut Vec<String>,
+) -> Result<Sheet, ReadError> {
     let header_width = |&separator: &u8| {
-        rows(text, separator).take(HEADER_SEARCH_ROWS).find(Row::is_header).map(|row| row.width())
+        rows(text, separator)
+            .take(HEADER_SEARCH_ROWS)
+            .find(|row| layout.heads(row))
+            .map(|row| row.width())
     };
     let separator = SEPARATORS.into_iter().rev().max_by_key(header_width).unwrap_or(b',');
 
@@ -27,9 +34,9 @@ pub(crate) fn from_text(text: &str, notes: &mut Vec<String>) -> Result<Sheet, Re
     if let Some(last) = all.pop().filter(|last| last.cells != [Cell::of_text(END_MARK)]) {
         return Err(unclosed_quote(&last));
     }
-    let no_header = no_header(all.first());
-    let sheet = Sheet::find(all, notes).ok_or(no_header)?;
-    sheet.rows.iter().try_for_each(|row| check_shape(row, &sheet.header, separator))?;
+    let no_header = layout.no_header(all.first());
+    let sheet = Sheet::find(all, layout, notes).ok_or(no_header)?;
+    sheet.rows.iter().try_for_each(|row| check_shape(row, &sheet.header, separator, layout))?;
     // Where fields are not split by commas, it is often because numbers have them.
     Ok(Sheet { presume_decimal_point: separator == b',', ..sheet })
 }
@@ -65,7 +72,12 @@ fn is_code_fence(row: &Row) -> bool {
 }
 
 /// With a cell too few or too many, the values after it are under the wrong names.
-fn check_shape(row: &Row, header: &Row, separator: u8) -> Result<(), ReadError> {
+fn check_shape(
+    row: &Row,
+    header: &Row,
+    separator: u8,
+    layout: &Layout<'_>,
+) -> Result<(), ReadError> {
     let (found, wanted, separator) = (row.cells.len(), header.width(), char::from(separator));
     let holds_a_row = |cell: &Cell| {
         let text = cell.text();
@@ -74,7 +86,10 @@ fn check_shape(row: &Row, header: &Row, separator: u8) -> Result<(), ReadError> 
     let advice = if row.cells.iter().any(holds_a_row) {
         return Err(unclosed_quote(row));
     } else if found < wanted {
-        format!("keep a {separator:?} for each empty cell, and remove lines that are not players")
+        format!(
+            "keep a {separator:?} for each empty cell, and remove lines that are not {}",
+            layout.rows
+        )
     } else if row.width() > header.cells.len() {
         format!("put a value that has a {separator:?} in double quotes")
     } else {

@@ -1,7 +1,11 @@
 //! The table in a CSV file or a workbook: its header found, and the clutter around it left out.
-//! Nothing here knows what the columns mean, except that one is called `id`.
+//! Nothing here knows what the columns mean.
 
 mod delimited;
+pub(crate) mod ids;
+pub(crate) mod lookalikes;
+pub(crate) mod numbers;
+pub(crate) mod times;
 mod workbook;
 
 use std::borrow::Cow;
@@ -17,6 +21,41 @@ use crate::ReadError;
 const HEADER_SEARCH_ROWS: usize = 100;
 const MAX_COLUMNS: usize = 1_000;
 const MAX_CELLS: usize = 50_000_000;
+
+/// The kind of table that a reader expects, and the words for its messages.
+pub(crate) struct Layout<'a> {
+    pub(crate) is_header: &'a dyn Fn(&[Cell]) -> bool,
+    /// Completes "a header with".
+    pub(crate) header: &'a str,
+    pub(crate) advice: &'a str,
+    /// What its rows are, and what they add up to.
+    pub(crate) rows: &'a str,
+    pub(crate) contents: &'a str,
+}
+
+impl Layout<'_> {
+    pub(crate) fn empty(&self) -> ReadError {
+        ReadError::new(format!("it has no {}", self.contents))
+    }
+
+    fn heads(&self, row: &Row) -> bool {
+        (self.is_header)(&row.cells)
+    }
+
+    fn no_header(&self, first_row: Option<&Row>) -> ReadError {
+        let Some(row) = first_row else {
+            return self.empty();
+        };
+        let cells: Vec<_> = row.cells.iter().take(10).map(Cell::text).collect();
+        ReadError::new(format!(
+            "no row is a header with {}; row {} starts {}. {}",
+            self.header,
+            row.number,
+            Invalid::quote(&cells.join(",")),
+            self.advice,
+        ))
+    }
+}
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) enum Cell {
@@ -78,10 +117,6 @@ impl Row {
         self.cells.iter().all(Cell::is_empty)
     }
 
-    fn is_header(&self) -> bool {
-        self.cells.iter().any(Cell::names_id)
-    }
-
     /// Up to the last cell that has something in it.
     fn width(&self) -> usize {
         self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
@@ -99,8 +134,8 @@ pub(crate) struct Sheet {
 
 impl Sheet {
     /// `None` when no row near the top is a header. No row of `rows` is empty.
-    fn find(mut rows: Vec<Row>, notes: &mut Vec<String>) -> Option<Self> {
-        let above = rows.iter().take(HEADER_SEARCH_ROWS).position(Row::is_header)?;
+    fn find(mut rows: Vec<Row>, layout: &Layout<'_>, notes: &mut Vec<String>) -> Option<Self> {
+        let above = rows.iter().take(HEADER_SEARCH_ROWS).position(|row| layout.heads(row))?;
         let header = rows.drain(..=above).next_back()?;
         if above > 0 {
             notes
@@ -156,14 +191,4 @@ impl Budget {
         };
         Err(ReadError::new(format!("row {row}: the table is over the limit of {limit}")))
     }
-}
-
-fn no_header(first_row: Option<&Row>) -> ReadError {
-    let Some(row) = first_row else { return ReadError::empty() };
-    let cells: Vec<_> = row.cells.iter().take(10).map(Cell::text).collect();
-    ReadError::new(format!(
-        "no row is a header with the column \"id\"; row {} starts {}. Name the columns, as in id,joined,rating",
-        row.number,
-        Invalid::quote(&cells.join(",")),
-    ))
 }

@@ -6,7 +6,7 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Style, X
 use jiff::civil::DateTime;
 use matchwright_model::Invalid;
 
-use super::{Budget, Cell, Row, Sheet, column_letters, no_header};
+use super::{Budget, Cell, Layout, Row, Sheet, column_letters};
 use crate::ReadError;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
@@ -16,7 +16,11 @@ const SECONDS_A_DAY: f64 = 86_400.0;
 const BYTES_A_CELL: usize = 32;
 
 /// The first visible sheet that has a header.
-pub(crate) fn from_xlsx(bytes: &[u8], notes: &mut Vec<String>) -> Result<Sheet, ReadError> {
+pub(crate) fn from_xlsx(
+    bytes: &[u8],
+    layout: &Layout<'_>,
+    notes: &mut Vec<String>,
+) -> Result<Sheet, ReadError> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheets = workbook.sheets_metadata().iter();
     let visible =
@@ -26,8 +30,10 @@ pub(crate) fn from_xlsx(bytes: &[u8], notes: &mut Vec<String>) -> Result<Sheet, 
     let mut failure = None;
     for name in &names {
         let rows = rows(&mut workbook, name)?;
-        failure = failure.or_else(|| rows.first().map(|first| no_header(Some(first))));
-        let Some(sheet) = Sheet::find(rows, notes) else { continue };
+        failure = failure.or_else(|| rows.first().map(|first| layout.no_header(Some(first))));
+        let Some(sheet) = Sheet::find(rows, layout, notes) else {
+            continue;
+        };
         check_formulas(&mut workbook, name, &sheet)?;
         if names.len() > 1 {
             notes.push(format!(
@@ -38,7 +44,7 @@ pub(crate) fn from_xlsx(bytes: &[u8], notes: &mut Vec<String>) -> Result<Sheet, 
         }
         return Ok(sheet);
     }
-    Err(failure.unwrap_or_else(ReadError::empty))
+    Err(failure.unwrap_or_else(|| layout.empty()))
 }
 
 fn unreadable(error: XlsxError) -> ReadError {

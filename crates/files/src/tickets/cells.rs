@@ -6,38 +6,19 @@ use matchwright_model::Invalid;
 use matchwright_proto::v1;
 use prost_types::{ListValue, Struct, Value, value::Kind};
 
-use super::{
-    columns::{Column, Role, Shape},
-    numbers::{self, Marks},
-};
+use super::columns::{Column, Role, Shape};
 use crate::{
     ReadError,
-    sheet::{Cell, Row, Sheet},
+    sheet::{
+        Cell, Sheet,
+        ids::{check_id, items},
+        numbers::{self, Marks},
+    },
 };
 
 pub(super) const PARTY_SIZE: &str = "party_size";
 /// Attributes that are of no use as text, so a slip in one must not make it so.
 const ALWAYS_NUMBERS: [&str; 3] = ["rating", "rd", PARTY_SIZE];
-
-/// Spreadsheets round long numbers and turn `3-4` into a date, and ids that differed may then not.
-pub(super) fn check_id(sheet: &Sheet, row: &Row, column: usize) -> Result<(), ReadError> {
-    let cell = row.cell(column);
-    let mangled = match cell {
-        Cell::Number(number) => number.abs() >= 1e15,
-        Cell::Text(text) => {
-            text.starts_with('#') && text.ends_with(['!', '?'])
-                || text == "#N/A"
-                || (text.contains("E+") && numbers::is_number(cell))
-        }
-        Cell::Date(_) => true,
-        Cell::Empty => false,
-    };
-    if !mangled {
-        return Ok(());
-    }
-    let id = Invalid::quote(&cell.text());
-    Err(sheet.mistake(row, column, format!("the spreadsheet has turned this id into {id}; format the column as text and enter it again")))
-}
 
 /// A plain attribute is a number if most of its cells are. The rest are then refused as slips.
 pub(super) fn holds_numbers(sheet: &Sheet, column: &Column, notes: &mut Vec<String>) -> bool {
@@ -57,7 +38,9 @@ pub(super) fn holds_numbers(sheet: &Sheet, column: &Column, notes: &mut Vec<Stri
     let count = filled.clone().filter(|(_, cell)| numbers::is_number(cell)).count();
     let mostly_numbers = 2 * count > filled.clone().count();
     let is_text = |cell| numbers::is_code(cell) || !(mostly_numbers || numbers::is_number(cell));
-    let Some((row, cell)) = filled.clone().find(|(_, cell)| is_text(cell)) else { return true };
+    let Some((row, cell)) = filled.clone().find(|(_, cell)| is_text(cell)) else {
+        return true;
+    };
     if count > 0 {
         let [name, text] =
             [sheet.header.cell(column.place), cell].map(|cell| Invalid::quote(&cell.text()));
@@ -138,8 +121,4 @@ fn set_attribute(
         (_, None) => cell.text().into_owned().into(),
     };
     attributes.insert(name.into(), value);
-}
-
-pub(super) fn items(cell: &Cell) -> Vec<String> {
-    cell.text().split('|').map(str::trim).filter(|item| !item.is_empty()).map(Into::into).collect()
 }

@@ -129,7 +129,9 @@ fn clash(a: &Role, b: &Role) -> bool {
 
 /// The special column that an attribute's name suggests, if the table has no such column.
 fn near_miss(role: &Role, columns: &[Column]) -> Option<&'static str> {
-    let Role::Attribute { name, .. } = role else { return None };
+    let Role::Attribute { name, .. } = role else {
+        return None;
+    };
     let lacks = |wanted: fn(&Role) -> bool| !columns.iter().any(|column| wanted(&column.role));
     let like = |meant| strsim::osa_distance(name, meant) <= 1;
     let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));

@@ -8,15 +8,19 @@ use prost_types::{Struct, Value, value::Kind};
 
 use super::{
     Draft, Drafts,
-    cells::{PARTY_SIZE, check_id, fill, holds_numbers, items},
+    cells::{PARTY_SIZE, fill, holds_numbers},
     columns::{self, Role},
     joined::{self, Joined},
-    lookalikes,
-    numbers::Marks,
 };
-use crate::{ReadError, sheet::Sheet};
-
-const SUMMARY_IDS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
+use crate::{
+    ReadError,
+    sheet::{
+        Sheet,
+        ids::{check_id, check_not_totals, items},
+        lookalikes,
+        numbers::Marks,
+    },
+};
 
 pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Drafts, ReadError> {
     let columns = columns::read(sheet, notes)?;
@@ -33,7 +37,7 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Drafts, Rea
     for column in &columns {
         fill(sheet, column, numeric.contains(&column.place).then_some(marks), &mut players)?;
         if !numeric.contains(&column.place) {
-            notes.extend(lookalikes::note(sheet, column.place));
+            notes.extend(lookalikes::note(sheet, &[column.place]));
         }
     }
 
@@ -53,14 +57,7 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Drafts, Rea
 fn parties(sheet: &Sheet, id_column: usize) -> Result<Vec<Vec<usize>>, ReadError> {
     let (mut parties, mut by_id) = (Vec::<Vec<usize>>::new(), HashMap::new());
     for (place, (row, cell)) in sheet.column(id_column).enumerate() {
-        let is_last = place + 1 == sheet.rows.len();
-        if is_last && SUMMARY_IDS.contains(&cell.text().to_lowercase().trim_end_matches(':')) {
-            return Err(sheet.mistake(
-                row,
-                id_column,
-                "this looks like a row of totals, not a player; remove it",
-            ));
-        }
+        check_not_totals(sheet, row, id_column)?;
         if cell.is_empty() {
             return Err(sheet.mistake(
                 row,
@@ -179,7 +176,9 @@ fn grow_to_stated_size(players: &mut Vec<v1::Player>) -> Result<(), String> {
         ));
     }
     let stated = attribute(&players[0], PARTY_SIZE).and_then(|value| value.kind.as_ref());
-    let Some(&Kind::NumberValue(size)) = stated else { return Ok(()) };
+    let Some(&Kind::NumberValue(size)) = stated else {
+        return Ok(());
+    };
     if size.fract() != 0.0 || !(1.0..=most as f64).contains(&size) {
         return Err(format!("has a {PARTY_SIZE} of {size}; give a whole number from 1 to {most}"));
     }

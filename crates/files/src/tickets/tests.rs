@@ -1,5 +1,6 @@
 use std::io::{Cursor, Write};
 
+use encoding_rs::WINDOWS_1252;
 use matchwright_model::json::from_struct;
 use serde_json::{Value, json};
 
@@ -47,7 +48,7 @@ fn with_times(first: &str, second: &str) -> String {
 }
 
 /// Each cell is the XML of a `<c>` element after its position, or text that stands for itself.
-fn workbook(sheets: &[&[&[&str]]]) -> Vec<u8> {
+pub(crate) fn workbook(sheets: &[&[&[&str]]]) -> Vec<u8> {
     let mut files = vec![(
         "xl/styles.xml".to_owned(),
         r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="000"/></numFmts><cellXfs>

@@ -2,10 +2,8 @@
 
 use matchwright_model::Invalid;
 
-use crate::{
-    ReadError,
-    sheet::{Cell, Sheet},
-};
+use super::{Cell, Sheet};
+use crate::ReadError;
 
 /// Digits beyond these do not survive in an `f64`.
 const EXACT_DIGITS: usize = 15;
@@ -62,26 +60,38 @@ fn parse(text: &str, decimal: char, thousands: char) -> Option<f64> {
     plain.parse::<f64>().ok().map(|number| sign * number)
 }
 
-pub(super) fn is_number(cell: &Cell) -> bool {
+pub(crate) fn is_number(cell: &Cell) -> bool {
+    any_reading(cell).is_some()
+}
+
+pub(crate) fn any_reading(cell: &Cell) -> Option<f64> {
     let Readings { point, comma } = Readings::of(cell);
-    point.or(comma).is_some()
+    point.or(comma)
+}
+
+/// A cell that must be a whole number from 0 up, which settles what `1.500` is.
+pub(crate) fn count(cell: &Cell) -> Option<u32> {
+    let Readings { point, comma } = Readings::of(cell);
+    let is_count = |number: &f64| number.fract() == 0.0 && (0.0..=u32::MAX.into()).contains(number);
+    // Nobody writes a count with three decimals, so `2,000` is not 2.
+    [point, comma].into_iter().flatten().filter(is_count).map(|number| number as u32).max()
 }
 
 /// Digits that are a code and not an amount: as a number, `007` or a Steam id would not survive.
-pub(super) fn is_code(cell: &Cell) -> bool {
+pub(crate) fn is_code(cell: &Cell) -> bool {
     matches!(cell, Cell::Text(text) if text.bytes().all(|byte| byte.is_ascii_digit())
         && ((text.len() > 1 && text.starts_with('0')) || text.len() > EXACT_DIGITS))
 }
 
 /// The decimal marks that some cells leave no doubt about.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Marks {
+pub(crate) struct Marks {
     point: bool,
     comma: bool,
 }
 
 impl Marks {
-    pub(super) fn in_columns(sheet: &Sheet, columns: &[usize]) -> Self {
+    pub(crate) fn in_columns(sheet: &Sheet, columns: &[usize]) -> Self {
         let cells = columns.iter().flat_map(|&column| sheet.column(column));
         cells.map(|(_, cell)| Readings::of(cell)).fold(Self::default(), |marks, it| Self {
             point: marks.point || (it.point.is_some() && it.comma.is_none()),
@@ -100,7 +110,7 @@ impl Marks {
 
 /// A column's numbers, row by row. `1,500` is settled by the column's other cells, or else by
 /// those of `in_file`. `advice` is for a cell that is no number.
-pub(super) fn read_column(
+pub(crate) fn read_column(
     sheet: &Sheet,
     column: usize,
     in_file: Marks,

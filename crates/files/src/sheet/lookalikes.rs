@@ -5,17 +5,21 @@ use std::collections::HashMap;
 use matchwright_model::Invalid;
 use unicode_normalization::UnicodeNormalization;
 
-use super::cells::items;
-use crate::sheet::Sheet;
+use super::{Sheet, ids::items};
 
-/// A note on the first two texts of a column that differ only in how they were typed.
-pub(super) fn note(sheet: &Sheet, column: usize) -> Option<String> {
+/// A text without what depends only on how it was typed.
+pub(crate) fn folded(text: &str) -> String {
+    text.trim_end_matches('.').nfkc().collect::<String>().to_lowercase()
+}
+
+/// A note on the first two texts of some columns that differ only in how they were typed.
+pub(crate) fn note(sheet: &Sheet, columns: &[usize]) -> Option<String> {
     let mut seen = HashMap::new();
-    for (row, cell) in sheet.column(column) {
-        for text in items(cell) {
-            let plain = text.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
+    for (row, &column) in sheet.rows.iter().flat_map(|row| columns.iter().map(move |it| (row, it)))
+    {
+        for text in items(row.cell(column)) {
             let (first_row, first) =
-                seen.entry(plain).or_insert_with(|| (row.number, text.clone()));
+                seen.entry(folded(&text)).or_insert_with(|| (row.number, text.clone()));
             if *first != text {
                 let [name, first, text] =
                     [&*sheet.header.cell(column).text(), first, &text].map(Invalid::quote);

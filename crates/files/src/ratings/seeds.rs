@@ -1,0 +1,41 @@
+//! A row for each player, with their rating.
+
+use std::collections::HashMap;
+
+use matchwright_ratings::Rating;
+
+use super::{Column, Seed, table::Table};
+use crate::ReadError;
+
+pub(super) fn read(table: &Table<'_>, notes: &mut Vec<String>) -> Result<Vec<Seed>, ReadError> {
+    let ratings = table.numbers(Column::Rating, Rating::RATINGS)?;
+    let rds = table.numbers(Column::Rd, Rating::RDS)?;
+    let volatilities = table.numbers(Column::Volatility, Rating::VOLATILITIES)?;
+    let games = table.counts(Column::Games)?;
+
+    let (mut seeds, mut seen, mut repeat) = (Vec::<Seed>::new(), HashMap::new(), None);
+    for (at, row) in table.sheet.rows.iter().enumerate() {
+        let seed = Seed {
+            player: table.id(row, Column::Player)?,
+            rating: ratings[at].ok_or_else(|| table.missing(row, Column::Rating))?,
+            rd: rds[at],
+            volatility: volatilities[at],
+            games: games[at],
+        };
+        let (first_row, place) =
+            *seen.entry(seed.player.clone()).or_insert((row.number, seeds.len()));
+        match seeds.get(place) {
+            None => seeds.push(seed),
+            Some(first) if *first == seed => repeat = repeat.or(Some((row.number, first_row))),
+            Some(_) => {
+                let problem = format!("is also in row {first_row}, with other numbers; keep one");
+                return Err(table.refuse(row, Column::Player, &problem));
+            }
+        }
+    }
+    notes
+        .extend(repeat.map(|(row, first)| {
+            format!("row {row} repeats row {first}; every repeat was skipped")
+        }));
+    Ok(seeds)
+}
