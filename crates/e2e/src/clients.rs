@@ -38,7 +38,11 @@ impl Clients {
         let channel = |ports: Ports| {
             Endpoint::from_shared(format!("http://{}", ports.grpc)).unwrap().connect_lazy()
         };
-        let web = reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
+        #[allow(deprecated, reason = "the provider that the servers use")]
+        let provider = rustls::crypto::ring::default_provider();
+        _ = provider.install_default();
+        let web = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE);
+        let web = web.build().unwrap();
         Self {
             frontend_ports,
             query_ports,

@@ -2,6 +2,7 @@ use std::ops::Deref;
 
 use matchwright_service::{CancellationToken, Config, Server, config::Sources, open_store};
 use matchwright_testkit::{Backing, RedisServer};
+use tempfile::TempDir;
 
 use crate::{Clients, Ports, repository_file};
 
@@ -11,6 +12,7 @@ pub struct Deployment {
     pub redis: Option<RedisServer>,
     config: Config,
     shutdown: CancellationToken,
+    data: Option<TempDir>,
 }
 
 impl Deployment {
@@ -37,7 +39,20 @@ impl Deployment {
             ports(matchwright_query::start(&config, store(), shutdown.clone()).await.unwrap()),
             ports(matchwright_backend::start(&config, store(), shutdown.clone()).await.unwrap()),
         );
-        Self { clients, redis, config, shutdown }
+        Self { clients, redis, config, shutdown, data: None }
+    }
+
+    /// As [`Self::start`], with a data folder whose compiled modules are shared by all tests.
+    pub async fn precompiled(backing: Backing, settings: &[&str]) -> Self {
+        let data = tempfile::tempdir().unwrap();
+        let compiled =
+            std::env::current_exe().unwrap().ancestors().nth(3).unwrap().join("tmp/compiled");
+        std::fs::create_dir_all(&compiled).unwrap();
+        std::os::unix::fs::symlink(compiled, data.path().join("compiled")).unwrap();
+        let data_dir = format!("data_dir={}", data.path().display());
+        let mut deployment = Self::start(backing, &[settings, &[&data_dir]].concat()).await;
+        deployment.data = Some(data);
+        deployment
     }
 
     /// Adds the stock director.

@@ -170,12 +170,12 @@ impl Supply {
         if !served.is_empty() {
             return Ok(served);
         }
-        let failure = Kind::Fatal.because("the allocator's config does not have this region");
-        for region in known(&game.regions) {
-            if !region.is_out() {
-                let era = region.health.lock().era();
-                self.record(&region, era, Some(&failure));
-            }
+        // With no log line of their own, since players can make up any number of names.
+        for region in known(&game.regions).iter().filter(|region| !region.is_out()) {
+            let mut health = region.health.lock();
+            let era = health.era();
+            health.failed(era, Kind::Fatal, Instant::now(), &self.rules.failover);
+            self.taken_out.notify_one();
         }
         Err(NoServer(format!("no server is in any of the match's regions {:?}", game.regions)))
     }

@@ -25,10 +25,7 @@ pub(super) fn read(mut root: Section<'_>) -> Config {
         data_dir: root.get("data_dir", "none", or_none(path)),
         shutdown_timeout: root.get("shutdown_timeout", "10s", duration_or_zero),
         log: log(root.section("log")),
-        store: StoreConfig {
-            wait_replicas: root.section("store").get("wait_replicas", "0", whole(0..=100)),
-            match_retention: root.section("store").get("match_retention", "24h", duration),
-        },
+        store: store(root.section("store")),
         tickets: tickets(root.section("tickets")),
         cooldowns: cooldowns::cooldowns(root.section("cooldowns")),
         latency: latency::latency(root.section("latency")),
@@ -37,10 +34,7 @@ pub(super) fn read(mut root: Section<'_>) -> Config {
         frontend: FrontendConfig { ports: ports(&mut root.section("frontend"), "50504", "51504") },
         query: query(root.section("query"), &mut warnings),
         backend: backend(root.section("backend")),
-        director: DirectorConfig {
-            backend: root.section("director").get("backend", "http://127.0.0.1:50505", grpc_url),
-            allocation: allocators::allocation(root.section("director")),
-        },
+        director: director(root.section("director")),
         gateway: GatewayConfig {
             descriptors: root.section("gateway").get("descriptors", "[]", list(existing_file)),
         },
@@ -81,6 +75,20 @@ fn log(mut section: Section<'_>) -> LogConfig {
     LogConfig {
         format: section.get("format", "text", one_of(&formats)),
         level: section.get("level", "info", one_of(&levels)),
+    }
+}
+
+fn store(mut section: Section<'_>) -> StoreConfig {
+    StoreConfig {
+        wait_replicas: section.get("wait_replicas", "0", whole(0..=100)),
+        match_retention: section.get("match_retention", "24h", duration),
+    }
+}
+
+fn director(mut section: Section<'_>) -> DirectorConfig {
+    DirectorConfig {
+        backend: section.get("backend", "http://127.0.0.1:50505", grpc_url),
+        allocation: allocators::allocation(section),
     }
 }
 

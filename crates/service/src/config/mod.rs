@@ -34,6 +34,18 @@ pub use recordings::*;
 pub use sources::{ConfigArgs, Sources};
 use tracing::level_filters::LevelFilter;
 
+/// For files that are a config with more keys, as scenarios are. See [`Sources::resolve_with`].
+pub mod reading {
+    pub use super::{
+        reader::Section,
+        tree::Node,
+        values::{
+            Parsed, duration, duration_or_zero, existing_file, expected, flag, list, number,
+            or_none, single, text, whole,
+        },
+    };
+}
+
 /// The parameters of a match function or evaluator.
 pub type Params = serde_json::Map<String, serde_json::Value>;
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::text::redact;
 
-pub(super) type Parsed<T> = Result<T, String>;
+pub type Parsed<T> = Result<T, String>;
 
 /// Longer than any sensible setting, and short enough to add to any clock.
 const LONGEST: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -21,7 +21,7 @@ pub(super) fn quote(text: &str) -> String {
     Invalid::quote(&if may_hold_secret { redact(text) } else { text.into() })
 }
 
-pub(super) fn expected(wanted: &str, node: &Node) -> String {
+pub fn expected(wanted: &str, node: &Node) -> String {
     let found = match &node.value {
         Value::Text(text) => quote(text),
         Value::Scalar(_, spelling) => spelling.clone(),
@@ -32,7 +32,7 @@ pub(super) fn expected(wanted: &str, node: &Node) -> String {
 }
 
 /// Reads a single value with `parse`, or says that `wanted` was expected.
-pub(super) fn single<T>(
+pub fn single<T>(
     node: &Node,
     wanted: &str,
     parse: impl FnOnce(&str) -> Option<T>,
@@ -44,21 +44,21 @@ pub(super) fn single<T>(
     parsed.ok_or_else(|| expected(wanted, node))
 }
 
-pub(super) fn text(node: &Node) -> Parsed<String> {
+pub fn text(node: &Node) -> Parsed<String> {
     single(node, "some text", |text| (!text.is_empty()).then(|| text.into()))
 }
 
-pub(super) fn flag(node: &Node) -> Parsed<bool> {
+pub fn flag(node: &Node) -> Parsed<bool> {
     single(node, "true or false", |text| text.to_lowercase().parse().ok())
 }
 
-pub(super) fn number(node: &Node) -> Parsed<f64> {
+pub fn number(node: &Node) -> Parsed<f64> {
     single(node, "a number", |text| {
         node.to_json().as_f64().or_else(|| text.parse().ok()).filter(|n: &f64| !n.is_nan())
     })
 }
 
-pub(super) fn whole<T: TryFrom<i64>>(range: RangeInclusive<i64>) -> impl Fn(&Node) -> Parsed<T> {
+pub fn whole<T: TryFrom<i64>>(range: RangeInclusive<i64>) -> impl Fn(&Node) -> Parsed<T> {
     let wanted = match (*range.start(), *range.end()) {
         (i64::MIN, i64::MAX) => "a whole number".to_owned(),
         (least, i64::MAX) => format!("a whole number from {least} up"),
@@ -84,7 +84,7 @@ pub(super) fn bytes(node: &Node) -> Parsed<usize> {
     })
 }
 
-pub(super) fn duration_or_zero(node: &Node) -> Parsed<Duration> {
+pub fn duration_or_zero(node: &Node) -> Parsed<Duration> {
     single(
         node,
         r#"a duration with its unit, as in "250ms", "10s" or "5m", up to 30 days"#,
@@ -92,13 +92,13 @@ pub(super) fn duration_or_zero(node: &Node) -> Parsed<Duration> {
     )
 }
 
-pub(super) fn duration(node: &Node) -> Parsed<Duration> {
+pub fn duration(node: &Node) -> Parsed<Duration> {
     let span = duration_or_zero(node)?;
     if span < Duration::from_millis(1) { Err(expected("at least 1ms", node)) } else { Ok(span) }
 }
 
 /// Also takes `none`, with which a later source takes back what an earlier one set.
-pub(super) fn or_none<T>(
+pub fn or_none<T>(
     parse: impl Fn(&Node) -> Parsed<T>,
 ) -> impl Fn(&Node) -> Parsed<Option<T>> {
     move |node| match &node.value {
@@ -133,7 +133,7 @@ pub(super) fn path(node: &Node) -> Parsed<PathBuf> {
     })
 }
 
-pub(super) fn existing_file(node: &Node) -> Parsed<PathBuf> {
+pub fn existing_file(node: &Node) -> Parsed<PathBuf> {
     let path = path(node)?;
     match path.metadata() {
         Ok(found) if found.is_dir() => Err(format!("{} is a folder; name a file", path.display())),
@@ -143,7 +143,7 @@ pub(super) fn existing_file(node: &Node) -> Parsed<PathBuf> {
 }
 
 /// A list, or items with commas between them, as the environment has it.
-pub(super) fn list<T>(item: impl Fn(&Node) -> Parsed<T>) -> impl Fn(&Node) -> Parsed<Vec<T>> {
+pub fn list<T>(item: impl Fn(&Node) -> Parsed<T>) -> impl Fn(&Node) -> Parsed<Vec<T>> {
     move |node| {
         let items: Parsed<_> = match &node.value {
             Value::List(items) => items.iter().map(&item).collect(),

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use matchwright_service::config::{
     Params, Sources, check_name,
-    reading::{existing_file, list, text},
+    reading::{existing_file, list, text, whole},
 };
 
-use super::{FORMAT, ScenarioError};
+use super::{FORMAT, ScenarioError, draw::shown};
 
 /// More than any chain of files needs. It also ends a circle.
 const MAX_FILES: usize = 32;
@@ -82,10 +82,14 @@ fn queue_for(function: &str) -> String {
 /// Comes before all other checks, whose complaints about a later format would mislead.
 fn check_format(path: &Path) -> Result<(), ScenarioError> {
     let alone = Sources::default().file(path);
-    let format = alone.peek("format").map(|format| format.to_json());
-    let problem = match format {
-        Some(format) if format == FORMAT => return Ok(()),
-        Some(format) => format!("is {format}, but this version reads only format = {FORMAT}"),
+    let problem = match alone.peek("format") {
+        Some(format) if whole::<i64>(FORMAT..=FORMAT)(format).is_ok() => return Ok(()),
+        Some(format) => {
+            format!(
+                "is {}, but this version reads only format = {FORMAT}",
+                shown(&format.to_json())
+            )
+        }
         None => {
             // Nothing is read from a file that is missing or is not TOML, and that is the mistake.
             let mut was_read = false;

@@ -1,0 +1,79 @@
+//! Rates past matches one after another, and scores each prediction before learning from it.
+
+use std::collections::HashMap;
+
+use matchwright_files::PastResult;
+use matchwright_model::Time;
+use matchwright_ratings::{Model, Rating, Team};
+
+use crate::output::counted;
+
+/// How well the model predicted the matches that were scored.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Quality {
+    pub(super) matches: usize,
+    /// Those in which one team alone came first.
+    pub(super) decisive: usize,
+    picked: usize,
+    squared_errors: f64,
+}
+
+impl Quality {
+    pub(super) fn mean_squared_error(&self) -> Option<f64> {
+        (self.matches > 0).then(|| self.squared_errors / self.matches as f64)
+    }
+
+    pub(super) fn winners_picked(&self) -> Option<f64> {
+        (self.decisive > 0).then(|| self.picked as f64 / self.decisive as f64)
+    }
+
+    pub(super) fn in_words(&self) -> String {
+        let Some(error) = self.mean_squared_error() else {
+            return "No match was scored.".into();
+        };
+        let scored = counted(self.matches, "prediction", "predictions");
+        let picked = self.winners_picked().map(|share| {
+            let decisive = counted(self.decisive, "match", "matches");
+            format!("; picked the winner in {:.2}% of the {decisive} that had one", 100.0 * share)
+        });
+        format!("Scored {scored}: mean squared error {error:.5}{}.", picked.unwrap_or_default())
+    }
+
+    /// Of teams with equal chances, the first is picked.
+    fn score(&mut self, teams: &[Team], chances: &[f64]) {
+        let best = teams.iter().map(|team| team.rank).min();
+        let is_first = |team: &Team| Some(team.rank) == best;
+        let winners = teams.iter().filter(|team| is_first(team)).count();
+        let share = |team| f64::from(u8::from(is_first(team))) / winners as f64;
+        let errors = teams.iter().zip(chances).map(|(team, chance)| (chance - share(team)).powi(2));
+        // Two teams have the same error, which counts once.
+        self.squared_errors += errors.sum::<f64>() / 2.0;
+        self.matches += 1;
+        if winners == 1 {
+            let pick = teams.iter().zip(chances).min_by(|a, b| b.1.total_cmp(a.1));
+            self.decisive += 1;
+            self.picked += usize::from(pick.is_some_and(|(team, _)| is_first(team)));
+        }
+    }
+}
+
+/// Moves `ratings`, in which anyone missing is a newcomer.
+pub(super) fn replay(
+    model: &Model,
+    results: &[PastResult],
+    score_from: Option<Time>,
+    ratings: &mut HashMap<String, Rating>,
+) -> Quality {
+    let mut quality = Quality::default();
+    for result in results {
+        let rating = |player| ratings.get(player).copied().unwrap_or(model.newcomer());
+        let teams = result.teams.iter().map(|(rank, ids)| Team::new(*rank, ids.iter().map(rating)));
+        let teams = Vec::from_iter(teams);
+        if result.time >= score_from {
+            quality.score(&teams, &model.chances(&teams));
+        }
+        let players = result.teams.iter().flat_map(|(_, players)| players).cloned();
+        ratings.extend(players.zip(model.rate(&teams).concat()));
+    }
+    quality
+}
