@@ -179,7 +179,8 @@ impl Comparison {
         let real = ["better", "worse", "lower", "higher"].into_iter().filter_map(|word| {
             let metrics = self.metrics.iter().filter(|it| standing(&it.0, &it.1) == Some(word));
             let names = Vec::from_iter(metrics.map(|(metric, _)| metric.words()));
-            (!names.is_empty()).then(|| format!("B is really {word} in {}.", listed(&names)))
+            (!names.is_empty())
+                .then(|| format!("B is {word}, beyond chance, in {}.", listed(&names)))
         });
         let mut sentences = Vec::from_iter(real);
         let trials = self.trial[1];

@@ -139,8 +139,9 @@ impl Sweep {
         format!("Each figure is the mean over {}.", counted(self.seeds, "seed", "seeds"))
     }
 
-    /// Each row starts with the letter of its point.
-    pub(super) fn table(&self) -> Table {
+    /// With `has_letters`, each row starts with the letter of its point.
+    pub(super) fn table(&self, has_letters: bool) -> Table {
+        let skipped = usize::from(!has_letters);
         let rows = self.points.iter().zip('a'..).map(|(point, letter)| {
             let figures = [point.wait, point.quality, point.matched].into_iter().zip(&self.metrics);
             let missed = point.limits.iter().filter(|limit| !limit.met);
@@ -152,11 +153,12 @@ impl Sweep {
             remarks.extend(point.beaten.then(|| "beaten by another value".into()));
             let cells = figures.map(|(value, metric)| figure(value, metric.unit()));
             let start = [letter.to_string(), point.value.clone()];
-            start.into_iter().chain(cells).chain([remarks.join("; ")]).collect()
+            start.into_iter().skip(skipped).chain(cells).chain([remarks.join("; ")]).collect()
         });
         let names = self.metrics.iter().map(|metric| capital(&metric.words()));
         let header = [String::new(), self.key.clone()].into_iter().chain(names);
-        Table::new(header.chain([String::new()]), rows).with_figures_in(2..5)
+        Table::new(header.skip(skipped).chain([String::new()]), rows)
+            .with_figures_in(2 - skipped..5 - skipped)
     }
 
     /// The letter, wait and quality of each point that has both.
@@ -169,7 +171,7 @@ impl Sweep {
         let places = Vec::from_iter(self.places().map(|(letter, _, place)| (letter, place)));
         let [wait, quality, _] = &self.metrics;
         let heading = format!("{}. {}\n", printable(&self.title), self.basis());
-        [heading, self.table().text(), plot::scatter(&places, wait, quality)].join("\n")
+        [heading, self.table(true).text(), plot::scatter(&places, wait, quality)].join("\n")
     }
 
     fn json(&self) -> String {

@@ -34,10 +34,11 @@ pub(super) fn histogram(title: &str, counted: &str, sorted: &[f64], unit: Unit) 
     let has_overflow = highest >= bins as f64 * width;
     for (bin, &share) in shares.iter().enumerate().filter(|&(_, &share)| share > 0.0) {
         let ends = [bin, bin + 1].map(|edge| edge as f64 * width);
-        let last = if has_overflow && bin + 1 == bins { highest } else { ends[1] };
+        let (last, colour) =
+            if has_overflow && bin + 1 == bins { (highest, "plain") } else { (ends[1], "first") };
         let [from, to] = [ends[0], last].map(|end| figure(Some(end), unit));
         let tip = format!("{from} to {to}: {} of {counted}", figure(Some(share), Unit::Share));
-        canvas.bar(ends.map(|end| across.place(end)), up.place(share), "first", &tip);
+        canvas.bar(ends.map(|end| across.place(end)), up.place(share), colour, &tip);
     }
     let [median, p95] = [500, 950].map(percentile);
     let mut markers = vec![("p95", p95, "start", 4.0)];
@@ -55,8 +56,9 @@ pub(super) fn histogram(title: &str, counted: &str, sorted: &[f64], unit: Unit) 
         let label = format!("{name} {}", figure(Some(value), unit));
         canvas.text([share, 1.0], [nudge, -9.0], anchor, "strong", &label);
     }
-    canvas.across(across.marks().map(|value| (across.place(value), mark(value, unit))), title);
-    let tail = format!(" The last bar reaches to {}.", figure(Some(highest), unit));
+    let name = if unit == Unit::Points { "Rating points" } else { title };
+    canvas.across(across.marks().map(|value| (across.place(value), mark(value, unit))), name);
+    let tail = format!(" The grey bar holds the rest, up to {}.", figure(Some(highest), unit));
     let explanation = format!("Share of {counted}.{}", if has_overflow { &tail } else { "" });
     canvas.finish(title, Html::text(&explanation))
 }

@@ -24,7 +24,7 @@ pub(in crate::sim) fn page(comparison: &Comparison) -> String {
     let parts = [
         definitions([("A", a), ("B", b)]),
         paragraphs("alert", &Vec::from_iter(problems)),
-        paragraphs("finding", &comparison.conclusion()),
+        paragraphs("", &comparison.conclusion()).within("div", "finding"),
         paragraphs("note", &comparison.notes),
         table(&comparison.table()),
         table(&limits::table(&comparison.limits)),

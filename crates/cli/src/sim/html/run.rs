@@ -52,15 +52,15 @@ pub(in crate::sim) fn page(report: &Report) -> String {
 fn cards(summary: &Summary) -> Html {
     let cards = [
         ("wait.p50", Unit::Seconds, "Median wait"),
-        ("wait.p95", Unit::Seconds, "Wait of 95% of players"),
-        ("team_gap.p95", Unit::Points, "Team gap of 95% of matches"),
-        ("ping.p95", Unit::Milliseconds, "Ping of 95% of players"),
+        ("wait.p95", Unit::Seconds, "95% of waits are within"),
+        ("team_gap.p95", Unit::Points, "95% of team gaps are within"),
+        ("ping.p95", Unit::Milliseconds, "95% of pings are within"),
         ("matched", Unit::Share, "Players matched"),
         ("with_bots", Unit::Share, "Matches with bots"),
     ];
     let cards = cards.into_iter().filter_map(|(metric, unit, label)| {
         let value = summary.get(metric).filter(|&value| value > 0.0 || metric != "with_bots")?;
-        let parts = [element("b", "", &figure(Some(value), unit)), element("span", "", label)];
+        let parts = [element("span", "", label), element("b", "", &figure(Some(value), unit))];
         Some(Html::from_iter(parts).within("div", "card"))
     });
     grid("cards", cards)

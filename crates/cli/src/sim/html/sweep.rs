@@ -26,7 +26,7 @@ pub(in crate::sim) fn page(sweep: &Sweep) -> String {
         paragraphs("alert", &sweep.failures),
         paragraphs("note", &sweep.notes),
         grid("cards", [trade_off(sweep)]),
-        table(&sweep.table()),
+        table(&sweep.table(false)),
         grid("charts", charts),
     ];
     document(&sweep.title, &format!("Varying {}. {}", sweep.key, sweep.basis()), parts)
@@ -42,12 +42,12 @@ fn trade_off(sweep: &Sweep) -> Html {
     let mut canvas = Canvas::new([1040.0, 420.0], y, quality.unit());
     canvas.path(points.iter().map(|&(.., at)| place(at)), "plain");
     let mut labelled: Vec<[f64; 2]> = Vec::new();
-    for &(letter, point, at) in &points {
+    for &(_, point, at) in &points {
         let [across, up] = [(at[0], wait), (at[1], quality)].map(|(value, metric)| {
             format!("{} {}", metric.words(), figure(Some(value), metric.unit()))
         });
         let (place, colour) = (place(at), if point.beaten { "plain" } else { "first" });
-        canvas.dot(place, 6.0, colour, &format!("{letter}: {}; {across}, {up}", point.value));
+        canvas.dot(place, 6.0, colour, &format!("{}: {across}, {up}", point.value));
         // Labels of points that nearly coincide are stacked.
         let is_near =
             |it: &&[f64; 2]| (it[0] - place[0]).abs() < 0.03 && (it[1] - place[1]).abs() < 0.04;

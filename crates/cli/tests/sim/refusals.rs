@@ -1,0 +1,87 @@
+//! Input that is refused before anything runs.
+
+use super::*;
+
+#[track_caller]
+fn assert_refused(desk: &Desk, line: &str, message: &str) {
+    let [shown, errors] = desk.run(line, 2);
+    assert_eq!(shown, "");
+    assert_has(&errors, message);
+}
+
+#[test]
+fn a_scenarios_mistake_names_its_key() {
+    for (mistake, message) in [
+        (
+            "players.patiense = '1m'",
+            "players.patiense (s.toml, line 3): is not a setting; the nearest is players.patience",
+        ),
+        ("queues.q.tikc = '1s'", "the nearest is queues.q.tick"),
+        ("queue = 'deul'", r#"there is no queue "deul"; the nearest is duel"#),
+        (
+            "players.patience = 90",
+            "players.patience (s.toml, line 3): must be a duration with its unit",
+        ),
+        ("players.rating = { mean = 1, std = 2 }", r#"has no setting "std"; the nearest is sd"#),
+        ("players.ping = [50, 10]", "put the lesser first"),
+        ("players.decline = 5", "players.decline (s.toml, line 3): must be a share from 0 to 1"),
+        ("players.party_sizes = [0, 0]", "needs a number above 0"),
+        ("players.newcomers = 0.1", "set its rating.model"),
+        ("players.attributes.x = { chance = 1, number = 2 }", "give exactly one of"),
+        (
+            "regions = { eu.distance.usa = 70, us = {} }",
+            r#"there is no region "usa"; the nearest is us"#,
+        ),
+        ("arrivals.concurrent = 100", "cannot be given beside concurrent"),
+        ("arrivals.per_second = 'none'", "arrivals.per_second (pairs.toml, line 7): is required"),
+        ("arrivals.per_second = nan", "must be a number from"),
+        ("arrivals.start = '25:00'", "a time of day"),
+        ("arrivals.per_second = 1e6", "players would queue, over the limit"),
+        ("duration = '30d'\nqueues.q.tick = '1ms'", "rounds, over the limit"),
+        ("queues.q.params.sise = 3", "pairs refuses queues.q.params"),
+        ("queues.q.evaluator = 'pairs'", "is a match function; give an evaluator"),
+        ("duration = ", "s.toml, line 3: this is not valid TOML"),
+    ] {
+        assert_refused(&Desk::new(mistake), "s.toml", message);
+    }
+}
+
+#[test]
+fn a_file_that_is_no_scenario_is_refused_for_its_cause() {
+    let desk = Desk::new("");
+    for (text, message) in [
+        ("queue = 'duel'", "begin a scenario with format = 1"),
+        ("format = 2\nnew_key = 1", "is 2, but this version reads only format = 1"),
+        ("format = 1\nextends = 'x.toml'", "is there a circle?"),
+        ("format = 1\nextends = 'gone.toml'", "extends (x.toml): has a wrong item: cannot read"),
+        ("format = 1\narrivals.per_second = 1", "name the queue to run, or give --function"),
+    ] {
+        desk.write("x.toml", text);
+        assert_refused(&desk, "x.toml", message);
+    }
+    assert_refused(&desk, "gone.toml", "cannot read gone.toml");
+}
+
+#[test]
+fn wrong_arguments_are_refused_and_no_input_is_written_over() {
+    let desk = Desk::new("");
+    desk.write("t.csv", "id\na\n");
+    desk.write("text.wasm", "not a module");
+    for (line, message) in [
+        ("--tickets t.csv", "--function"),
+        ("--function duel", "<SCENARIO>"),
+        ("s.toml --function text.wasm", "the file is not WebAssembly"),
+        ("s.toml --function deul", "give one of buckets, duel"),
+        ("s.toml --function duel@2", "a version that only a server holds"),
+        ("s.toml --tick 0s", "(from --tick): must be at least 1ms"),
+        ("s.toml --set players.ratng=1", "players.ratng (from --set): is not a setting"),
+        ("s.toml --tickets t.csv --export-tickets ./t.csv", "is given twice"),
+        ("s.toml --html gone/r.html", "cannot write gone/r.html"),
+        ("compare s.toml", "<OTHER>"),
+        ("compare s.toml --change queue.tikc=2s", "in B: queues.q.tikc"),
+        ("sweep s.toml --vary queue.tick=1s,soon", "with queue.tick=soon"),
+    ] {
+        assert_refused(&desk, line, message);
+    }
+    assert_eq!(desk.read("t.csv"), "id\na\n");
+}
