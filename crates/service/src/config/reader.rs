@@ -87,11 +87,7 @@ impl<'r> Section<'r> {
         })
     }
 
-    pub fn optional<T>(
-        &mut self,
-        key: &str,
-        parse: impl Fn(&Node) -> Parsed<T>,
-    ) -> Option<T> {
+    pub fn optional<T>(&mut self, key: &str, parse: impl Fn(&Node) -> Parsed<T>) -> Option<T> {
         let node = self.take(key)?;
         parse(&node)
             .map_err(|problem| self.reader.refuse(&self.path_of(key), &node.origin, &problem))

@@ -32,11 +32,7 @@ pub fn expected(wanted: &str, node: &Node) -> String {
 }
 
 /// Reads a single value with `parse`, or says that `wanted` was expected.
-pub fn single<T>(
-    node: &Node,
-    wanted: &str,
-    parse: impl FnOnce(&str) -> Option<T>,
-) -> Parsed<T> {
+pub fn single<T>(node: &Node, wanted: &str, parse: impl FnOnce(&str) -> Option<T>) -> Parsed<T> {
     let parsed = match &node.value {
         Value::Text(text) | Value::Scalar(_, text) => parse(text),
         Value::List(_) | Value::Table(_) => None,
@@ -98,9 +94,7 @@ pub fn duration(node: &Node) -> Parsed<Duration> {
 }
 
 /// Also takes `none`, with which a later source takes back what an earlier one set.
-pub fn or_none<T>(
-    parse: impl Fn(&Node) -> Parsed<T>,
-) -> impl Fn(&Node) -> Parsed<Option<T>> {
+pub fn or_none<T>(parse: impl Fn(&Node) -> Parsed<T>) -> impl Fn(&Node) -> Parsed<Option<T>> {
     move |node| match &node.value {
         Value::Text(text) if text.eq_ignore_ascii_case("none") => Ok(None),
         _ => parse(node).map(Some),
