@@ -27,7 +27,9 @@ impl Drop for Running {
 #[test]
 fn it_says_where_it_listens_and_stops_cleanly_on_a_signal() {
     for signal in [Signal::TERM, Signal::INT] {
+        let data = tempfile::tempdir().unwrap();
         let mut serve = command(serve_on_free_ports().split(' '));
+        serve.arg("--data-dir").arg(data.path());
         let mut serve = Running(serve.env("MATCHWRIGHT_LOG__FORMAT", "json").spawn().unwrap());
         let mut banner = BufReader::new(serve.0.stdout.take().unwrap()).lines().map(Result::unwrap);
         let frontend = banner.find(|line| line.contains("frontend")).unwrap();
