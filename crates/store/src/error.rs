@@ -1,3 +1,5 @@
+use crate::Excess;
+
 /// Why the store gave no answer. A refusal, such as a lost claim, is an answer and no error.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -8,4 +10,6 @@ pub enum Error {
     Failed(String),
     #[error("{0}")]
     Misconfigured(String),
+    #[error("the tenant has reached its quota of {0}")]
+    OverQuota(Excess),
 }

@@ -7,9 +7,9 @@ use bytes::Bytes;
 use matchwright_model::{BackfillBody, Id, Text, Time};
 
 use crate::{
-    Acknowledged, Answer, AssignmentGroup, BackfillRecord, Beat, Claim, Claimed, Counts, Created,
-    Cursor, HeldMatch, Lease, LeaseState, MatchAssignment, NewMatch, NewOpening, NewTicket,
-    Opening, TicketRecord,
+    Acknowledged, Answer, AssignmentGroup, BackfillRecord, Beat, Capacity, Claim, Claimed, Counts,
+    Created, Cursor, HeldMatch, Lease, LeaseState, MatchAssignment, NewMatch, NewOpening,
+    NewTicket, Opening, Stored, TicketRecord,
     feed::LogPage,
     memory::Ledger,
     records::{StoredMatch, StoredPlayer},
@@ -48,7 +48,7 @@ macro_rules! operations {
 }
 
 operations! {
-    CreateTicket: create_ticket(ticket: NewTicket) -> Created;
+    CreateTicket: create_ticket(ticket: NewTicket, capacity: Option<Capacity>) -> Created;
     GetTicket: get_ticket(id: Id) -> Option<TicketRecord>;
     EditTicket: edit_ticket(id: Id, version: u64, body: Bytes) -> Option<TicketRecord>;
     Heartbeat: heartbeat(id: Id, refresh: Option<(u64, Bytes)>) -> Option<(Beat, TicketRecord)>;
@@ -97,5 +97,6 @@ operations! {
     ScanBackfills: scan_backfills(from: Option<Text>) -> Scanned<Vec<BackfillRecord>>;
 
     ReadLog: read_log(after: Option<Cursor>) -> LogPage;
+    Measure: measure() -> Stored;
     Tidy: tidy() -> Time;
 }

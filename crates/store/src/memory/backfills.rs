@@ -4,7 +4,7 @@ use matchwright_model::{BackfillBody, Id, Text, Time};
 use super::{Kind, Ledger, stages::Stage};
 use crate::{
     Acknowledged, BackfillClaim, BackfillRecord, Cause, Change, Setback, TicketRecord,
-    TicketVersion, operation::Scanned,
+    TicketVersion, capacity::Weight, operation::Scanned,
 };
 
 pub(super) struct Backfill {
@@ -17,6 +17,7 @@ pub(super) struct Backfill {
 impl Ledger {
     pub(crate) fn create_backfill(&mut self, id: Id, body: BackfillBody) -> BackfillRecord {
         let sequence = self.next_sequence();
+        self.bytes.shift(0, body.weight());
         let record =
             BackfillRecord { id: id.clone(), sequence, generation: 1, create_time: self.now, body };
         self.backfills
@@ -35,6 +36,7 @@ impl Ledger {
 
     fn rewrite_backfill(&mut self, id: &Id, body: BackfillBody) -> Option<BackfillRecord> {
         let record = &mut self.backfills.get_mut(id)?.record;
+        self.bytes.shift(record.body.weight(), body.weight());
         (record.generation, record.body) = (record.generation + 1, body);
         self.log.push(self.now, Change::Backfill(id.clone()));
         Some(record.clone())
@@ -98,9 +100,15 @@ impl Ledger {
     pub(crate) fn delete_backfill(&mut self, id: Id) {
         self.release_waiting(&id);
         if let Some(mut removed) = self.backfills.remove(&id) {
+            self.bytes.shift(removed.record.body.weight(), 0);
             self.deadlines.set(Kind::Backfill, &id, &mut removed.due, None);
             self.log.push(self.now, Change::Backfill(id));
         }
+    }
+
+    /// At most so many tickets wait on a backfill.
+    pub(crate) fn joined_to(&self, id: &Id) -> u64 {
+        self.backfills.get(id).map_or(0, |backfill| backfill.joined.len() as u64)
     }
 
     pub(crate) fn acknowledge_backfill(

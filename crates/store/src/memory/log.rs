@@ -42,6 +42,11 @@ impl Log {
         self.changes.push_back((now, change));
     }
 
+    /// An empty log whose end differs from this one's, so that waiting readers wake.
+    pub(super) fn purged(&self) -> Self {
+        Self { trimmed: self.end() + 1, ..Self::default() }
+    }
+
     pub(super) fn trim(&mut self, now: Time) {
         self.drop_oldest(self.changes.partition_point(|(time, _)| now.since(*time) > LOG_AGE));
     }

@@ -8,12 +8,14 @@ use matchwright_model::{Id, Joiners, PrivateEntry, Text, Time};
 use super::{Kind, Ledger, checks::Check, stages::Stage, unlink};
 use crate::{
     Cause, HeldMatch, Joining, Lease, LeaseState, MatchAssignment, MatchRecord, NewMatch, Setback,
-    records::StoredMatch, settings::ENDED_AGE,
+    capacity::Weight, records::StoredMatch, settings::ENDED_AGE,
 };
 
 pub(super) struct Match {
     token: Id,
     due: Option<Time>,
+    /// What it counts for in the stored bytes.
+    size: u64,
     pub(super) phase: Phase,
 }
 
@@ -41,19 +43,28 @@ pub(super) struct Running {
     pub(super) players: Vec<Text>,
 }
 
-impl Running {
-    /// False when the roster has changed since `revision`. The new one has the joiners in it.
-    pub(super) fn replace_roster(&mut self, revision: u64, roster: Bytes) -> bool {
-        let is_current = self.record.revision == revision;
-        if is_current {
-            (self.record.body, self.record.revision) = (roster, revision + 1);
-            self.joined.clear();
-        }
-        is_current
-    }
-}
-
 impl Ledger {
+    /// A part of a match that counted for `from` bytes now counts for `to`.
+    pub(super) fn resize_match(&mut self, id: &Id, from: u64, to: u64) {
+        if let Some(found) = self.matches.get_mut(id) {
+            found.size = (found.size + to).saturating_sub(from);
+            self.bytes.shift(from, to);
+        }
+    }
+
+    /// False when the roster has changed since `revision`. The new one has the joiners in it.
+    pub(super) fn replace_roster(&mut self, id: &Id, revision: u64, roster: Bytes) -> bool {
+        let is_current = |running: &&mut Running| running.record.revision == revision;
+        let Some(Running { record, joined, .. }) = self.running(id).filter(is_current) else {
+            return false;
+        };
+        let joiners: u64 = joined.drain(..).map(|joiners| joiners.body.weight()).sum();
+        let (from, to) = (record.body.weight() + joiners, roster.weight());
+        (record.body, record.revision) = (roster, revision + 1);
+        self.resize_match(id, from, to);
+        true
+    }
+
     pub(super) fn held(&mut self, id: &Id) -> Option<&mut Held> {
         match &mut self.matches.get_mut(id)?.phase {
             Phase::Held(held) => Some(held),
@@ -76,6 +87,7 @@ impl Ledger {
         if !self.can_claim(&new.tickets) {
             return false;
         }
+        let size = new.weight();
         let Lease { match_id, token } = new.lease;
         let tickets: Vec<Id> = new.tickets.into_iter().map(|ticket| ticket.id).collect();
         if new.joins.as_ref().is_some_and(|joins| !self.take_seats(&match_id, joins, &tickets)) {
@@ -93,7 +105,9 @@ impl Ledger {
             body: new.body,
             traits: new.traits,
         };
-        self.matches.insert(match_id.clone(), Match { token, due: None, phase: Phase::Held(held) });
+        let claimed = Match { token, due: None, size, phase: Phase::Held(held) };
+        self.matches.insert(match_id.clone(), claimed);
+        self.bytes.shift(0, size);
         self.await_held(&match_id);
         true
     }
@@ -160,6 +174,17 @@ impl Ledger {
         }
     }
 
+    /// The bytes that a held match's tickets would gain by being assigned.
+    pub(crate) fn copied_by_match(&self, given: &MatchAssignment) -> u64 {
+        let Some(Phase::Held(held)) = self.phase_of(&given.lease) else { return 0 };
+        let joined = held.joins.as_ref().and_then(|joins| self.matches.get(&joins.match_id));
+        let assignment = match joined.map(|joined| &joined.phase) {
+            Some(Phase::Running(running)) => &running.record.assignment,
+            _ => &given.assignment,
+        };
+        assignment.weight() * held.tickets.len() as u64
+    }
+
     pub(crate) fn assign_match(&mut self, given: MatchAssignment) -> LeaseState {
         let MatchAssignment { lease, assignment, region, private } = given;
         let id = &lease.match_id;
@@ -171,10 +196,11 @@ impl Ledger {
         };
         let (body, traits) = (std::mem::take(&mut held.body), std::mem::take(&mut held.traits));
         if let Some(joins) = held.joins.take() {
+            self.resize_match(id, body.weight() + traits.weight(), 0);
             self.fill_seats(id, &joins, body);
             self.seat(&joins.match_id, held, private, Cause::Joined);
         } else if let Some(found) = self.matches.get_mut(id) {
-            let (id, revision) = (id.clone(), 1);
+            let (id, revision, added) = (id.clone(), 1, assignment.weight());
             let record = MatchRecord {
                 id,
                 body,
@@ -185,6 +211,7 @@ impl Ledger {
                 ..Default::default()
             };
             found.phase = Phase::Running(Running { record, joined: vec![], players: vec![] });
+            self.resize_match(&lease.match_id, 0, added);
             self.seat(&lease.match_id, held, private, Cause::Assigned);
         }
         LeaseState::Assigned
@@ -192,6 +219,7 @@ impl Ledger {
 
     /// Assigns a claim's tickets to a running match.
     fn seat(&mut self, id: &Id, held: Held, private: Vec<PrivateEntry>, cause: Cause) {
+        self.resize_match(id, 0, private.weight());
         let Some(running) = self.running(id) else { return };
         running.record.private.extend(private);
         running.players.extend_from_slice(&held.players);
@@ -213,6 +241,7 @@ impl Ledger {
     /// Ends a held match, and gives back the tickets and seats that it still holds.
     pub(super) fn void_match(&mut self, id: &Id, setback: Setback) {
         let Some(held) = self.settle(id, Phase::Ended(setback), ENDED_AGE) else { return };
+        self.resize_match(id, held.body.weight() + held.traits.weight(), 0);
         if let Some(joins) = &held.joins {
             self.free_seats(id, joins);
         }
@@ -231,7 +260,9 @@ impl Ledger {
                 _ => self.void_match(id, Setback::Lapsed),
             };
         }
-        if let Some(Match { phase: Phase::Running(running), .. }) = self.matches.remove(id) {
+        let Some(removed) = self.matches.remove(id) else { return };
+        self.bytes.shift(removed.size, 0);
+        if let Phase::Running(running) = removed.phase {
             running.players.iter().for_each(|player| unlink(&mut self.player_matches, player, id));
             self.close_seats(id.clone());
         }

@@ -1,6 +1,7 @@
 //! The store in this process's memory. `../redis/script` mirrors it, file for file.
 
 mod backfills;
+mod capacity;
 mod checks;
 mod claims;
 mod log;
@@ -62,6 +63,15 @@ impl Memory {
         self.log_end.send_if_modified(|known| std::mem::replace(known, end) != end);
     }
 
+    /// Forgets everything. Readers of the log find that it has been reset.
+    pub(crate) fn purge(&self) {
+        self.step(|ledger| {
+            let Ledger { settings, now, clock, sequence, log, .. } = std::mem::take(ledger);
+            let log = log.purged();
+            *ledger = Ledger { settings, now, clock, sequence, log, ..Ledger::default() };
+        });
+    }
+
     pub(crate) async fn log_passes(&self, cursor: &Cursor) {
         _ = self.log_end.subscribe().wait_for(|&end| end != cursor.number).await;
     }
@@ -94,6 +104,7 @@ pub(crate) struct Ledger {
     clock: Time,
     sequence: u64,
     counts: Counts,
+    bytes: capacity::Total,
     tickets: HashMap<Id, stages::Ticket>,
     matches: HashMap<Id, matches::Match>,
     backfills: HashMap<Id, backfills::Backfill>,

@@ -4,7 +4,11 @@ use bytes::Bytes;
 use matchwright_model::{Id, Joiners, Text, Time};
 
 use super::{Kind, Ledger};
-use crate::{Joining, NewOpening, OpenSeat, Opening, Setback, operation::Scanned};
+use crate::{
+    Joining, NewOpening, OpenSeat, Opening, Setback,
+    capacity::{RECORD_BYTES, Weight},
+    operation::Scanned,
+};
 
 pub(super) struct Seats {
     queue: Text,
@@ -12,15 +16,23 @@ pub(super) struct Seats {
     due: Option<Time>,
 }
 
+impl Weight for Opening {
+    fn weight(&self) -> u64 {
+        RECORD_BYTES + self.body.weight()
+    }
+}
+
 impl Ledger {
     pub(crate) fn open_seats(&mut self, new: NewOpening) -> bool {
         let id = new.match_id;
         let Some(running) = self.running(&id) else { return false };
-        if running.record.finished || !running.replace_roster(new.revision, new.roster) {
+        if running.record.finished || !self.replace_roster(&id, new.revision, new.roster) {
             return false;
         }
 
-        let (create_time, mut seats, mut due) = match self.openings.remove(&id) {
+        let earlier = self.openings.remove(&id);
+        self.bytes.shift(earlier.as_ref().map_or(0, |earlier| earlier.record.weight()), 0);
+        let (create_time, mut seats, mut due) = match earlier {
             Some(earlier) => (earlier.record.create_time, earlier.record.seats, earlier.due),
             None => (self.now, Vec::new(), None),
         };
@@ -42,12 +54,14 @@ impl Ledger {
             seats,
         };
         self.deadlines.set(Kind::Opening, &id, &mut due, Some(record.expire_time));
+        self.bytes.shift(0, record.weight());
         self.openings.insert(id, Seats { queue: new.queue, record, due });
         true
     }
 
     pub(crate) fn close_seats(&mut self, match_id: Id) {
         let Some(mut closed) = self.openings.remove(&match_id) else { return };
+        self.bytes.shift(closed.record.weight(), 0);
         self.deadlines.set(Kind::Opening, &match_id, &mut closed.due, None);
         for holder in closed.record.seats.into_iter().filter_map(|seat| seat.holder) {
             self.void_match(&holder, Setback::BackfillClosed);
@@ -92,6 +106,7 @@ impl Ledger {
     /// Adds a claim's players to the roster, and closes the seats that they take.
     pub(super) fn fill_seats(&mut self, holder: &Id, joins: &Joining, body: Bytes) {
         let (seats, players): (_, Vec<_>) = joins.seats.iter().cloned().unzip();
+        self.resize_match(&joins.match_id, 0, body.weight());
         if let Some(running) = self.running(&joins.match_id) {
             running.joined.push(Joiners { body, seats });
             running.record.revision += 1;

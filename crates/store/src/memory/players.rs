@@ -58,10 +58,10 @@ impl Ledger {
         roster: Bytes,
         player: Text,
     ) -> bool {
-        let Some(running) = self.running(&id) else { return false };
-        if !running.replace_roster(revision, roster) {
+        if !self.replace_roster(&id, revision, roster) {
             return false;
         }
+        let Some(running) = self.running(&id) else { return false };
         running.record.private.retain(|entry| entry.player != player);
         running.players.retain(|other| *other != player);
         unlink(&mut self.player_matches, &player, &id);

@@ -6,7 +6,11 @@ use bytes::Bytes;
 use matchwright_model::{Id, Text, Time};
 
 use super::{Kind, Ledger};
-use crate::{Cause, Change, Counts, Ending, Setback, State, TicketChange, settings::ENDED_AGE};
+use crate::{
+    Cause, Change, Counts, Ending, Setback, State, TicketChange,
+    capacity::{RECORD_BYTES, Weight},
+    settings::ENDED_AGE,
+};
 
 pub(super) struct Ticket {
     pub(super) stage: Stage,
@@ -72,6 +76,24 @@ impl Stage {
     }
 }
 
+impl Weight for Ticket {
+    fn weight(&self) -> u64 {
+        RECORD_BYTES + self.body.weight() + self.stage.weight()
+    }
+}
+
+impl Weight for Stage {
+    fn weight(&self) -> u64 {
+        match self {
+            Self::Claimed { edit: Some(data), .. } | Self::Assigned { assignment: data, .. } => {
+                data.weight()
+            }
+            Self::Ended { reason: Some(reason), .. } => reason.weight(),
+            _ => 0,
+        }
+    }
+}
+
 impl Counts {
     pub(super) fn adjust(&mut self, state: State, by: i64) {
         let count = match state {
@@ -107,6 +129,7 @@ impl Ledger {
         let match_id = stage.match_id().or(ticket.stage.held_by()).cloned();
         let has_players = !ticket.players.is_empty();
         ticket.checked |= to == State::Confirming;
+        self.bytes.shift(ticket.stage.weight(), stage.weight());
         ticket.stage = stage;
         self.counts.adjust(from, -1);
         self.counts.adjust(to, 1);

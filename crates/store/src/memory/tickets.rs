@@ -7,8 +7,8 @@ use super::{
     unlink,
 };
 use crate::{
-    Beat, Cause, Change, Counts, Created, Ending, NewTicket, Setback, State, TicketChange,
-    TicketRecord, operation::Scanned,
+    Beat, Capacity, Cause, Change, Counts, Created, Ending, NewTicket, Setback, State,
+    TicketChange, TicketRecord, capacity::Weight, operation::Scanned,
 };
 
 impl Ledger {
@@ -23,6 +23,7 @@ impl Ledger {
     fn remove_ticket(&mut self, id: &Id) {
         let Some(ticket) = self.tickets.remove(id) else { return };
         self.counts.adjust(ticket.stage.state(), -1);
+        self.bytes.shift(ticket.weight(), 0);
         ticket.players.iter().for_each(|player| unlink(&mut self.player_tickets, player, id));
         ticket.key.iter().for_each(|key| unlink(&mut self.keys, key, id));
         let (id, time, cause) = (id.clone(), self.now, Cause::Removed);
@@ -31,7 +32,7 @@ impl Ledger {
         self.log.push(time, Change::Ticket(change));
     }
 
-    pub(crate) fn create_ticket(&mut self, new: NewTicket) -> Created {
+    pub(crate) fn create_ticket(&mut self, new: NewTicket, capacity: Option<Capacity>) -> Created {
         let first = new
             .idempotency_key
             .as_ref()
@@ -50,7 +51,11 @@ impl Ledger {
         if let Some((player, left)) = cooling.max_by_key(|(_, left)| *left) {
             return Created::Cooling { player: player.clone(), left };
         }
+        if let Some(excess) = capacity.and_then(|capacity| self.excess(new.weight(), capacity)) {
+            return Created::OverQuota(excess);
+        }
 
+        self.bytes.shift(0, new.weight());
         self.player_tickets
             .extend(new.players.iter().map(|player| (player.clone(), new.id.clone())));
         self.keys.extend(new.idempotency_key.clone().map(|key| (key, new.id.clone())));
@@ -120,6 +125,7 @@ impl Ledger {
         if !matches!(ticket.stage, Stage::Searching) || ticket.version != version {
             return None;
         }
+        self.bytes.shift(ticket.body.weight(), body.weight());
         (ticket.revision, ticket.version, ticket.body) = (ticket.revision + 1, version + 1, body);
         self.log_again(&id, Cause::Edited);
         self.get_ticket(id)
@@ -149,6 +155,7 @@ impl Ledger {
         let beat = match refresh {
             Some((version, _)) if version != ticket.version => Beat::Stale,
             Some((version, body)) => {
+                self.bytes.shift(ticket.body.weight(), body.weight());
                 (ticket.version, ticket.body) = (version + 1, body);
                 // In any other state no index holds it, and its return will be logged.
                 if state == State::Searching {

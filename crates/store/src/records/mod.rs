@@ -8,7 +8,7 @@ use bytes::Bytes;
 pub use matches::*;
 use matchwright_model::{BackfillBody, Id, Text, Time};
 
-use crate::Ending;
+use crate::{Ending, Excess};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum State {
@@ -72,6 +72,7 @@ pub enum Created {
         player: Text,
         left: Duration,
     },
+    OverQuota(Excess),
 }
 
 /// What became of a heartbeat.

@@ -4,10 +4,10 @@ use matchwright_model::{BackfillBody, Id, Joiners, PrivateEntry, SeatIndex, Text
 
 use super::wire::{Decode, Encode, expect_list, read_string, unreadable};
 use crate::{
-    Acknowledged, Answer, AssignmentGroup, BackfillClaim, BackfillRecord, Beat, Cause, Change,
-    Claim, Claimed, Counts, Created, Cursor, Ending, Error, HeldMatch, Joining, Lease, LeaseState,
-    MatchAssignment, MatchRecord, NewMatch, NewOpening, NewTicket, OpenSeat, Opening, Page,
-    ReadyCheck, Setback, State, TicketChange, TicketRecord, TicketVersion,
+    Acknowledged, Answer, AssignmentGroup, BackfillClaim, BackfillRecord, Beat, Capacity, Cause,
+    Change, Claim, Claimed, Counts, Created, Cursor, Ending, Error, Excess, HeldMatch, Joining,
+    Lease, LeaseState, MatchAssignment, MatchRecord, NewMatch, NewOpening, NewTicket, OpenSeat,
+    Opening, Page, ReadyCheck, Setback, State, Stored, TicketChange, TicketRecord, TicketVersion,
     feed::LogPage,
     records::{StoredMatch, StoredPlayer},
 };
@@ -47,6 +47,7 @@ sent! {
     NewOpening { match_id, revision, roster, queue, body, players, seats, lifetime }
     SeatIndex { team, seat }
     Lease { match_id, token }
+    Capacity { tickets, bytes }
     Cursor { millis, number, token }
 }
 
@@ -70,6 +71,7 @@ received! {
     BackfillRecord { id, sequence, generation, create_time, body }
     BackfillBody { fields, persistent }
     Acknowledged { backfill, tickets }
+    Stored { tickets, bytes }
     Counts { searching, proposed, confirming, assigned }
     Cursor { millis, number, token }
 }
@@ -147,6 +149,8 @@ impl Decode for Created {
         match read_string(input)? {
             b"new" => Ok(Self::New { create_time: Time::decode(input)? }),
             b"repeated" => TicketRecord::decode(input).map(Self::Repeated),
+            b"tickets" => Ok(Self::OverQuota(Excess::Tickets { limit: u64::decode(input)? })),
+            b"bytes" => Ok(Self::OverQuota(Excess::Bytes { limit: u64::decode(input)? })),
             b"cooling" => {
                 Decode::decode(input).map(|(player, left)| Self::Cooling { player, left })
             }

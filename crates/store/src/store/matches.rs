@@ -13,7 +13,7 @@ use crate::{
 impl Store {
     /// Each match takes all of its tickets and its seats, or nothing.
     pub async fn claim_matches(&self, matches: Vec<NewMatch>) -> Result<Vec<bool>, Error> {
-        self.run_each(matches, |new| op::ClaimMatch { new }).await
+        self.add_claims(matches.into_iter().map(|new| op::ClaimMatch { new }).collect()).await
     }
 
     pub async fn renew_matches(
@@ -60,7 +60,7 @@ impl Store {
         &self,
         matches: Vec<MatchAssignment>,
     ) -> Result<Vec<LeaseState>, Error> {
-        self.run_each(matches, |given| op::AssignMatch { given }).await
+        self.add_all(matches.into_iter().map(|given| op::AssignMatch { given }).collect()).await
     }
 
     pub async fn release_matches(&self, leases: Vec<Lease>) -> Result<Vec<LeaseState>, Error> {
@@ -91,7 +91,7 @@ impl Store {
 
     /// False, with nothing changed, when the match has moved on, finished or gone.
     pub async fn open_seats(&self, new: NewOpening) -> Result<bool, Error> {
-        self.run_one(op::OpenSeats { new }).await
+        self.add_one(op::OpenSeats { new }).await
     }
 
     /// Closes a match's open seats, and voids the claims on them.

@@ -1,4 +1,6 @@
+mod capacity;
 mod matches;
+mod purge;
 mod queues;
 
 use std::{
@@ -8,10 +10,11 @@ use std::{
 
 use bytes::Bytes;
 use matchwright_model::{BackfillBody, Id, Text, Time};
+use parking_lot::RwLock;
 
 use crate::{
-    Acknowledged, AssignmentGroup, BackfillRecord, Beat, Claim, Claimed, Clock, Counts, Created,
-    Cursor, Error, Feed, NewTicket, PlayerRecord, Settings, Shelf, TicketRecord,
+    Acknowledged, AssignmentGroup, BackfillRecord, Beat, Capacity, Claim, Claimed, Clock, Counts,
+    Created, Cursor, Error, Feed, NewTicket, PlayerRecord, Settings, Shelf, TicketRecord,
     memory::Memory,
     operation::{self as op, Operation, Scanned},
     records::{StoredMatch, StoredPlayer},
@@ -34,7 +37,11 @@ pub(crate) enum Engine {
 /// Every call first applies the deadlines that are due. A call that takes a list treats each item
 /// as an atomic step of its own, and answers in the same order.
 #[derive(Clone)]
-pub struct Store(Arc<Engine>, Shelf);
+pub struct Store {
+    engine: Arc<Engine>,
+    shelf: Shelf,
+    capacity: Arc<RwLock<Option<Capacity>>>,
+}
 
 impl Store {
     /// A store that lives and dies with this process. Needs a Tokio runtime.
@@ -48,26 +55,30 @@ impl Store {
     }
 
     pub(crate) fn unswept(engine: Engine) -> Self {
-        Self(Arc::new(engine), Shelf::default())
+        Self::on(Arc::new(engine))
+    }
+
+    fn on(engine: Arc<Engine>) -> Self {
+        Self { engine, shelf: Shelf::default(), capacity: Arc::default() }
     }
 
     /// Replaces the shelf, which at first is in memory.
     #[must_use]
     pub fn with_shelf(self, shelf: Shelf) -> Self {
-        Self(self.0, shelf)
+        Self { shelf, ..self }
     }
 
     pub fn shelf(&self) -> &Shelf {
-        &self.1
+        &self.shelf
     }
 
     fn swept(self) -> Self {
-        tokio::spawn(sweep(Arc::downgrade(&self.0)));
+        tokio::spawn(sweep(Arc::downgrade(&self.engine)));
         self
     }
 
     pub(crate) fn engine(&self) -> &Engine {
-        &self.0
+        &self.engine
     }
 
     async fn run<O: Operation>(
@@ -82,10 +93,7 @@ impl Store {
     }
 
     pub(crate) async fn run_one<O: Operation>(&self, operation: O) -> Result<O::Output, Error> {
-        self.run([operation])
-            .await?
-            .pop()
-            .ok_or_else(|| Error::Failed("an operation got no answer".into()))
+        self.run([operation]).await?.pop().ok_or_else(no_answer)
     }
 
     /// Runs one step for each item.
@@ -129,11 +137,15 @@ impl Store {
     }
 
     pub async fn create_ticket(&self, ticket: NewTicket) -> Result<Created, Error> {
-        self.run_one(op::CreateTicket { ticket: ticket.with_scoped_key() }).await
+        let (ticket, capacity) = (ticket.with_scoped_key(), self.capacity());
+        self.run_one(op::CreateTicket { ticket, capacity }).await
     }
 
     pub async fn create_tickets(&self, tickets: Vec<NewTicket>) -> Result<Vec<Created>, Error> {
-        self.run_each(tickets, |ticket| op::CreateTicket { ticket: ticket.with_scoped_key() }).await
+        let capacity = self.capacity();
+        let step =
+            |ticket: NewTicket| op::CreateTicket { ticket: ticket.with_scoped_key(), capacity };
+        self.run_each(tickets, step).await
     }
 
     pub async fn ticket(&self, id: Id) -> Result<Option<TicketRecord>, Error> {
@@ -151,7 +163,7 @@ impl Store {
         version: u64,
         body: Bytes,
     ) -> Result<Option<TicketRecord>, Error> {
-        self.run_one(op::EditTicket { id, version, body }).await
+        self.add_one(op::EditTicket { id, version, body }).await
     }
 
     /// Keeps an unfinished ticket from vanishing. It may also replace the body that the ticket has
@@ -161,7 +173,7 @@ impl Store {
         id: Id,
         refresh: Option<(u64, Bytes)>,
     ) -> Result<Option<(Beat, TicketRecord)>, Error> {
-        self.run_one(op::Heartbeat { id, refresh }).await
+        self.add_one(op::Heartbeat { id, refresh }).await
     }
 
     /// Cancels an unfinished ticket, voiding the native match that holds it. Until the deadline of
@@ -177,8 +189,8 @@ impl Store {
 
     /// Expires, each with a reason, tickets that are still searching at the given revisions.
     pub async fn give_up_tickets(&self, tickets: Vec<(Id, u64, Text)>) -> Result<Vec<bool>, Error> {
-        self.run_each(tickets, |(id, revision, reason)| op::GiveUpTicket { id, revision, reason })
-            .await
+        let step = |(id, revision, reason)| op::GiveUpTicket { id, revision, reason };
+        self.add_all(tickets.into_iter().map(step).collect()).await
     }
 
     pub async fn player(&self, id: Text) -> Result<PlayerRecord, Error> {
@@ -206,7 +218,7 @@ impl Store {
 
     /// Each claim takes all of its tickets and its backfill, or nothing.
     pub async fn claim_tickets(&self, claims: Vec<Claim>) -> Result<Vec<Option<Claimed>>, Error> {
-        self.run_each(claims, |claim| op::ClaimTickets { claim }).await
+        self.add_claims(claims.into_iter().map(|claim| op::ClaimTickets { claim }).collect()).await
     }
 
     /// Assigns tickets whatever holds them, and gives the ids of those that are gone.
@@ -221,7 +233,7 @@ impl Store {
                 op::AssignTickets { groups: vec![part], all_or_none: false }
             }));
         }
-        Ok(self.run(steps).await?.concat())
+        Ok(self.add_all(steps).await?.concat())
     }
 
     /// Assigns each set of groups whole or not at all, and gives the ids that are gone from each.
@@ -229,7 +241,8 @@ impl Store {
         &self,
         sets: Vec<Vec<AssignmentGroup>>,
     ) -> Result<Vec<Vec<Id>>, Error> {
-        self.run_each(sets, |groups| op::AssignTickets { groups, all_or_none: true }).await
+        let step = |groups| op::AssignTickets { groups, all_or_none: true };
+        self.add_all(sets.into_iter().map(step).collect()).await
     }
 
     /// Returns claimed tickets to searching: any holder's, or one's. Leased ones are left alone.
@@ -248,7 +261,7 @@ impl Store {
         id: Id,
         body: BackfillBody,
     ) -> Result<BackfillRecord, Error> {
-        self.run_one(op::CreateBackfill { id, body }).await
+        self.add_one(op::CreateBackfill { id, body }).await
     }
 
     pub async fn backfill(&self, id: Id) -> Result<Option<BackfillRecord>, Error> {
@@ -265,7 +278,7 @@ impl Store {
         id: Id,
         body: BackfillBody,
     ) -> Result<Option<BackfillRecord>, Error> {
-        self.run_one(op::UpdateBackfill { id, body }).await
+        self.add_one(op::UpdateBackfill { id, body }).await
     }
 
     /// Removes a backfill and releases the tickets that wait on it.
@@ -279,7 +292,7 @@ impl Store {
         id: Id,
         assignment: Bytes,
     ) -> Result<Option<Acknowledged>, Error> {
-        self.run_one(op::AcknowledgeBackfill { id, assignment }).await
+        self.add_one(op::AcknowledgeBackfill { id, assignment }).await
     }
 
     /// Every backfill that exists throughout the call, in no order and perhaps more than once.
@@ -288,12 +301,16 @@ impl Store {
     }
 }
 
+fn no_answer() -> Error {
+    Error::Failed("an operation got no answer".into())
+}
+
 /// Nothing depends on this for correctness: it frees memory, and tells watchers of deadlines.
 async fn sweep(engine: Weak<Engine>) {
     loop {
         tokio::time::sleep(SWEEP_INTERVAL).await;
         let Some(engine) = engine.upgrade() else { return };
         // The Redis connection logs its own outages.
-        _ = Store(engine, Shelf::default()).now().await;
+        _ = Store::on(engine).now().await;
     }
 }

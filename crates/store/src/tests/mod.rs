@@ -1,9 +1,11 @@
 //! One suite for both stores, on a clock that the tests move.
 
 mod backfills;
+mod capacity;
 mod checks;
 mod claims;
 mod heartbeats;
+mod links;
 mod log;
 mod model;
 mod openings;
@@ -138,6 +140,7 @@ impl Rig {
             self.store.now().await.unwrap();
         }
         assert_eq!(self.size().await, 0);
+        assert_eq!(self.store.stored().await.unwrap(), Stored::default());
     }
 
     /// How many entries the store holds, beyond its counters and its log's newest entry.

@@ -6,8 +6,11 @@ local backfilling = on_demand(function()
     put(backfills, id, backfill)
   end
 
+  local function weigh(backfill) set_size(backfill, RECORD_BYTES + #backfill.body[1] + #backfill.body[2]) end
+
   local function rewrite_backfill(id, backfill, body)
     backfill.generation, backfill.body = backfill.generation + 1, body
+    weigh(backfill)
     put(backfills, id, backfill)
     log_change(id, BACKFILL_CHANGED)
   end
@@ -33,7 +36,9 @@ local backfilling = on_demand(function()
   end
 
   function steps.create_backfill(id, body)
-    renew_backfill(id, { sequence = next_sequence(), generation = 1, created = now, joined = {}, body = body })
+    local backfill = { sequence = next_sequence(), generation = 1, created = now, joined = {}, body = body }
+    weigh(backfill)
+    renew_backfill(id, backfill)
     log_change(id, BACKFILL_CHANGED)
     return steps.get_backfill(id)
   end

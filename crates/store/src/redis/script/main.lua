@@ -39,21 +39,40 @@ if #due == DEADLINES_PER_RUN then
   return false
 end
 
+-- What a step adds by copying an assignment to tickets that only the store can count.
+local function copied(kind, first, second)
+  if kind == 'acknowledge_backfill' then
+    local backfill = get(backfills, first)
+    return backfill and #backfill.joined * #second or 0
+  end
+  local match = kind == 'assign_match' and held_match(first[1])
+  if not match then return 0 end
+  local joined = match.joins and running(match.joins[1])
+  return #match.tickets * #(joined and joined.assignment or first[2])
+end
+
+-- Takes a step if there is room for it. The list is empty if there is not.
+function steps.within(step, bytes, ceiling)
+  if not has_room(bytes + copied(unpack(step)), ceiling) then return {} end
+  return { step_of(step[1])(unpack(step, 2)) or false }
+end
+
 local BRINGS_DATA = { create_ticket = true, create_backfill = true, open_seats = true, post_note = true }
 local PROMISES_NOTHING = {
   get_ticket = true, get_player = true, get_match = true, get_backfill = true, count_tickets = true,
   scan_searching = true, scan_backfills = true, read_log = true, tidy = true, take_turn = true,
   get_held_match = true, get_opening = true, scan_openings = true, get_regions = true, get_note = true,
-  heartbeat = true,
+  heartbeat = true, measure = true,
 }
 
 -- All the steps of a request are of one kind.
 local function answer(request)
-  local kind = request[1][1]
+  local first = request[1]
+  local kind = first[1] == 'within' and first[2][1] or first[1]
   if is_full and BRINGS_DATA[kind] then return false end
   -- Even a repeat that changes nothing writes, so that waiting for replicas covers the original.
   if not PROMISES_NOTHING[kind] then save_meta() end
-  local outputs, take = {}, step_of(kind)
+  local outputs, take = {}, step_of(first[1])
   for place, step in ipairs(request) do outputs[place] = take(unpack(step, 2)) or false end
   return outputs
 end

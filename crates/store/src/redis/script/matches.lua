@@ -48,6 +48,7 @@ function void_match(id, setback)
   if not (match and match.lease_end) then return end
   if match.joins then seating().free_seats(id, match.joins) end
   match.setback, match.traits = setback, false
+  set_size(match, RECORD_BYTES)
   put(match_bodies, id, false)
   for _, ticket in ipairs((settle(id, match, ended_age))) do
     local held = get(tickets, ticket)
@@ -67,6 +68,7 @@ function steps.claim_match(new)
     enter(version[1], PROPOSED, 'claimed', with)
   end
   match.check = ready_check and checks().new_check(ready_check, match.tickets)
+  set_size(match, RECORD_BYTES + #body + #traits)
   put(match_bodies, id, body)
   await_held(id, match)
   return true
@@ -91,6 +93,7 @@ end
 local function seat(id, held, players, private, cause)
   local match = get(matches, id)
   match.players, match.private = extended(match.players, players), extended(match.private, private)
+  for _, entry in ipairs(private) do grow(match, #entry[3]) end
   put(matches, id, match)
   for _, player in ipairs(players) do put(player_matches, player, id) end
   local with = { assignment = match.assignment, match = id }
@@ -111,9 +114,12 @@ function steps.assign_match(given)
   if joins then
     seating().fill_seats(id, joins, get(match_bodies, id))
     put(match_bodies, id, false)
+    match.traits = false
+    set_size(match, RECORD_BYTES)
     seat(joins[1], held, players, private, 'joined')
   else
     match.assignment, match.region, match.revision = assignment, region, 1
+    grow(match, #assignment)
     seat(id, held, players, private, 'assigned')
   end
   return 'assigned'

@@ -18,6 +18,9 @@ local seating = on_demand(function()
   -- False when the roster has changed since `revision`. The new one has the joiners in it.
   local function replace_roster(id, match, revision, roster)
     if match.revision ~= revision then return false end
+    local replaced = #get(match_bodies, id)
+    for _, joiners in ipairs(match.joined or NOTHING) do replaced = replaced + #joiners[1] end
+    grow(match, #roster - replaced)
     match.revision, match.joined = revision + 1, false
     put(matches, id, match)
     put(match_bodies, id, roster)
@@ -38,6 +41,7 @@ local seating = on_demand(function()
     end
     if #opening.seats == 0 then return true end
     opening.body, opening.players = body, players
+    set_size(opening, RECORD_BYTES + #body)
     set_deadline(OPENING, id, opening, now + lifetime)
     moved_listings[listing(opening.queue, id)] = 0
     save_opening(id, opening)
@@ -93,6 +97,7 @@ local seating = on_demand(function()
       opening.players[#opening.players + 1] = seat[2]
     end
     match.revision, match.joined = match.revision + 1, extended(match.joined, { { body, indexes } })
+    grow(match, #body)
     opening.seats = those(opening.seats, function(seat) return seat[HOLDER] ~= holder end)
     save_opening(id, opening)
     if #opening.seats == 0 then close_seats(id) end

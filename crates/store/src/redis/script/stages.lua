@@ -57,6 +57,11 @@ local function enter(id, state, cause, with)
 
   if with.assignment or ticket.state == ASSIGNED then put(assignments, id, with.assignment or false) end
   if with.edit or ticket.backfill then put(edits, id, with.edit or false) end
+  local attached = #(with.assignment or with.edit or with.reason or '')
+  if attached > 0 or ticket.attached then
+    grow(ticket, attached - (ticket.attached or 0))
+    ticket.attached = attached > 0 and attached
+  end
   if not is_finished(ticket) then ticket.since = now end
   count(ticket.state, -1)
   count(state, 1)

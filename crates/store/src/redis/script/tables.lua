@@ -123,21 +123,22 @@ local function write_hash(changed)
 end
 
 local metas = hash(KEYS[1], {
-  'now', 'clock', 'sequence', 'entries', 'searching', 'proposed', 'assigned', 'confirming', 'cooling',
+  'now', 'clock', 'sequence', 'entries', 'searching', 'proposed', 'assigned', 'confirming', 'cooling', 'bytes',
 })
 local tickets = hash(KEYS[5], {
   'state', 'sequence', 'revision', 'created', 'since', 'expires', 'due', 'players', 'key',
   'holder', 'backfill', 'match', 'reason', 'version', 'ending', 'heartbeat_timeout', 'vanishes', 'checked',
+  'size', 'attached',
 })
 local ticket_bodies, assignments, edits = hash(KEYS[6]), hash(KEYS[7]), hash(KEYS[8])
 local idempotency_keys, player_tickets, player_matches = hash(KEYS[9]), hash(KEYS[10]), hash(KEYS[11])
 local matches = hash(KEYS[12], {
   'token', 'tickets', 'players', 'due', 'assignment', 'region', 'lease_end', 'check', 'joins', 'setback',
-  'traits', 'private', 'joined', 'revision', 'finished',
+  'traits', 'private', 'joined', 'revision', 'finished', 'size',
 })
 local match_bodies = hash(KEYS[13])
-local backfills = hash(KEYS[14], { 'sequence', 'generation', 'created', 'due', 'joined', 'body' })
-local openings = hash(KEYS[16], { 'queue', 'generation', 'created', 'due', 'body', 'players', 'seats' })
+local backfills = hash(KEYS[14], { 'sequence', 'generation', 'created', 'due', 'joined', 'body', 'size' })
+local openings = hash(KEYS[16], { 'queue', 'generation', 'created', 'due', 'body', 'players', 'seats', 'size' })
 local cooldowns = hash(KEYS[17], { 'offences', 'ends', 'due' })
 local outages, notes = hash(KEYS[18], { 'regions', 'due' }), hash(KEYS[19], { 'body', 'due' })
 
@@ -166,6 +167,22 @@ local function next_sequence()
   return meta.sequence
 end
 
+-- What each record counts for beside the data in it, as in capacity.rs.
+local RECORD_BYTES = 512
+
+-- Sets what a record counts for in the stored bytes.
+local function set_size(record, size)
+  local change = size - (record.size or 0)
+  if change == 0 then return end
+  record.size, meta.bytes = size, math.max(0, (meta.bytes or 0) + change)
+  save_meta()
+end
+
+local function grow(record, by) set_size(record, math.max(0, (record.size or 0) + by)) end
+
+-- There is always room for nothing.
+local function has_room(bytes, ceiling) return bytes == 0 or (meta.bytes or 0) + bytes <= ceiling end
+
 -- A deadline's name is one of these, then the record's id.
 local TICKET, MATCH, BACKFILL, OPENING, COOLDOWN, OUTAGES, NOTE = 't', 'm', 'b', 'o', 'c', 'r', 'n'
 
@@ -182,6 +199,7 @@ local function remove_record(kind, from, id)
   local record = get(from, id)
   if not record then return false end
   set_deadline(kind, id, record, false)
+  set_size(record, 0)
   put(from, id, false)
   return record
 end

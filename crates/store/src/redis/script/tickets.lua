@@ -33,7 +33,9 @@ end
 -- `meta.cooling` is the end of the last cooldown. It spares a read where there are none.
 local function anyone_cools() return (meta.cooling or 0) > now end
 
-function steps.create_ticket(new)
+local function unfinished() return meta.searching + meta.proposed + (meta.confirming or 0) end
+
+function steps.create_ticket(new, capacity)
   local id, body, players, key, repeats_ended, heartbeat_timeout = unpack(new)
   local first = key and get(idempotency_keys, key)
   local shown = steps.get_ticket(first)
@@ -47,15 +49,21 @@ function steps.create_ticket(new)
     if left and (not cooling or left >= cooling[2]) then cooling = { player, left } end
   end
   if cooling then return { 'cooling', cooling } end
+  if capacity then
+    if unfinished() >= capacity[1] then return { 'tickets', capacity[1] } end
+    if not has_room(RECORD_BYTES + #body, capacity[2]) then return { 'bytes', capacity[2] } end
+  end
 
   for _, player in ipairs(players) do put(player_tickets, player, id) end
   if key then put(idempotency_keys, key, id) end
   put(ticket_bodies, id, body)
-  put(tickets, id, {
+  local ticket = {
     state = SEARCHING, sequence = next_sequence(), revision = 1, version = 1, created = now, players = players,
     key = key, expires = ticket_lifetime and now + ticket_lifetime,
     heartbeat_timeout = heartbeat_timeout, vanishes = heartbeat_timeout and now + heartbeat_timeout,
-  })
+  }
+  set_size(ticket, RECORD_BYTES + #body)
+  put(tickets, id, ticket)
   count(SEARCHING, 1)
   enter(id, SEARCHING, 'created')
   return { 'new', now }
@@ -63,6 +71,7 @@ end
 
 local function replace_body(id, ticket, body)
   ticket.version = ticket.version + 1
+  set_size(ticket, RECORD_BYTES + #body + (ticket.attached or 0))
   put(tickets, id, ticket)
   put(ticket_bodies, id, body)
 end
@@ -123,6 +132,8 @@ end
 function steps.count_tickets()
   return { meta.searching, meta.proposed, meta.confirming or 0, meta.assigned }
 end
+
+function steps.measure() return { unfinished(), meta.bytes or 0 } end
 
 function steps.scan_searching(from)
   local found = {}
