@@ -58,7 +58,8 @@ pub enum RunError {
     Trapped(String),
     #[error(
         "the module used up its {limit} units of fuel; look for an endless loop or for work that \
-         grows with the square of the tickets, or raise sandbox.fuel_base or sandbox.fuel_per_ticket"
+         grows with the square of the tickets, or raise sandbox.fuel_base or sandbox.fuel_per_ticket \
+         (or the tenant's quotas of those names)"
     )]
     Fuel { limit: u64 },
     #[error(
@@ -68,7 +69,8 @@ pub enum RunError {
     Deadline { limit: Duration },
     #[error(
         "the module needed more than {limit} bytes of memory; \
-         look for a collection that grows without end, or raise sandbox.memory_bytes"
+         look for a collection that grows without end, or raise sandbox.memory_bytes \
+         (or the tenant's quota of that name)"
     )]
     Memory { limit: usize },
     #[error(

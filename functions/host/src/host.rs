@@ -8,7 +8,7 @@ use wasmtime::{
 use wit_component::ComponentEncoder;
 
 use crate::{
-    Evaluator, Limits, LoadError, MatchFunction, RunError, cache,
+    Evaluator, Limits, LoadError, MatchFunction, RunError, background, cache,
     engine::ENGINE,
     error::message,
     evaluator, function, inspect,
@@ -78,6 +78,11 @@ impl Host {
             }
         };
         module.map_err(|error| LoadError::Mismatch(describe(error)))
+    }
+
+    /// As [`Self::load`], at a low priority and sharing no thread with any other compile.
+    pub fn load_in_background(&self, wasm: &[u8]) -> Result<Module, LoadError> {
+        background::run(|| self.load(wasm))
     }
 
     fn compile(&self, wasm: &[u8]) -> Result<Component, LoadError> {

@@ -5,10 +5,12 @@
 //! them off their async threads. This is the only crate that knows wasmtime.
 
 mod alarm;
+mod background;
 mod bindings;
 mod cache;
 mod calls;
 mod columns;
+mod cores;
 mod engine;
 mod error;
 mod evaluator;
@@ -20,6 +22,7 @@ mod round;
 mod sandbox;
 mod stock;
 
+pub use cores::{Cores, Share, Stopwatch};
 pub use error::{LoadError, RunError};
 pub use evaluator::{Candidate, Evaluator, EvaluatorInput};
 pub use function::{

@@ -13,6 +13,7 @@ use crate::{
     Limits, RunError,
     alarm::Alarm,
     calls::Calls,
+    cores::{Stopwatch, give_way},
     error::{escaped, message},
     limits::{INSTANCES, MEMORIES, TABLE_ROWS, TABLES},
 };
@@ -36,7 +37,8 @@ pub struct Cost {
     pub fuel_limit: u64,
     /// At its peak.
     pub memory_bytes: usize,
-    /// From before the instance is made until its answer is checked.
+    /// From before the instance is made until its answer is checked, less any time for which it
+    /// gave way to other runs.
     pub time: Duration,
 }
 
@@ -71,9 +73,9 @@ impl Sandbox {
         call: impl FnOnce(&mut Store<State<Job>>) -> wasmtime::Result<Answer>,
         finish: impl FnOnce(Job, Answer) -> Result<T, RunError>,
     ) -> Run<T> {
-        let start = Instant::now();
-        let (deadline, fuel_limit) = (start.checked_add(limits.deadline), limits.fuel_for(tickets));
-        let mut store = self.store(job, limits, deadline);
+        let (start, fuel_limit) = (Stopwatch::start(), limits.fuel_for(tickets));
+        let deadline = Instant::now().checked_add(limits.deadline);
+        let mut store = self.store(job, limits, start);
         let armed = deadline.map(|deadline| self.alarm.set(deadline));
         let answer = store.set_fuel(fuel_limit).and_then(|()| call(&mut store));
         drop(armed);
@@ -86,12 +88,7 @@ impl Sandbox {
         Run { result, logs, cost }
     }
 
-    fn store<Job>(
-        &self,
-        job: Job,
-        limits: &Limits,
-        deadline: Option<Instant>,
-    ) -> Store<State<Job>> {
+    fn store<Job>(&self, job: Job, limits: &Limits, start: Stopwatch) -> Store<State<Job>> {
         let state = State {
             job,
             surcharge: 0,
@@ -108,11 +105,12 @@ impl Sandbox {
         store.set_hostcall_fuel(largest.saturating_mul(2).saturating_add(1 << 20));
         store.set_epoch_deadline(1);
         let limit = limits.deadline;
-        store.epoch_deadline_callback(move |_| match deadline {
-            Some(deadline) if Instant::now() >= deadline => {
-                Err(RunError::Deadline { limit }.into())
+        store.epoch_deadline_callback(move |_| {
+            if start.elapsed() >= limit {
+                return Err(RunError::Deadline { limit }.into());
             }
-            _ => Ok(UpdateDeadline::Continue(1)),
+            give_way();
+            Ok(UpdateDeadline::Continue(1))
         });
         store
     }

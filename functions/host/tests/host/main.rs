@@ -7,4 +7,5 @@ mod input;
 mod limits;
 mod loading;
 mod output;
+mod shares;
 mod support;
