@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use matchwright_proto::v1::{Assignment, ClaimedMatch, Match};
+use matchwright_service::telemetry::{Span, metrics};
 use prost_types::Struct;
 
 use crate::{
@@ -36,9 +37,15 @@ impl Placer {
         errand.ended = held.ended.clone();
 
         let joins = !claimed.joins.is_empty();
+        let span = Span::start("place");
         let finding = self.find_server(&mut errand, &held, claimed.needs_confirming, joins);
-        let server = (self.shared.give_up.run_until_cancelled(finding).await)
-            .unwrap_or_else(|| Err(NoServer("the director is stopping".into())));
+        let found = span.within(self.shared.give_up.run_until_cancelled(finding)).await;
+        let outcome = match &found {
+            Some(Ok(_)) => "assigned",
+            Some(Err(_)) if !held.ended.is_cancelled() => "no_server",
+            _ => "ended",
+        };
+        let server = found.unwrap_or_else(|| Err(NoServer("the director is stopping".into())));
 
         let unplayed = if held.ended.is_cancelled() {
             drop(held);
@@ -53,8 +60,21 @@ impl Placer {
             let server = server.map(|server| with_join_tokens(server, &mut errand.game));
             settle::settle(&self.shared.outcomes, held, server).await
         };
+        let outcome = if outcome == "assigned" && unplayed.is_some() { "ended" } else { outcome };
+        self.measure(&errand.game, outcome, span);
         if let Some(reason) = unplayed.filter(|_| errand.may_hold_a_server) {
             self.supply.free(&errand.game, &reason).await;
+        }
+    }
+
+    fn measure(&self, game: &Match, outcome: &'static str, span: Span) {
+        metrics::PLACEMENTS.add([&self.shared.tenant, &game.queue, outcome], 1.0);
+        span.text("matchwright.tenant", &self.shared.tenant)
+            .text("matchwright.queue", &game.queue)
+            .text("matchwright.match_id", &game.id)
+            .text("matchwright.outcome", outcome);
+        if outcome == "no_server" {
+            span.fail(outcome);
         }
     }
 

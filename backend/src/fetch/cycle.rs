@@ -11,7 +11,10 @@ use futures::{
 use matchwright_service::CancellationToken;
 use matchwright_store::Store;
 use tokio::{
-    sync::mpsc::{self, UnboundedReceiver, UnboundedSender},
+    sync::{
+        OwnedSemaphorePermit,
+        mpsc::{self, UnboundedReceiver, UnboundedSender},
+    },
     time::{Instant, sleep},
 };
 
@@ -22,6 +25,7 @@ use super::{
     functions::Proposals,
     proposal::{Origin, Proposal},
 };
+use crate::measures::{self, Ending, OPEN_MATCH};
 
 /// How many accepted matches are claimed, and so delivered, at a time.
 const CLAIM_BATCH: usize = 500;
@@ -34,6 +38,7 @@ pub(super) struct Rules {
     pub(super) collection: Duration,
     pub(super) evaluator_timeout: Duration,
     pub(super) evaluator: Evaluator,
+    pub(super) tenant: String,
     pub(super) store: Store,
     pub(super) shutdown: CancellationToken,
 }
@@ -43,6 +48,8 @@ pub(super) struct Call {
     /// The function runs while this is polled, and is cancelled when it is dropped.
     pub(super) proposals: Proposals,
     pub(super) outbox: Outbox,
+    /// Among the calls that the lanes have room for.
+    pub(super) place: OwnedSemaphorePermit,
 }
 
 struct Member {
@@ -53,6 +60,7 @@ struct Member {
     outbox: Option<Outbox>,
     /// Told at the end, after the matches that it had already proposed.
     failure: Option<Failure>,
+    _place: OwnedSemaphorePermit,
 }
 
 enum Event {
@@ -93,7 +101,14 @@ pub(super) async fn run(rules: &Rules, first: Call, waiting: &mut UnboundedRecei
     for _ in 0..waiting.len() {
         waiting.try_recv().into_iter().for_each(|call| cycle.admit(call));
     }
-    let failure = cycle.drive(waiting, rules.evaluator.evaluate(proposed)).await.err();
+    let measured = measures::Round::begin(&rules.tenant, OPEN_MATCH);
+    let driving = cycle.drive(waiting, rules.evaluator.evaluate(proposed));
+    let failure = measured.span.within(driving).await.err();
+    measured.end(match failure {
+        None => Ending::Ok,
+        Some(Failure::Store(_)) => Ending::StoreFailed,
+        Some(_) => Ending::Failed,
+    });
     if cycle.dropped > 0 {
         tracing::info!(
             count = cycle.dropped,
@@ -166,7 +181,7 @@ impl Cycle<'_> {
         }
     }
 
-    fn admit(&mut self, Call { origin, proposals, outbox }: Call) {
+    fn admit(&mut self, Call { origin, proposals, outbox, place: _place }: Call) {
         let place = self.members.len();
         let run = proposals.map(|proposal| {
             proposal.map_or_else(|failure| Event::Ended(Some(failure)), Event::Proposed)
@@ -180,6 +195,7 @@ impl Cycle<'_> {
             running: Some(running),
             outbox: Some(outbox),
             failure: None,
+            _place,
         });
         self.running += 1;
         self.listening += 1;
@@ -258,9 +274,10 @@ impl Cycle<'_> {
             deliveries.push((outbox, proposal));
         }
         let began = Instant::now();
-        for ((outbox, proposal), claimed) in
-            deliveries.into_iter().zip(self.rules.store.claim_tickets(claims).await?)
-        {
+        let outcomes = self.rules.store.claim_tickets(claims).await?;
+        let won = outcomes.iter().flatten().count();
+        measures::claimed(&self.rules.tenant, OPEN_MATCH, outcomes.len(), won);
+        for ((outbox, proposal), claimed) in deliveries.into_iter().zip(outcomes) {
             match claimed {
                 Some(claimed) => outbox.send(proposal, claimed, began),
                 None => {

@@ -3,20 +3,34 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use matchwright_service::quota::overloaded;
 use parking_lot::Mutex;
-use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::{
+    OwnedSemaphorePermit, Semaphore,
+    mpsc::{self, UnboundedReceiver, UnboundedSender},
+};
+use tonic::Status;
 
 use super::cycle::{self, Call, Rules};
+
+/// In a cycle or waiting for one, over all lanes. One whose caller has left counts until its
+/// cycle ends, so a limit on open streams would not bound them.
+const MAX_CALLS: usize = 10_000;
 
 pub(super) struct Lanes {
     rules: Rules,
     /// Only lanes with work are here, so names that callers choose cannot pile up.
     busy: Mutex<HashMap<String, UnboundedSender<Call>>>,
+    places: Arc<Semaphore>,
 }
 
 impl Lanes {
     pub(super) fn new(rules: Rules) -> Arc<Self> {
-        Arc::new(Self { rules, busy: Mutex::default() })
+        Arc::new(Self { rules, busy: Mutex::default(), places: Semaphore::new(MAX_CALLS).into() })
+    }
+
+    pub(super) fn take_place(&self) -> Result<OwnedSemaphorePermit, Status> {
+        self.places.clone().try_acquire_owned().map_err(|_| overloaded("FetchMatches calls"))
     }
 
     /// The call joins the lane's cycle if that is still registering, and otherwise its next.

@@ -14,11 +14,12 @@ use futures::{StreamExt, stream::BoxStream};
 use matchwright_host::Kind;
 use matchwright_model::{Id, Invalid, Pool, json};
 use matchwright_proto::openmatch::{
-    FetchMatchesResponse, FunctionConfig, MatchProfile, RunRequest, function_config::Type,
+    FetchMatchesResponse, FunctionConfig, MatchProfile, RunRequest,
 };
 use matchwright_service::{
     CancellationToken, Config, OrStatus,
-    config::{self, Address, BackendConfig, Cycles, FunctionRef},
+    config::{self, BackendConfig, Cycles, FunctionRef},
+    telemetry::Span,
 };
 use prost::Message;
 use tokio::time::Instant;
@@ -34,9 +35,10 @@ use self::{
     proposal::Origin,
 };
 use crate::{
+    measures,
     refusal::Refusal,
     registry::{ModuleError, Use},
-    remote::{Remotes, Target},
+    remote::{NoTarget, Remotes, Target},
     sandbox::Configured,
     shared::Shared,
 };
@@ -79,6 +81,7 @@ impl Fetcher {
             collection: backend.proposal_collection_interval,
             evaluator_timeout: backend.evaluator_timeout,
             evaluator,
+            tenant: shared.tenant.name().into(),
             store: shared.store.clone(),
             shutdown: shutdown.clone(),
         };
@@ -100,6 +103,7 @@ impl Fetcher {
         holder: Id,
         deadline: Option<Instant>,
     ) -> Result<Matches, Status> {
+        let place = self.lanes.take_place()?;
         let lane = match self.config.cycles {
             Cycles::Shared => String::new(),
             Cycles::PerProfile => profile.name.clone(),
@@ -109,12 +113,13 @@ impl Fetcher {
         } else {
             self.remote(function, profile, deadline)?
         };
+        let proposals = Span::current().within(proposals).boxed();
         let (outbox, matches) = delivery::open(Terms {
             store: self.shared.store.clone(),
             holder,
             pending_timeout: self.pending_timeout,
         });
-        self.lanes.join(lane, Call { origin, proposals, outbox });
+        self.lanes.join(lane, Call { origin, proposals, outbox, place });
         Ok(matches.boxed())
     }
 
@@ -152,53 +157,33 @@ impl Fetcher {
         profile: MatchProfile,
         deadline: Option<Instant>,
     ) -> Result<(Arc<Origin>, Proposals), Status> {
-        let target = self.target(function)?;
+        let target = self.target(&function)?;
         let origin = self.origin(&target.to_string(), &profile);
         let replies = self.remotes.run(target, RunRequest { profile: Some(profile) }, deadline);
-        Ok((origin.clone(), functions::remote(origin, replies)))
+        let proposals = functions::remote(origin.clone(), replies);
+        let proposals = measures::remote_run(&self.shared, &origin.function, proposals);
+        Ok((origin, proposals.boxed()))
     }
 
-    fn target(
-        &self,
-        FunctionConfig { host, port, r#type }: FunctionConfig,
-    ) -> Result<Target, Status> {
-        let failure = |cause: &str| Failure::Function {
-            function: format!("{}:{port}", Invalid::quote(&host)),
-            cause: cause.into(),
-        };
-        let name = plain_host(&host).ok_or_else(|| {
-            failure("config.host must be wasm://NAME, a host name or an IP address")
-        })?;
-        let port = u16::try_from(port)
-            .ok()
-            .filter(|&port| port != 0)
-            .ok_or_else(|| failure("config.port must be from 1 to 65535"))?;
-        let address = Address { host: name.into(), port };
-        if !self.config.may_dial(name, port) {
-            return Err(Status::permission_denied(format!(
-                "config.host: {address} is not in backend.allowed_hosts"
-            )));
-        }
-        match Type::try_from(r#type) {
-            Ok(Type::Grpc) => Ok(Target::Grpc(address)),
-            Ok(Type::Rest) => Ok(Target::Rest(address)),
-            Err(_) => Err(failure("config.type must be GRPC or REST").into()),
-        }
+    fn target(&self, function: &FunctionConfig) -> Result<Target, Status> {
+        let tenant = &self.shared.tenant;
+        let settings = tenant.is_keyed().then(|| tenant.config());
+        let own = settings.as_ref().map(|settings| &settings.allowed_hosts);
+        Target::of(function, &self.config.allowed_hosts, own).map_err(|refusal| match refusal {
+            NoTarget::Malformed(cause) => {
+                let function = format!("{}:{}", Invalid::quote(&function.host), function.port);
+                Failure::Function { function, cause: cause.into() }.into()
+            }
+            NoTarget::Unlisted(address) => {
+                let own = own.map(|_| format!(" or tenants.{}.allowed_hosts", tenant.name()));
+                Status::permission_denied(format!(
+                    "config.host: {address} is not in backend.allowed_hosts{}; \
+                     ask the operator to list it",
+                    own.unwrap_or_default()
+                ))
+            }
+        })
     }
-}
-
-/// A host with nothing in it that a URL would read as a user, a port or a path.
-fn plain_host(host: &str) -> Option<&str> {
-    let host = host.strip_prefix("dns:///").unwrap_or(host);
-    let bare = host.trim_start_matches('[').trim_end_matches(']');
-    if bare.parse::<std::net::Ipv6Addr>().is_ok() {
-        return Some(bare);
-    }
-    // Go dials this machine when the host is empty.
-    let host = if host.is_empty() { "localhost" } else { host };
-    (host.len() <= 255
-        && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte)))
-    .then_some(host)
 }
 
 fn pools(profile: &MatchProfile) -> Result<Vec<Pool>, Invalid> {

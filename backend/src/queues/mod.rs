@@ -7,6 +7,7 @@ mod plan;
 mod poll;
 mod round;
 mod shadow;
+mod waits;
 
 use std::{
     collections::BTreeMap,
@@ -19,6 +20,7 @@ use matchwright_proto::v1;
 use matchwright_service::{
     CancellationToken,
     config::{DirectorKind, QueueConfig},
+    telemetry,
 };
 use matchwright_store::{Error, Store};
 use parking_lot::Mutex;
@@ -70,6 +72,12 @@ impl Queues {
         let shadow_turns = Arc::new(Semaphore::new(cores.div_ceil(2)));
         let queues = Self { shared: shared.clone(), running: Arc::default(), shadow_turns };
         queues.reconcile();
+        telemetry::on_scrape(&queues.running, |running| async move {
+            let all = Vec::from_iter(running.lock().values().map(|it| it.queue.clone()));
+            for queue in all {
+                queue.sample_waiting().await;
+            }
+        });
         tokio::spawn(shutdown.clone().run_until_cancelled_owned(queues.clone().follow()));
         queues
     }

@@ -10,7 +10,7 @@ use std::{
 
 use matchwright_model::Id;
 use matchwright_proto::v1::{self, poll_response::Event};
-use matchwright_service::OrStatus;
+use matchwright_service::{OrStatus, telemetry::Span};
 use matchwright_store::{Error, Lease, NewMatch};
 use prost::Message;
 use tokio::{sync::mpsc, time::Instant};
@@ -22,7 +22,7 @@ use super::{
     backfills::{self, Claimable, TraitReader},
     round::RoundError,
 };
-use crate::sandbox::versions;
+use crate::{measures, sandbox::versions};
 
 /// Leases run from the claim, so matches are claimed only this far ahead of the caller's reading.
 const CLAIM_BATCH: usize = 250;
@@ -41,13 +41,13 @@ pub(crate) fn poll(queues: Vec<Arc<Queue>>, max_matches: usize, lease: Duration)
     let poll = Arc::new(Poll { lease, allowance: max_matches.into(), events });
     for queue in queues {
         let poll = poll.clone();
-        tokio::spawn(async move {
+        tokio::spawn(Span::current().within(async move {
             let report = poll.serve(&queue).await.or_status();
             _ = poll
                 .events
                 .send(report.map(|report| v1::PollResponse { event: Some(Event::Report(report)) }))
                 .await;
-        });
+        }));
     }
     ReceiverStream::new(stream)
 }
@@ -113,12 +113,16 @@ impl Poll {
 
             let (claims, offers): (Vec<_>, Vec<_>) =
                 batch.iter().map(|next| self.offer(queue, &traits, next)).unzip();
-            let won = queue.store.claim_matches(claims).await?;
+            let won = queue.claim(claims).await?;
             let claimed: Vec<_> = offers
                 .into_iter()
+                .zip(batch)
                 .zip(won)
-                .filter_map(|(offer, won)| won.then_some(offer))
+                .filter_map(|(offered, won)| won.then_some(offered))
+                .inspect(|(offer, next)| queue.measure_waits(&next.proposal, offer))
+                .map(|(offer, _)| offer)
                 .collect();
+            queue.shared.activity.claimed(&queue.name, &claimed);
             self.allowance.fetch_add(allowed - claimed.len(), Relaxed);
             for (offer, place) in claimed.into_iter().zip(room) {
                 place.send(Ok(v1::PollResponse { event: Some(Event::Claimed(offer)) }));
@@ -163,5 +167,18 @@ impl Poll {
             joins: joins.as_ref().map(|joins| (&joins.match_id).into()).unwrap_or_default(),
         };
         (claim, claimed)
+    }
+}
+
+impl Queue {
+    async fn claim(&self, claims: Vec<NewMatch>) -> Result<Vec<bool>, Error> {
+        let span = Span::start("claim");
+        span.text("matchwright.queue", &self.name).number("matchwright.claims", claims.len());
+        let outcomes = self.store.claim_matches(claims).await;
+        let outcomes = outcomes.inspect_err(|_| span.fail("store_failed"))?;
+        let won = outcomes.iter().filter(|&&won| won).count();
+        span.number("matchwright.won", won);
+        measures::claimed(self.shared.tenant.name(), &self.name, outcomes.len(), won);
+        Ok(outcomes)
     }
 }

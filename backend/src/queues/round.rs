@@ -14,9 +14,10 @@ use tokio::time::Instant;
 use super::{Queue, backfills, facts, plan::Modules};
 use crate::{
     activity::Ran,
+    measures::{self, Ending},
     recorder::Played,
     registry::{Entry, ModuleError, Use},
-    sandbox::{give_up, off_thread},
+    sandbox::give_up,
 };
 
 /// How often the shelf hears that a queue is being polled, while its rounds end alike.
@@ -35,13 +36,20 @@ pub(super) enum RoundError {
 
 impl Queue {
     pub(super) async fn run_round(self: &Arc<Self>) -> Result<Vec<Proposal>, RoundError> {
+        let measured = measures::Round::begin(self.shared.tenant.name(), &self.name);
         let (seen, outcome) = match self.select().await {
             Ok(selection) => {
                 let seen = (selection.now, selection.tickets.records.len());
-                (Some(seen), self.decide(selection).await)
+                (Some(seen), measured.span.within(self.decide(selection)).await)
             }
             Err(error) => (None, Err(error)),
         };
+        measured.end(match (&outcome, seen) {
+            (Ok(_), Some((_, 0))) => Ending::Empty,
+            (Ok(_), _) => Ending::Ok,
+            (Err(RoundError::Store(_)), _) => Ending::StoreFailed,
+            (Err(_), _) => Ending::Failed,
+        });
         let error = match &outcome {
             Ok(_) => String::new(),
             Err(RoundError::Store(_)) => return outcome,
@@ -86,6 +94,7 @@ impl Queue {
         }
         let played = modules.play(self.input(selection).await?).await?;
         self.note_runs(&played);
+        self.measure_runs(&played);
         self.shared.recorder.offer(&played, &self.sampled);
         self.start_shadow(&played);
 
@@ -112,6 +121,25 @@ impl Queue {
         activity.ran(&function.entry, Ran { ran_for, now, logs, error: of_function, cost });
         if let (logs, cost @ Some(_)) = (&round.evaluator_logs, round.evaluator_cost) {
             activity.ran(&evaluator.entry, Ran { ran_for, now, logs, error: of_evaluator, cost });
+        }
+    }
+
+    fn measure_runs(&self, Played { round, function, evaluator, .. }: &Played) {
+        let (of_function, of_evaluator) = match &round.outcome {
+            Ok(_) => (None, None),
+            Err(host::RoundError::Function(error)) => (Some(error), None),
+            Err(host::RoundError::Evaluator(error)) => (None, Some(error)),
+        };
+        let evaluating = round.evaluator_cost.map_or(Duration::ZERO, |cost| cost.time);
+        measures::ran_earlier(&self.shared, &function.entry, round.cost, of_function, evaluating);
+        if let Some(cost) = round.evaluator_cost {
+            measures::ran_earlier(
+                &self.shared,
+                &evaluator.entry,
+                cost,
+                of_evaluator,
+                Duration::ZERO,
+            );
         }
     }
 
@@ -167,12 +195,12 @@ impl Modules {
             function: compiled.0.map_err(|it| blame(&function.entry, RoundError::Function, it))?,
             evaluator: compiled.1.map_err(|it| blame(&evaluator.entry, RoundError::Other, it))?,
             evaluator_parameters: evaluator.parameters.clone(),
-            limits: function.entry.code.limits().clone(),
+            limits: function.entry.code.limits(),
         };
         let input = Arc::new(input);
-        let round = off_thread({
+        let round = function.entry.code.run({
             let input = input.clone();
-            move || Arc::new(matcher.round(input))
+            move |_| Arc::new(matcher.round(input))
         });
         let (round, label) = (round.await, &function.entry.label);
         let error = match &round.outcome {

@@ -1,4 +1,4 @@
-//! What a server's `main` does around the server: logs, signals and the exit code.
+//! What a server's `main` does around the server: logs, telemetry, signals and the exit code.
 
 use std::{
     fmt::Display,
@@ -10,7 +10,7 @@ use std::{
 use anyhow::Context;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Config, ConfigError, config::LogFormat, logs, text::printable};
+use crate::{Config, ConfigError, config::LogFormat, logs, telemetry, text::printable};
 
 /// The code that clap, too, exits with when it is called wrongly.
 const USAGE: u8 = 2;
@@ -35,7 +35,13 @@ pub fn run(
     raise_open_file_limit();
 
     let log_format = config.log.format;
-    let Err(error) = block_on(async |shutdown| body(config, shutdown).await) else {
+    let observed = async |shutdown| {
+        telemetry::start(&config, &shutdown).await?;
+        let outcome = body(config, shutdown).await;
+        telemetry::finish().await;
+        outcome
+    };
+    let Err(error) = block_on(observed) else {
         return ExitCode::SUCCESS;
     };
     match log_format {

@@ -1,6 +1,8 @@
 //! An allocator with what makes it dependable: bounded calls, retries, and failover among regions.
 
 mod health;
+mod measures;
+mod refusals;
 mod regions;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -29,13 +31,15 @@ const MAX_REGIONS_TRIED: usize = 32;
 /// By the name that queues know them by. The empty name is that of a queue with no allocator.
 pub(crate) type Supplies = BTreeMap<String, Arc<Supply>>;
 
-pub(crate) fn from_config(config: &Config) -> anyhow::Result<Supplies> {
-    let plain = Supply::new("", Box::new(ByMatchId), config);
+pub(crate) fn from_config(config: &Config, tenant: &str) -> anyhow::Result<Supplies> {
+    let plain = Supply::new(tenant, "", Box::new(ByMatchId), config);
     let mut supplies = Supplies::from([(String::new(), Arc::new(plain))]);
     for (name, settings) in &config.allocators {
-        let allocator = allocator::open(settings).with_context(|| format!("allocators.{name}"))?;
-        supplies.insert(name.clone(), Arc::new(Supply::new(name, allocator, config)));
+        let allocator =
+            allocator::open(settings, tenant).with_context(|| format!("allocators.{name}"))?;
+        supplies.insert(name.clone(), Arc::new(Supply::new(tenant, name, allocator, config)));
     }
+    supplies.values().for_each(Supply::watch_regions);
     Ok(supplies)
 }
 
@@ -69,6 +73,7 @@ impl Errand {
 }
 
 pub(crate) struct Supply {
+    tenant: String,
     name: String,
     allocator: Box<dyn Allocator>,
     pub(crate) join_tokens: bool,
@@ -82,9 +87,15 @@ pub(crate) struct Supply {
 }
 
 impl Supply {
-    pub(crate) fn new(name: &str, allocator: Box<dyn Allocator>, config: &Config) -> Self {
+    pub(crate) fn new(
+        tenant: &str,
+        name: &str,
+        allocator: Box<dyn Allocator>,
+        config: &Config,
+    ) -> Self {
         let settings = config.allocators.get(name);
         Self {
+            tenant: tenant.into(),
             name: name.into(),
             allocator,
             join_tokens: settings.is_some_and(|settings| settings.join_tokens),
@@ -152,8 +163,12 @@ impl Supply {
                 Standing::OnTrial if trial.is_some() => {}
                 _ => continue,
             }
-            let outcome = self.ask(errand, region, deadline).await;
-            self.record(region, era, outcome.as_ref().err());
+            let asking = self.ask(errand, region, deadline);
+            let outcome = self.measured(&region.name, asking).await;
+            let is_refused = outcome.as_ref().is_err_and(|failure| failure.kind == Kind::Refused);
+            if !is_refused || region.refusals.lock().is_news(&errand.game) {
+                self.record(region, era, outcome.as_ref().err());
+            }
             match outcome {
                 Ok(allocation) => return Ok(Some(allocation)),
                 Err(failure) => errand.failed.push((region.name.clone(), failure.reason)),

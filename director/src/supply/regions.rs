@@ -5,7 +5,10 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::Instant};
 
-use super::health::{Health, Standing};
+use super::{
+    health::{Health, Standing},
+    refusals::Refusals,
+};
 
 /// Players' pings name the regions, so there may be any number. The least used are forgotten.
 const MAX_REGIONS: usize = 1_000;
@@ -13,6 +16,7 @@ const MAX_REGIONS: usize = 1_000;
 pub(super) struct Region {
     pub(super) name: String,
     pub(super) health: Mutex<Health>,
+    pub(super) refusals: Mutex<Refusals>,
     /// For each region apart, so that one that hangs takes no turns from the others.
     pub(super) calls: Semaphore,
     /// Held by the one match that tries a region on trial.
@@ -59,11 +63,16 @@ impl Regions {
         let region = Arc::new(Region {
             name: name.into(),
             health: Mutex::default(),
+            refusals: Mutex::default(),
             calls: Semaphore::new(self.concurrency),
             trial: Semaphore::new(1),
         });
         known.insert(name.into(), (region.clone(), Instant::now()));
         region
+    }
+
+    pub(super) fn all(&self) -> Vec<Arc<Region>> {
+        self.known.lock().values().map(|(region, _)| region.clone()).collect()
     }
 
     /// Those that are out, each with how much longer.

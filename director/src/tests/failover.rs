@@ -41,7 +41,7 @@ impl Cloud {
             Config::from_toml("allocators.a = { kind = 'webhook', url = 'http://unused' }");
         let faults = Mutex::new(faults.iter().copied().collect());
         let cloud = Arc::new(Self { faults, ..Self::default() });
-        (cloud.clone(), Supply::new("a", Box::new(cloud), &config.unwrap()))
+        (cloud.clone(), Supply::new("default", "a", Box::new(cloud), &config.unwrap()))
     }
 
     /// Since it was last asked.
@@ -86,6 +86,24 @@ async fn a_region_is_taken_out_tried_with_one_match_at_a_time_and_brought_back()
     let start = Instant::now();
     assert_eq!(place(&supply, 20, "eu").await["server in eu"], 20);
     assert_eq!(start.elapsed(), 4 * CALL);
+}
+
+#[tokio::test(start_paused = true)]
+async fn refusals_take_a_region_out_only_if_they_are_of_different_players() {
+    let (_, supply) = Cloud::with(&[("eu", Some(Kind::Refused))]);
+    let refuse = async |players: [&str; 2]| {
+        let team = |id: &str| Team { players: vec![Seat { id: id.into(), ..Seat::default() }] };
+        let game = Match { teams: players.map(team).into(), ..game("m", "q", "eu") };
+        let reason = supply.find(&mut Errand::new(game)).await.unwrap_err();
+        assert_eq!(reason, NoServer("eu: Refused".into()));
+    };
+    for opponent in ["bob", "bob", "cat", "dan", "eve", "bob"] {
+        refuse(["ann", opponent]).await;
+    }
+    refuse(["cat", "dan"]).await;
+    assert_eq!(supply.out(), []);
+    refuse(["eve", "fay"]).await;
+    assert_eq!(supply.out().len(), 1);
 }
 
 #[tokio::test(start_paused = true)]
@@ -135,7 +153,7 @@ async fn before_ready_checks_only_the_matches_of_a_trial_take_servers() {
 
 #[tokio::test(start_paused = true)]
 async fn a_region_that_the_allocator_lacks_is_taken_out_and_made_up_names_are_bounded() {
-    let supplies = supply::from_config(&Config::from_toml(CONFIG).unwrap()).unwrap();
+    let supplies = supply::from_config(&Config::from_toml(CONFIG).unwrap(), "default").unwrap();
     assert_fails(find(&supplies["fleet"], "m", "mars").await, "no server is in any");
     assert_eq!(supplies["fleet"].out(), [("mars".into(), Duration::from_secs(3_600))]);
     for number in 0..1_100 {
