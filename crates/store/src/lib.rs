@@ -12,6 +12,7 @@
 //! arbiter between matches: it takes all of a match's tickets or none, so any number of servers
 //! may share a store.
 
+mod capacity;
 mod causes;
 mod clock;
 mod error;
@@ -26,6 +27,8 @@ mod store;
 #[cfg(test)]
 mod tests;
 
+pub use self::redis::url::check_redis_url;
+pub use capacity::{Capacity, Excess, Stored};
 pub use causes::{Cause, Ending, Setback};
 pub use clock::{Clock, SystemClock};
 pub use error::Error;
