@@ -3,6 +3,7 @@
 //! Rounds only add to memory. What a backend has not flushed when it or the store fails is lost,
 //! which costs a second of logs and figures.
 
+mod claims;
 mod costs;
 mod logs;
 mod shadow;
@@ -23,6 +24,7 @@ use prost::Message;
 use tokio::sync::Notify;
 
 use self::{
+    claims::{Claim, Claims},
     costs::Costs,
     logs::{Log, Repeats},
 };
@@ -57,6 +59,7 @@ pub(crate) struct Activity {
 /// By the name of the note.
 #[derive(Default)]
 struct Pending {
+    claims: HashMap<String, Claims>,
     costs: HashMap<String, Costs>,
     logs: HashMap<String, Log>,
     shadows: HashMap<String, Tally>,
@@ -128,6 +131,12 @@ impl Activity {
         self.add(|pending| &mut pending.rounds, LAST_ROUNDS.into(), &news);
     }
 
+    pub(crate) fn claimed(&self, queue: &str, claimed: &[v1::ClaimedMatch]) {
+        if !claimed.is_empty() {
+            self.add(|pending| &mut pending.claims, claims::note(queue), &Claims::of(claimed));
+        }
+    }
+
     /// `pairing` tells one pair of live function and shadow from another.
     pub(crate) fn shadowed(&self, pairing: &str, news: &Tally) {
         self.add(|pending| &mut pending.shadows, shadow::note(pairing), news);
@@ -147,6 +156,11 @@ impl Activity {
         Ok(self.read::<LastRounds>(LAST_ROUNDS).await?.by_queue)
     }
 
+    /// Newest first.
+    pub(crate) async fn claims(&self, queue: &str) -> Result<Vec<Claim>, Error> {
+        Ok(self.read::<Claims>(&claims::note(queue)).await?.claims)
+    }
+
     pub(crate) async fn tally(&self, pairing: &str) -> Result<Tally, Error> {
         self.read(&shadow::note(pairing)).await
     }
@@ -154,10 +168,12 @@ impl Activity {
     /// Puts this backend's news on the shelf. Readers call it first, to be up to date.
     pub(crate) async fn flush(&self) -> Result<(), Error> {
         let _flushing = self.flushing.lock().await;
-        let Pending { costs, logs, shadows, rounds } = std::mem::take(&mut *self.pending.lock());
+        let Pending { claims, costs, logs, shadows, rounds } =
+            std::mem::take(&mut *self.pending.lock());
         self.write(rounds).await?;
         self.write(logs).await?;
         self.write(costs).await?;
+        self.write(claims).await?;
         self.write(shadows).await
     }
 

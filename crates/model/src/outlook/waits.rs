@@ -18,7 +18,6 @@ const ENOUGH: usize = 4;
 
 /// Players name the regions and supply the ratings, so groups need a limit. The idlest go first.
 const GROUPS: usize = 512;
-const REGION_BYTES: usize = 64;
 
 /// The latest waits of a queue's matched tickets, for each region and band and for wider groups.
 #[derive(Clone, PartialEq, prost::Message)]
@@ -56,12 +55,18 @@ impl Group {
     fn is_recent(&self, now: Time) -> bool {
         now.since(Time::from_micros(self.micros)) < Waits::LIFE
     }
+
+    fn median(&self) -> Option<Duration> {
+        let mut millis = self.millis.clone();
+        millis.sort_unstable();
+        millis.get(millis.len() / 2).map(|&median| Duration::from_millis(median.into()))
+    }
 }
 
 /// The groups of a segment, narrowest first. The band outranks the region because rare ratings
 /// are what makes most long waits.
 fn keys(segment: &Segment) -> impl Iterator<Item = Key<'_>> {
-    let region = Some(&segment.region[..segment.region.floor_char_boundary(REGION_BYTES)]);
+    let region = Some(&segment.region[..segment.region.floor_char_boundary(Waits::REGION_BYTES)]);
     let banded = segment.band.map(|band| [(region, Some(band)), (None, Some(band))]);
     banded.into_iter().flatten().chain([(region, None), WHOLE_QUEUE])
 }
@@ -69,6 +74,9 @@ fn keys(segment: &Segment) -> impl Iterator<Item = Key<'_>> {
 impl Waits {
     /// A group that has had no match for this long is forgotten.
     pub const LIFE: Duration = Duration::from_mins(30);
+
+    /// Regions are told apart by so much of their names.
+    pub const REGION_BYTES: usize = 64;
 
     pub fn note_name(queue: &str) -> String {
         format!("waits:{}:{queue}", super::VERSION)
@@ -121,6 +129,25 @@ impl Waits {
         longer.get(longer.len() / 2).copied().unwrap_or_else(overdue)
     }
 
+    /// The median of the whole queue's samples.
+    pub fn typical(&self, now: Time) -> Option<Duration> {
+        self.groups.get(self.find(WHOLE_QUEUE).ok()?).filter(|it| it.is_recent(now))?.median()
+    }
+
+    /// The median of each segment that has samples of its own. Unrated tickets have those only in
+    /// a region that has no rated ones.
+    pub fn typical_by_segment(&self, now: Time) -> impl Iterator<Item = (Segment, Duration)> {
+        self.groups.iter().enumerate().filter_map(move |(place, group)| {
+            let region = group.region.as_deref().filter(|_| group.is_recent(now))?;
+            // A region's bands sort straight after the group that spans them.
+            let next = self.groups.get(place + 1);
+            if group.band.is_none() && next.is_some_and(|next| next.region == group.region) {
+                return None;
+            }
+            Some((Segment { region: region.into(), band: group.band }, group.median()?))
+        })
+    }
+
     fn find(&self, key: Key<'_>) -> Result<usize, usize> {
         self.groups.binary_search_by(|group| group.key().cmp(&key))
     }
@@ -163,6 +190,20 @@ mod tests {
         }
         let later = waits.estimate(&segment("eu", 1400), Duration::ZERO, START + Waits::LIFE);
         assert_eq!(later, PRIOR);
+    }
+
+    #[test]
+    fn each_segment_has_one_typical_wait_until_it_is_forgotten() {
+        let (mut waits, unrated) = (Waits::default(), Segment { region: "us".into(), band: None });
+        record(&mut waits, &segment("eu", 1400), [9, 2, 4]);
+        record(&mut waits, &unrated, [60, 70]);
+
+        let seconds = Duration::from_secs;
+        assert_eq!(waits.typical(START), Some(seconds(9)));
+        let expected = [(segment("eu", 1400), seconds(4)), (unrated, seconds(70))];
+        assert_eq!(Vec::from_iter(waits.typical_by_segment(START)), expected);
+        let later = START + Waits::LIFE;
+        assert_eq!((waits.typical(later), waits.typical_by_segment(later).count()), (None, 0));
     }
 
     #[test]

@@ -1,0 +1,47 @@
+// The latest assigned matches, with their functions' reasons.
+
+import { get, path } from "../api.js";
+import { h } from "../dom.js";
+import * as parts from "../parts.js";
+import * as words from "../words.js";
+
+export const matches = { section: "matches", title: "Matches", everyMs: 3000, draw };
+
+async function draw({ queue }, overview) {
+  const { matches: found = [] } = await get(path`v1/matches:recent?queue=${queue ?? ""}`);
+  const layout = [
+    ["Match", (match) => parts.idLink(match.id)],
+    ["Made", (match) => words.ago(match.create_time, overview.time)],
+    ["Queue", (match) => parts.queueLink(match.queue)],
+    ["Teams", (match) => lineUp(match.team_sizes)],
+    ["Region", (match) => parts.name(match.region ?? words.NONE)],
+    ["Longest wait", (match) => words.span(match.longest_wait_seconds), "number"],
+    ["Why", (match) => reasons(match.explanation), "prose apart"],
+  ];
+  const list =
+    found.length > 0
+      ? parts.table("Recent matches", found, (match) => match.id, layout)
+      : parts.empty(
+          "No recent matches",
+          "A queue's match is listed here once a director has assigned it.",
+        );
+  return [
+    parts.heading("Matches", parts.queueFilter("matches", overview.queues, queue)),
+    parts.card(
+      "Newest first",
+      "Of a busy queue, a sample. Choose a match to see its players",
+      list,
+    ),
+  ];
+}
+
+function lineUp(sizes = []) {
+  if (sizes.length <= 1) return words.counted(sizes[0] ?? 0, "seat");
+  return sizes.length <= 4 ? sizes.join(" v ") : `${sizes.length} teams`;
+}
+
+function reasons({ numbers = {}, notes = [] } = {}) {
+  // The wait has a column of its own.
+  const { longest_wait: _, ...others } = numbers;
+  return [parts.chips(others), notes.map((note) => h("p.quiet", null, note))];
+}
