@@ -1,10 +1,16 @@
 //! Real servers for Matchwright's tests and benchmarks.
 
+mod authority;
+mod fuzz;
 mod postgres_server;
+mod redis_group;
 mod redis_server;
 
+pub use authority::{Authority, Identity};
+pub use fuzz::{fuzz, fuzz_text};
 pub use postgres_server::PostgresServer;
-pub use redis_server::RedisServer;
+pub use redis_group::RedisGroup;
+pub use redis_server::{RedisGuard, RedisServer};
 
 /// Declares each named `async fn(Backing)` of the enclosing module as two tests: one on the
 /// memory store, and one on Redis that a bare `cargo test` lists as ignored.

@@ -2,13 +2,18 @@ use std::{
     env, fs,
     io::{BufRead, BufReader},
     net::TcpListener,
-    os::unix::{fs::chown, process::CommandExt},
+    os::unix::{
+        fs::{PermissionsExt, chown},
+        process::CommandExt,
+    },
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
 };
 
 use rustix::process::geteuid;
 use tempfile::TempDir;
+
+use crate::Identity;
 
 /// The user `nobody`, as whom it runs under root, which PostgreSQL refuses.
 const NOBODY: u32 = 65534;
@@ -27,6 +32,15 @@ pub struct PostgresServer {
 
 impl PostgresServer {
     pub fn start() -> Self {
+        Self::start_with(None)
+    }
+
+    /// One that takes only connections with TLS.
+    pub fn with_tls(identity: &Identity) -> Self {
+        Self::start_with(Some(identity))
+    }
+
+    fn start_with(identity: Option<&Identity>) -> Self {
         let folder = TempDir::new().unwrap();
         if geteuid().is_root() {
             chown(folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
@@ -37,6 +51,9 @@ impl PostgresServer {
             .output()
             .unwrap();
         assert!(made.status.success(), "initdb: {}", String::from_utf8_lossy(&made.stderr));
+        if let Some(identity) = identity {
+            require_tls(&folder.path().join("data"), identity);
+        }
 
         let mut failure = String::new();
         // Someone else may take the port between the probe and the start.
@@ -86,6 +103,19 @@ impl Drop for PostgresServer {
     fn drop(&mut self) {
         self.stop();
     }
+}
+
+fn require_tls(data: &Path, identity: &Identity) {
+    for (from, name) in [(&identity.certificate, "server.crt"), (&identity.key, "server.key")] {
+        let copy = data.join(name);
+        fs::copy(from, &copy).unwrap();
+        fs::set_permissions(&copy, fs::Permissions::from_mode(0o600)).unwrap();
+        if geteuid().is_root() {
+            chown(copy, Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+    }
+    fs::write(data.join("postgresql.auto.conf"), "ssl = on\n").unwrap();
+    fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 trust\n").unwrap();
 }
 
 /// The folder of PostgreSQL's programs: by PATH, or else where Debian keeps the newest.
