@@ -7,9 +7,13 @@ use std::{
 };
 
 use matchwright_model::Id;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 
-use super::{BYTES_PER_REQUEST, STEPS_PER_REQUEST, connection::Connection, wire::Encode};
+use super::{
+    BYTES_PER_REQUEST, STEPS_PER_REQUEST,
+    link::{Link, Primary},
+    wire::Encode,
+};
 use crate::{
     Clock, Error, MAX_UNAVAILABLE_REGIONS, Settings,
     settings::{ENDED_AGE, LOG_AGE, MAX_TICKETS_TOLD},
@@ -39,28 +43,29 @@ pub(super) struct Request {
     /// The steps, encoded as one list.
     pub(super) list: Vec<u8>,
     pub(super) reply: oneshot::Sender<Result<Vec<u8>, Error>>,
+    /// Held here, since a request stays in the queue even if its caller leaves.
+    pub(super) _room: OwnedSemaphorePermit,
 }
 
 pub(super) struct Batcher {
-    client: redis::Client,
+    link: Link,
     keys: Vec<String>,
     settings: Settings,
     clock: Option<Arc<dyn Clock>>,
-    connection: Option<Connection>,
     healthy: bool,
 }
 
 impl Batcher {
     pub(super) fn new(
-        client: redis::Client,
+        link: Link,
         keys: Vec<String>,
         settings: Settings,
         clock: Option<Arc<dyn Clock>>,
     ) -> Self {
-        Self { client, keys, settings, clock, connection: None, healthy: true }
+        Self { link, keys, settings, clock, healthy: true }
     }
 
-    pub(super) async fn run(mut self, mut inbox: mpsc::Receiver<Request>) {
+    pub(super) async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Request>) {
         while let Some(first) = inbox.recv().await {
             let mut batch = gather(first, &mut inbox);
             let outcome = self.execute(&batch).await;
@@ -86,42 +91,43 @@ impl Batcher {
     }
 
     /// Never repeats a script whose answer was lost, because it may have run.
-    async fn execute(&mut self, batch: &[Request]) -> Result<Vec<Vec<u8>>, Error> {
-        // Kept only on success: after a failure, a new connection may reach a new primary.
-        let mut connection = match self.connection.take() {
-            Some(connection) => connection,
-            None => self.connect().await?,
-        };
-        let (wrote, answers) = loop {
+    async fn execute(&self, batch: &[Request]) -> Result<Vec<Vec<u8>>, Error> {
+        if !self.link.is_connected() {
+            self.check_eviction().await?;
+        }
+        loop {
             let mut call = SCRIPT.prepare_invoke();
             call.key(&self.keys).arg(self.header());
             batch.iter().for_each(|request| _ = call.arg(&request.list));
             // No answer means that the script spent its run on deadlines, and took no step.
-            if let Some(outcome) = connection.script::<Option<(bool, Vec<Vec<u8>>)>>(&call).await? {
-                break outcome;
-            }
-        };
-        let wanted = self.settings.wait_replicas;
-        if wrote && wanted > 0 {
-            let mut wait = redis::cmd("WAIT");
-            wait.arg(wanted).arg(REPLICA_TIMEOUT.as_millis() as u64);
-            let reached: u32 = connection.command(&wait, REPLICA_TIMEOUT).await?;
-            if reached < wanted {
-                let problem = format!(
-                    "a write reached {reached} of the {wanted} replicas in store.wait_replicas"
-                );
-                return Err(Error::Unavailable(problem));
+            if let (Some((wrote, answers)), primary) = self.link.script(&call).await? {
+                if wrote && self.settings.wait_replicas > 0 {
+                    self.wait_for_replicas(primary).await?;
+                }
+                return Ok(answers);
             }
         }
-        self.connection = Some(connection);
-        Ok(answers)
     }
 
-    async fn connect(&self) -> Result<Connection, Error> {
-        let mut connection = Connection::open(&self.client).await?;
+    /// `WAIT` covers the writes of its own connection only.
+    async fn wait_for_replicas(&self, mut primary: Primary) -> Result<(), Error> {
+        let wanted = self.settings.wait_replicas;
+        let wait = redis::cmd("WAIT").arg(wanted).arg(REPLICA_TIMEOUT.as_millis() as u64).take();
+        match self.link.follow_up::<u32>(&mut primary, &wait, REPLICA_TIMEOUT).await {
+            Ok(reached) if reached >= wanted => Ok(()),
+            Ok(reached) => Err(Error::Unavailable(format!(
+                "a write reached {reached} of the {wanted} replicas in store.wait_replicas"
+            ))),
+            // As when the primary has just been demoted. The write may stand or not.
+            Err(Error::Failed(cause)) => Err(Error::Unavailable(cause)),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn check_eviction(&self) -> Result<(), Error> {
         // Some hosted Redis servers refuse INFO, which is no reason to stop.
         let info: String =
-            match connection.command(redis::cmd("INFO").arg("memory"), Duration::ZERO).await {
+            match self.link.command(redis::cmd("INFO").arg("memory"), Duration::ZERO).await {
                 Err(Error::Failed(_)) => String::new(),
                 info => info?,
             };
@@ -130,7 +136,7 @@ impl Batcher {
                 "Redis may evict any key, which would lose tickets; set its maxmemory-policy to noeviction"
             );
         }
-        Ok(connection)
+        Ok(())
     }
 
     /// What `script/tables.lua` reads from its first argument.
@@ -166,7 +172,7 @@ impl Batcher {
     }
 }
 
-fn gather(first: Request, inbox: &mut mpsc::Receiver<Request>) -> Vec<Request> {
+fn gather(first: Request, inbox: &mut mpsc::UnboundedReceiver<Request>) -> Vec<Request> {
     let (mut steps, mut bytes) = (first.steps, first.list.len());
     let mut batch = vec![first];
     while steps < 2 * STEPS_PER_REQUEST

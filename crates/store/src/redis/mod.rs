@@ -1,17 +1,23 @@
 //! The store on Redis. One script holds every step, and calls made at the same time share a run.
 
 mod batcher;
-pub(crate) mod connection;
+mod cluster;
+mod connection;
+#[cfg(test)]
+mod fuzz;
+pub(crate) mod link;
 mod records;
+mod sentinel;
+pub(crate) mod url;
 pub(crate) mod wire;
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use self::{
     batcher::{Batcher, Request},
-    connection::Connection,
+    link::Link,
     wire::Decode,
 };
 use crate::{Clock, Error, Settings, feed::Cursor, operation::Operation};
@@ -46,13 +52,18 @@ pub(crate) const TABLES: [&str; 19] = [
 const STEPS_PER_REQUEST: usize = 500;
 const BYTES_PER_REQUEST: usize = 64 * 1024;
 
-/// Past this many waiting requests, callers wait to be let in.
-const WAITING_REQUESTS: usize = 16_384;
+/// The room for requests that wait for Redis, each counted as no less than the smallest size.
+/// With none left a call fails at once, where a longer queue would only make every call late.
+const WAITING_BYTES: usize = 128 << 20;
+const SMALLEST_REQUEST_BYTES: usize = 2 << 10;
 
 pub(crate) struct Redis {
-    client: redis::Client,
+    /// For what is no step of the script.
+    link: Link,
+    keys: Vec<String>,
     log_key: String,
-    requests: mpsc::Sender<Request>,
+    requests: mpsc::UnboundedSender<Request>,
+    room: Arc<Semaphore>,
 }
 
 impl Redis {
@@ -63,12 +74,7 @@ impl Redis {
         settings: Settings,
         clock: Option<Arc<dyn Clock>>,
     ) -> Result<Self, Error> {
-        // The URL may hold a password, so no message repeats it.
-        let client = redis::Client::open(url).map_err(|error| {
-            Error::Misconfigured(format!(
-                "the Redis URL is not valid ({error}); write it as redis://HOST:PORT"
-            ))
-        })?;
+        let link = Link::new(url, tenant)?;
         if tenant.is_empty()
             || !tenant.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
         {
@@ -78,11 +84,14 @@ impl Redis {
         }
         // The braces are a hash tag: they keep a tenant's keys on one node of a cluster.
         let key = |table: &str| format!("mw:{FORMAT}:{{{tenant}}}:{table}");
-        let (requests, inbox) = mpsc::channel(WAITING_REQUESTS);
-        tokio::spawn(
-            Batcher::new(client.clone(), TABLES.map(key).into(), settings, clock).run(inbox),
-        );
-        Ok(Self { client, log_key: key("log"), requests })
+        let (keys, (requests, inbox)) = (Vec::from(TABLES.map(key)), mpsc::unbounded_channel());
+        tokio::spawn(Batcher::new(link.another(), keys.clone(), settings, clock).run(inbox));
+        let room = Arc::new(Semaphore::new(WAITING_BYTES));
+        Ok(Self { link, keys, log_key: key("log"), requests, room })
+    }
+
+    pub(crate) async fn purge(&self) -> Result<(), Error> {
+        self.link.another().command(redis::cmd("UNLINK").arg(&self.keys), Duration::ZERO).await
     }
 
     pub(crate) async fn run<O: Operation>(
@@ -110,20 +119,24 @@ impl Redis {
     }
 
     async fn send(&self, steps: usize, encoded: &[u8]) -> Result<Vec<u8>, Error> {
+        let size = encoded.len().clamp(SMALLEST_REQUEST_BYTES, WAITING_BYTES) as u32;
+        let Ok(_room) = self.room.clone().try_acquire_many_owned(size) else {
+            return Err(Error::Unavailable("too many calls are waiting for Redis".into()));
+        };
         let mut list = Vec::with_capacity(encoded.len() + 3);
         wire::start_list(steps, &mut list);
         list.extend_from_slice(encoded);
 
         let stopped = || Error::Unavailable("this server is stopping".into());
         let (reply, answer) = oneshot::channel();
-        self.requests.send(Request { steps, list, reply }).await.map_err(|_| stopped())?;
+        self.requests.send(Request { steps, list, reply, _room }).map_err(|_| stopped())?;
         answer.await.map_err(|_| stopped())?
     }
 }
 
 /// Waits for the log to grow, on a connection of its own because the wait blocks one.
 #[derive(Default)]
-pub(crate) struct Listener(Option<Connection>);
+pub(crate) struct Listener(Option<Link>);
 
 impl Listener {
     pub(crate) async fn wait(
@@ -133,15 +146,12 @@ impl Listener {
         at_most: Duration,
     ) -> Result<(), Error> {
         // Put back only after a whole exchange: a dropped wait leaves its connection blocked.
-        let mut connection = match self.0.take() {
-            Some(connection) => connection,
-            None => Connection::open(&redis.client).await?,
-        };
+        let link = self.0.take().unwrap_or_else(|| redis.link.another());
         let mut read = redis::cmd("XREAD");
         read.arg("COUNT").arg(1).arg("BLOCK").arg((at_most.as_millis() as u64).max(1));
         read.arg("STREAMS").arg(&redis.log_key).arg(format!("{}-{}", cursor.millis, cursor.number));
-        connection.command::<redis::Value>(&read, at_most).await?;
-        self.0 = Some(connection);
+        link.command::<redis::Value>(&read, at_most).await?;
+        self.0 = Some(link);
         Ok(())
     }
 }

@@ -6,11 +6,10 @@
 use std::{sync::LazyLock, time::Duration};
 
 use bytes::Bytes;
-use parking_lot::Mutex;
 use redis::{Cmd, FromRedisValue, Script, ScriptInvocation, cmd};
 
 use super::{FORMAT, Place, ShelfTable, Swap, token};
-use crate::{Error, redis::connection::Connection};
+use crate::{Error, redis::link::Link};
 
 /// Redis serves everyone else between two pieces of a blob.
 const PIECE_BYTES: usize = 256 << 10;
@@ -21,19 +20,18 @@ const DRAFT_LIFE: Duration = Duration::from_secs(10 * 60);
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("shelf.lua")));
 
 pub(super) struct Redis {
-    client: redis::Client,
+    link: Link,
     prefix: String,
-    connection: Mutex<Option<Connection>>,
 }
 
 impl Redis {
     pub(super) fn new(url: &str, tenant: &str) -> Result<Self, Error> {
-        // The URL may hold a password, so no message repeats it.
-        let client = redis::Client::open(url).map_err(|error| {
-            Error::Misconfigured(format!("the Redis URL is not valid: {error}"))
-        })?;
         let prefix = format!("mw:{FORMAT}:{{{tenant}}}:shelf");
-        Ok(Self { client, prefix, connection: Mutex::default() })
+        Ok(Self { link: Link::new(url, tenant)?, prefix })
+    }
+
+    pub(super) async fn purge(&self) -> Result<(), Error> {
+        self.link.remove_keys(&format!("{}:", self.prefix)).await
     }
 
     pub(super) async fn stamp(&self, table: ShelfTable) -> Result<Option<Bytes>, Error> {
@@ -149,21 +147,11 @@ impl Redis {
     }
 
     async fn command<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, Error> {
-        let answer = self.connected().await?.command(command, Duration::ZERO).await;
-        answer.inspect_err(|_| *self.connection.lock() = None)
+        self.link.command(command, Duration::ZERO).await
     }
 
     async fn script(&self, call: &ScriptInvocation<'_>) -> Result<bool, Error> {
-        let answer = self.connected().await?.script(call).await;
-        answer.inspect_err(|_| *self.connection.lock() = None)
-    }
-
-    async fn connected(&self) -> Result<Connection, Error> {
-        if let Some(connection) = self.connection.lock().clone() {
-            return Ok(connection);
-        }
-        let opened = Connection::open(&self.client).await?;
-        Ok(self.connection.lock().insert(opened).clone())
+        Ok(self.link.script(call).await?.0)
     }
 }
 
