@@ -14,9 +14,9 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use super::{failure::Failure, proposal::Proposal};
 use crate::{
     activity::Ran,
+    measures,
     registry::Use,
     remote::{Remotes, Target},
-    sandbox::off_thread,
     shared::Shared,
 };
 
@@ -82,15 +82,15 @@ impl Evaluator {
         }
         let failure = |cause: String| Failure::Evaluator { evaluator: entry.label.clone(), cause };
         let evaluator = entry.code.evaluator().await.map_err(|error| failure(error.to_string()))?;
-        let (now, parameters, code) =
-            (shared.store.now().await?, used.parameters.clone(), entry.code.clone());
-        let run = off_thread(move || {
+        let (now, parameters) = (shared.store.now().await?, used.parameters.clone());
+        let run = entry.code.run(move |limits| {
             let candidates = proposals.iter().map(|proposal| proposal.candidate(now)).collect();
             let input = EvaluatorInput { candidates, parameters, now, seed: rand::random() };
-            (evaluator.run(input, code.limits()), proposals)
+            (evaluator.run(input, limits), proposals)
         });
         let (run, proposals) = run.await;
         shared.activity.ran(&entry, Ran::of("FetchMatches", now, &run));
+        measures::ran(shared, &entry, &run);
         let accepted = run.result.map_err(|error| failure(error.to_string()))?;
         Ok(accepted.into_iter().map(|place| proposals[place].match_id().into()).collect())
     }

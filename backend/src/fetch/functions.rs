@@ -19,8 +19,9 @@ use super::{
 };
 use crate::{
     activity::Ran,
+    measures,
     remote::Replies,
-    sandbox::{Configured, give_up, off_thread},
+    sandbox::{Configured, give_up},
     shared::Shared,
 };
 
@@ -86,13 +87,14 @@ impl ModuleRunner {
             let input = Arc::new(Input { profile_extensions: profile.extensions, ..input });
             let (entry, given) = (module.entry.clone(), input.clone());
             let function = entry.code.function().await.map_err(|error| origin.failure(error))?;
-            let run = off_thread(move || {
+            let run = entry.code.run(move |limits| {
                 // Held by the run itself, which goes on even if its caller leaves.
                 let _turn = turn;
-                function.run(given, entry.code.limits())
+                function.run(given, limits)
             });
             let run = run.await;
             self.shared.activity.ran(&module.entry, Ran::of(&input.name, input.now, &run));
+            measures::ran(&self.shared, &module.entry, &run);
             let proposed = run.result.map_err(|error| origin.failure(error))?;
             give_up(&self.shared.store, &input, &proposed).await?;
             let wrap = move |proposal| {

@@ -6,15 +6,17 @@ use matchwright_proto::openmatch::{
     EvaluateRequest, EvaluateResponse, RunRequest, RunResponse, evaluator_client::EvaluatorClient,
     match_function_client::MatchFunctionClient,
 };
-use matchwright_service::config::Address;
+use matchwright_service::{
+    config::Address,
+    tls::{self, Dialer},
+};
 use parking_lot::Mutex;
 use tokio::time::Instant;
-use tonic::{
-    ConnectError, Request, Response, Status, Streaming,
-    transport::{Channel, Endpoint},
-};
+use tonic::{ConnectError, Request, Response, Status, Streaming, transport::Channel};
 
-use super::{CONNECT_TIMEOUT, Replies, root_cause};
+use super::{Replies, root_cause};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// How long a name's addresses are trusted. Replicas come and go behind a headless service.
 const RESOLVED_FOR: Duration = Duration::from_secs(10);
@@ -23,7 +25,11 @@ const RESOLVED_FOR: Duration = Duration::from_secs(10);
 const MAX_HOSTS: usize = 1_024;
 
 #[derive(Clone, Default)]
-pub(super) struct Client(Arc<Mutex<HashMap<String, Host>>>);
+pub(super) struct Client {
+    /// By URL.
+    hosts: Arc<Mutex<HashMap<String, Host>>>,
+    dialer: Dialer,
+}
 
 /// A name's addresses in the order in which they take turns, each with its connection if it has one.
 struct Host {
@@ -32,6 +38,10 @@ struct Host {
 }
 
 impl Client {
+    pub(super) fn new(dialer: Dialer) -> Self {
+        Self { hosts: Arc::default(), dialer }
+    }
+
     pub(super) fn run(
         self,
         address: Address,
@@ -86,7 +96,7 @@ impl Client {
                     Err(status) => return Err(describe(status)),
                 }
             }
-            self.0.lock().remove(&address.to_string());
+            self.hosts.lock().remove(&address.url());
             Err(format!("cannot connect: {problem}"))
         };
         stream::once(started).try_flatten().boxed()
@@ -102,10 +112,10 @@ impl Client {
         if let Some(channel) = kept {
             return Ok(channel);
         }
-        let channel = open(address, replica).await?;
-        let mut hosts = self.0.lock();
+        let channel = open(&self.dialer, address, replica).await?;
+        let mut hosts = self.hosts.lock();
         let mut replicas =
-            hosts.get_mut(&address.to_string()).into_iter().flat_map(|host| &mut host.replicas);
+            hosts.get_mut(&address.url()).into_iter().flat_map(|host| &mut host.replicas);
         if let Some((_, kept)) = replicas.find(|(known, _)| *known == replica) {
             *kept = Some(channel.clone());
         }
@@ -116,9 +126,9 @@ impl Client {
         &self,
         address: &Address,
     ) -> Result<Vec<(SocketAddr, Option<Channel>)>, String> {
-        let name = address.to_string();
+        let name = address.url();
         if let Some(host) =
-            self.0.lock().get_mut(&name).filter(|host| Instant::now() < host.trusted_until)
+            self.hosts.lock().get_mut(&name).filter(|host| Instant::now() < host.trusted_until)
         {
             let turn = host.replicas.len().min(1);
             host.replicas.rotate_left(turn);
@@ -127,7 +137,7 @@ impl Client {
         let found = tokio::net::lookup_host((address.host.as_str(), address.port)).await;
         let found = found.map_err(|error| format!("cannot resolve its name: {error}"))?;
 
-        let mut hosts = self.0.lock();
+        let mut hosts = self.hosts.lock();
         let mut known: HashMap<_, _> =
             hosts.remove(&name).into_iter().flat_map(|host| host.replicas).collect();
         let replicas: Vec<_> =
@@ -155,16 +165,20 @@ fn describe(status: Status) -> String {
     }
 }
 
-async fn open(address: &Address, replica: SocketAddr) -> Result<Channel, tonic::transport::Error> {
-    // Proxies and service meshes route by the name, not by the address.
-    let origin = Endpoint::from_shared(format!("http://{address}"))?.uri().clone();
-    Endpoint::from_shared(format!("http://{replica}"))?
-        .origin(origin)
+async fn open(
+    dialer: &Dialer,
+    address: &Address,
+    replica: SocketAddr,
+) -> Result<Channel, tonic::transport::Error> {
+    let endpoint = tls::endpoint(address, Some(replica))?
         .connect_timeout(CONNECT_TIMEOUT)
         .http2_keep_alive_interval(Duration::from_secs(20))
-        .keep_alive_timeout(Duration::from_secs(10))
-        .connect()
-        .await
+        .keep_alive_timeout(Duration::from_secs(10));
+    if address.tls {
+        endpoint.connect_with_connector(dialer.connector(address, Some(replica))).await
+    } else {
+        endpoint.connect().await
+    }
 }
 
 #[cfg(test)]
@@ -179,14 +193,14 @@ mod tests {
         let gone = TcpSocket::new_v4().unwrap();
         gone.bind(([127, 0, 0, 1], 0).into()).unwrap();
         let gone = gone.local_addr().unwrap();
-        let kept = Endpoint::from_shared(format!("http://{gone}")).unwrap().connect_lazy();
+        let kept = tls::endpoint(&gone.into(), None).unwrap().connect_lazy();
         let alive = TcpListener::bind("127.0.0.1:0").await.unwrap();
 
         let (client, address) = (Client::default(), Address::from(gone));
         // The first has just had its turn.
         let replicas = vec![(alive.local_addr().unwrap(), None), (gone, Some(kept))];
         let host = Host { replicas, trusted_until: Instant::now() + 100 * RESOLVED_FOR };
-        client.0.lock().insert(address.to_string(), host);
+        client.hosts.lock().insert(address.url(), host);
 
         let mut replies = client.run(address, RunRequest::default(), None);
         tokio::select! {

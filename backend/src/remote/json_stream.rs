@@ -49,6 +49,8 @@ impl Splitter {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::value::RawValue;
+
     use super::*;
 
     fn split(text: &str) -> Result<Vec<String>, String> {
@@ -67,6 +69,22 @@ mod tests {
         let objects = [r#"{"a":{"b":"}\"{"}}"#, "{}", r#"{"c":"\\"}"#];
         assert_eq!(split(&objects.concat()).unwrap(), objects);
         assert_eq!(split(&objects.join("\r\n ")).unwrap(), objects);
+    }
+
+    /// Wherever the text is a run of objects to `serde_json`, both must cut it alike.
+    #[test]
+    fn fuzz_streams_of_objects() {
+        let samples = [r#"{"result":{"a":["}\"{",{}]}} {"error":{"c":"\\","d":1.5}}"#, "{}\n{}"];
+        matchwright_testkit::fuzz_text(5_000, &samples, |text| {
+            let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+            let values =
+                values.map(|value| value.ok().map(RawValue::get).filter(|it| it.starts_with('{')));
+            let found = split(text);
+            if let Some(expected) = values.collect::<Option<Vec<_>>>() {
+                assert_eq!(found.as_deref().unwrap(), expected);
+            }
+            found.is_ok()
+        });
     }
 
     #[test]

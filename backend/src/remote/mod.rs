@@ -3,34 +3,18 @@
 mod grpc;
 mod json_stream;
 mod rest;
+mod target;
 
-use std::{error::Error, time::Duration};
+use std::error::Error;
 
 use futures::{Stream, StreamExt, stream::BoxStream};
 use matchwright_proto::openmatch::{EvaluateRequest, EvaluateResponse, RunRequest, RunResponse};
-use matchwright_service::{Config, config::Address};
+use matchwright_service::{Config, tls::Dialer};
+pub(crate) use target::{NoTarget, Target};
 use tokio::time::Instant;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A server's replies, or what went wrong in its own words. Dropping it cancels the call.
 pub(crate) type Replies<T> = BoxStream<'static, Result<T, String>>;
-
-/// A server, and how to speak to it.
-#[derive(Debug, Clone)]
-pub(crate) enum Target {
-    Grpc(Address),
-    Rest(Address),
-}
-
-impl std::fmt::Display for Target {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Grpc(address) => write!(f, "grpc://{address}"),
-            Self::Rest(address) => write!(f, "http://{address}"),
-        }
-    }
-}
 
 /// Keeps connections between calls. Clones share them.
 #[derive(Clone)]
@@ -41,7 +25,11 @@ pub(crate) struct Remotes {
 
 impl Remotes {
     pub(crate) fn new(config: &Config) -> anyhow::Result<Self> {
-        Ok(Self { grpc: grpc::Client::default(), rest: rest::Client::new(config)? })
+        let dialer = Dialer::new(&config.tls)?;
+        Ok(Self {
+            grpc: grpc::Client::new(dialer.clone()),
+            rest: rest::Client::new(config, dialer)?,
+        })
     }
 
     /// Nothing is sent before the replies are polled.

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use futures::{StreamExt, stream::BoxStream};
 use matchwright_model::Invalid;
 use matchwright_proto::openmatch::{EvaluateRequest, EvaluateResponse, RunRequest, RunResponse};
@@ -5,36 +7,28 @@ use matchwright_service::{
     Config,
     config::Address,
     json::{self, JsonCodec, JsonError, Names, UnknownFields},
+    tls::{Dialer, HttpClient},
 };
 use prost::Name;
-use reqwest::{Body, RequestBuilder, header::CONTENT_TYPE, redirect::Policy};
+use reqwest::{Body, RequestBuilder, header::CONTENT_TYPE};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{CONNECT_TIMEOUT, Replies, json_stream::Splitter, root_cause};
+use super::{Replies, json_stream::Splitter, root_cause};
 
 /// How much of a refusal's body is read for its message.
 const REFUSAL_BYTES: usize = 4_096;
 
 #[derive(Clone)]
 pub(super) struct Client {
-    http: reqwest::Client,
+    http: Arc<HttpClient>,
     codec: JsonCodec,
 }
 
 impl Client {
-    pub(super) fn new(config: &Config) -> anyhow::Result<Self> {
-        // reqwest insists on a provider. Calls are plain HTTP, so the system's roots stay unread.
-        #[allow(deprecated, reason = "no TLS is spoken here")]
-        let provider = rustls::crypto::ring::default_provider();
-        _ = provider.install_default();
-        // A redirect or a proxy would lead past `backend.allowed_hosts`.
-        let http = reqwest::Client::builder()
-            .tls_certs_only([])
-            .no_proxy()
-            .redirect(Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT);
-        Ok(Self { http: http.build()?, codec: JsonCodec::new(&config.gateway.descriptors)? })
+    pub(super) fn new(config: &Config, dialer: Dialer) -> anyhow::Result<Self> {
+        let codec = JsonCodec::new(&config.gateway.descriptors)?;
+        Ok(Self { http: Arc::new(HttpClient::new(dialer)), codec })
     }
 
     pub(super) fn run(
@@ -43,7 +37,7 @@ impl Client {
         request: RunRequest,
         deadline: Option<Instant>,
     ) -> Replies<RunResponse> {
-        self.post(format!("http://{address}/v1/matchfunction:run"), move |post, codec| {
+        self.post(address.url() + "/v1/matchfunction:run", move |post, codec| {
             // Read by servers built on a gRPC gateway. The header holds at most eight digits.
             let left = deadline
                 .map(|deadline| deadline.saturating_duration_since(Instant::now()).as_millis());
@@ -59,7 +53,7 @@ impl Client {
         address: Address,
         requests: BoxStream<'static, EvaluateRequest>,
     ) -> Replies<EvaluateResponse> {
-        self.post(format!("http://{address}/v1/evaluator/matches:evaluate"), move |post, codec| {
+        self.post(address.url() + "/v1/evaluator/matches:evaluate", move |post, codec| {
             Ok(post.body(Body::wrap_stream(requests.map(move |request| write(&codec, &request)))))
         })
     }
@@ -72,7 +66,7 @@ impl Client {
         + 'static,
     ) -> Replies<T> {
         let replies = async_stream::try_stream! {
-            let post = self.http.post(url).header(CONTENT_TYPE, "application/json");
+            let post = self.http.post(url).await.map_err(broken)?.header(CONTENT_TYPE, "application/json");
             let post = fill(post, self.codec.clone()).map_err(|error| format!("its request cannot be JSON: {error}"))?;
             let mut response = accepted(post.send().await.map_err(broken)?).await?;
             let mut splitter = Splitter::default();

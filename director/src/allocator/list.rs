@@ -98,7 +98,7 @@ mod tests {
     #[tokio::test]
     async fn servers_take_turns_in_the_best_region_that_has_one() {
         let config = Config::from_toml(SERVERS).unwrap();
-        let supplies = supply::from_config(&config).unwrap();
+        let supplies = supply::from_config(&config, "default").unwrap();
         for (allocator, regions, expected) in [
             ("regional", "asia eu us", Some(("eu1", "eu"))),
             ("regional", "us eu", Some(("us1", "us"))),

@@ -2,7 +2,6 @@
 
 mod agones;
 mod list;
-mod pem;
 mod webhook;
 
 use std::{error::Error, fmt::Write};
@@ -100,11 +99,13 @@ impl Kind {
 }
 
 /// Reads the files that the config names, and connects to nothing yet.
-pub(crate) fn open(config: &AllocatorConfig) -> anyhow::Result<Box<dyn Allocator>> {
+pub(crate) fn open(config: &AllocatorConfig, tenant: &str) -> anyhow::Result<Box<dyn Allocator>> {
     Ok(match &config.kind {
         AllocatorKind::Static { servers } => Box::new(list::StaticList::new(servers)),
-        AllocatorKind::Agones { fleets } => Box::new(agones::Agones::new(fleets, config.timeout)?),
-        AllocatorKind::Webhook(hook) => Box::new(webhook::Webhook::new(hook)?),
+        AllocatorKind::Agones { fleets } => {
+            Box::new(agones::Agones::new(tenant, fleets, config.timeout)?)
+        }
+        AllocatorKind::Webhook(hook) => Box::new(webhook::Webhook::new(tenant, hook)?),
     })
 }
 

@@ -10,42 +10,33 @@ use matchwright_proto::v1::{Assignment, Match};
 use matchwright_service::{
     config::{self, Secret},
     json::{self, JsonCodec, UnknownFields},
+    tls::{Dialer, HttpClient, pem::Pem},
 };
 use prost::Message;
-use reqwest::{Certificate, Client, StatusCode, Url, header::CONTENT_TYPE, redirect::Policy};
+use reqwest::{StatusCode, Url, header::CONTENT_TYPE};
 use serde_json::{Value, json};
 use sha2::Sha256;
 
-use super::{Allocation, Allocator, Failure, Kind, Order, as_json, broken_call, hex, pem};
+use super::{Allocation, Allocator, Failure, Kind, Order, as_json, broken_call, hex};
 
 /// Room for the largest assignment, however its JSON is laid out.
 const MAX_REPLY_BYTES: usize = 1024 * 1024;
 
 pub(super) struct Webhook {
-    client: Client,
+    tenant: String,
+    client: HttpClient,
     url: Url,
     bearer_token: Option<Secret>,
     signing_secret: Option<Secret>,
 }
 
 impl Webhook {
-    pub(super) fn new(config: &config::Webhook) -> anyhow::Result<Self> {
-        #[allow(deprecated, reason = "ring is the provider that gRPC uses too")]
-        let provider = rustls::crypto::ring::default_provider();
-        _ = provider.install_default();
-        let url = Url::parse(config.url.expose()).context("url")?;
-        // A redirect would carry the roster and the join tokens somewhere that nobody configured.
-        let mut client = Client::builder().no_proxy().redirect(Policy::none());
-        if let Some(path) = &config.ca {
-            let roots = Certificate::from_pem_bundle(&pem::certificates("ca", path)?)?;
-            client = client.tls_certs_only(roots);
-        } else if url.scheme() == "http" {
-            // The system's roots are of no use then, and a bare container has none.
-            client = client.tls_certs_only([]);
-        }
+    pub(super) fn new(tenant: &str, config: &config::Webhook) -> anyhow::Result<Self> {
+        let ca = config.ca.as_ref().map(|path| Pem::read("ca", path)).transpose()?;
         Ok(Self {
-            client: client.build()?,
-            url,
+            tenant: tenant.into(),
+            client: HttpClient::new(Dialer::trusting(ca, config.identity.as_ref())?),
+            url: Url::parse(config.url.expose()).context("url")?,
             bearer_token: config.bearer_token.clone(),
             signing_secret: config.signing_secret.clone(),
         })
@@ -54,8 +45,9 @@ impl Webhook {
     /// Gives the body of a successful reply.
     async fn post(&self, body: Value) -> Result<Vec<u8>, Failure> {
         let body = body.to_string();
-        let mut request =
-            self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
+        let request = self.client.post(self.url.clone()).await;
+        let request = request.map_err(|error| broken_call(&error.without_url(), false))?;
+        let mut request = request.header(CONTENT_TYPE, "application/json");
         if let Some(token) = &self.bearer_token {
             request = request.bearer_auth(token.expose());
         }
@@ -86,14 +78,16 @@ impl Allocator for Webhook {
 
     async fn allocate(&self, order: Order<'_>) -> Result<Allocation, Failure> {
         let game = as_json(order.game)?;
-        let body = json!({"action": "allocate", "region": order.region, "match": game});
+        let body = json!({"action": "allocate", "tenant": self.tenant, "region": order.region, "match": game});
         read_reply(&self.post(body).await?, order)
             .map_err(|problem| Kind::Unusable.because(format!("the webhook's reply {problem}")))
     }
 
     async fn free(&self, game: &Match, reason: &str) -> Result<(), Failure> {
         let game = json!({"id": game.id, "queue": game.queue});
-        self.post(json!({"action": "release", "reason": reason, "match": game})).await.map(drop)
+        let body =
+            json!({"action": "release", "tenant": self.tenant, "reason": reason, "match": game});
+        self.post(body).await.map(drop)
     }
 }
 

@@ -53,7 +53,7 @@ impl Agones {
         let file = Sources::default().file(&self.folder.path().join("config.toml"));
         let sources =
             settings.iter().fold(file, |all, one| all.set(&format!("allocators.a.{one}")));
-        Ok(supply::from_config(&sources.resolve()?)?["a"].clone())
+        Ok(supply::from_config(&sources.resolve()?, "default")?["a"].clone())
     }
 
     async fn find(&self, settings: &[&str], regions: &str) -> Result<String, String> {
@@ -178,6 +178,10 @@ async fn the_server_is_given_as_much_of_its_match_as_kubernetes_allows() {
     ]);
     assert_eq!(json!(told), expected);
     assert_eq!(agones.cluster.lock().requests[0].metadata.labels["matchwright/match-id"], "m1");
+    assert_eq!(
+        agones.cluster.lock().requests[0].metadata.annotations["matchwright/tenant"],
+        "default"
+    );
 }
 
 #[tokio::test]

@@ -24,7 +24,7 @@ struct Hook {
 fn open(url: &str, settings: &str) -> Arc<Supply> {
     let config =
         format!("[allocators.a]\nkind = 'webhook'\nurl = '{url}'\ntimeout = '1m'\n{settings}");
-    supply::from_config(&Config::from_toml(&config).unwrap()).unwrap()["a"].clone()
+    supply::from_config(&Config::from_toml(&config).unwrap(), "default").unwrap()["a"].clone()
 }
 
 async fn start(replies: &[(u16, &str)], settings: &str) -> (Arc<Mutex<Hook>>, Arc<Supply>) {
@@ -67,8 +67,8 @@ async fn a_call_carries_the_match_the_token_and_a_signature() {
     let teams = json!([{"players": [{"id": "ann"}]}, {"players": [{"bot": true}]}]);
     let whole = json!({"id": "m1", "queue": "duel", "teams": teams, "regions": ["eu"]});
     let expected = json!([
-        {"action": "allocate", "region": "eu", "match": whole},
-        {"action": "release", "reason": "a player left", "match": {"id": "m1", "queue": "duel"}},
+        {"action": "allocate", "tenant": "default", "region": "eu", "match": whole},
+        {"action": "release", "tenant": "default", "reason": "a player left", "match": {"id": "m1", "queue": "duel"}},
     ]);
     assert_eq!(json!(bodies), expected);
 }

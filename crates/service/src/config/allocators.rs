@@ -68,6 +68,8 @@ pub struct AgonesFleet {
 pub struct Webhook {
     pub url: SecretUrl,
     pub ca: Option<PathBuf>,
+    /// `tls.client_certificate` and its key.
+    pub identity: Option<(PathBuf, PathBuf)>,
     pub bearer_token: Option<Secret>,
     pub signing_secret: Option<Secret>,
 }
@@ -134,7 +136,13 @@ fn webhook(section: &mut Section<'_>) -> Option<AllocatorKind> {
     if ca.is_some() && url.as_ref().is_some_and(is_plain) {
         section.refuse("url", "must start with https:// for ca to be used");
     }
-    Some(AllocatorKind::Webhook(Webhook { url: url?, ca, bearer_token, signing_secret }))
+    Some(AllocatorKind::Webhook(Webhook {
+        url: url?,
+        ca,
+        identity: None,
+        bearer_token,
+        signing_secret,
+    }))
 }
 
 fn agones(section: &mut Section<'_>) -> Option<AllocatorKind> {

@@ -92,13 +92,15 @@ pub enum Evaluator {
 
 impl Evaluator {
     pub(super) fn read(node: &Node) -> Parsed<Self> {
-        let evaluator = match values::text(node)?.split_once("://") {
+        let text = values::text(node)?;
+        let evaluator = match text.split_once("://") {
             None | Some(("wasm", _)) => return FunctionRef::read(node).map(Self::Wasm),
-            Some(("grpc", address)) => Address::parse(address).map(Self::Grpc),
-            Some(("http", address)) => Address::parse(address).map(Self::Http),
+            Some(("grpc" | "grpcs", _)) => Address::from_url(&text).map(Self::Grpc),
+            Some(("http" | "https", _)) => Address::from_url(&text).map(Self::Http),
             Some(_) => None,
         };
-        let forms = "wasm://NAME, a path that ends in .wasm, grpc://HOST:PORT or http://HOST:PORT";
+        let forms = "wasm://NAME, a path that ends in .wasm, grpc://HOST:PORT or http://HOST:PORT \
+                     (with TLS, grpcs or https)";
         evaluator.ok_or_else(|| values::expected(forms, node))
     }
 }

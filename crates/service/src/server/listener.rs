@@ -3,17 +3,22 @@
 use std::{convert::Infallible, io, net::SocketAddr, pin::pin, time::Duration};
 
 use axum::{body::Body, response::Response};
-use futures::FutureExt;
+use futures::{FutureExt, future::ready};
 use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
     server::conn::auto,
     service::TowerToHyperService,
 };
 use tokio::{
+    io::{AsyncRead, AsyncWrite, DuplexStream},
     net::{TcpListener, TcpSocket},
+    sync::mpsc,
     task::JoinSet,
 };
 use tokio_util::sync::CancellationToken;
+use tonic::transport::{Channel, Endpoint};
+
+use crate::{config::TlsConfig, tls::Acceptor};
 
 /// Room for a launch's rush of connections. The kernel lowers it to its own limit.
 const BACKLOG: u32 = 8_192;
@@ -24,9 +29,49 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 /// Our own pings free the streams of a client that vanished. Clients may ping as they like.
 const PING_INTERVAL: Duration = Duration::from_secs(60);
 const ACCEPT_RETRY: Duration = Duration::from_secs(1);
+const IN_MEMORY_BUFFER_BYTES: usize = 256 << 10;
+
+/// A bound port, and a way in for callers in the same process.
+pub(crate) struct Listener {
+    socket: TcpListener,
+    tls: Option<Acceptor>,
+    in_memory: (mpsc::UnboundedSender<DuplexStream>, mpsc::UnboundedReceiver<DuplexStream>),
+}
+
+impl Listener {
+    /// Speaks TLS if the config has a certificate.
+    pub(crate) fn secured(self, config: &TlsConfig) -> anyhow::Result<Self> {
+        Ok(Self { tls: Acceptor::new(config)?, ..self })
+    }
+
+    pub(crate) fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.socket.local_addr()
+    }
+
+    pub(crate) fn in_memory(&self) -> InMemory {
+        InMemory(self.in_memory.0.clone())
+    }
+}
+
+/// The way to a server from its own process, which needs no certificate that names it.
+#[derive(Debug, Clone)]
+pub struct InMemory(mpsc::UnboundedSender<DuplexStream>);
+
+impl InMemory {
+    /// Each has a connection of its own.
+    pub fn channel(&self) -> Channel {
+        let server = self.0.clone();
+        let connect = tower::service_fn(move |_| {
+            let (ours, theirs) = tokio::io::duplex(IN_MEMORY_BUFFER_BYTES);
+            let stopped = |_| io::Error::from(io::ErrorKind::ConnectionRefused);
+            ready(server.send(theirs).map(|()| TokioIo::new(ours)).map_err(stopped))
+        });
+        Endpoint::from_static("http://localhost").connect_with_connector_lazy(connect)
+    }
+}
 
 /// `key` is the setting that chose the port.
-pub(super) fn bind(address: SocketAddr, key: &str) -> anyhow::Result<TcpListener> {
+pub(crate) fn bind(address: SocketAddr, key: &str) -> anyhow::Result<Listener> {
     let listen = || {
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         // Lets a restart take the port at once. On Windows it would let anyone take it.
@@ -34,7 +79,7 @@ pub(super) fn bind(address: SocketAddr, key: &str) -> anyhow::Result<TcpListener
         socket.bind(address)?;
         socket.listen(BACKLOG)
     };
-    listen().map_err(|error| {
+    let socket = listen().map_err(|error| {
         let cause = match error.kind() {
             io::ErrorKind::AddrInUse => {
                 format!("the port is in use; stop what holds it, or choose another with --set {key}=PORT")
@@ -43,30 +88,32 @@ pub(super) fn bind(address: SocketAddr, key: &str) -> anyhow::Result<TcpListener
             _ => format!("{error}; check --listen and {key}"),
         };
         anyhow::anyhow!("cannot listen on {address}: {cause}")
-    })
+    })?;
+    Ok(Listener { socket, tls: None, in_memory: mpsc::unbounded_channel() })
 }
 
 /// Serves connections until `shutdown`, then closes the port and lets them finish their calls.
 /// Dropping the future cuts them.
-pub(super) async fn serve<F>(
-    listener: TcpListener,
+pub(crate) async fn serve<F>(
+    mut listener: Listener,
     shutdown: CancellationToken,
     handle: impl Fn(http::Request<Body>) -> F + Clone + Send + 'static,
 ) where
     F: Future<Output = Response> + Send + 'static,
 {
-    let service = tower::service_fn(move |request: http::Request<_>| {
-        handle(request.map(Body::new)).map(Ok::<_, Infallible>)
-    });
     let mut connections = JoinSet::new();
     loop {
         let accepted = tokio::select! {
             () = shutdown.cancelled() => break,
             Some(_) = connections.join_next() => continue,
-            accepted = listener.accept() => accepted,
+            Some(stream) = listener.in_memory.1.recv() => {
+                connections.spawn(converse(stream, shutdown.child_token(), handle.clone()));
+                continue;
+            }
+            accepted = listener.socket.accept() => accepted,
         };
-        let socket = match accepted {
-            Ok((socket, _)) => socket,
+        let (socket, peer) = match accepted {
+            Ok(accepted) => accepted,
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => continue,
             Err(error) => {
                 tracing::warn!(%error, "cannot accept connections");
@@ -76,25 +123,44 @@ pub(super) async fn serve<F>(
         };
         // It fails only on a socket that is already closed, as serving it will find.
         _ = socket.set_nodelay(true);
-        let (service, shutdown) =
-            (TowerToHyperService::new(service.clone()), shutdown.child_token());
-        connections.spawn(async move {
-            let protocols = protocols();
-            let mut connection = pin!(protocols.serve_connection(TokioIo::new(socket), service));
-            let ended = tokio::select! {
-                ended = &mut connection => ended,
-                () = shutdown.cancelled() => {
-                    connection.as_mut().graceful_shutdown();
-                    connection.await
+        let (shutdown, handle) = (shutdown.child_token(), handle.clone());
+        match listener.tls.clone() {
+            None => connections.spawn(converse(socket, shutdown, handle)),
+            // The handshake is the connection's own work, so a slow one holds up nobody else.
+            Some(tls) => connections.spawn(async move {
+                match tls.accept(socket).await {
+                    Ok(stream) => converse(stream, shutdown, handle).await,
+                    Err(error) => tracing::debug!(%peer, %error, "a TLS handshake failed"),
                 }
-            };
-            if let Err(error) = ended {
-                tracing::debug!(%error, "a connection broke");
-            }
-        });
+            }),
+        };
     }
     drop(listener);
     while connections.join_next().await.is_some() {}
+}
+
+async fn converse<F>(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    shutdown: CancellationToken,
+    handle: impl Fn(http::Request<Body>) -> F + Clone + Send + 'static,
+) where
+    F: Future<Output = Response> + Send + 'static,
+{
+    let service = TowerToHyperService::new(tower::service_fn(move |request: http::Request<_>| {
+        handle(request.map(Body::new)).map(Ok::<_, Infallible>)
+    }));
+    let protocols = protocols();
+    let mut connection = pin!(protocols.serve_connection(TokioIo::new(stream), service));
+    let ended = tokio::select! {
+        ended = &mut connection => ended,
+        () = shutdown.cancelled() => {
+            connection.as_mut().graceful_shutdown();
+            connection.await
+        }
+    };
+    if let Err(error) = ended {
+        tracing::debug!(%error, "a connection broke");
+    }
 }
 
 fn protocols() -> auto::Builder<TokioExecutor> {

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use anyhow::Context;
 use matchwright_proto::agones::allocation_service_client::AllocationServiceClient;
-use matchwright_service::config::AgonesFleet;
+use matchwright_service::{config::AgonesFleet, tls::pem::Pem};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
 
-use crate::{allocator::pem, trouble::Trouble};
+use crate::trouble::Trouble;
 
 const REREAD_AFTER: Duration = Duration::from_secs(1);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -24,8 +24,8 @@ pub(super) struct Link {
 
 #[derive(PartialEq)]
 struct Files {
-    ca: Option<Vec<u8>>,
-    identity: Option<(Vec<u8>, Vec<u8>)>,
+    ca: Option<Pem>,
+    identity: Option<(Pem, Pem)>,
 }
 
 impl Link {
@@ -74,10 +74,13 @@ impl Link {
 
 impl Files {
     fn read(fleet: &AgonesFleet) -> anyhow::Result<Self> {
+        let certificates = |setting, path| {
+            Pem::read(setting, path).and_then(|file| file.certificates().map(|_| file))
+        };
         let identity = fleet.identity.as_ref().map(|(certificate, key)| {
-            anyhow::Ok((pem::certificates("certificate", certificate)?, pem::read("key", key)?))
+            anyhow::Ok((certificates("certificate", certificate)?, Pem::read("key", key)?))
         });
-        let ca = fleet.ca.as_ref().map(|path| pem::certificates("ca", path));
+        let ca = fleet.ca.as_ref().map(|path| certificates("ca", path));
         Ok(Self { ca: ca.transpose()?, identity: identity.transpose()? })
     }
 
@@ -89,11 +92,11 @@ impl Files {
         if url.starts_with("https://") {
             let mut tls = ClientTlsConfig::new().timeout(CONNECT_TIMEOUT);
             tls = match &self.ca {
-                Some(ca) => tls.ca_certificate(Certificate::from_pem(ca)),
+                Some(ca) => tls.ca_certificate(Certificate::from_pem(ca.text())),
                 None => tls.with_native_roots(),
             };
             if let Some((certificate, key)) = &self.identity {
-                tls = tls.identity(Identity::from_pem(certificate, key));
+                tls = tls.identity(Identity::from_pem(certificate.text(), key.text()));
             }
             if let Some(name) = &fleet.server_name {
                 tls = tls.domain_name(name);

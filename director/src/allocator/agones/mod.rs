@@ -19,6 +19,7 @@ use matchwright_service::config::{Address, AgonesFleet};
 use super::{Allocation, Allocator, Failure, Kind, Order, best_region};
 
 pub(super) struct Agones {
+    tenant: String,
     /// By region. Under the empty name is one that takes every match.
     fleets: BTreeMap<String, (AgonesFleet, Link)>,
     timeout: Duration,
@@ -28,6 +29,7 @@ pub(super) struct Agones {
 
 impl Agones {
     pub(super) fn new(
+        tenant: &str,
         fleets: &BTreeMap<String, AgonesFleet>,
         timeout: Duration,
     ) -> anyhow::Result<Self> {
@@ -35,7 +37,12 @@ impl Agones {
             let link = Link::open(fleet).with_context(|| fleet.url.to_string())?;
             Ok((region.clone(), (fleet.clone(), link)))
         });
-        Ok(Self { fleets: fleets.collect::<anyhow::Result<_>>()?, timeout, turn: 0.into() })
+        Ok(Self {
+            tenant: tenant.into(),
+            fleets: fleets.collect::<anyhow::Result<_>>()?,
+            timeout,
+            turn: 0.into(),
+        })
     }
 }
 
@@ -56,7 +63,7 @@ impl Allocator for Agones {
     async fn allocate(&self, order: Order<'_>) -> Result<Allocation, Failure> {
         let found = self.fleets.get(order.region).or_else(|| self.fleets.get(""));
         let (fleet, link) = found.ok_or_else(|| Kind::Fatal.because("the region has no fleet"))?;
-        let mut request = tonic::Request::new(request::for_order(fleet, order)?);
+        let mut request = tonic::Request::new(request::for_order(&self.tenant, fleet, order)?);
         request.set_timeout(self.timeout);
         let reply = link.client(fleet).await.allocate(request).await;
         let server = reply.map_err(|status| status::classify(&status, fleet))?.into_inner();
@@ -98,5 +105,5 @@ fn connection(server: &AllocationResponse, fleet: &AgonesFleet) -> Result<String
             }
         };
     let port = u16::try_from(port).map_err(|_| lacks(format!("the impossible port {port}")))?;
-    Ok(Address { host: host.clone(), port }.to_string())
+    Ok(Address { host: host.clone(), port, tls: false }.to_string())
 }

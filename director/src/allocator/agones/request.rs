@@ -16,6 +16,8 @@ use crate::allocator::{Failure, Order, as_json};
 
 const FLEET_LABEL: &str = "agones.dev/fleet";
 const MATCH_ID_LABEL: &str = "matchwright/match-id";
+/// Not a label, whose values are narrower than tenants' names.
+const TENANT_ANNOTATION: &str = "matchwright/tenant";
 const MATCH_ANNOTATION: &str = "matchwright/match";
 const DETAIL_ANNOTATION: &str = "matchwright/detail";
 
@@ -23,6 +25,7 @@ const DETAIL_ANNOTATION: &str = "matchwright/detail";
 const MAX_MATCH_BYTES: usize = 192 * 1024;
 
 pub(super) fn for_order(
+    tenant: &str,
     fleet: &AgonesFleet,
     order: Order<'_>,
 ) -> Result<AllocationRequest, Failure> {
@@ -45,12 +48,15 @@ pub(super) fn for_order(
         multi_cluster_setting: fleet.multi_cluster.then_some(MultiClusterSetting { enabled: true }),
         scheduling: scheduling.into(),
         game_server_selectors: lost.into_iter().chain([ready]).collect(),
-        metadata: Some(MetaPatch { labels: [stamp].into(), annotations: annotations(order)? }),
+        metadata: Some(MetaPatch {
+            labels: [stamp].into(),
+            annotations: annotations(tenant, order)?,
+        }),
     })
 }
 
 /// As much of the match as fits, and a word for how much that is.
-fn annotations(order: Order<'_>) -> Result<BTreeMap<String, String>, Failure> {
+fn annotations(tenant: &str, order: Order<'_>) -> Result<BTreeMap<String, String>, Failure> {
     let mut game = Match { region: order.region.into(), ..order.game.clone() };
     let (mut detail, mut text) = ("full", as_json(&game)?.to_string());
     for (less_detail, cut) in [("roster", keep_the_roster as fn(&mut Match)), ("id", keep_the_id)] {
@@ -59,7 +65,8 @@ fn annotations(order: Order<'_>) -> Result<BTreeMap<String, String>, Failure> {
             (detail, text) = (less_detail, as_json(&game)?.to_string());
         }
     }
-    Ok([(MATCH_ANNOTATION.into(), text), (DETAIL_ANNOTATION.into(), detail.into())].into())
+    let all = [(TENANT_ANNOTATION, tenant), (MATCH_ANNOTATION, &text), (DETAIL_ANNOTATION, detail)];
+    Ok(all.map(|(name, value)| (name.into(), value.into())).into())
 }
 
 fn keep_the_roster(game: &mut Match) {
