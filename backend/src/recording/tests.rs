@@ -3,7 +3,6 @@ use std::{sync::Arc, time::Duration};
 use matchwright_host::PoolRows;
 use matchwright_model::{Backfill, BackfillBody, Ticket, Time};
 use matchwright_proto::openmatch;
-use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use super::{read::unpack, write::pack, *};
 
@@ -130,20 +129,18 @@ fn a_few_bytes_cannot_stand_for_millions_of_players() {
 }
 
 #[test]
-fn whatever_is_read_from_a_corrupted_file_names_only_rows_that_exist() {
-    let (plain, mut dice, mut read) = (plain(&recording()), StdRng::seed_from_u64(6), 0);
-    for _ in 0..5_000 {
-        let mut corrupted = plain.clone();
-        for _ in 0..dice.random_range(1..4) {
-            corrupted[dice.random_range(0..plain.len())] = dice.random();
-        }
-        if let Ok(Recording { input, .. }) = Recording::read(corrupted.into()) {
-            let mut rows = input.pools.iter().flat_map(|it| &it.tickets).chain(&input.asked_about);
-            assert!(rows.all(|&row| row < input.tickets.len()));
-            read += 1;
-        }
-    }
-    assert!((50..4_950).contains(&read), "{read}");
+fn fuzz_recordings_name_only_rows_that_exist() {
+    matchwright_testkit::fuzz(5_000, &[plain(&recording())], |plain| {
+        let Ok(Recording { input, .. }) = Recording::read(plain.to_vec().into()) else {
+            return false;
+        };
+        let mut rows = input.pools.iter().flat_map(|it| &it.tickets).chain(&input.asked_about);
+        assert!(rows.all(|&row| row < input.tickets.len()));
+        assert!(
+            input.pools.iter().flat_map(|it| &it.backfills).all(|&row| row < input.backfills.len())
+        );
+        true
+    });
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod content;
 mod error;
+#[cfg(test)]
+mod fuzz;
 mod ratings;
 mod sheet;
 mod tickets;

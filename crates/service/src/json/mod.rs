@@ -4,6 +4,8 @@
 //! a repeated key in silence, and does not say where in a message a mistake is.
 
 mod encode;
+#[cfg(test)]
+mod fuzz;
 mod parse;
 mod print;
 mod scalar;

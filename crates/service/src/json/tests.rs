@@ -22,7 +22,7 @@ const GAME_PROTO: &str = r#"
         google.protobuf.Value anything = 19;
     }"#;
 
-fn codec_with_game() -> JsonCodec {
+pub(super) fn codec_with_game() -> JsonCodec {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("game.proto"), GAME_PROTO).unwrap();
     let files = protox::compile(["game.proto"], [folder.path()]).unwrap();

@@ -2,6 +2,8 @@
 //! same code and mean the same in both.
 
 mod draw;
+#[cfg(test)]
+mod fuzz;
 mod layers;
 mod players;
 mod values;
