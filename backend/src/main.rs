@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use matchwright_service::{ConfigArgs, open_shared_store};
+use matchwright_service::{ConfigArgs, Tenants};
 
 /// Runs match functions over waiting tickets, and gives directors the matches.
 ///
@@ -15,8 +15,9 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    matchwright_host::serve_as_compile_worker();
     matchwright_service::run(Arguments::parse().config.load(), async |config, shutdown| {
-        matchwright_backend::start(&config, open_shared_store(&config)?, shutdown)
+        matchwright_backend::start(&config, &Tenants::open_shared(&config)?, shutdown)
             .await?
             .wait()
             .await

@@ -1,9 +1,9 @@
-//! What both doors of the backend, and its calls for studios, work with.
+//! What both doors of the backend, and its calls for studios, work with for one tenant.
 
 use std::sync::Arc;
 
 use matchwright_query::Index;
-use matchwright_service::{CancellationToken, Config, catalog::Catalog};
+use matchwright_service::{CancellationToken, Config, Tenant, catalog::Catalog, quota::Quota};
 use matchwright_store::Store;
 
 use crate::{
@@ -14,6 +14,7 @@ use crate::{
 };
 
 pub(crate) struct Shared {
+    pub(crate) tenant: Arc<Tenant>,
     pub(crate) store: Store,
     pub(crate) index: Index,
     pub(crate) catalog: Catalog,
@@ -26,17 +27,28 @@ impl Shared {
     /// Also checks the config's modules and parameters.
     pub(crate) async fn open(
         config: &Config,
-        store: &Store,
+        tenant: &Arc<Tenant>,
         shutdown: &CancellationToken,
     ) -> anyhow::Result<Arc<Self>> {
+        let store = tenant.store();
         let activity = Activity::start(store.shelf(), shutdown);
         let (registry, catalog) = tokio::try_join!(
-            Registry::open(config, store, &activity, shutdown),
+            Registry::open(config, store, tenant.account(), &activity, shutdown),
             Catalog::open(config, store, shutdown)
         )?;
+        let counted = catalog.clone();
+        tenant.account().observe(Quota::Queues, move || counted.applied().all().len() as u64);
         let (index, recorder) =
             (Index::new(store.clone()), Recorder::start(&config.recordings, store, shutdown));
-        let shared = Self { store: store.clone(), index, catalog, registry, activity, recorder };
+        let shared = Self {
+            tenant: tenant.clone(),
+            store: store.clone(),
+            index,
+            catalog,
+            registry,
+            activity,
+            recorder,
+        };
         for used in Vec::from_iter(Use::all_in(config)) {
             shared.check(used).await?;
         }

@@ -1,12 +1,14 @@
-//! The connection to the backend.
+//! The connections to the backend.
 
 use std::{error::Error, sync::Arc, time::Duration};
 
-use matchwright_proto::v1::backend_client::BackendClient;
-use matchwright_service::config::Address;
+use matchwright_proto::v1::{backend_client::BackendClient, tenants_client::TenantsClient};
+use matchwright_service::{Config, auth::TENANT_HEADER, tls};
 use tonic::{
-    Code, Response, Status,
-    transport::{Channel, Endpoint},
+    Code, Request, Response, Status,
+    metadata::AsciiMetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::Channel,
 };
 
 use crate::trouble::Trouble;
@@ -19,31 +21,91 @@ const PING_INTERVAL: Duration = Duration::from_secs(10);
 /// A match carries every player's attributes, so a large lobby can pass gRPC's usual 4 MiB.
 const MAX_MATCH_BYTES: usize = 256 * 1024 * 1024;
 
+type Signed = InterceptedService<Channel, Signature>;
+
+/// Connects to `director.backend` at the first call, and again after each loss.
+pub(crate) fn dial(config: &Config) -> anyhow::Result<Channel> {
+    tls::channel(&config.tls, &config.director.backend, |endpoint| {
+        endpoint
+            .connect_timeout(CALL_TIMEOUT)
+            .http2_keep_alive_interval(PING_INTERVAL)
+            .keep_alive_timeout(PING_INTERVAL)
+    })
+}
+
+/// Makes a [`Backend`] for each tenant.
+pub(crate) struct Backends {
+    connect: Box<dyn Fn() -> anyhow::Result<Channel> + Send + Sync>,
+    of_no_tenant: Backend,
+}
+
+impl Backends {
+    pub(crate) fn new(
+        config: &Config,
+        connect: impl Fn() -> anyhow::Result<Channel> + Send + Sync + 'static,
+    ) -> anyhow::Result<Self> {
+        let bearer = config.director.key.as_ref().map(|key| format!("Bearer {}", key.expose()));
+        let mut bearer = bearer.map(AsciiMetadataValue::try_from).transpose()?;
+        bearer.iter_mut().for_each(|bearer| bearer.set_sensitive(true));
+        let of_no_tenant = Backend {
+            channel: connect()?,
+            signature: Signature { bearer, tenant: None },
+            address: config.director.backend.to_string().into(),
+            trouble: Arc::default(),
+        };
+        Ok(Self { connect: Box::new(connect), of_no_tenant })
+    }
+
+    /// The one that lists the tenants.
+    pub(crate) fn lister(&self) -> &Backend {
+        &self.of_no_tenant
+    }
+
+    pub(crate) fn of(&self, tenant: &str) -> anyhow::Result<Backend> {
+        let Backend { signature, address, .. } = self.of_no_tenant.clone();
+        let signature = Signature { tenant: Some(tenant.try_into()?), ..signature };
+        Ok(Backend { channel: (self.connect)()?, signature, address, trouble: Arc::default() })
+    }
+}
+
+/// The headers of every call.
+#[derive(Clone)]
+pub(crate) struct Signature {
+    bearer: Option<AsciiMetadataValue>,
+    tenant: Option<AsciiMetadataValue>,
+}
+
+impl Interceptor for Signature {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        for (name, value) in [("authorization", &self.bearer), (TENANT_HEADER, &self.tenant)] {
+            if let Some(value) = value {
+                request.metadata_mut().insert(name, value.clone());
+            }
+        }
+        Ok(request)
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Backend {
-    client: BackendClient<Channel>,
+    channel: Channel,
+    signature: Signature,
     address: Arc<str>,
     /// One for all calls, so that an outage is one line in the log, however many queues there are.
     trouble: Arc<Trouble>,
 }
 
 impl Backend {
-    /// Connects at the first call, and again after each loss.
-    pub(crate) fn at(address: &Address) -> anyhow::Result<Self> {
-        let channel = Endpoint::from_shared(format!("http://{address}"))?
-            .connect_timeout(CALL_TIMEOUT)
-            .http2_keep_alive_interval(PING_INTERVAL)
-            .keep_alive_timeout(PING_INTERVAL)
-            .connect_lazy();
-        Ok(Self {
-            client: BackendClient::new(channel).max_decoding_message_size(MAX_MATCH_BYTES),
-            address: address.to_string().into(),
-            trouble: Arc::default(),
-        })
+    pub(crate) fn client(&self) -> BackendClient<Signed> {
+        BackendClient::new(self.signed()).max_decoding_message_size(MAX_MATCH_BYTES)
     }
 
-    pub(crate) fn client(&self) -> BackendClient<Channel> {
-        self.client.clone()
+    pub(crate) fn tenants(&self) -> TenantsClient<Signed> {
+        TenantsClient::new(self.signed())
+    }
+
+    fn signed(&self) -> Signed {
+        InterceptedService::new(self.channel.clone(), self.signature.clone())
     }
 
     /// Awaits a unary call, for a limited time.
@@ -65,15 +127,19 @@ impl Backend {
         let outcome = tokio::time::timeout(timeout, exchange).await.unwrap_or_else(|_| {
             Err(Status::deadline_exceeded(format!("no answer in {timeout:?}")))
         });
-        let backend = &*self.address;
+        let (backend, tenant) = (&*self.address, self.signature.tenant.as_ref());
+        let tenant = tenant.and_then(|name| name.to_str().ok());
         match &outcome {
-            Ok(_) if self.trouble.recovered() => tracing::info!(backend, "the backend answers"),
+            Ok(_) if self.trouble.recovered() => {
+                tracing::info!(backend, tenant, "the backend answers")
+            }
             Ok(_) => {}
             Err(status) => {
                 if let Some(failures) = self.trouble.failed() {
                     let error = root_cause(status);
                     tracing::warn!(
                         backend,
+                        tenant,
                         call = name,
                         error,
                         failures,
@@ -96,6 +162,9 @@ fn root_cause(status: &Status) -> String {
             || status.message().contains("invalid compression flag") =>
         {
             "no backend answers gRPC there; give --backend the port of backend.grpc_port".into()
+        }
+        None if status.code() == Code::Unauthenticated => {
+            format!("{}; a director takes its key from director.key", status.message())
         }
         None => format!("{:?}: {}", status.code(), status.message()),
     }

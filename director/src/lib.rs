@@ -1,6 +1,6 @@
 //! Matchwright's director: polls the backend for matches, finds each a game server and assigns it.
 //!
-//! It uses only the public calls of `matchwright.v1.Backend`. `queues` keeps a `poller` on
+//! It uses only public calls. For each of its `tenants`, `queues` keeps a `poller` on
 //! each queue. `place` takes each match through its ready check and its allocator's `supply` to
 //! `settle` (assign or release), and `leases` keeps it ours meanwhile.
 //! If the director dies, its leases lapse and their tickets go back to searching.
@@ -13,21 +13,22 @@ mod poller;
 mod queues;
 mod settle;
 mod supply;
+mod tenants;
 #[cfg(test)]
 mod tests;
 mod trouble;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use matchwright_service::Config;
-use tokio::{sync::mpsc, task::JoinHandle};
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
+use tonic::transport::Channel;
 
-use crate::{backend::Backend, leases::Leases, queues::Shared, supply::Supplies};
-
-/// How long polls, ready checks and allocations get to finish on shutdown. Their matches are then
-/// released.
-const GRACE: Duration = Duration::from_secs(2);
+use crate::{
+    backend::Backends,
+    tenants::{OpenSupplies, Tenants},
+};
 
 /// A running director. It stops when its shutdown token is cancelled, not when it is dropped.
 #[derive(Debug)]
@@ -43,49 +44,38 @@ impl Director {
 /// Starts directing for the backend at `director.backend`, which need not be up yet.
 /// Call it on a Tokio runtime. It fails if an allocator's certificates cannot be read.
 pub fn start(config: &Config, shutdown: CancellationToken) -> anyhow::Result<Director> {
-    start_with(config, supply::from_config(config)?, shutdown)
+    let own = config.clone();
+    start_on(config, move || backend::dial(&own), shutdown)
+}
+
+/// As [`start`], with the backend wherever `connect` leads. It is called once for each tenant.
+pub fn start_on(
+    config: &Config,
+    connect: impl Fn() -> anyhow::Result<Channel> + Send + Sync + 'static,
+    shutdown: CancellationToken,
+) -> anyhow::Result<Director> {
+    // Once for no tenant, so that a mistake stops the start.
+    supply::from_config(config, "")?;
+    let own = config.clone();
+    let supplies = Box::new(move |tenant: &str| supply::from_config(&own, tenant));
+    Ok(start_with(config, Backends::new(config, connect)?, supplies, shutdown))
 }
 
 fn start_with(
     config: &Config,
-    supplies: Supplies,
+    backends: Backends,
+    supplies: OpenSupplies,
     shutdown: CancellationToken,
-) -> anyhow::Result<Director> {
-    let backend = Backend::at(&config.director.backend)?;
-    let leases = Arc::new(Leases::default());
-    // Bounded all the same: a queue stops polling while it holds too many matches.
-    let (outcomes, to_settle) = mpsc::unbounded_channel();
-    let give_up = CancellationToken::new();
-    let shared = Shared {
-        backend: backend.clone(),
-        supplies,
-        leases: leases.clone(),
-        outcomes,
-        give_up: give_up.clone(),
-    };
+) -> Director {
+    let (shutdown_timeout, is_in_touch) = (config.shutdown_timeout, Arc::default());
+    let tenants = Tenants { backends, supplies, shutdown_timeout, is_in_touch };
+    let is_in_touch = tenants.is_in_touch.clone();
+    matchwright_service::telemetry::watch_readiness("director", move || {
+        std::future::ready(is_in_touch.load(std::sync::atomic::Ordering::Relaxed))
+    });
     tracing::info!(service = "director", backend = %config.director.backend, "directing");
-
-    let timeout = config.shutdown_timeout;
-    Ok(Director(tokio::spawn(async move {
-        // Settling ends when the last poll or allocation lets go of `shared`.
-        let work = futures::future::join(
-            queues::direct(shared, &shutdown),
-            settle::run(&backend, to_settle),
-        );
-        let out_of_time = async {
-            shutdown.cancelled().await;
-            let grace = GRACE.min(timeout / 2);
-            tokio::time::sleep(grace).await;
-            give_up.cancel();
-            tokio::time::sleep(timeout - grace).await;
-        };
-        tokio::select! {
-            _ = work => {}
-            () = leases.keep(&backend) => {}
-            () = out_of_time => {
-                tracing::warn!(matches = leases.len(), "shutdown_timeout has passed; leaving leases to lapse");
-            }
-        }
+    Director(tokio::spawn(async move {
+        tenants.direct(shutdown).await;
         tracing::info!(service = "director", "stopped");
-    })))
+    }))
 }

@@ -7,7 +7,8 @@ use matchwright_service::ConfigArgs;
 ///
 /// It polls the backend for each queue whose director is "stock", runs each match's ready check,
 /// takes a game server from the queue's allocator, and assigns the match. It stores nothing, so any
-/// number may run at once.
+/// number may run at once. Where the backend asks for keys, set MATCHWRIGHT_DIRECTOR__KEY: with one
+/// of the operator's keys it serves every tenant, and with a tenant's key that tenant alone.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {

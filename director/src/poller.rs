@@ -100,13 +100,13 @@ impl Poller {
     }
 
     fn log(&self, report: &QueueReport) {
-        let (queue, error) = (&self.queue, &report.error);
+        let (tenant, queue, error) = (&*self.shared.tenant, &self.queue, &report.error);
         if !error.is_empty() {
             if let Some(failures) = self.function_trouble.failed() {
-                tracing::warn!(queue, error, failures, "the queue's run failed");
+                tracing::warn!(tenant, queue, error, failures, "the queue's run failed");
             }
         } else if report.ran && self.function_trouble.recovered() {
-            tracing::info!(queue, "the queue runs again");
+            tracing::info!(tenant, queue, "the queue runs again");
         }
     }
 }

@@ -16,7 +16,9 @@ use crate::{
 
 const LIST_INTERVAL: Duration = Duration::from_millis(500);
 
+/// What one tenant's pollers work with.
 pub(crate) struct Shared {
+    pub(crate) tenant: Arc<str>,
     pub(crate) backend: Backend,
     pub(crate) supplies: Supplies,
     pub(crate) leases: Arc<Leases>,
@@ -77,6 +79,7 @@ fn start(shared: &Arc<Shared>, job: &Job, shutdown: &CancellationToken) -> DropG
     match shared.supplies.get(allocator) {
         Some(supply) => Poller::spawn(shared, queue, supply, stop.clone()),
         None => tracing::error!(
+            tenant = &*shared.tenant,
             queue,
             allocator,
             "this director's config lacks the queue's allocator, so it makes no matches here; \

@@ -2,51 +2,37 @@
 
 mod backfills;
 mod history;
+mod instance;
 mod latency;
 mod native;
 mod open_match;
 mod opt_in;
+mod purge;
 mod refusals;
 mod status;
+mod tokens;
 mod views;
 mod watch;
 
 use std::sync::Arc;
 
-use matchwright_proto::{
-    openmatch::frontend_service_server::FrontendServiceServer, v1::frontend_server::FrontendServer,
-};
-use matchwright_service::{CancellationToken, Config, Role, Server, Services, catalog::Catalog};
-use matchwright_store::Store;
+use instance::{Common, SERVICE_NAMES};
+use matchwright_proto::v1::operator_server::OperatorServer;
+use matchwright_service::{CancellationToken, Config, Role, Server, Setup, Tenants};
 
 /// Starts the frontend on the config's ports.
 pub async fn start(
     config: &Config,
-    store: Store,
+    tenants: &Tenants,
     shutdown: CancellationToken,
 ) -> anyhow::Result<Server> {
-    let latency = Arc::new(latency::Latency::open(&config.latency)?);
-    let watchers = watch::Watchers::start(store.clone(), shutdown.clone());
-    let catalog = Catalog::open(config, &store, &shutdown).await?;
-    let history = history::History::start(config, &store, &catalog, &shutdown).await?;
-    let services = Services::default()
-        .with(FrontendServiceServer::new(open_match::OpenMatch {
-            store: store.clone(),
-            watchers: watchers.clone(),
-            latency: latency.clone(),
-        }))
-        .with(FrontendServer::new(native::Native {
-            store: store.clone(),
-            catalog: catalog.clone(),
-            history: history.clone(),
-            latency,
-            statuses: status::Statuses::new(store.clone(), catalog.clone(), watchers),
-        }));
-    let services = backfills::serve(history.serve(services), &store, &catalog);
-    let server = Server::over_store(Role::Frontend, config, services, store, shutdown.clone())?;
-    server.spawn(async move {
-        shutdown.cancelled().await;
-        history.stopped().await;
-    });
-    Ok(server)
+    let setup = Setup::new(Role::Frontend, config, tenants, shutdown)?;
+    let common = Common {
+        tenants: tenants.clone(),
+        latency: Arc::new(latency::Latency::open(&config.latency)?),
+        database: history::open_database(config, tenants, setup.stop()).await?,
+    };
+    let operator = OperatorServer::new(purge::Operator::new(config, tenants, &common.database));
+    let services = move |config, tenant, stop| common.clone().services(config, tenant, stop);
+    setup.with_common(|all| all.with(operator)).serve_each(&SERVICE_NAMES, services).await
 }

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use matchwright_service::{ConfigArgs, open_shared_store};
+use matchwright_service::{ConfigArgs, Tenants};
 
 /// Takes tickets from games, and tells them where to play.
 ///
@@ -16,7 +16,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     matchwright_service::run(Arguments::parse().config.load(), async |config, shutdown| {
-        matchwright_frontend::start(&config, open_shared_store(&config)?, shutdown)
+        matchwright_frontend::start(&config, &Tenants::open_shared(&config)?, shutdown)
             .await?
             .wait()
             .await

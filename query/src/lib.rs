@@ -6,23 +6,20 @@ mod service;
 mod table;
 
 pub use index::{Index, SelectError, Selected, Selection};
-use matchwright_proto::openmatch::query_service_server::QueryServiceServer;
-use matchwright_service::{CancellationToken, Config, Role, Server, Services};
-use matchwright_store::Store;
+use matchwright_proto::openmatch::query_service_server::{self, QueryServiceServer};
+use matchwright_service::{CancellationToken, Config, Role, Server, Services, Setup, Tenants};
 
 /// Starts the query service on the config's ports.
 pub async fn start(
     config: &Config,
-    store: Store,
+    tenants: &Tenants,
     shutdown: CancellationToken,
 ) -> anyhow::Result<Server> {
-    let queries =
-        service::Queries { index: Index::new(store.clone()), page_size: config.query.page_size };
-    Server::over_store(
-        Role::Query,
-        config,
-        Services::default().with(QueryServiceServer::new(queries)),
-        store,
-        shutdown,
-    )
+    let setup = Setup::new(Role::Query, config, tenants, shutdown)?;
+    let served = setup.serve_each(&[query_service_server::SERVICE_NAME], |config, tenant, _| {
+        let index = Index::new(tenant.store().clone());
+        let queries = service::Queries { index, page_size: config.query.page_size };
+        std::future::ready(Ok(Services::default().with(QueryServiceServer::new(queries))))
+    });
+    served.await
 }

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use matchwright_service::{ConfigArgs, open_shared_store};
+use matchwright_service::{ConfigArgs, Tenants};
 
 /// Answers remote match functions' questions about waiting tickets.
 ///
@@ -16,6 +16,9 @@ struct Arguments {
 
 fn main() -> ExitCode {
     matchwright_service::run(Arguments::parse().config.load(), async |config, shutdown| {
-        matchwright_query::start(&config, open_shared_store(&config)?, shutdown).await?.wait().await
+        matchwright_query::start(&config, &Tenants::open_shared(&config)?, shutdown)
+            .await?
+            .wait()
+            .await
     })
 }

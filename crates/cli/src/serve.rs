@@ -1,7 +1,7 @@
 //! All four services in one process.
 
 use matchwright_director::Director;
-use matchwright_service::{CancellationToken, Config, Server, config::Address, open_store};
+use matchwright_service::{CancellationToken, Config, Server, Tenants, config::Address};
 
 use crate::output::{print, table};
 
@@ -16,17 +16,22 @@ pub(crate) struct Deployment {
 
 impl Deployment {
     pub(crate) async fn start(config: &Config) -> anyhow::Result<Self> {
-        let store = open_store(config)?;
+        let mut config = config.clone();
+        config.mint_director_key();
+        let tenants = Tenants::open(&config)?;
         let (stop_director, stop_servers) = (CancellationToken::new(), CancellationToken::new());
         // The backend first: it checks every module and its parameters before a ticket is taken.
-        let backend =
-            matchwright_backend::start(config, store.clone(), stop_servers.clone()).await?;
-        let query = matchwright_query::start(config, store.clone(), stop_servers.clone()).await?;
-        let frontend = matchwright_frontend::start(config, store, stop_servers.clone()).await?;
+        let backend = matchwright_backend::start(&config, &tenants, stop_servers.clone()).await?;
+        let query = matchwright_query::start(&config, &tenants, stop_servers.clone()).await?;
+        let frontend = matchwright_frontend::start(&config, &tenants, stop_servers.clone()).await?;
 
-        let mut config = config.clone();
         config.director.backend = backend.grpc_addr().into();
-        let director = matchwright_director::start(&config, stop_director.clone())?;
+        let way = backend.in_memory();
+        let director = matchwright_director::start_on(
+            &config,
+            move || Ok(way.channel()),
+            stop_director.clone(),
+        )?;
         Ok(Self { frontend, query, backend, director, stop_director, stop_servers })
     }
 
@@ -46,17 +51,24 @@ impl Deployment {
             [name.into(), format!("gRPC {:<21}  HTTP {}", server.grpc_addr(), server.http_addr())]
         });
         let queues = Vec::from_iter(config.queues.keys().map(String::as_str)).join(", ");
-        let state =
-            config.redis.as_ref().map_or("in memory, until it stops".into(), ToString::to_string);
+        let state = match (&config.redis, &config.data_dir) {
+            (Some(redis), _) => redis.to_string(),
+            (None, Some(folder)) => {
+                format!("tickets in memory, until it stops; the rest in {}", folder.display())
+            }
+            (None, None) => "in memory, until it stops".into(),
+        };
         let facts = table(
             addresses.into_iter().chain([["queues".into(), queues], ["state".into(), state]]),
         );
+        let key = if config.has_keys() { r#" -H "authorization: Bearer $KEY""# } else { "" };
         let ticket = r#"{"queue":"duel","players":[{"id":"ann","attributes":{"rating":1500}}]}"#;
         format!(
             "Matchwright {} is serving. Ctrl-C stops it.\n\n{facts}\n\
-             Queue a player:\n  curl http://{}/v1/tickets -d '{ticket}'",
+             Queue a player:\n  curl {}/v1/tickets{key} -d '{ticket}'",
             env!("CARGO_PKG_VERSION"),
-            Address::from(self.frontend.http_addr()),
+            Address { tls: config.tls.identity.is_some(), ..self.frontend.http_addr().into() }
+                .url(),
         )
     }
 }

@@ -1,10 +1,9 @@
 use std::ops::Deref;
 
-use matchwright_service::{CancellationToken, Config, Server, config::Sources, open_store};
+use matchwright_service::{CancellationToken, Config, Server, Tenants, config::Sources};
 use matchwright_testkit::{Backing, RedisServer};
-use tempfile::TempDir;
 
-use crate::{Clients, Ports, repository_file};
+use crate::{Clients, Ports, compiled_folder, repository_file};
 
 /// A frontend, a query service and a backend in this process. They stop when it is dropped.
 pub struct Deployment {
@@ -12,7 +11,6 @@ pub struct Deployment {
     pub redis: Option<RedisServer>,
     config: Config,
     shutdown: CancellationToken,
-    data: Option<TempDir>,
 }
 
 impl Deployment {
@@ -26,33 +24,24 @@ impl Deployment {
             sources = sources.set(&setting.replace("$FIXTURES", fixtures.to_str().unwrap()));
         }
         let url = redis.as_ref().map(RedisServer::url);
-        let config =
+        let mut config =
             sources.flag("--redis", "redis", url.as_deref()).resolve().unwrap().on_free_ports();
+        config.sandbox.cache_dir = Some(compiled_folder());
 
         // On Redis each service has a connection of its own, as separate binaries do.
-        let shared = open_store(&config).unwrap();
-        let store = || if redis.is_some() { open_store(&config).unwrap() } else { shared.clone() };
+        let shared = Tenants::open(&config).unwrap();
+        let tenants =
+            || if redis.is_some() { Tenants::open(&config).unwrap() } else { shared.clone() };
         let shutdown = CancellationToken::new();
         let ports = |server: Server| Ports { grpc: server.grpc_addr(), http: server.http_addr() };
         let clients = Clients::new(
-            ports(matchwright_frontend::start(&config, store(), shutdown.clone()).await.unwrap()),
-            ports(matchwright_query::start(&config, store(), shutdown.clone()).await.unwrap()),
-            ports(matchwright_backend::start(&config, store(), shutdown.clone()).await.unwrap()),
+            ports(
+                matchwright_frontend::start(&config, &tenants(), shutdown.clone()).await.unwrap(),
+            ),
+            ports(matchwright_query::start(&config, &tenants(), shutdown.clone()).await.unwrap()),
+            ports(matchwright_backend::start(&config, &tenants(), shutdown.clone()).await.unwrap()),
         );
-        Self { clients, redis, config, shutdown, data: None }
-    }
-
-    /// As [`Self::start`], with a data folder whose compiled modules are shared by all tests.
-    pub async fn precompiled(backing: Backing, settings: &[&str]) -> Self {
-        let data = tempfile::tempdir().unwrap();
-        let compiled =
-            std::env::current_exe().unwrap().ancestors().nth(3).unwrap().join("tmp/compiled");
-        std::fs::create_dir_all(&compiled).unwrap();
-        std::os::unix::fs::symlink(compiled, data.path().join("compiled")).unwrap();
-        let data_dir = format!("data_dir={}", data.path().display());
-        let mut deployment = Self::start(backing, &[settings, &[&data_dir]].concat()).await;
-        deployment.data = Some(data);
-        deployment
+        Self { clients, redis, config, shutdown }
     }
 
     /// Adds the stock director.

@@ -27,6 +27,11 @@ pub fn repository_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
+/// For `sandbox.cache_dir`: all tests share it, so that each stock module is compiled once.
+pub fn compiled_folder() -> PathBuf {
+    std::env::current_exe().unwrap().ancestors().nth(3).unwrap().join("tmp/compiled")
+}
+
 /// Fails the test if `work` hangs.
 pub async fn patiently<T>(what: &str, work: impl Future<Output = T>) -> T {
     tokio::time::timeout(PATIENCE, work)

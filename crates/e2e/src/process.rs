@@ -11,7 +11,7 @@ use tokio::{
     sync::watch,
 };
 
-use crate::{Ports, patiently};
+use crate::{Ports, compiled_folder, patiently};
 
 /// One of the five binaries, from the build that made this test.
 pub fn binary(name: &str) -> PathBuf {
@@ -32,6 +32,7 @@ impl Process {
         let mut words = command.split(' ');
         let mut command = Command::new(binary(words.next().unwrap()));
         command.args(words).args(arguments).env("MATCHWRIGHT_LOG__FORMAT", "json");
+        command.env("MATCHWRIGHT_SANDBOX__CACHE_DIR", compiled_folder());
         for service in ["FRONTEND", "QUERY", "BACKEND"] {
             command.envs(
                 ["GRPC", "HTTP"].map(|port| (format!("MATCHWRIGHT_{service}__{port}_PORT"), "0")),
@@ -73,6 +74,13 @@ impl Process {
             .find(wanted)
             .unwrap()
             .clone()
+    }
+
+    /// Waits until it has ended, and gives all that it logged.
+    pub async fn whole_log(&self) -> String {
+        let mut log = self.log.clone();
+        _ = patiently("the end of a log", log.wait_for(|_| false)).await;
+        String::from_iter(self.log.borrow().iter().map(|event| format!("{event}\n")))
     }
 
     /// Waits until `service` listens.

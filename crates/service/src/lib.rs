@@ -1,21 +1,29 @@
-//! What Matchwright's servers share: config, listeners, the HTTP gateway, logs and shutdown.
+//! What Matchwright's servers share: config, tenants and keys, listeners, the HTTP gateway, logs and shutdown.
 
+pub mod audit;
+pub mod auth;
 pub mod catalog;
 pub mod config;
 mod gateway;
 pub mod json;
 mod logs;
 mod process;
+pub mod quota;
 mod server;
 mod store;
+pub mod telemetry;
+mod tenants;
 pub mod text;
+pub mod tls;
 
 pub use config::{Config, ConfigArgs, ConfigError};
 pub use process::{report_failure, run};
-pub use server::{Role, Server, Services, deadline::timeout_of};
+pub use server::InMemory;
+pub use server::{Pages, Role, Server, Services, Setup, deadline::timeout_of};
 pub use store::{
-    DEFAULT_TENANT, OrStatus, open_shared_store, open_store, stopping, store_status, unreadable,
+    DEFAULT_TENANT, OrStatus, open_store, open_tenant_store, stopping, store_status, unreadable,
 };
+pub use tenants::{Tenant, Tenants};
 pub use tokio_util::sync::CancellationToken;
 
 /// The largest gRPC message that a server takes in, from a caller or from a remote function.

@@ -4,16 +4,25 @@ use std::sync::Arc;
 
 use matchwright_model::Invalid;
 use matchwright_store::{Error, Settings, Shelf, Store, SystemClock};
-use tokio_util::sync::CancellationToken;
 use tonic::Status;
 
-use crate::{Config, Role, Server, Services, config::SecretUrl};
+use crate::{
+    Config,
+    config::{SecretUrl, check_name},
+};
 
 /// Everyone's tenant while no keys are configured.
 pub const DEFAULT_TENANT: &str = "default";
 
-/// The store that the config names. Redis need not be up yet. Call it on a Tokio runtime.
+/// The store of the tenant `default`.
 pub fn open_store(config: &Config) -> anyhow::Result<Store> {
+    open_tenant_store(config, DEFAULT_TENANT)
+}
+
+/// A tenant's part of the store that the config names. Redis need not be up yet. Call it on a
+/// Tokio runtime.
+pub fn open_tenant_store(config: &Config, tenant: &str) -> anyhow::Result<Store> {
+    check_name(tenant).map_err(anyhow::Error::msg)?;
     let settings = Settings {
         pending_release_timeout: config.tickets.pending_release_timeout,
         assigned_delete_timeout: config.tickets.assigned_delete_timeout,
@@ -24,38 +33,10 @@ pub fn open_store(config: &Config) -> anyhow::Result<Store> {
     };
     let redis = config.redis.as_ref().map(SecretUrl::expose);
     let store = match redis {
-        Some(url) => Store::redis(url, DEFAULT_TENANT, settings)?,
+        Some(url) => Store::redis(url, tenant, settings)?,
         None => Store::memory(settings, Arc::new(SystemClock)),
     };
-    Ok(store.with_shelf(Shelf::open(redis, config.data_dir.as_deref(), DEFAULT_TENANT)?))
-}
-
-/// As [`open_store`], for a binary that runs one service and so needs Redis to be of any use.
-pub fn open_shared_store(config: &Config) -> anyhow::Result<Store> {
-    if config.redis.is_none() {
-        tracing::warn!(
-            "without --redis this process keeps its tickets to itself, and no other service sees them; \
-             `matchwright serve` runs all of them in one process"
-        );
-    }
-    open_store(config)
-}
-
-impl Server {
-    /// Starts a server that is ready whenever its store answers.
-    pub fn over_store(
-        role: Role,
-        config: &Config,
-        services: Services,
-        store: Store,
-        shutdown: CancellationToken,
-    ) -> anyhow::Result<Self> {
-        let readiness = move || {
-            let store = store.clone();
-            async move { store.now().await.map(drop) }
-        };
-        Self::start(role, config, services, readiness, shutdown)
-    }
+    Ok(store.with_shelf(Shelf::open(redis, config.data_dir.as_deref(), tenant)?))
 }
 
 /// The one translation of typed errors into statuses.
@@ -78,6 +59,7 @@ impl<T> OrStatus<T> for Result<T, Error> {
 pub fn store_status(error: &Error) -> Status {
     match error {
         Error::Unavailable(_) => Status::unavailable(error.to_string()),
+        Error::OverQuota(excess) => crate::quota::store_refusal(*excess),
         Error::Failed(_) | Error::Misconfigured(_) => Status::internal(error.to_string()),
     }
 }

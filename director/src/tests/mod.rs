@@ -18,6 +18,7 @@ use tonic::Code;
 use crate::{
     Director,
     allocator::{Allocation, Allocator, Failure, Kind, Order},
+    backend::{self, Backends},
     supply::{self, Errand, NoServer, Supply},
 };
 
@@ -91,9 +92,15 @@ impl Rig {
 
         let (freed, asked) = Default::default();
         let gate = Arc::new(Gate { open: Semaphore::new(0), freed, asked });
-        let mut supplies = supply::from_config(&config).unwrap();
-        supplies.insert("gate".into(), Supply::new("gate", Box::new(gate.clone()), &config).into());
-        let director = crate::start_with(&config, supplies, stop_director.clone()).unwrap();
+        let mut supplies = supply::from_config(&config, "default").unwrap();
+        supplies.insert(
+            "gate".into(),
+            Supply::new("default", "gate", Box::new(gate.clone()), &config).into(),
+        );
+        let own = config.clone();
+        let backends = Backends::new(&config, move || backend::dial(&own)).unwrap();
+        let supplies = Box::new(move |_: &str| Ok(supplies.clone()));
+        let director = crate::start_with(&config, backends, supplies, stop_director.clone());
         Self { backend, server, stop_backend, director, stop_director, gate, config }
     }
 }

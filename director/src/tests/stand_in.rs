@@ -4,7 +4,7 @@ use std::{collections::HashSet, time::Duration};
 
 use futures::stream::{self, BoxStream, StreamExt};
 use matchwright_proto::v1::{backend_server::BackendServer, poll_response::Event, *};
-use matchwright_service::{Config, Role, Server, Services};
+use matchwright_service::{Config, Role, Server, Services, Setup, Tenants};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Request, Response, Status};
@@ -54,8 +54,8 @@ pub(super) struct StandIn(pub(super) watch::Sender<State>);
 impl StandIn {
     pub(super) fn serve(&self, config: &Config, shutdown: CancellationToken) -> Server {
         let services = Services::default().with(BackendServer::new(self.clone()));
-        Server::start(Role::Backend, config, services, || async { Ok::<_, Status>(()) }, shutdown)
-            .unwrap()
+        let tenants = Tenants::open(config).unwrap();
+        Setup::new(Role::Backend, config, &tenants, shutdown).unwrap().serve_all(services).unwrap()
     }
 
     pub(super) fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {

@@ -23,6 +23,7 @@ use crate::{CancellationToken, Config, config::QueueConfig};
 pub struct Catalog {
     configured: Arc<BTreeMap<String, Arc<QueueConfig>>>,
     applied: Arc<Followed<Applied>>,
+    permitted_allocators: Option<Arc<BTreeSet<String>>>,
 }
 
 /// What the shelf holds under a queue's name.
@@ -44,7 +45,11 @@ impl Catalog {
         let configured =
             config.queues.iter().map(|(name, queue)| (name.clone(), Arc::new(queue.clone())));
         let applied = Followed::open(store.shelf(), ShelfTable::Queues, Applied::decode, shutdown);
-        Ok(Self { configured: Arc::new(configured.collect()), applied: applied.await })
+        Ok(Self {
+            configured: Arc::new(configured.collect()),
+            applied: applied.await,
+            permitted_allocators: config.permitted_allocators.clone().map(Arc::new),
+        })
     }
 
     /// A queue that was applied a moment ago through another process is found too.
@@ -72,7 +77,9 @@ impl Catalog {
     /// A queue as this process knows it, without asking the store.
     pub fn known(&self, name: &str) -> Option<Arc<QueueConfig>> {
         let applied = self.applied.get(name).and_then(|applied| applied.config.clone());
-        applied.or_else(|| self.configured(name))
+        // It may have been applied before the operator took its allocator away.
+        let permitted = self.permitted_allocators.as_deref();
+        applied.or_else(|| self.configured(name)).filter(|queue| queue.keeps_to(permitted))
     }
 
     /// The config's queue, whatever was applied over it.

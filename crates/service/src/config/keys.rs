@@ -4,11 +4,11 @@ use tracing::level_filters::LevelFilter;
 
 use super::{
     BackendConfig, Config, Cycles, DirectorConfig, Evaluator, FrontendConfig, GatewayConfig,
-    LogConfig, LogFormat, Ports, QueryConfig, SandboxConfig, StoreConfig, TicketsConfig,
-    addresses::{HostPattern, grpc_url, redis_url},
+    Layers, LogConfig, LogFormat, Ports, QueryConfig, SandboxConfig, StoreConfig, TicketsConfig,
+    addresses::{AllowedHosts, grpc_url, redis_url},
     allocators, cooldowns, history, latency, queues,
     reader::{Reader, Section},
-    recordings,
+    recordings, telemetry, tenants, tls,
     tree::{Node, Origin},
     values::{
         bytes, duration, duration_or_zero, existing_file, flag, ip, list, one_of, or_none, params,
@@ -19,12 +19,17 @@ use super::{
 pub(super) fn read(mut root: Section<'_>) -> Config {
     let mut warnings = Vec::new();
     let allocators = root.named("allocators", |_, section| Some(allocators::allocator(section)));
-    Config {
+    let (auth, tenants) = tenants::read(&mut root, &allocators);
+    tls::lend(Config {
         redis: root.get("redis", "none", or_none(redis_url)),
         listen: root.get("listen", "127.0.0.1", ip),
         data_dir: root.get("data_dir", "none", or_none(path)),
+        drain_delay: root.get("drain_delay", "0s", duration_or_zero),
         shutdown_timeout: root.get("shutdown_timeout", "10s", duration_or_zero),
+        tls: tls::tls(root.section("tls")),
         log: log(root.section("log")),
+        metrics: telemetry::metrics(root.section("metrics")),
+        traces: telemetry::traces(root.section("traces")),
         store: store(root.section("store")),
         tickets: tickets(root.section("tickets")),
         cooldowns: cooldowns::cooldowns(root.section("cooldowns")),
@@ -44,8 +49,12 @@ pub(super) fn read(mut root: Section<'_>) -> Config {
         }),
         queues: root.named("queues", |name, section| queues::queue(name, section, &allocators)),
         allocators,
+        auth,
+        tenants,
+        permitted_allocators: None,
+        layers: Layers::default(),
         warnings,
-    }
+    })
 }
 
 /// The keys that have no name of the operator's in them.
@@ -88,6 +97,7 @@ fn store(mut section: Section<'_>) -> StoreConfig {
 fn director(mut section: Section<'_>) -> DirectorConfig {
     DirectorConfig {
         backend: section.get("backend", "http://127.0.0.1:50505", grpc_url),
+        key: section.get("key", "none", or_none(tenants::secret)),
         allocation: allocators::allocation(section),
     }
 }
@@ -122,7 +132,7 @@ fn backend(mut section: Section<'_>) -> BackendConfig {
         evaluator_params: section.get("evaluator_params", "{}", params),
         cycles: section.get("cycles", "shared", one_of(&cycles)),
         keep_ticket_edits: section.get("keep_ticket_edits", "false", flag),
-        allowed_hosts: section.optional("allowed_hosts", list(HostPattern::read)),
+        allowed_hosts: AllowedHosts::read(&mut section),
     }
 }
 
@@ -134,5 +144,6 @@ fn sandbox(mut section: Section<'_>) -> SandboxConfig {
         memory_bytes: section.optional("memory_bytes", bytes),
         output_bytes: section.optional("output_bytes", bytes),
         log_bytes: section.optional("log_bytes", bytes),
+        cache_dir: section.optional("cache_dir", path),
     }
 }

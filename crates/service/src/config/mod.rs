@@ -8,21 +8,34 @@ mod allocators;
 mod cooldowns;
 mod files;
 mod function;
+#[cfg(test)]
+mod fuzz;
 mod history;
 mod keys;
 mod latency;
 mod queues;
+mod quotas;
 mod reader;
 mod recordings;
+mod reload;
 mod sources;
+mod telemetry;
+mod tenants;
 #[cfg(test)]
 mod tests;
+mod tls;
 mod tree;
 mod values;
 
-use std::{collections::BTreeMap, fmt, net::IpAddr, path::PathBuf, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    net::IpAddr,
+    path::PathBuf,
+    time::Duration,
+};
 
-pub use addresses::{Address, SecretUrl};
+pub use addresses::{Address, AllowedHosts, SecretUrl};
 pub use allocators::*;
 pub use files::read_params;
 pub use function::{Evaluator, FunctionRef, check_name};
@@ -30,8 +43,13 @@ pub use history::*;
 pub use latency::*;
 use matchwright_store::Cooldowns;
 pub use queues::*;
+pub use quotas::Quotas;
 pub use recordings::*;
+pub(crate) use reload::{Layers, Texts};
 pub use sources::{ConfigArgs, Sources};
+pub use telemetry::*;
+pub use tenants::{AuthConfig, TenantConfig};
+pub use tls::TlsConfig;
 use tracing::level_filters::LevelFilter;
 
 /// For files that are a config with more keys, as scenarios are. See [`Sources::resolve_with`].
@@ -57,8 +75,13 @@ pub struct Config {
     pub redis: Option<SecretUrl>,
     pub listen: IpAddr,
     pub data_dir: Option<PathBuf>,
+    /// How long a server that is told to stop serves on while it reports that it is not ready.
+    pub drain_delay: Duration,
     pub shutdown_timeout: Duration,
+    pub tls: TlsConfig,
     pub log: LogConfig,
+    pub metrics: MetricsConfig,
+    pub traces: TracesConfig,
     pub store: StoreConfig,
     pub tickets: TicketsConfig,
     pub cooldowns: Cooldowns,
@@ -75,6 +98,12 @@ pub struct Config {
     pub functions: BTreeMap<String, PathBuf>,
     pub allocators: BTreeMap<String, AllocatorConfig>,
     pub queues: BTreeMap<String, QueueConfig>,
+    /// As they were at the start. [`crate::Tenants`] has both as they are now.
+    pub auth: AuthConfig,
+    pub tenants: BTreeMap<String, TenantConfig>,
+    /// In a tenant's config, the only allocators that its queues may name.
+    pub(crate) permitted_allocators: Option<BTreeSet<String>>,
+    pub(crate) layers: Layers,
     /// What was accepted but deserves a word, kept until the log is open.
     pub(crate) warnings: Vec<String>,
 }
@@ -161,15 +190,7 @@ pub struct BackendConfig {
     pub evaluator_params: Params,
     pub cycles: Cycles,
     pub keep_ticket_edits: bool,
-    allowed_hosts: Option<Vec<addresses::HostPattern>>,
-}
-
-impl BackendConfig {
-    /// Whether `backend.allowed_hosts` lets FetchMatches call a match function there.
-    pub fn may_dial(&self, host: &str, port: u16) -> bool {
-        let allowed = self.allowed_hosts.as_ref();
-        allowed.is_none_or(|allowed| allowed.iter().any(|pattern| pattern.matches(host, port)))
-    }
+    pub allowed_hosts: AllowedHosts,
 }
 
 /// Which FetchMatches calls share a cycle and its evaluation.
@@ -184,6 +205,7 @@ pub enum Cycles {
 pub struct DirectorConfig {
     /// The backend's gRPC address.
     pub backend: Address,
+    pub key: Option<crate::auth::Secret>,
     pub allocation: AllocationConfig,
 }
 
@@ -203,6 +225,8 @@ pub struct SandboxConfig {
     pub memory_bytes: Option<usize>,
     pub output_bytes: Option<usize>,
     pub log_bytes: Option<usize>,
+    /// For the compiled code of stock modules and the config's.
+    pub cache_dir: Option<PathBuf>,
 }
 
 /// Every mistake in a config, each with its key and where that was set.

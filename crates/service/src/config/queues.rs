@@ -1,6 +1,9 @@
 //! Queues and their pools.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use matchwright_model::{NumberRange, Pool, Segment, Text, Ticket, limits};
 
@@ -63,6 +66,13 @@ impl QueueConfig {
 
     fn attribute<'a>(&'a self, parameter: &str, default: &'a str) -> &'a str {
         self.params.get(parameter).and_then(|name| name.as_str()).unwrap_or(default)
+    }
+
+    /// Whether it names no allocator but these. `None` permits all.
+    pub(crate) fn keeps_to(&self, permitted: Option<&BTreeSet<String>>) -> bool {
+        permitted
+            .zip(self.allocator.as_ref())
+            .is_none_or(|(permitted, own)| permitted.contains(own))
     }
 
     pub fn segment_of(&self, ticket: &Ticket) -> Segment {

@@ -117,7 +117,7 @@ impl<'r> Section<'r> {
     pub(super) fn named<T>(
         &mut self,
         key: &str,
-        read: impl Fn(&str, Self) -> Option<T>,
+        mut read: impl FnMut(&str, Self) -> Option<T>,
     ) -> BTreeMap<String, T> {
         let entries = self.entries(key).into_iter().filter_map(|(name, section)| {
             if let Err(problem) = check_name(&name) {
@@ -151,6 +151,15 @@ impl<'r> Section<'r> {
         }
         let section = |(place, item)| self.reader.section(format!("{path}[{place}]"), item);
         Some(items.into_iter().enumerate().map(section).collect())
+    }
+
+    /// As [`Self::list`], where none at all is fine.
+    pub(super) fn list_or_empty(&mut self, key: &str, example: &str) -> Vec<Self> {
+        let is_empty = |node: &Node| matches!(&node.value, Value::List(items) if items.is_empty());
+        if self.table.get(key).is_some_and(is_empty) {
+            self.table.remove(key);
+        }
+        self.list(key, example).unwrap_or_default()
     }
 
     pub fn refuse(&self, key: &str, problem: &str) {

@@ -1,10 +1,14 @@
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::{
     Config, ConfigError,
     files::{parse_toml, read_text},
     keys, queues,
     reader::Reader,
+    reload::{Layer, Layers},
     tree::{Node, Origin, Table, Value},
     values::quote,
 };
@@ -63,6 +67,7 @@ impl ConfigArgs {
 #[derive(Debug, Clone)]
 pub struct Sources {
     root: Node,
+    layers: Layers,
     mistakes: Vec<String>,
     warnings: Vec<String>,
 }
@@ -74,7 +79,7 @@ impl Default for Sources {
             let function = Node::typed(name, &Origin::Default);
             root.overlay(function.under(["queues", name, "function"].into_iter()));
         }
-        Self { root, mistakes: Vec::new(), warnings: Vec::new() }
+        Self { root, layers: Layers::default(), mistakes: Vec::new(), warnings: Vec::new() }
     }
 }
 
@@ -89,9 +94,15 @@ impl Sources {
 
     /// Adds a TOML file.
     #[must_use]
-    pub fn file(self, path: &Path) -> Self {
+    pub fn file(mut self, path: &Path) -> Self {
         match read_text(path) {
-            Ok(text) => self.document(&text, path),
+            // A pipe cannot be read again.
+            Ok(text) if !path.is_file() => self.fixed_document(&text, path),
+            Ok(text) => {
+                let layer = Layer::File { path: path.into(), text: text.clone() };
+                Arc::make_mut(&mut self.layers.0).push(layer);
+                self.document(&text, path)
+            }
             Err(mistake) => self.refuse(mistake),
         }
     }
@@ -99,7 +110,7 @@ impl Sources {
     /// Adds a TOML text.
     #[must_use]
     pub fn toml(self, text: &str) -> Self {
-        self.document(text, Path::new("config"))
+        self.fixed_document(text, Path::new("config"))
     }
 
     /// Adds the `MATCHWRIGHT_` variables among these. An empty one counts as unset.
@@ -147,7 +158,7 @@ impl Sources {
     pub fn flag(mut self, flag: &'static str, key: &str, text: Option<&str>) -> Self {
         if let Some(text) = text {
             let node = Node { value: Value::Text(text.into()), origin: Origin::Flag(flag) };
-            self.root.overlay(node.under(key.split('.')));
+            self = self.lay(node.under(key.split('.')));
         }
         self
     }
@@ -176,13 +187,32 @@ impl Sources {
         let more = more(&mut root);
         let mut config = keys::read(root);
         config.warnings.extend(self.warnings);
+        config.layers = self.layers;
         match reader.mistakes() {
             mistakes if mistakes.is_empty() => Ok((config, more)),
             mistakes => Err(ConfigError(mistakes)),
         }
     }
 
-    fn document(mut self, text: &str, path: &Path) -> Self {
+    pub(super) fn to_json(&self) -> serde_json::Value {
+        self.root.to_json()
+    }
+
+    /// Adds settings that stay as they are at a reload.
+    pub(super) fn lay(mut self, settings: Node) -> Self {
+        Arc::make_mut(&mut self.layers.0).push(Layer::Fixed(settings.clone()));
+        self.root.overlay(settings);
+        self
+    }
+
+    fn fixed_document(self, text: &str, path: &Path) -> Self {
+        match parse_toml(text, path) {
+            Ok(document) => self.lay(document),
+            Err(mistake) => self.refuse(mistake),
+        }
+    }
+
+    pub(super) fn document(mut self, text: &str, path: &Path) -> Self {
         match parse_toml(text, path) {
             Ok(document) => self.root.overlay(document),
             Err(mistake) => self.mistakes.push(mistake),
@@ -190,17 +220,16 @@ impl Sources {
         self
     }
 
-    fn put(mut self, key: &str, text: &str, origin: &Origin) -> Self {
+    fn put(self, key: &str, text: &str, origin: &Origin) -> Self {
         let parts = split_key(key);
         if parts.len() > MAX_KEY_PARTS {
             let problem = format!("has more than {MAX_KEY_PARTS} parts");
             return self.refuse(format!("{} ({origin}): {problem}", quote(key)));
         }
-        self.root.overlay(Node::typed(text, origin).under(parts.into_iter()));
-        self
+        self.lay(Node::typed(text, origin).under(parts.into_iter()))
     }
 
-    fn refuse(mut self, mistake: String) -> Self {
+    pub(super) fn refuse(mut self, mistake: String) -> Self {
         self.mistakes.push(mistake);
         self
     }

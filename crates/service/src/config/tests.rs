@@ -105,7 +105,7 @@ fn pools_have_open_ended_ranges() {
 
 #[test]
 fn evaluators_and_hosts_are_parsed() {
-    let address = |host: &str, port| Address { host: host.into(), port };
+    let address = |host: &str, port| Address { host: host.into(), port, tls: false };
     for (text, expected) in [
         (
             "wasm://fair@2",
@@ -122,11 +122,11 @@ fn evaluators_and_hosts_are_parsed() {
     let backend = with_sets(&["backend.allowed_hosts=mmf, other:50502,::1"]).unwrap().backend;
     let calls = [("MMF", 1), ("other", 50502), ("[::1]", 2), ("other", 1), ("mmf.evil", 1)];
     assert_eq!(
-        calls.map(|(host, port)| backend.may_dial(host, port)),
+        calls.map(|(host, port)| backend.allowed_hosts.find(host, port).is_some()),
         [true, true, true, false, false]
     );
-    assert!(Config::default().backend.may_dial("any", 1));
-    assert!(!with_sets(&["backend.allowed_hosts=[]"]).unwrap().backend.may_dial("any", 1));
+    assert!(Config::default().backend.allowed_hosts.is_unset());
+    assert!(!with_sets(&["backend.allowed_hosts=[]"]).unwrap().backend.allowed_hosts.is_unset());
 }
 
 #[test]
@@ -209,8 +209,8 @@ fn mistakes_name_the_key_its_source_and_the_fix() {
         ("director.failover.max_hold_off=2h", "must be at most 1h"),
         ("frontend.http_port=70000", "must be a whole number from 0 to 65535, not 70000"),
         ("listen=0.0.0.0:80", "must be an IP address without a port"),
-        ("redis=rediss://db", "this version has no TLS"),
-        ("redis=localhost:6379", "as in redis://127.0.0.1:6379"),
+        ("redis=redis://a,b", "must start with redis+sentinel://"),
+        ("redis=localhost:6379", "as in redis://HOST:PORT"),
         ("backend.evaluator=grpc://host", "grpc://HOST:PORT"),
         ("backend.allowed_hosts=*.mmf", "with no scheme or wildcard"),
         ("log=debug", "log (from --set): is a table of settings"),
@@ -295,6 +295,7 @@ fn the_reference_has_every_key_with_its_default_and_no_other() {
     for allocator in ["'static', servers = [{}]", "'webhook'", "'agones', regions.REGION = {}"] {
         let one_of_each = format!(
             "{{ queues.NAME.pools = [{{}}], functions.NAME = {{}}, latency.regions.NAME = {{}}, \
+             tenants.NAME.keys = [{{}}], auth.operator_keys = [{{}}], \
              allocators.NAME = {{ kind = {allocator} }} }}"
         );
         keys::read(reader.root(Node::typed(&one_of_each, &Origin::Default)));

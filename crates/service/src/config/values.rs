@@ -8,15 +8,18 @@ use super::{
     Params,
     tree::{Node, Origin, Value},
 };
-use crate::text::redact;
+use crate::{auth::Secret, text::redact};
 
 pub type Parsed<T> = Result<T, String>;
 
 /// Longer than any sensible setting, and short enough to add to any clock.
 const LONGEST: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
-/// A user's value for a message. It may be a URL with a password, set under the wrong key.
+/// A user's value for a message. It may be a key or a URL with a password, set in the wrong place.
 pub(super) fn quote(text: &str) -> String {
+    if Secret::resembles(text) {
+        return "what looks like a key".into();
+    }
     let may_hold_secret = text.contains("://") || (text.contains(':') && text.contains('@'));
     Invalid::quote(&if may_hold_secret { redact(text) } else { text.into() })
 }

@@ -1,6 +1,9 @@
 //! The HTTP/JSON gateway. It knows no call by name: routes come from the `.proto` files, and each
 //! request goes, without a socket, through the same stack as a gRPC one.
 
+mod browser;
+#[cfg(test)]
+mod fuzz;
 mod openapi;
 mod request;
 mod response;
@@ -15,6 +18,7 @@ use tonic::{
     Status,
     client::Grpc,
     codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
+    metadata::MetadataMap,
 };
 
 use crate::{
@@ -25,6 +29,7 @@ use crate::{
 pub(crate) struct Gateway {
     codec: JsonCodec,
     routes: RouteTable,
+    stack: Stack,
     grpc: Grpc<Stack>,
     /// Made when it is first asked for.
     openapi: OnceLock<Bytes>,
@@ -32,10 +37,11 @@ pub(crate) struct Gateway {
 
 impl Gateway {
     pub(crate) fn new(codec: JsonCodec, served: &[&str], stack: Stack) -> Self {
-        let grpc = Grpc::new(stack).max_decoding_message_size(usize::MAX);
+        let grpc = Grpc::new(stack.clone()).max_decoding_message_size(usize::MAX);
         Self {
             routes: RouteTable::new(codec.pool(), served),
             codec,
+            stack,
             grpc,
             openapi: OnceLock::new(),
         }
@@ -50,6 +56,19 @@ impl Gateway {
     /// The call lives in this future and then in the response's body, so a client that hangs up
     /// cancels it.
     pub(crate) async fn handle(&self, request: http::Request<Body>) -> Response {
+        let (mut head, body) = request.into_parts();
+        if let Some(answer) = browser::preflight(&self.routes, &head) {
+            return answer;
+        }
+        if let Err(status) = browser::lift_token(&mut head) {
+            return response::error(&self.codec, &status);
+        }
+        let has_token = browser::has_token(&head);
+        let response = self.call(http::Request::from_parts(head, body)).await;
+        if has_token { browser::shared(response) } else { response }
+    }
+
+    async fn call(&self, request: http::Request<Body>) -> Response {
         let (route, call) = match self.transcode(request).await {
             Ok(transcoded) => transcoded,
             Err(status) => return response::error(&self.codec, &status),
@@ -69,12 +88,21 @@ impl Gateway {
         request: http::Request<Body>,
     ) -> Result<(&Route, tonic::Request<Bytes>), Status> {
         let (head, body) = request.into_parts();
-        let body = request::read_body(&head, body).await?;
         let (verb, is_form) = request::verb(&head);
-        let found = self.routes.find(&verb, head.uri.path(), is_form)?;
+        let headers = request::forwarded(&head.headers);
+        let found = self.routes.find(&verb, head.uri.path(), is_form).and_then(|found| {
+            self.stack.screen(found.route.grpc_path.path(), &headers).map(|()| found)
+        });
+        let (found, body) = match found {
+            Ok(found) => (found, request::read_body(&head, body).await?),
+            Err(status) => {
+                request::discard(&head, body, false);
+                return Err(status);
+            }
+        };
         deadline::timeout_of(&head.headers)?;
         let message = request::message(&self.codec, &found, &head, &body)?;
-        let metadata = request::metadata(&head.headers);
+        let metadata = MetadataMap::from_headers(headers);
         Ok((found.route, tonic::Request::from_parts(metadata, head.extensions, message)))
     }
 }

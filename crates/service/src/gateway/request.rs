@@ -10,7 +10,7 @@ use http_body_util::BodyExt;
 use percent_encoding::percent_decode;
 use prost_reflect::{Kind, MessageDescriptor};
 use serde_json::{Map, Value};
-use tonic::{Status, metadata::MetadataMap};
+use tonic::Status;
 
 use super::routes::Found;
 use crate::{
@@ -49,17 +49,21 @@ pub(super) async fn read_body(head: &Parts, mut body: Body) -> Result<Vec<u8>, S
     match tokio::time::timeout(BODY_TIMEOUT, fits).await {
         Ok(Ok(true)) => Ok(bytes),
         Ok(Ok(false)) => {
-            // A client that sends everything before it reads would see a reset, not the refusal.
-            if !bytes.is_empty() || !head.headers.contains_key(header::EXPECT) {
-                let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
-                tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, discard));
-            }
+            discard(head, body, !bytes.is_empty());
             Err(too_large("body", MAX_BODY_BYTES))
         }
         Ok(Err(error)) => Err(Status::invalid_argument(format!("cannot read the body: {error}"))),
         Err(_) => {
             Err(Status::deadline_exceeded(format!("the body took over {BODY_TIMEOUT:?} to arrive")))
         }
+    }
+}
+
+/// A client that sends everything before it reads would see a reset, not the refusal.
+pub(super) fn discard(head: &Parts, mut body: Body, has_begun: bool) {
+    if !body.is_end_stream() && (has_begun || !head.headers.contains_key(header::EXPECT)) {
+        let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
+        tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, discard));
     }
 }
 
@@ -177,7 +181,7 @@ fn overlay(lower: &mut Map<String, Value>, upper: Map<String, Value>, message: &
 }
 
 /// Every header but those that describe the HTTP exchange itself.
-pub(super) fn metadata(headers: &HeaderMap) -> MetadataMap {
+pub(super) fn forwarded(headers: &HeaderMap) -> HeaderMap {
     const HTTP_ONLY: [&str; 9] = [
         "connection",
         "expect",
@@ -201,5 +205,5 @@ pub(super) fn metadata(headers: &HeaderMap) -> MetadataMap {
             forwarded.append(name, value.clone());
         }
     }
-    MetadataMap::from_headers(forwarded)
+    forwarded
 }

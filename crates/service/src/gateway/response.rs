@@ -81,6 +81,9 @@ fn frame(form: Reply, message: Result<Value, Value>) -> Vec<u8> {
 
 fn refuse(status: &Status, body: Vec<u8>) -> Response {
     let mut response = respond(status.code(), body.into());
+    if status.code() == Code::Unauthenticated {
+        response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    }
     if let Some(delay) = status.get_details_retry_info().and_then(|info| info.retry_delay) {
         let seconds = delay.as_secs().saturating_add((delay.subsec_nanos() > 0).into());
         response.headers_mut().insert(header::RETRY_AFTER, seconds.into());

@@ -1,17 +1,19 @@
 use std::convert::Infallible;
 
+use futures::{FutureExt, future::BoxFuture};
 use tonic::{body::Body, server::NamedService, service::Routes};
-use tonic_health::pb::health_server::HealthServer;
+use tonic_health::pb::health_server::{self, HealthServer};
 use tonic_reflection::{pb, server::Builder};
 use tower::Service;
 
 use super::health::Health;
 
-/// The gRPC services of one server. Their names decide its HTTP routes and what reflection lists.
-#[derive(Debug, Default)]
+/// Some gRPC services, and what must finish once they stop.
+#[derive(Default)]
 pub struct Services {
     routes: Routes,
     pub(super) names: Vec<&'static str>,
+    endings: Vec<BoxFuture<'static, ()>>,
 }
 
 impl Services {
@@ -27,11 +29,32 @@ impl Services {
         Self { routes: self.routes.add_service(service), ..self }
     }
 
-    /// The routes of these services, of health and of reflection.
-    pub(super) fn into_routes(self, health: Health) -> anyhow::Result<Routes> {
-        let Self { routes, mut names } = self.with(HealthServer::new(health));
-        names.push(pb::v1::server_reflection_server::SERVICE_NAME);
-        names.push(pb::v1alpha::server_reflection_server::SERVICE_NAME);
+    /// Adds work that starts when a tenant's services are told to stop. A drain waits for it.
+    #[must_use]
+    pub fn ending_with(mut self, ending: impl Future<Output = ()> + Send + 'static) -> Self {
+        self.endings.push(ending.boxed());
+        self
+    }
+
+    pub(super) fn of(routes: Routes) -> Self {
+        Self { routes, ..Self::default() }
+    }
+
+    pub(super) fn into_parts(self) -> (Routes, impl Future<Output = ()> + Send) {
+        (self.routes.prepare(), futures::future::join_all(self.endings).map(drop))
+    }
+
+    /// The routes of these services, of health, and of reflection on all that is `served`.
+    pub(super) fn with_introspection(
+        self,
+        served: &[&'static str],
+        health: Health,
+    ) -> anyhow::Result<Routes> {
+        let own = [
+            health_server::SERVICE_NAME,
+            pb::v1::server_reflection_server::SERVICE_NAME,
+            pb::v1alpha::server_reflection_server::SERVICE_NAME,
+        ];
         let reflection = || {
             let files = [
                 matchwright_proto::DESCRIPTORS,
@@ -43,10 +66,12 @@ impl Services {
             let builder = files
                 .into_iter()
                 .fold(Builder::configure(), Builder::register_encoded_file_descriptor_set);
-            names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
+            let names = served.iter().chain(&own);
+            names.fold(builder, |builder, name| builder.with_service_name(*name))
         };
-        let routes =
-            routes.add_service(reflection().build_v1()?).add_service(reflection().build_v1alpha()?);
+        let routes = (self.routes.add_service(HealthServer::new(health)))
+            .add_service(reflection().build_v1()?)
+            .add_service(reflection().build_v1alpha()?);
         Ok(routes.prepare())
     }
 }

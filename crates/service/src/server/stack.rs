@@ -2,33 +2,76 @@
 //!
 //! From the outside in:
 //! 1. The count of calls in flight, which a drain waits on. It is outermost so that it covers
-//!    everything, and it lasts to the end of a streamed reply.
-//! 2. The caller's deadline, also to the end of the stream, which tonic's own would not cover.
-//! 3. A guard that turns a handler's panic into INTERNAL, where the caller would see a reset.
-//! 4. The routes.
+//!    everything, and it lasts to the end of a streamed reply. So do the call's metrics and span,
+//!    which see every refusal.
+//! 2. The gate, before any of the request's message is read. A stream is held against it again at
+//!    each reload.
+//! 3. The caller's deadline, also to the end of the stream, which tonic's own would not cover.
+//! 4. A guard that turns a handler's panic into INTERNAL, where the caller would see a reset.
+//! 5. The tenant's quotas, so only calls that have proved to be its own count against them.
+//! 6. The tenant's routes.
 
 use std::{
     convert::Infallible,
+    future::poll_fn,
     panic::AssertUnwindSafe,
-    pin::Pin,
+    pin::pin,
+    sync::Arc,
     task::{Context, Poll},
+    time::Duration,
 };
 
-use bytes::Bytes;
 use futures::{FutureExt, future::BoxFuture};
 use http::{HeaderMap, Request, Response};
-use http_body::Frame;
-use tokio::time::Sleep;
+use matchwright_model::{Invalid, Time};
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
 use tonic::{Code, Status, body::Body, service::Routes};
-use tower::{Service, ServiceExt};
+use tower::{Layer, Service, ServiceExt};
 
-use super::deadline;
+use super::{
+    deadline,
+    instances::Instances,
+    reply::{Ends, Reply},
+};
+use crate::{
+    Tenants,
+    auth::{Admitted, Caller, Credentials, Identity, Rule, token::TokenError},
+    quota::QuotaLayer,
+    telemetry::Call,
+};
 
 #[derive(Clone)]
-pub(crate) struct Stack {
-    pub(super) routes: Routes,
-    pub(super) calls: TaskTracker,
+pub(crate) struct Stack(Arc<Parts>);
+
+struct Parts {
+    tenants: Tenants,
+    /// Of the services that are for no one tenant.
+    common: Routes,
+    instances: Arc<Instances>,
+    calls: TaskTracker,
+}
+
+impl Stack {
+    pub(super) fn new(
+        tenants: &Tenants,
+        common: Routes,
+        instances: &Arc<Instances>,
+        calls: &TaskTracker,
+    ) -> Self {
+        let (tenants, instances, calls) = (tenants.clone(), instances.clone(), calls.clone());
+        Self(Arc::new(Parts { tenants, common, instances, calls }))
+    }
+
+    /// The gate alone, so that the gateway reads and parses nothing for a stranger.
+    pub(crate) fn screen(&self, path: &str, headers: &HeaderMap) -> Result<(), Status> {
+        let rule = Rule::of(path).ok_or_else(|| unknown(path))?;
+        let Err(refusal) = self.0.tenants.roster().admit(&Credentials::of(headers), rule) else {
+            return Ok(());
+        };
+        let status = Status::from(refusal);
+        Call::begin(Some(rule), headers).refuse(status.code());
+        Err(status)
+    }
 }
 
 impl Service<Request<Body>> for Stack {
@@ -41,33 +84,111 @@ impl Service<Request<Body>> for Stack {
     }
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {
-        let call = call(self.routes.clone(), self.calls.token(), request);
-        call.map(|outcome| Ok(outcome.unwrap_or_else(Status::into_http))).boxed()
+        let (parts, in_flight) = (self.0.clone(), self.0.calls.token());
+        Box::pin(async move {
+            let rule = Rule::of(request.uri().path());
+            let observed = Call::begin(rule, request.headers());
+            let response = observed.within(parts.call(rule, request, in_flight, &observed)).await;
+            Ok(observed.end(response.unwrap_or_else(Status::into_http)))
+        })
     }
 }
 
-async fn call(
-    routes: Routes,
-    in_flight: TaskTrackerToken,
-    request: Request<Body>,
-) -> Result<Response<Body>, Status> {
-    let timeout = deadline::timeout_of(request.headers())?;
-    let mut deadline = timeout.map(|timeout| Box::pin(tokio::time::sleep(timeout)));
+impl Parts {
+    async fn call(
+        &self,
+        rule: Option<&'static Rule>,
+        mut request: Request<Body>,
+        in_flight: TaskTrackerToken,
+        observed: &Call,
+    ) -> Result<Response<Body>, Status> {
+        let rule = rule.ok_or_else(|| unknown(request.uri().path()))?;
+        let credentials = Credentials::of(request.headers());
+        let admitted = self.tenants.roster().admit(&credentials, rule)?;
+        let timeout = deadline::timeout_of(request.headers())?;
+        let deadline = timeout.map(|timeout| Box::pin(tokio::time::sleep(timeout)));
+        let mut ends = Ends { deadline, barred: None };
+        // No handler needs it, and so none can log it or pass it on.
+        request.headers_mut().remove(http::header::AUTHORIZATION);
 
-    let handled = AssertUnwindSafe(routes.oneshot(request)).catch_unwind();
-    let handled = match &mut deadline {
-        None => handled.await,
-        Some(deadline) => tokio::select! {
-            biased;
-            handled = handled => handled,
-            () = deadline => return Err(deadline::exceeded()),
-        },
-    };
-    let Ok(response) = handled.map_err(|_| Status::internal("the server failed; see its log"))?;
-    if let Some(status) = oversized(response.headers()) {
-        return Err(status);
+        let extensions = request.extensions_mut();
+        let tenant = match admitted {
+            Admitted::Anyone => None,
+            Admitted::Holder(identity) => {
+                extensions.insert(identity);
+                None
+            }
+            Admitted::Caller(caller) => {
+                observed.tenant(caller.tenant.name());
+                if rule.is_stream {
+                    ends.barred = Some(self.barred(credentials, rule, &caller).boxed());
+                }
+                if let Identity::Token(grant) = &caller.identity {
+                    extensions.insert(grant.clone());
+                }
+                let tenant = caller.tenant.clone();
+                extensions.insert(caller);
+                Some(tenant)
+            }
+        };
+        let handle = async {
+            let handling = match &tenant {
+                Some(tenant) => {
+                    let quotas = QuotaLayer::new(tenant.account().clone());
+                    quotas
+                        .layer(self.instances.routes(tenant).await?)
+                        .oneshot(request)
+                        .left_future()
+                }
+                None => self.common.clone().oneshot(request).right_future(),
+            };
+            let handled = AssertUnwindSafe(handling).catch_unwind().await;
+            handled.map_err(|_| Status::internal("the server failed; see its log"))
+        };
+        let mut handle = pin!(handle);
+        let Ok(response) = poll_fn(|cx| ends.poll(cx, |cx| handle.poll_unpin(cx))).await??;
+        if let Some(status) = oversized(response.headers()) {
+            return Err(status);
+        }
+        Ok(response.map(|body| Body::new(Reply { body, ends, _held: in_flight })))
     }
-    Ok(response.map(|body| Body::new(Reply { body, deadline, _in_flight: in_flight })))
+
+    /// Gives the refusal that the same call would get, as soon as there is one.
+    fn barred(
+        &self,
+        credentials: Credentials,
+        rule: &'static Rule,
+        caller: &Caller,
+    ) -> impl Future<Output = Status> + Send + use<> {
+        let mut rosters = self.tenants.subscribe();
+        let time_left = match &caller.identity {
+            Identity::Token(grant) => {
+                let micros = grant.expire_time.micros().saturating_sub(Time::system().micros());
+                Some(Duration::from_micros(micros.try_into().unwrap_or_default()))
+            }
+            Identity::Anonymous | Identity::Key(_) => None,
+        };
+        let refused = async move {
+            // Checked once more first, since a reload may have come between the gate and here.
+            loop {
+                if let Err(refusal) = rosters.borrow_and_update().admit(&credentials, rule) {
+                    return refusal.into();
+                }
+                if rosters.changed().await.is_err() {
+                    return std::future::pending().await;
+                }
+            }
+        };
+        async move {
+            let Some(time_left) = time_left else { return refused.await };
+            let refused = Box::pin(tokio::time::timeout(time_left, refused)).await;
+            refused.unwrap_or_else(|_| TokenError::Expired.into())
+        }
+    }
+}
+
+fn unknown(path: &str) -> Status {
+    Status::unimplemented(format!("there is no method {}", Invalid::quote(path)))
 }
 
 /// tonic calls a message over the limit OUT_OF_RANGE; gRPC and Open Match, RESOURCE_EXHAUSTED.
@@ -75,36 +196,4 @@ fn oversized(headers: &HeaderMap) -> Option<Status> {
     let status = Status::from_header_map(headers)?;
     (status.code() == Code::OutOfRange && status.message().contains("message length too large"))
         .then(|| Status::resource_exhausted(status.message()))
-}
-
-/// A reply's body, cut short at the deadline.
-struct Reply {
-    body: Body,
-    deadline: Option<Pin<Box<Sleep>>>,
-    _in_flight: TaskTrackerToken,
-}
-
-impl http_body::Body for Reply {
-    type Data = Bytes;
-    type Error = Status;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        let frame = Pin::new(&mut self.body).poll_frame(cx);
-        if frame.is_pending()
-            && self.deadline.as_mut().is_some_and(|at| at.poll_unpin(cx).is_ready())
-        {
-            self.body = Body::empty();
-            let mut trailers = HeaderMap::new();
-            let written = deadline::exceeded().add_header(&mut trailers);
-            return Poll::Ready(Some(written.map(|()| Frame::trailers(trailers))));
-        }
-        frame
-    }
-
-    fn is_end_stream(&self) -> bool {
-        self.body.is_end_stream()
-    }
 }

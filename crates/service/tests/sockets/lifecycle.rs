@@ -2,7 +2,9 @@ use std::{net::TcpStream, sync::atomic::Ordering};
 
 use futures::{StreamExt, future::join_all, stream};
 use matchwright_proto::openmatch::{self as om, frontend_service_client::FrontendServiceClient};
-use matchwright_service::{Config, MAX_MESSAGE_BYTES};
+use matchwright_service::{
+    CancellationToken, Config, MAX_MESSAGE_BYTES, Role, Setup, Tenants, auth::Secret,
+};
 use serde_json::json;
 use tonic::Code;
 use tonic_health::pb::{
@@ -150,4 +152,39 @@ async fn a_call_that_outlasts_the_shutdown_timeout_is_cut() {
     rig.shutdown.cancel();
     rig.server.wait().await.unwrap();
     assert!(replies.message().await.is_err());
+}
+
+#[tokio::test]
+async fn during_the_drain_delay_a_server_is_unready_and_serves_new_connections() {
+    let config = Config::from_toml("drain_delay = '1h'").unwrap().on_free_ports();
+    let rig = Rig::with(&config).unwrap();
+    let status = async |line| rig.request(line).send().await.unwrap().status().as_u16();
+    assert_eq!(status("GET /readyz").await, 200);
+
+    rig.shutdown.cancel();
+    assert_eq!((status("GET /readyz").await, status("GET /healthz").await), (503, 200));
+    let health = HealthClient::new(rig.channel()).check(health_of("")).await.unwrap();
+    assert_eq!(health.get_ref().status(), ServingStatus::NotServing);
+    let get = om::GetTicketRequest { ticket_id: "t".into() };
+    FrontendServiceClient::new(rig.channel()).get_ticket(get).await.unwrap();
+
+    tokio::time::pause();
+    rig.server.wait().await.unwrap();
+}
+
+#[tokio::test]
+async fn listening_beyond_loopback_takes_keys_or_an_explicit_setting() {
+    let keyed =
+        format!("tenants.red.keys = [{{ hash = '{}', role = 'game' }}]", Secret::generate().hash());
+    // No port is bound: the check comes before that.
+    let check = |more: &str| {
+        let config = Config::from_toml(&format!("listen = '0.0.0.0'\n{more}")).unwrap();
+        let tenants = Tenants::open(&config).unwrap();
+        Setup::new(Role::Query, &config, &tenants, CancellationToken::new()).map(drop)
+    };
+    for open in ["", "[tenants.red]"] {
+        assert!(check(open).unwrap_err().to_string().contains("auth.anonymous_tenant=default"));
+    }
+    check(&keyed).unwrap();
+    check("auth.anonymous_tenant = 'default'").unwrap();
 }

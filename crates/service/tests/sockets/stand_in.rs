@@ -17,7 +17,7 @@ use futures::{
     stream::{self, BoxStream},
 };
 use matchwright_proto::{openmatch as om, v1};
-use matchwright_service::{CancellationToken, Config, Role, Server, Services};
+use matchwright_service::{CancellationToken, Config, Role, Server, Services, Setup, Tenants};
 use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
 use tokio::sync::{Semaphore, watch};
@@ -59,7 +59,9 @@ impl Rig {
             async move { if up { Ok(()) } else { Err("the store is down") } }
         };
         let shutdown = CancellationToken::new();
-        let server = Server::start(Role::Frontend, config, services, readiness, shutdown.clone())?;
+        let tenants = Tenants::open(config)?;
+        let setup = Setup::new(Role::Frontend, config, &tenants, shutdown.clone())?;
+        let server = setup.ready_when(readiness).serve_all(services)?;
         #[allow(deprecated, reason = "ring is the provider that gRPC uses too")]
         let provider = rustls::crypto::ring::default_provider();
         _ = provider.install_default();

@@ -39,7 +39,14 @@ pub(super) fn document(routes: &RouteTable) -> Value {
         "info": {"title": "Matchwright", "version": "1", "description": ABOUT},
         "tags": Value::from_iter(tags.into_values()),
         "paths": paths,
+        // The empty entry is for a deployment that has no keys.
+        "security": [{"bearer": []}, {}],
         "components": {
+            "securitySchemes": {"bearer": {
+                "description": "A tenant's key, or a token for one ticket or match.",
+                "type": "http",
+                "scheme": "bearer",
+            }},
             "responses": {"Error": {
                 "description": "The call failed. The HTTP status follows from `code`.",
                 "headers": {"Retry-After": retry_after},

@@ -1,0 +1,22 @@
+//! Several studios on one deployment.
+
+mod allow_list;
+mod binaries;
+mod commands;
+mod directing;
+mod frozen;
+mod isolation;
+#[cfg(target_os = "linux")]
+mod limits;
+mod mock;
+#[allow(dead_code, reason = "another binary uses the rest")]
+#[path = "../registry/modules.rs"]
+mod modules;
+mod monitoring;
+mod purge;
+mod quotas;
+mod reloads;
+mod rig;
+mod tls;
+mod tokens;
+mod walk;

@@ -1,0 +1,22 @@
+//! Who is calling, and whether they may.
+//!
+//! A call's headers give its `credentials`. The `gate` holds them against the `policy` that the
+//! config gives and against the method's entry in `rules`. What passes has a [`Caller`].
+
+mod caller;
+mod credentials;
+mod gate;
+mod key;
+mod policy;
+mod rules;
+pub mod token;
+
+pub use caller::{Caller, Identity};
+pub(crate) use credentials::Credentials;
+pub(crate) use gate::Admitted;
+pub use key::{Key, KeyHash, KeyRole, Roles, Secret};
+pub(crate) use policy::Policy;
+pub use rules::{Reach, Rule};
+
+/// The header by which an operator's key chooses a tenant.
+pub const TENANT_HEADER: &str = "matchwright-tenant";

@@ -1,0 +1,82 @@
+//! The keys and tenants that are in force, and what a reload may change about them.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
+
+use super::{Key, KeyHash, token::Secrets};
+use crate::{
+    Config, DEFAULT_TENANT,
+    config::{Quotas, TenantConfig},
+};
+
+#[derive(PartialEq)]
+pub(crate) struct Policy {
+    /// By hash, so the time that a look-up takes says nothing of any key.
+    pub(super) keys: HashMap<KeyHash, Arc<Key>>,
+    pub(super) operator_keys: Vec<Key>,
+    /// Whether this process has ever been given a key to ask for.
+    pub(crate) is_keyed: bool,
+    /// The tenant of calls that bring no key.
+    pub(crate) anonymous: Option<String>,
+    pub(crate) tenants: BTreeMap<String, Arc<TenantConfig>>,
+    pub(crate) token_secrets: Secrets,
+}
+
+impl Policy {
+    pub(crate) fn first(config: &Config) -> Self {
+        let is_keyed = config.has_keys();
+        Self::new(config, is_keyed, anonymous_tenant(config, is_keyed))
+    }
+
+    /// A reload can close a door and never opens one, since a file may be cut short or swapped by
+    /// mistake. The error says why nothing of `config` is taken.
+    pub(crate) fn next(&self, config: &Config) -> Result<Self, &'static str> {
+        let is_keyed = self.is_keyed || config.has_keys();
+        if is_keyed && !config.has_keys() && config.tenants.is_empty() {
+            return Err("it has no tenants and no keys; restart to serve without keys");
+        }
+        let wanted = anonymous_tenant(config, is_keyed);
+        let anonymous = wanted.as_ref().and(self.anonymous.clone());
+        if anonymous != wanted {
+            tracing::warn!("a new auth.anonymous_tenant takes effect only at a restart");
+        }
+        if is_keyed && !config.has_keys() {
+            tracing::warn!("no key is left; after a restart, this config would ask for none");
+        }
+        Ok(Self::new(config, is_keyed, anonymous))
+    }
+
+    fn new(config: &Config, is_keyed: bool, anonymous: Option<String>) -> Self {
+        let mut tenants: BTreeMap<_, _> = (config.tenants.iter())
+            .map(|(name, tenant)| (name.clone(), Arc::new(tenant.clone())))
+            .collect();
+        if let Some(name) = &anonymous {
+            let quotas = (is_keyed || !tenants.is_empty()).then(Quotas::default);
+            let unlisted = || Arc::new(TenantConfig { quotas, ..TenantConfig::default() });
+            tenants.entry(name.clone()).or_insert_with(unlisted);
+        }
+        let keys = config.keys().chain(&config.auth.own_director);
+        let token_secrets = match &config.auth.token_secret {
+            unset if unset.is_empty() && config.redis.is_none() => Secrets::of_this_process(),
+            given => given.clone(),
+        };
+        Self {
+            keys: keys.map(|key| (key.hash, Arc::new(key.clone()))).collect(),
+            operator_keys: config.auth.operator_keys.clone(),
+            is_keyed,
+            anonymous,
+            tenants,
+            token_secrets,
+        }
+    }
+
+    pub(crate) fn key_count(&self) -> usize {
+        self.keys.len()
+    }
+}
+
+fn anonymous_tenant(config: &Config, is_keyed: bool) -> Option<String> {
+    config.auth.anonymous_tenant.clone().or_else(|| (!is_keyed).then(|| DEFAULT_TENANT.into()))
+}
