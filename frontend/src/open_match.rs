@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::{StreamExt, stream::BoxStream};
 use matchwright_model::{BackfillBody, Id, Ticket, assignment_body, limits};
 use matchwright_proto::openmatch::{self as om, frontend_service_server::FrontendService};
-use matchwright_service::{OrStatus, unreadable};
+use matchwright_service::{OrStatus, quota::store_refusal, unreadable};
 use matchwright_store::{Created, NewTicket, Store, TicketRecord};
 use tonic::{Request, Response, Status};
 
@@ -77,6 +77,7 @@ impl FrontendService for OpenMatch {
             Created::Repeated(first) => self.show(&first).await,
             Created::PlayerBusy { player, ticket } => Err(refusals::player_busy(&player, &ticket)),
             Created::Cooling { player, left } => Err(refusals::cooling(&player, left)),
+            Created::OverQuota(excess) => Err(store_refusal(excess)),
         }
     }
 

@@ -5,11 +5,11 @@ use std::time::Duration;
 use bytes::Bytes;
 use matchwright_host::{Kind, LoadError, MODULE_BYTES};
 use matchwright_model::{Invalid, Time, limits::check_bytes};
-use matchwright_proto::v1::{self, function_version};
+use matchwright_proto::v1::{self, audit_event::Action, function_version};
 use matchwright_service::text::nearest;
 use tonic::{Status, Streaming};
 
-use super::{Api, PUSHES_AT_ONCE, valid_name};
+use super::{Actor, Api, PUSHES_AT_ONCE, valid_name};
 use crate::{
     refusal::Refusal,
     registry::{Entry, Push, Source, Use},
@@ -25,6 +25,7 @@ const UPLOAD_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 impl Api {
     pub(super) async fn push(
         &self,
+        by: Actor,
         pieces: Streaming<v1::PushFunctionRequest>,
     ) -> Result<v1::PushFunctionResponse, Status> {
         let busy =
@@ -36,17 +37,34 @@ impl Api {
         let push = tokio::time::timeout(UPLOAD_TIMEOUT, receive(pieces)).await.map_err(late)??;
 
         // In a task, so that a caller who leaves cannot stop it between storing and listing a file.
-        let (api, name) = (self.clone(), push.name.clone());
+        let (api, name, stage) = (self.clone(), push.name.clone(), push.stage);
         let pushed = tokio::spawn(async move {
             let _turn = turn;
             api.catch_up().await?;
             let reply = api.shared.registry.push(push, api.uses_of(&name)).await?;
+            if let Some(detail) = api.news_of(&name, &reply, stage) {
+                api.audit(&by, Action::PushFunction, &name, detail).await;
+            }
             let function = Some(api.function(&name).await?);
             Ok::<_, Refusal>(v1::PushFunctionResponse { function, ..reply })
         });
         Ok(pushed
             .await
             .map_err(|_| Status::internal("the push failed; see the server's log"))??)
+    }
+
+    /// What a push changed, if anything.
+    fn news_of(&self, name: &str, push: &v1::PushFunctionResponse, stage: bool) -> Option<String> {
+        let (version, previous) = (push.version, push.previous_version);
+        let effect = match previous {
+            0 => "live".into(),
+            _ if stage && push.created => "staged".into(),
+            _ if stage || version == previous => return None,
+            _ => format!("live in place of {previous}"),
+        };
+        let entry = self.shared.registry.version(name, Some(version));
+        let hash = entry.map(|entry| format!(" (sha256 {:.12})", entry.code.sha256()));
+        Some(format!("version {version}{}, {effect}", hash.unwrap_or_default()))
     }
 
     pub(super) async fn functions(&self) -> Result<Vec<v1::Function>, Refusal> {
@@ -64,7 +82,8 @@ impl Api {
     }
 
     pub(super) async fn make_version_live(
-        &self,
+        self,
+        by: Actor,
         request: v1::RollBackFunctionRequest,
     ) -> Result<v1::RollBackFunctionResponse, Refusal> {
         let (name, registry) = (&request.name, &self.shared.registry);
@@ -74,6 +93,10 @@ impl Api {
             target = registry.before_live(name).ok_or(Refusal::Conflict(first))?;
         }
         let previous_version = registry.make_live(&target, self.uses_of(name)).await?;
+        if previous_version != target.version {
+            let detail = format!("version {}, live in place of {previous_version}", target.version);
+            self.audit(&by, Action::RollBackFunction, name, detail).await;
+        }
         Ok(v1::RollBackFunctionResponse {
             function: Some(self.function(name).await?),
             previous_version,
@@ -81,13 +104,17 @@ impl Api {
     }
 
     pub(super) async fn delete_versions(
-        &self,
+        self,
+        by: Actor,
         request: v1::DeleteFunctionRequest,
-    ) -> Result<(), Refusal> {
+    ) -> Result<v1::DeleteFunctionResponse, Refusal> {
         valid_name(&request.name)?;
         self.catch_up().await?;
         let version = Some(request.version).filter(|&version| version != 0);
-        self.shared.registry.delete(&request.name, version, &self.uses_of(&request.name)).await
+        self.shared.registry.delete(&request.name, version, &self.uses_of(&request.name)).await?;
+        let detail = version.map_or("every pushed version".into(), |it| format!("version {it}"));
+        self.audit(&by, Action::DeleteFunction, &request.name, detail).await;
+        Ok(v1::DeleteFunctionResponse {})
     }
 
     pub(super) async fn logs(

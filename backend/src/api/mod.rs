@@ -1,5 +1,6 @@
 //! `matchwright.v1.Registry`.
 
+mod audit;
 mod explain;
 mod functions;
 mod queues;
@@ -18,6 +19,7 @@ use matchwright_service::{
 use tokio::sync::Semaphore;
 use tonic::{Request, Response, Status, Streaming};
 
+use self::audit::Actor;
 use crate::{queues::Queues, refusal::Refusal, registry::Use, shared::Shared};
 
 const PIECE_BYTES: usize = 1 << 20;
@@ -95,7 +97,7 @@ impl Registry for Api {
         &self,
         request: Request<Streaming<v1::PushFunctionRequest>>,
     ) -> Reply<v1::PushFunctionResponse> {
-        self.push(request.into_inner()).await.map(Response::new)
+        self.push(Actor::of(&request)?, request.into_inner()).await.map(Response::new)
     }
 
     async fn list_functions(
@@ -113,18 +115,14 @@ impl Registry for Api {
         &self,
         request: Request<v1::RollBackFunctionRequest>,
     ) -> Reply<v1::RollBackFunctionResponse> {
-        reply(self.make_version_live(request.into_inner()).await)
+        self.audited(request, Self::make_version_live).await
     }
 
     async fn delete_function(
         &self,
         request: Request<v1::DeleteFunctionRequest>,
     ) -> Reply<v1::DeleteFunctionResponse> {
-        reply(
-            self.delete_versions(request.into_inner())
-                .await
-                .map(|()| v1::DeleteFunctionResponse {}),
-        )
+        self.audited(request, Self::delete_versions).await
     }
 
     async fn get_function_logs(
@@ -139,7 +137,7 @@ impl Registry for Api {
     }
 
     async fn apply_queue(&self, request: Request<v1::ApplyQueueRequest>) -> Reply<v1::QueueChange> {
-        reply(self.apply(request.into_inner()).await)
+        self.audited(request, Self::apply).await
     }
 
     async fn describe_queues(
@@ -157,25 +155,25 @@ impl Registry for Api {
         &self,
         request: Request<v1::RollBackQueueRequest>,
     ) -> Reply<v1::QueueChange> {
-        reply(self.make_definition_live(request.into_inner()).await)
+        self.audited(request, Self::make_definition_live).await
     }
 
     async fn pause_queue(&self, request: Request<v1::PauseQueueRequest>) -> Reply<v1::QueueChange> {
-        reply(self.set_paused(&request.get_ref().name, true).await)
+        self.audited(request, |api, by, request| api.set_paused(by, request.name, true)).await
     }
 
     async fn resume_queue(
         &self,
         request: Request<v1::ResumeQueueRequest>,
     ) -> Reply<v1::QueueChange> {
-        reply(self.set_paused(&request.get_ref().name, false).await)
+        self.audited(request, |api, by, request| api.set_paused(by, request.name, false)).await
     }
 
     async fn delete_queue(
         &self,
         request: Request<v1::DeleteQueueRequest>,
     ) -> Reply<v1::DeleteQueueResponse> {
-        reply(self.delete_applied(request.into_inner()).await)
+        self.audited(request, Self::delete_applied).await
     }
 
     async fn get_shadow(&self, request: Request<v1::GetShadowRequest>) -> Reply<v1::ShadowReport> {
@@ -209,5 +207,13 @@ impl Registry for Api {
         request: Request<v1::ExplainMatchRequest>,
     ) -> Reply<v1::MatchExplanation> {
         reply(self.why_matched(&request.get_ref().id).await)
+    }
+
+    async fn list_audit_events(
+        &self,
+        request: Request<v1::ListAuditEventsRequest>,
+    ) -> Reply<v1::AuditEvents> {
+        let (shelf, limit) = (self.shared.store.shelf(), request.get_ref().limit);
+        reply(matchwright_service::audit::list(shelf, limit).await.map_err(Refusal::from))
     }
 }

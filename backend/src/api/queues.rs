@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use matchwright_model::{Invalid, limits::check_bytes};
-use matchwright_proto::v1;
+use matchwright_proto::v1::{self, audit_event::Action};
 use matchwright_service::{
     catalog::{QueueRecord, from_stored, to_stored},
     config::QueueConfig,
+    quota::Quota,
     text::nearest,
 };
 
-use super::{Api, valid_name};
+use super::{Actor, Api, valid_name};
 use crate::{
     refusal::Refusal,
     registry::{ModuleError, Use},
@@ -23,7 +24,8 @@ const APPLIED_QUEUES: usize = 500;
 
 impl Api {
     pub(super) async fn apply(
-        &self,
+        self,
+        by: Actor,
         request: v1::ApplyQueueRequest,
     ) -> Result<v1::QueueChange, Refusal> {
         let v1::ApplyQueueRequest { name, definition, check_only } = &request;
@@ -31,6 +33,10 @@ impl Api {
         check_bytes("definition", definition.len(), DEFINITION_BYTES)?;
         self.catch_up().await?;
         let applied = self.shared.catalog.applied();
+        if applied.get(name).is_none() {
+            let total = applied.all().len() as u64 + 1;
+            self.shared.registry.account().check_room(Quota::Queues, total)?;
+        }
         if applied.get(name).is_none() && applied.all().len() >= APPLIED_QUEUES {
             let problem = format!("{APPLIED_QUEUES} queues have been applied, which is the limit");
             return Err(Refusal::Full(format!("{problem}; delete those that are not used")));
@@ -47,7 +53,7 @@ impl Api {
                 previous_version: before.live,
             });
         }
-        self.change(name, |record| {
+        self.change(&by, Action::ApplyQueue, name, |record| {
             record.apply(definition, now);
             Ok(())
         })
@@ -55,7 +61,8 @@ impl Api {
     }
 
     pub(super) async fn make_definition_live(
-        &self,
+        self,
+        by: Actor,
         request: v1::RollBackQueueRequest,
     ) -> Result<v1::QueueChange, Refusal> {
         let name = &request.name;
@@ -75,7 +82,7 @@ impl Api {
             (None, Some(queue)) if target == 0 => self.check(name, queue).await?,
             (None, _) => return Err(missing()),
         }
-        self.change(name, |record| {
+        self.change(&by, Action::RollBackQueue, name, |record| {
             record.live = target;
             (target == 0 || record.version(target).is_some()).then_some(()).ok_or_else(missing)
         })
@@ -83,12 +90,14 @@ impl Api {
     }
 
     pub(super) async fn set_paused(
-        &self,
-        name: &str,
+        self,
+        by: Actor,
+        name: String,
         paused: bool,
     ) -> Result<v1::QueueChange, Refusal> {
-        self.status(name).await?;
-        self.change(name, |record| {
+        self.status(&name).await?;
+        let action = if paused { Action::PauseQueue } else { Action::ResumeQueue };
+        self.change(&by, action, &name, |record| {
             record.paused = paused;
             Ok(())
         })
@@ -96,7 +105,8 @@ impl Api {
     }
 
     pub(super) async fn delete_applied(
-        &self,
+        self,
+        by: Actor,
         request: v1::DeleteQueueRequest,
     ) -> Result<v1::DeleteQueueResponse, Refusal> {
         let (name, catalog) = (&request.name, &self.shared.catalog);
@@ -113,6 +123,8 @@ impl Api {
             }
         }
         catalog.applied().edit(name, |_| Ok::<_, Refusal>((None, ()))).await?;
+        let detail = if in_config { "the config's is live" } else { "" };
+        self.audit(&by, Action::DeleteQueue, name, detail.into()).await;
         self.queues.refresh().await?;
         Ok(v1::DeleteQueueResponse { in_config })
     }
@@ -215,6 +227,8 @@ impl Api {
 
     async fn change(
         &self,
+        by: &Actor,
+        action: Action,
         name: &str,
         change: impl Fn(&mut QueueRecord) -> Result<(), Refusal>,
     ) -> Result<v1::QueueChange, Refusal> {
@@ -231,9 +245,14 @@ impl Api {
             let mut after = before.clone();
             change(&mut after)?;
             let stored = (after != QueueRecord::default()).then(|| to_stored(&after));
-            Ok::<_, Refusal>((stored, (after != before, before.live)))
+            Ok::<_, Refusal>((stored, (after != before, before.live, after.live)))
         });
-        let (changed, previous_version) = edited.await?;
+        let (changed, previous_version, live) = edited.await?;
+        if changed {
+            let detail = (live != previous_version)
+                .then(|| format!("version {live}, live in place of {previous_version}"));
+            self.audit(by, action, name, detail.unwrap_or_default()).await;
+        }
         // Resuming a queue that has left the config leaves nothing of it.
         let status = match self.status(name).await {
             Err(Refusal::NotFound(_)) => None,

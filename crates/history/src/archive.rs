@@ -1,4 +1,5 @@
-//! One period of one table as gzipped JSON Lines: a line that describes the file, then its rows.
+//! One tenant's rows in one period of one table, as gzipped JSON Lines: a line that describes the
+//! file, then the rows. Each tenant has a folder of these.
 
 use std::{
     fs,
@@ -73,6 +74,17 @@ impl Archive {
         #[cfg(unix)]
         fs::File::open(&self.folder)?.sync_all()?;
         Ok(())
+    }
+}
+
+/// Removes a tenant's folder, and gives the number of files that it had.
+pub(crate) fn remove_all(folder: &Path) -> Result<u32, Error> {
+    let files = fs::read_dir(folder).map(Iterator::count);
+    match files.and_then(|files| fs::remove_dir_all(folder).map(|()| files as u32)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(0),
+        removed => removed.map_err(|error| {
+            Error::Misconfigured(format!("cannot remove {}: {error}", folder.display()))
+        }),
     }
 }
 

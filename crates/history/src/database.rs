@@ -78,6 +78,12 @@ impl Database {
         }
     }
 
+    /// Another tenant's part of the same database, over the same connections.
+    #[must_use]
+    pub fn for_tenant(&self, tenant: &str) -> Self {
+        Self { tenant: tenant.into(), shared: self.shared.clone() }
+    }
+
     /// Whether the last call found it unavailable.
     pub fn is_away(&self) -> bool {
         self.shared.health.lock().away

@@ -30,14 +30,6 @@ impl Erased {
     pub(crate) fn covers(&self, player: &str, time: Time) -> bool {
         self.0.get(player).is_some_and(|erased| time <= *erased)
     }
-
-    pub(crate) fn scrub(&self, game: &mut v1::Match) {
-        let time = roster::create_time(game);
-        let named = roster::seats(game).map(|(_, seat)| &seat.id);
-        for player in Vec::from_iter(named.filter(|player| self.covers(player, time)).cloned()) {
-            scrub(game, &player);
-        }
-    }
 }
 
 impl Database {
@@ -178,6 +170,28 @@ impl Database {
             }
         }
         Ok(erased)
+    }
+
+    /// Takes the erased players out of a match, and gives their ids.
+    pub(crate) async fn scrub_erased(
+        &self,
+        session: &mut Session,
+        erased: &Erased,
+        game: &mut v1::Match,
+    ) -> Result<Vec<String>, Error> {
+        let (time, mut gone) = (roster::create_time(game), Vec::new());
+        let seats = roster::seats(game).map(|(_, seat)| seat);
+        for seat in Vec::from_iter(seats.filter(|seat| erased.covers(&seat.id, time))) {
+            // An erasure takes their tickets, so a joiner who has one came back after it.
+            let held = "SELECT time FROM ticket_players
+                WHERE tenant = ? AND ticket_id = ? AND player = ?";
+            let held = sql!(held, &self.tenant, &seat.ticket_id, &seat.id);
+            if !seat.joined_late || session.row(held).await?.is_none() {
+                gone.push(seat.id.clone());
+            }
+        }
+        gone.iter().for_each(|player| scrub(game, player));
+        Ok(gone)
     }
 
     fn hash(&self, player: &str) -> String {

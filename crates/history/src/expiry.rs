@@ -61,19 +61,25 @@ impl Database {
     /// Gives the number of rows that it archived.
     async fn archive(&self, period: Period) -> Result<u64, Error> {
         let Some(folder) = &self.shared.config.archive_dir else { return Ok(0) };
-        let mut archive = Archive::create(folder, period)?;
         let mut session = self.session(Access::Read).await?;
         let Period { table, start, end } = period;
-        let rows = match session.dialect() {
-            Dialect::Sqlite => {
-                sql!(format!("SELECT * FROM {table} WHERE time >= ? AND time < ?"), start, end)
-            }
+        let source = match session.dialect() {
+            Dialect::Sqlite => table.into(),
             // By the partition's own name, so that the long read does not lock its table.
-            Dialect::Postgres => sql!(format!("SELECT * FROM {}", period.name())),
+            Dialect::Postgres => period.name(),
         };
-        session.each(rows, &mut |row| archive.add(&row)).await?;
-        let finished = tokio::task::spawn_blocking(|| archive.finish()).await;
-        finished.map_err(|error| Error::Failed(error.to_string()))?
+        let (source, mut total) = (format!("FROM {source} WHERE time >= ? AND time < ?"), 0);
+        for row in
+            session.rows(sql!(format!("SELECT DISTINCT tenant {source}"), start, end)).await?
+        {
+            let tenant = row.string("tenant");
+            let mut archive = Archive::create(&folder.join(&tenant), period)?;
+            let rows = sql!(format!("SELECT * {source} AND tenant = ?"), start, end, &tenant);
+            session.each(rows, &mut |row| archive.add(&row)).await?;
+            let finished = tokio::task::spawn_blocking(|| archive.finish()).await;
+            total += finished.map_err(|error| Error::Failed(error.to_string()))??;
+        }
+        Ok(total)
     }
 
     async fn remove(&self, period: Period) -> Result<(), Error> {
@@ -94,7 +100,7 @@ impl Database {
         Ok(())
     }
 
-    async fn change(&self, statement: Statement) -> Result<u64, Error> {
+    pub(crate) async fn change(&self, statement: Statement) -> Result<u64, Error> {
         self.call(async {
             let mut session = self.session(Access::Write).await?;
             let changed = session.run(statement).await;

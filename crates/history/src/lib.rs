@@ -1,8 +1,8 @@
 //! Ratings and history, in SQLite or PostgreSQL.
 //!
 //! `results` ends a match and moves ratings in one transaction. `trail` takes what the frontend
-//! reads in the store's log, and `levels` sums it up. `erasure` and `expiry` take things out again.
-//! Every call is safe to repeat, and from any number of processes.
+//! reads in the store's log, and `levels` sums it up. `erasure`, `expiry` and `purge` take things
+//! out again. Every call is safe to repeat, and from any number of processes.
 
 mod archive;
 mod database;
@@ -14,6 +14,7 @@ mod leases;
 mod levels;
 mod matches;
 mod players;
+mod purge;
 mod ratings;
 mod report;
 mod results;
@@ -31,6 +32,7 @@ pub use database::Database;
 pub use error::Error;
 pub use leases::{Lease, Turn};
 pub use matches::PlayedMatch;
+pub use purge::Purged;
 pub use ratings::{IMPORT_LIMIT, Standing, check_player};
 pub use report::Report;
 pub use roster::rating_gap;

@@ -75,16 +75,18 @@ impl Database {
         self.read(body).await?.first().map(decode).transpose()
     }
 
-    /// Adds matches, or the players who have joined them since. Each may be given only once.
+    /// Adds matches, or who has joined or left them since. Each may be given only once.
     pub(crate) async fn save_matches(
         &self,
         session: &mut Session,
         matches: &[PlayedMatch],
     ) -> Result<(), Error> {
         let rows = matches.iter().map(|played| played.row(&self.tenant)).collect();
+        // A roster only grows, by a seat or by a mark on one, so the larger is the later.
         let grown = "ON CONFLICT (tenant, id, time) DO UPDATE
             SET seats = excluded.seats, body = excluded.body
-            WHERE matches.seats < excluded.seats AND matches.report_time IS NULL
+            WHERE (matches.seats, length(matches.body)) < (excluded.seats, length(excluded.body))
+                AND matches.report_time IS NULL
             RETURNING id";
         let written = session.insert(MATCH_COLUMNS, rows, grown).await?;
         let written: std::collections::HashSet<_> =

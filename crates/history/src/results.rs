@@ -16,7 +16,7 @@ use crate::{
     ratings::Key,
     report::{Part, same_order},
     roster, scoring,
-    scrub::scrub_text,
+    scrub::{MARK, scrub_text},
     sql::{Access, Row, Session, sql, values},
     tables::{MATCHES, PARTICIPANTS, RATING_CHANGES, RESULT_TALLIES},
 };
@@ -83,10 +83,14 @@ impl Database {
         }
         let players = Vec::from_iter(played.players());
         let erased = self.erased_among(session, &players).await?;
-        for player in players.iter().filter(|player| erased.covers(player, time)) {
-            scrub_text(&mut result.reason, player);
+        // The store's roster no longer says who they were, and the reason may.
+        let is_emptied = |(_, seat): (_, &v1::Seat)| !seat.bot && seat.id.is_empty();
+        if !result.reason.is_empty() && roster::seats(&played.game).any(is_emptied) {
+            result.reason = MARK.into();
         }
-        erased.scrub(&mut played.game);
+        for player in self.scrub_erased(session, &erased, &mut played.game).await? {
+            scrub_text(&mut result.reason, &player);
+        }
 
         if !self.mark_ended(session, &played, &result, &parts, now).await? {
             let text = "SELECT * FROM matches WHERE tenant = ? AND id = ? AND time = ?";

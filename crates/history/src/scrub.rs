@@ -5,15 +5,35 @@ use std::{collections::BTreeMap, mem};
 use matchwright_proto::v1;
 use prost_types::{Struct, Value, value::Kind};
 
-const MARK: &str = "[erased]";
+use crate::roster;
+
+pub(crate) const MARK: &str = "[erased]";
 
 /// Their seat stays, empty, so that teams keep their sizes.
 pub fn scrub(game: &mut v1::Match, player: &str) {
+    let is_word = is_word_of_the_game(game, player);
     for seat in game.teams.iter_mut().flat_map(|team| &mut team.players) {
         if seat.id == player {
             let v1::Seat { left, joined_late, replaced, .. } = *seat;
             *seat = v1::Seat { left, joined_late, replaced, ..v1::Seat::default() };
         }
+    }
+    if !is_word {
+        scrub_mentions(game, player);
+    }
+}
+
+/// Whether the id is also a role, or the name of an attribute, on which others' results depend.
+fn is_word_of_the_game(game: &v1::Match, player: &str) -> bool {
+    roster::seats(game).any(|(_, seat)| {
+        let mut objects = seat.attributes.iter().chain(&seat.properties);
+        roster::role(seat).is_some_and(|role| mentions(role, player).next().is_some())
+            || (seat.id == player && objects.any(|object| object.fields.contains_key(player)))
+    })
+}
+
+fn scrub_mentions(game: &mut v1::Match, player: &str) {
+    for seat in game.teams.iter_mut().flat_map(|team| &mut team.players) {
         for object in seat.attributes.iter_mut().chain(&mut seat.properties) {
             scrub_object(object, player);
         }
@@ -47,8 +67,12 @@ fn scrub_value(value: &mut Value, player: &str) {
     }
 }
 
+/// `wait.gap` names the player `gap`, and `rating_gap` does not.
 fn drop_keys<T>(map: &mut BTreeMap<String, T>, player: &str) {
-    map.retain(|key, _| mentions(key, player).next().is_none());
+    let is_apart = |key: &str, start: usize| {
+        !key[..start].ends_with('_') && !key[start + player.len()..].starts_with('_')
+    };
+    map.retain(|key, _| !mentions(key, player).any(|start| is_apart(key, start)));
 }
 
 pub(crate) fn scrub_text(text: &mut String, player: &str) {

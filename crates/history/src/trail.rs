@@ -101,7 +101,9 @@ impl Database {
         self.save_events(session, &batch.tickets, &erased).await?;
         // Last, because a result for one of these waits from here until the commit.
         let mut matches = batch.matches.clone();
-        matches.iter_mut().for_each(|played| erased.scrub(&mut played.game));
+        for played in &mut matches {
+            self.scrub_erased(session, &erased, &mut played.game).await?;
+        }
         self.save_matches(session, &matches).await
     }
 

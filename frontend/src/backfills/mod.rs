@@ -13,16 +13,25 @@ use prost::Message;
 use prost_types::Struct;
 use tonic::{Request, Response, Status};
 
+use crate::{history::History, tokens::admit_to_match};
+
 /// How often an opening starts over because the roster changed between its read and its write.
 const ATTEMPTS: usize = 32;
 
-pub(crate) fn serve(services: Services, store: &Store, catalog: &Catalog) -> Services {
-    services.with(BackfillsServer::new(Handler { store: store.clone(), catalog: catalog.clone() }))
+pub(crate) fn serve(
+    services: Services,
+    store: &Store,
+    catalog: &Catalog,
+    history: &History,
+) -> Services {
+    let (store, catalog, history) = (store.clone(), catalog.clone(), history.clone());
+    services.with(BackfillsServer::new(Handler { store, catalog, history }))
 }
 
 struct Handler {
     store: Store,
     catalog: Catalog,
+    history: History,
 }
 
 type Reply = Result<Response<v1::Backfill>, Status>;
@@ -89,6 +98,7 @@ fn view(Running { record, roster, opening }: Running) -> v1::Backfill {
 #[tonic::async_trait]
 impl Backfills for Handler {
     async fn open_backfill(&self, request: Request<v1::OpenBackfillRequest>) -> Reply {
+        admit_to_match(&request, &request.get_ref().id)?;
         let request = request.into_inner();
         let id = Id::from(request.id.as_str());
         for _ in 0..ATTEMPTS {
@@ -107,17 +117,24 @@ impl Backfills for Handler {
             let traits = Traits::decode(&*running.record.traits).map_err(unreadable)?;
             let new = request::opening(&request, running, traits, queue.rating_attribute());
             if self.store.open_seats(new.or_status()?).await.or_status()? {
-                return self.show(&id).await;
+                let running = self.read(&id).await?;
+                if seats_of(&running.roster).any(|(_, seat)| seat.left) {
+                    let region = running.record.region.to_string();
+                    self.history.note_leavers(v1::Match { region, ..running.roster.clone() });
+                }
+                return Ok(Response::new(view(running)));
             }
         }
         Err(Status::aborted(format!("match {id} is being changed by many at once; try again")))
     }
 
     async fn get_backfill(&self, request: Request<v1::GetBackfillRequest>) -> Reply {
+        admit_to_match(&request, &request.get_ref().id)?;
         self.show(&request.into_inner().id.into()).await
     }
 
     async fn close_backfill(&self, request: Request<v1::CloseBackfillRequest>) -> Reply {
+        admit_to_match(&request, &request.get_ref().id)?;
         let id = Id::from(request.into_inner().id);
         self.store.close_seats(id.clone()).await.or_status()?;
         self.show(&id).await

@@ -68,11 +68,18 @@ fn named_seats(
     roster: &v1::Match,
 ) -> Result<Vec<SeatIndex>, Invalid> {
     let (bots, players): (Vec<_>, Vec<_>) = seats_of(roster).partition(|(_, seat)| seat.bot);
-    let players: BTreeMap<&str, _> = players.iter().map(|(at, seat)| (&*seat.id, *at)).collect();
+    let (erased, named): (Vec<_>, Vec<_>) = players.iter().partition(|(_, it)| it.id.is_empty());
+    let named: BTreeMap<&str, _> = named.iter().map(|(at, seat)| (&*seat.id, *at)).collect();
+    // The game server still knows a player who was erased. Of several, nothing tells which it means.
+    let mut only_erased = erased.first().filter(|_| erased.len() == 1).map(|(at, _)| *at);
     let leavers = request.leavers.iter().enumerate().map(|(place, id)| {
-        players.get(id.as_str()).copied().ok_or_else(|| {
-            let problem = format!("{} is not a player of this match", Invalid::quote(id));
-            Invalid::new(format!("leavers[{place}]"), problem + "; GetMatch lists them")
+        named.get(id.as_str()).copied().or_else(|| only_erased.take()).ok_or_else(|| {
+            let advice = match erased.len() {
+                0 | 1 => "GetMatch lists them",
+                _ => "name the seat of an erased one in `seats`",
+            };
+            let problem = format!("{} is not a player of this match; {advice}", Invalid::quote(id));
+            Invalid::new(format!("leavers[{place}]"), problem)
         })
     });
     let positions = request.seats.iter().enumerate().map(|(place, at)| {

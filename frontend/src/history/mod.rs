@@ -7,20 +7,19 @@ mod rate;
 mod recorder;
 mod remembered;
 mod service;
+mod upkeep;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use matchwright_history::{Database, Error, Lease, Turn};
-use matchwright_proto::v1::{self, history_server::HistoryServer};
-use matchwright_service::{CancellationToken, Config, DEFAULT_TENANT, Services, catalog::Catalog};
+use matchwright_history::{Batch, Database, Error, PlayedMatch};
+use matchwright_proto::v1;
+use matchwright_service::{CancellationToken, Config, catalog::Catalog};
 use matchwright_store::Store;
+use parking_lot::Mutex;
 use tonic::Status;
+pub(crate) use upkeep::open_database;
 
 use self::{clock::StoreClock, recorder::Recorder, remembered::Remembered};
-
-/// How often old history is looked for, and how long one frontend has that job to itself.
-const EXPIRY_INTERVAL: Duration = Duration::from_mins(10);
-const EXPIRY_LEASE: Duration = Duration::from_hours(1);
 
 #[derive(Clone)]
 pub(crate) struct History {
@@ -32,38 +31,33 @@ pub(crate) struct History {
     /// How long the store keeps a match.
     match_retention: Duration,
     recorder_done: CancellationToken,
+    /// The queues of which the log has said that they seem to lack their rating model.
+    suspect_queues: Arc<Mutex<HashSet<String>>>,
 }
 
 impl History {
     pub(crate) async fn start(
         config: &Config,
+        database: Database,
         store: &Store,
         catalog: &Catalog,
         shutdown: &CancellationToken,
-    ) -> anyhow::Result<Self> {
-        if config.history.url.is_none() && config.data_dir.is_none() {
-            tracing::warn!(
-                "ratings and history are in a temporary file that ends with this process; \
-                 to keep them, give --data-dir or set history.url"
-            );
-        }
+    ) -> Self {
         let history = Self {
-            database: Database::open(config, DEFAULT_TENANT).await?,
+            database,
             store: store.clone(),
             catalog: catalog.clone(),
             clock: StoreClock::default(),
             remembered: Arc::default(),
             match_retention: config.store.match_retention,
             recorder_done: CancellationToken::new(),
+            suspect_queues: Arc::default(),
         };
         let recorder = Recorder::start(history.clone(), config.redis.as_ref()).await;
         tokio::spawn(recorder.run(shutdown.clone()));
-        tokio::spawn(history.clone().keep_expiring(shutdown.clone()));
-        Ok(history)
-    }
-
-    pub(crate) fn serve(&self, services: Services) -> Services {
-        services.with(HistoryServer::new(self.clone()))
+        let forgetting = keep_forgetting(history.remembered.clone());
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned(forgetting));
+        history
     }
 
     /// A match that the store no longer has.
@@ -71,40 +65,30 @@ impl History {
         self.database.past_match(id).await.map_err(status)
     }
 
+    /// Keeps who has left, for a result that comes after the store has dropped the match. The store's
+    /// log does not tell the recorder of it. Returns at once, as no backfill waits for the database.
+    pub(crate) fn note_leavers(&self, game: v1::Match) {
+        let (database, queue) = (self.database.clone(), self.catalog.known(&game.queue));
+        let batch = Batch { tickets: Vec::new(), matches: vec![PlayedMatch::new(game, queue)] };
+        if !database.is_away() {
+            tokio::spawn(async move { database.record(&batch, None).await });
+        }
+    }
+
     /// Returns once what it had yet to write is written, after shutdown has begun.
     pub(crate) async fn stopped(&self) {
         self.recorder_done.cancelled().await;
     }
+}
 
-    async fn keep_expiring(self, shutdown: CancellationToken) {
-        let lease = Lease::new("expiry", EXPIRY_LEASE);
-        let forever = async {
-            loop {
-                // An outage has been logged already.
-                if let Err(error) = self.expire(&lease).await
-                    && !matches!(error, Error::Unavailable(_))
-                {
-                    tracing::error!(%error, "old history cannot be removed");
-                }
-                self.remembered.forget_old();
-                tokio::time::sleep(EXPIRY_INTERVAL).await;
-            }
-        };
-        shutdown.run_until_cancelled(forever).await;
-    }
-
-    async fn expire(&self, lease: &Lease) -> Result<(), Error> {
-        let Ok(now) = self.store.now().await else { return Ok(()) };
-        if self.database.take_turn(lease, now).await? == Turn::Theirs {
-            return Ok(());
-        }
-        let outcome = self.database.expire(now).await;
-        self.database.give_up_turn(lease).await?;
-        outcome
+async fn keep_forgetting(remembered: Arc<Remembered>) {
+    loop {
+        tokio::time::sleep(upkeep::EXPIRY_INTERVAL).await;
+        remembered.forget_old();
     }
 }
 
-fn status(error: Error) -> Status {
+pub(crate) fn status(error: Error) -> Status {
     let message = error.to_string();
     match error {
         // The operator can mend it while the caller retries, and a result must not be given up.

@@ -6,17 +6,19 @@ use matchwright_service::OrStatus;
 use matchwright_store::{Answer, Error, TicketRecord};
 use tonic::Status;
 
-use crate::refusals;
+use crate::{refusals, tokens::Voice};
 
 /// The ticket after `record` has put the answer to the store. A repeat succeeds, so that a client
 /// whose reply was lost can simply try again.
 pub(super) async fn give<F>(
-    answer: v1::ReadyCheckAnswer,
+    voice: &Voice,
+    mut answer: v1::ReadyCheckAnswer,
     record: impl FnOnce(Id, Option<Text>) -> F,
 ) -> Result<TicketRecord, Status>
 where
     F: Future<Output = Result<Option<(Answer, TicketRecord)>, Error>>,
 {
+    voice.narrow(&mut answer.player)?;
     let player = (!answer.player.is_empty()).then(|| Text::new(&answer.player));
     match record(answer.id.as_str().into(), player).await.or_status()? {
         Some((Answer::Taken | Answer::Repeated, ticket)) => Ok(ticket),

@@ -5,10 +5,11 @@ mod writes;
 
 use std::{sync::Arc, time::Duration};
 
+use futures::{StreamExt, TryStreamExt};
 use matchwright_model::{Id, Invalid, Reader};
 use matchwright_proto::v1::{self, frontend_server::Frontend};
 use matchwright_service::{OrStatus, catalog::Catalog};
-use matchwright_store::{Counts, Store};
+use matchwright_store::{Counts, Store, TicketRecord};
 use tonic::{Request, Response, Status};
 
 use crate::{
@@ -16,6 +17,7 @@ use crate::{
     latency::Latency,
     refusals,
     status::{Statuses, Updates},
+    tokens::{Voice, admit_to_match, admit_to_ticket},
     views,
 };
 
@@ -36,6 +38,12 @@ fn checked_wait(wait: Option<prost_types::Duration>) -> Result<Duration, Invalid
     wait.ok_or_else(|| Invalid::new("wait", "must be from 0s to 60s; ask again to wait longer"))
 }
 
+impl Native {
+    async fn show(&self, voice: &Voice, stored: &TicketRecord) -> Reply<v1::Ticket> {
+        Ok(Response::new(voice.censor(self.statuses.show(stored).await?)))
+    }
+}
+
 #[tonic::async_trait]
 impl Frontend for Native {
     type WatchTicketStream = Updates;
@@ -54,9 +62,11 @@ impl Frontend for Native {
     }
 
     async fn get_ticket(&self, request: Request<v1::GetTicketRequest>) -> Reply<v1::Ticket> {
+        let voice = admit_to_ticket(&request, &request.get_ref().id)?;
         let request = request.into_inner();
         let wait = checked_wait(request.wait).or_status()?;
-        self.statuses.await_news(&request.id.into(), wait).await.map(Response::new)
+        let ticket = self.statuses.await_news(&request.id.into(), wait).await?;
+        Ok(Response::new(voice.censor(ticket)))
     }
 
     async fn update_ticket(&self, request: Request<v1::UpdateTicketRequest>) -> Reply<v1::Ticket> {
@@ -65,31 +75,39 @@ impl Frontend for Native {
     }
 
     async fn watch_ticket(&self, request: Request<v1::WatchTicketRequest>) -> Reply<Updates> {
-        self.statuses.clone().follow(request.into_inner().id.into()).await.map(Response::new)
+        let voice = admit_to_ticket(&request, &request.get_ref().id)?;
+        let updates = self.statuses.clone().follow(request.into_inner().id.into()).await?;
+        Ok(Response::new(updates.map_ok(move |ticket| voice.censor(ticket)).boxed()))
     }
 
     async fn accept_match(&self, request: Request<v1::ReadyCheckAnswer>) -> Reply<v1::Ticket> {
+        let voice = admit_to_ticket(&request, &request.get_ref().id)?;
         let accept = |id, player| self.store.accept_match(id, player);
-        let stored = answers::give(request.into_inner(), accept).await?;
-        self.statuses.show(&stored).await.map(Response::new)
+        self.show(&voice, &answers::give(&voice, request.into_inner(), accept).await?).await
     }
 
     async fn decline_match(&self, request: Request<v1::ReadyCheckAnswer>) -> Reply<v1::Ticket> {
+        let voice = admit_to_ticket(&request, &request.get_ref().id)?;
         let decline = |id, player| self.store.decline_match(id, player);
-        let stored = answers::give(request.into_inner(), decline).await?;
-        self.statuses.show(&stored).await.map(Response::new)
+        self.show(&voice, &answers::give(&voice, request.into_inner(), decline).await?).await
     }
 
     async fn heartbeat(&self, request: Request<v1::HeartbeatRequest>) -> Reply<v1::Ticket> {
-        let stored = self.beat(request.into_inner()).await?;
-        self.statuses.show(&stored).await.map(Response::new)
+        let voice = admit_to_ticket(&request, &request.get_ref().id)?;
+        let mut request = request.into_inner();
+        voice.narrow(&mut request.player)?;
+        self.show(&voice, &self.beat(request).await?).await
     }
 
     async fn cancel_ticket(&self, request: Request<v1::CancelTicketRequest>) -> Reply<v1::Ticket> {
+        let voice = admit_to_ticket(&request, &request.get_ref().id)?;
         let id = Id::from(request.into_inner().id);
+        if let Some(player) = voice.player() {
+            // In a ready check a cancel is everyone's decline, and only this one should pay for it.
+            self.store.decline_match(id.clone(), Some(player.into())).await.or_status()?;
+        }
         let stored = self.store.cancel_ticket(id.clone()).await.or_status()?;
-        let stored = stored.ok_or_else(|| refusals::no_ticket(&id))?;
-        self.statuses.show(&stored).await.map(Response::new)
+        self.show(&voice, &stored.ok_or_else(|| refusals::no_ticket(&id))?).await
     }
 
     async fn count_tickets(&self, _: Request<v1::CountTicketsRequest>) -> Reply<v1::TicketCounts> {
@@ -125,6 +143,7 @@ impl Frontend for Native {
     }
 
     async fn get_match(&self, request: Request<v1::GetMatchRequest>) -> Reply<v1::Match> {
+        admit_to_match(&request, &request.get_ref().id)?;
         let id = Id::from(request.into_inner().id);
         let found = match self.store.assigned_match(id.clone()).await.or_status()? {
             Some(stored) => Some(views::native_match(stored, Reader::GameServer)?),

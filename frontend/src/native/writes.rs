@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use matchwright_model::{Id, Invalid, QUEUE_ARGUMENT, Ticket, limits};
 use matchwright_proto::v1;
-use matchwright_service::{OrStatus, config::QueueConfig};
+use matchwright_service::{OrStatus, config::QueueConfig, quota::store_refusal};
 use matchwright_store::{Beat, Created, NewTicket, State, TicketRecord};
 use tonic::Status;
 
@@ -40,6 +40,7 @@ impl Native {
             Created::Repeated(first) => Ok(first),
             Created::PlayerBusy { player, ticket } => Err(refusals::player_busy(&player, &ticket)),
             Created::Cooling { player, left } => Err(refusals::cooling(&player, left)),
+            Created::OverQuota(excess) => Err(store_refusal(excess)),
         }
     }
 

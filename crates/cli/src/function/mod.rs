@@ -37,7 +37,7 @@ pub(crate) enum Command {
 
     Recordings(recordings::Args),
 
-    Replay(replay::Args),
+    Replay(Box<replay::Args>),
 }
 
 pub(crate) fn main(command: Command) -> ExitCode {

@@ -1,21 +1,17 @@
 //! Where the ratings are: behind a frontend, or in a database that this process opens.
 
-use std::{error::Error as _, path::PathBuf, time::Duration};
+use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::bail;
 use matchwright_history::{Database, Error};
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, history_client::HistoryClient};
 use matchwright_service::{Config, DEFAULT_TENANT, config::Sources};
-use tonic::{
-    Code, Response, Status,
-    transport::{Channel, Endpoint},
+
+use crate::{
+    connection::{Connection, Credentials, Peer, TenantChoice, frontend_address},
+    reply::Failed,
 };
-
-use crate::reply::Failed;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -41,12 +37,18 @@ pub(super) struct Place {
     /// Set one config key, as in --set history.url=postgres://...; may be repeated
     #[arg(long, value_name = "KEY=VALUE", global = true, display_order = 93)]
     set: Vec<String>,
+
+    #[command(flatten)]
+    credentials: Credentials,
+
+    #[command(flatten)]
+    tenant: TenantChoice,
 }
 
 impl Place {
     pub(super) fn config(&self) -> anyhow::Result<Config> {
         let sources = Sources::of_process(self.config.as_deref(), &self.set);
-        Ok(sources.flag("--data-dir", "data_dir", self.data_dir.as_deref()).resolve()?)
+        self.credentials.resolve(sources.flag("--data-dir", "data_dir", self.data_dir.as_deref()))
     }
 
     /// Refuses to go on without a place that outlives this command.
@@ -62,21 +64,31 @@ impl Place {
 
     pub(super) async fn open(&self, config: &Config) -> anyhow::Result<Target> {
         self.check(config)?;
+        let tenant = self.tenant.name()?;
         let Some(given) = &self.frontend else {
-            let database = Database::open(config, DEFAULT_TENANT).await.map_err(refusal)?;
-            return Ok(Target::Database(database));
+            let database = Database::open(config, &whose_rows(config, tenant)?).await;
+            return Ok(Target::Database(database.map_err(refusal)?));
         };
-        let url = if given.contains("://") { given.clone() } else { format!("http://{given}") };
-        let endpoint = Endpoint::from_shared(url.clone())
-            .context("--frontend must be a URL, as in http://127.0.0.1:50504")?;
-        let channel =
-            endpoint.connect_timeout(CONNECT_TIMEOUT).timeout(CALL_TIMEOUT).connect_lazy();
-        Ok(Target::Frontend(HistoryClient::new(channel), url))
+        let address = frontend_address(given)?;
+        Ok(Target::Frontend(self.credentials.connect(config, Peer::FRONTEND, &address, tenant)?))
+    }
+}
+
+/// No key says whose rows are meant here, and a wrong guess would write where nobody reads.
+fn whose_rows(config: &Config, named: Option<String>) -> anyhow::Result<String> {
+    let anonymous = config.auth.anonymous_tenant.as_deref();
+    let keyless = anonymous.or((!config.has_keys()).then_some(DEFAULT_TENANT));
+    let known = Vec::from_iter(config.tenants.keys().take(20).map(String::as_str)).join(", ");
+    match named.as_deref().or(keyless) {
+        Some(name) if Some(name) == keyless || known.is_empty() => Ok(name.into()),
+        Some(name) if config.tenants.contains_key(name) => Ok(name.into()),
+        Some(name) => bail!("the config has no tenant {name}; its tenants include {known}"),
+        None => bail!("say whose ratings these are with --tenant; the tenants include {known}"),
     }
 }
 
 pub(super) enum Target {
-    Frontend(HistoryClient<Channel>, String),
+    Frontend(Connection),
     Database(Database),
 }
 
@@ -86,7 +98,11 @@ impl Target {
         request: v1::ImportRatingsRequest,
     ) -> anyhow::Result<v1::ImportRatingsResponse> {
         match self {
-            Self::Frontend(client, url) => answer(client.import_ratings(request).await, url),
+            Self::Frontend(frontend) => {
+                frontend
+                    .call_on(HistoryClient::new, async |it| it.import_ratings(request).await)
+                    .await
+            }
             // There is no store to ask here, and this time only starts a player's idle periods.
             Self::Database(it) => it.import(&request, Time::system()).await.map_err(refusal),
         }
@@ -97,7 +113,11 @@ impl Target {
         request: v1::GetPlayerHistoryRequest,
     ) -> anyhow::Result<v1::PlayerHistory> {
         match self {
-            Self::Frontend(client, url) => answer(client.get_player_history(request).await, url),
+            Self::Frontend(frontend) => {
+                frontend
+                    .call_on(HistoryClient::new, async |it| it.get_player_history(request).await)
+                    .await
+            }
             Self::Database(it) => it.player_history(&request).await.map_err(refusal),
         }
     }
@@ -114,18 +134,4 @@ fn refusal(error: Error) -> anyhow::Error {
         Error::Unavailable(_) | Error::Failed(_) => Failed(error.to_string()).into(),
         other => other.into(),
     }
-}
-
-fn answer<T>(reply: Result<Response<T>, Status>, url: &str) -> anyhow::Result<T> {
-    const PORT: &str = "--frontend takes a frontend's gRPC port, which is 50504 by default";
-    reply.map(Response::into_inner).map_err(|status| {
-        let cause = std::iter::successors(status.source(), |&error| error.source()).last();
-        let message = match (status.code(), cause) {
-            (_, Some(cause)) => format!("no answer came from {url} ({cause}); {PORT}"),
-            (Code::InvalidArgument, _) => return anyhow!("{}", status.message()),
-            (Code::Unavailable, _) => status.message().into(),
-            _ => format!("{url} answered: {}; {PORT}", status.message()),
-        };
-        Failed(message).into()
-    })
 }

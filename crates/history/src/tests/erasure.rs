@@ -4,6 +4,10 @@ on_both_databases!(
     an_erased_player_is_nowhere_and_opponents_keep_their_ratings,
     what_was_on_its_way_does_not_bring_them_back,
     a_long_history_goes_whole,
+    an_id_that_is_a_word_of_the_game_takes_only_its_seat,
+    a_reason_cannot_name_whom_the_roster_has_lost,
+    one_who_joins_after_their_erasure_is_rated,
+    a_leaver_stays_one_whichever_roster_is_written_last,
 );
 
 /// A match that names `zed-7` wherever it can.
@@ -73,6 +77,49 @@ async fn what_was_on_its_way_does_not_bring_them_back(rig: Rig) {
 
     rig.report(&later(duel("new", "zed-7", "cat"), 2 * DAY), ranks(&[1, 2])).await.unwrap();
     assert_eq!(rig.duel("zed-7").await, Some((1220.0, 1)));
+}
+
+async fn an_id_that_is_a_word_of_the_game_takes_only_its_seat(rig: Rig) {
+    for player in ["tank", "rating", "gap"] {
+        let mut game = duel(player, player, "bob");
+        game.teams[1].players[0].properties = object(json!({"role": "tank"}));
+        let numbers = [("rating_gap".into(), 4.0)].into();
+        game.explanation = Some(v1::Explanation { numbers, notes: vec![] });
+        rig.record(vec![], &[&game]).await;
+        rig.database.erase(player, START).await.unwrap();
+        game.teams[0].players[0] = v1::Seat::default();
+        assert_eq!(rig.database.past_match(player).await, Ok(Some(game)));
+    }
+}
+
+async fn a_reason_cannot_name_whom_the_roster_has_lost(rig: Rig) {
+    let mut game = duel("voided", "zed-7", "bob");
+    scrub(&mut game, "zed-7");
+    let voided = rig.report(&game, Report::Void { reason: "zed-7 cheated".into() }).await.unwrap();
+    assert!(voided.voided && !rig.everything().await.contains("zed-7"));
+}
+
+async fn one_who_joins_after_their_erasure_is_rated(rig: Rig) {
+    let mut joined = game("joined", "duel", &[&["ann", "before", "back"], &["bob"]]);
+    let mut tickets = Vec::new();
+    for (seat, queued) in joined.teams[0].players[1..].iter_mut().zip([START, START + 2 * DAY]) {
+        seat.joined_late = true;
+        rig.database.erase(&seat.id, START + DAY).await.unwrap();
+        tickets
+            .push(TicketNews { create_time: queued, ..ticket(&seat.ticket_id, &[&seat.id], &[]) });
+    }
+    rig.record(tickets, &[&joined]).await;
+    let changes = rig.report(&joined, ranks(&[1, 2])).await.unwrap().changes;
+    assert_eq!(Vec::from_iter(changes.iter().map(|it| &it.player)), ["ann", "back", "bob"]);
+}
+
+async fn a_leaver_stays_one_whichever_roster_is_written_last(rig: Rig) {
+    let (whole, mut left) = (duel("m", "ann", "bob"), duel("m", "ann", "bob"));
+    left.teams[0].players[0].left = true;
+    for roster in [&whole, &left, &whole] {
+        rig.record(vec![], &[roster]).await;
+    }
+    assert_eq!(rig.database.past_match("m").await, Ok(Some(left)));
 }
 
 async fn a_long_history_goes_whole(rig: Rig) {

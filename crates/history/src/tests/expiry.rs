@@ -28,6 +28,7 @@ async fn each_table_goes_in_its_time_and_is_archived_first(mut rig: Rig) {
     assert!(matches!(again, Err(Error::NotFound(_))));
     assert_eq!(rig.duel("ann").await, Some((1220.0, 1)));
 
+    let archive = archive.join("default");
     let files =
         fs::read_dir(&archive).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
     let mut names = Vec::from_iter(files.map(|name| name.replace(".jsonl.gz", "")));

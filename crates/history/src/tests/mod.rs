@@ -3,6 +3,7 @@
 mod erasure;
 mod expiry;
 mod operations;
+mod purge;
 mod results;
 mod trail;
 

@@ -17,9 +17,10 @@ use matchwright_model::Time;
 use super::{FORMAT, Place, ShelfTable, Swap, token};
 use crate::Error;
 
-const PLACES: [Place; 4] = [
+const PLACES: [Place; 5] = [
     Place::Entry(ShelfTable::Functions),
     Place::Entry(ShelfTable::Queues),
+    Place::Entry(ShelfTable::Audit),
     Place::Note,
     Place::Blob,
 ];
@@ -133,6 +134,10 @@ impl Folder {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn purge(&self) -> io::Result<()> {
+        unless_absent(fs::remove_dir_all(&self.0)).map(drop)
     }
 
     fn of(&self, place: Place) -> PathBuf {

@@ -70,6 +70,10 @@ impl Memory {
         self.0.lock().items.remove(&(Place::Blob, name));
     }
 
+    pub(super) fn purge(&self) {
+        *self.0.lock() = Contents::default();
+    }
+
     pub(super) fn tidy(&self) {
         self.0.lock().items.retain(|_, item| item.unexpired().is_some());
     }

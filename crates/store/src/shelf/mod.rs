@@ -1,5 +1,5 @@
-//! What studios store, and what their functions leave behind: modules, applied queues, logs and
-//! recordings. It is apart from the tickets, so that nothing here waits in their batches.
+//! What studios store, and what their functions leave behind: modules, applied queues, logs,
+//! recordings and the audit list. It is apart from the tickets, so that nothing here waits in their batches.
 //!
 //! The shelf holds three kinds of thing, all opaque to it:
 //! - *entries* last until they are removed, and can be listed and watched by table;
@@ -40,6 +40,7 @@ enum Engine {
 pub enum ShelfTable {
     Functions,
     Queues,
+    Audit,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,6 +55,7 @@ impl Place {
         match self {
             Self::Entry(ShelfTable::Functions) => "functions",
             Self::Entry(ShelfTable::Queues) => "queues",
+            Self::Entry(ShelfTable::Audit) => "audit",
             Self::Note => "notes",
             Self::Blob => "blobs",
         }
@@ -135,6 +137,16 @@ impl Shelf {
         on_engine!(self, swap(swap))
     }
 
+    /// Rewrites an entry. `edit` is called again if another writer comes between.
+    pub async fn edit_entry(
+        &self,
+        table: ShelfTable,
+        name: &str,
+        mut edit: impl FnMut(Option<Bytes>) -> Result<Bytes, Error>,
+    ) -> Result<(), Error> {
+        self.edit(Place::Entry(table), name, None, |old| edit(old).map(Some)).await
+    }
+
     pub async fn note(&self, name: &str) -> Result<Option<Bytes>, Error> {
         self.get(Place::Note, name.into()).await
     }
@@ -147,16 +159,8 @@ impl Shelf {
         life: Duration,
         mut edit: impl FnMut(Option<&[u8]>) -> Option<Vec<u8>>,
     ) -> Result<(), Error> {
-        for attempt in 1..=ATTEMPTS {
-            let old = self.note(name).await?;
-            let new = edit(old.as_deref()).map(Bytes::from);
-            let swap = Swap { place: Place::Note, name: name.into(), old, new, life: Some(life) };
-            if on_engine!(self, swap(swap))? {
-                return Ok(());
-            }
-            tokio::time::sleep(Duration::from_millis(rand::random_range(0..=attempt))).await;
-        }
-        Err(Error::Unavailable(format!("too many servers are writing {name} at once")))
+        let edit = |old: Option<Bytes>| Ok(edit(old.as_deref()).map(Bytes::from));
+        self.edit(Place::Note, name, Some(life), edit).await
     }
 
     pub async fn blob(&self, name: &str) -> Result<Option<Bytes>, Error> {
@@ -182,6 +186,29 @@ impl Shelf {
     /// Frees the room of what has expired, which no read returns in any case.
     pub async fn tidy(&self) -> Result<(), Error> {
         on_engine!(self, tidy())
+    }
+
+    /// Removes everything.
+    pub async fn purge(&self) -> Result<(), Error> {
+        on_engine!(self, purge())
+    }
+
+    async fn edit(
+        &self,
+        place: Place,
+        name: &str,
+        life: Option<Duration>,
+        mut edit: impl FnMut(Option<Bytes>) -> Result<Option<Bytes>, Error>,
+    ) -> Result<(), Error> {
+        for attempt in 1..=ATTEMPTS {
+            let old = self.get(place, name.into()).await?;
+            let swap = Swap { place, name: name.into(), new: edit(old.clone())?, old, life };
+            if on_engine!(self, swap(swap))? {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(rand::random_range(0..=attempt))).await;
+        }
+        Err(Error::Unavailable(format!("too many servers are writing {name} at once")))
     }
 
     async fn get(&self, place: Place, name: String) -> Result<Option<Bytes>, Error> {

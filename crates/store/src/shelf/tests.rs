@@ -16,7 +16,7 @@ const HOUR: Duration = Duration::from_secs(60 * 60);
 enum Home {
     Memory(Shelf),
     Folder(TempDir),
-    Redis(RedisServer),
+    Redis(Box<RedisServer>),
 }
 
 impl Home {
@@ -49,7 +49,7 @@ macro_rules! on_every_engine {
             #[tokio::test]
             #[ignore = "needs redis-server"]
             async fn redis() {
-                super::$name(Home::Redis(RedisServer::start())).await;
+                super::$name(Home::Redis(RedisServer::start().into())).await;
             }
         })*
     };
@@ -62,6 +62,7 @@ on_every_engine!(
     blobs_come_back_whole,
     notes_and_blobs_expire,
     tenants_see_nothing_of_each_other,
+    a_purge_empties_one_shelf,
 );
 
 fn some(text: &str) -> Option<Bytes> {
@@ -174,6 +175,28 @@ async fn tenants_see_nothing_of_each_other(home: Home) {
         assert_eq!(keys, expected.map(|key| format!("mw:1:{{a}}:shelf:{key}")));
         assert_eq!(redis.command::<i64>(&["TTL", &keys[0]]), -1);
     }
+}
+
+async fn a_purge_empties_one_shelf(home: Home) {
+    let (ours, theirs) = (home.open("a"), home.open("ab"));
+    for shelf in [&ours, &theirs] {
+        shelf.edit_entry(Queues, "x", |_| Ok("1".into())).await.unwrap();
+        shelf.edit_note("x", HOUR, |_| Some(b"1".into())).await.unwrap();
+        shelf.put_blob("x", "1".into(), None).await.unwrap();
+    }
+    for _ in 0..2 {
+        ours.purge().await.unwrap();
+    }
+    match &home {
+        Home::Memory(_) => {}
+        Home::Folder(folder) => assert!(!folder.path().join("shelf/1/a").exists()),
+        Home::Redis(redis) => assert_eq!(redis.command::<Vec<String>>(&["KEYS", "*{a}*"]), [""; 0]),
+    }
+    for (shelf, left) in [(&ours, None), (&theirs, some("1"))] {
+        let held = [shelf.entry(Queues, "x").await, shelf.note("x").await, shelf.blob("x").await];
+        assert_eq!(held.map(Result::unwrap), [(); 3].map(|()| left.clone()));
+    }
+    assert!(ours.swap_entry(Queues, "x", None, some("2")).await.unwrap());
 }
 
 #[tokio::test]

@@ -1,0 +1,204 @@
+//! A command's line to a server: its key, its tenant, TLS, and what to say when a call fails.
+
+use std::{env, error::Error, time::Duration};
+
+use anyhow::{Context, anyhow};
+use matchwright_service::{
+    Config,
+    auth::TENANT_HEADER,
+    config::{Address, Sources, check_name},
+    tls,
+};
+use tonic::{
+    Code, Request, Response, Status,
+    metadata::AsciiMetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::Channel,
+};
+
+use crate::reply::Failed;
+
+/// Not `MATCHWRIGHT_`, with which every variable is a config key.
+const KEY_VARIABLE: &str = "MW_KEY";
+const TENANT_VARIABLE: &str = "MW_TENANT";
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// A call may wait minutes for a large module to compile, so pings tell whether anyone is there.
+const PING_INTERVAL: Duration = Duration::from_secs(10);
+const CALL_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(crate) struct Credentials {
+    /// Your key. The variable keeps it out of the list of processes [default: $MW_KEY]
+    #[arg(long, value_name = "KEY", global = true, display_order = 102)]
+    key: Option<String>,
+
+    /// PEM certificates to trust for https [default: $MATCHWRIGHT_TLS__CA, or the system's]
+    #[arg(long, value_name = "FILE", global = true, display_order = 104)]
+    ca: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(crate) struct TenantChoice {
+    /// Whose data, for an operator's key. A tenant's own key needs none [default: $MW_TENANT]
+    #[arg(long, value_name = "NAME", global = true, display_order = 103)]
+    tenant: Option<String>,
+}
+
+fn given(flag: Option<&String>, variable: &str) -> Option<String> {
+    let text = flag.cloned().or_else(|| Some(env::var_os(variable)?.display().to_string()))?;
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+impl TenantChoice {
+    pub(crate) fn name(&self) -> anyhow::Result<Option<String>> {
+        let name = given(self.tenant.as_ref(), TENANT_VARIABLE);
+        let checked = name.iter().try_for_each(|name| check_name(name));
+        checked.map_err(|problem| anyhow!("--tenant or {TENANT_VARIABLE}: {problem}"))?;
+        Ok(name)
+    }
+}
+
+impl Credentials {
+    pub(crate) fn resolve(&self, sources: Sources) -> anyhow::Result<Config> {
+        Ok(sources.flag("--ca", "tls.ca", self.ca.as_deref()).resolve()?)
+    }
+
+    /// Nothing is dialled until the first call. Needs a Tokio runtime.
+    pub(crate) fn connect(
+        &self,
+        config: &Config,
+        peer: Peer,
+        address: &Address,
+        tenant: Option<String>,
+    ) -> anyhow::Result<Connection> {
+        let key = given(self.key.as_ref(), KEY_VARIABLE);
+        let bearer = key.map(|key| {
+            let value = AsciiMetadataValue::try_from(format!("Bearer {key}")).ok();
+            let mut value = value.filter(|_| key.is_ascii()).with_context(|| {
+                format!("--key or {KEY_VARIABLE} has characters that no key has; copy it again")
+            })?;
+            value.set_sensitive(true);
+            anyhow::Ok(value)
+        });
+        let tenant = tenant.map(AsciiMetadataValue::try_from).transpose()?;
+        let headers = Headers { bearer: bearer.transpose()?, tenant };
+        let channel = tls::channel(&config.tls, address, |endpoint| {
+            endpoint
+                .connect_timeout(CONNECT_TIMEOUT)
+                .http2_keep_alive_interval(PING_INTERVAL)
+                .timeout(CALL_TIMEOUT)
+        })?;
+        Ok(Connection { channel, headers, peer, url: address.url() })
+    }
+}
+
+/// The server that a command calls. Its flag has the same name.
+#[derive(Clone, Copy)]
+pub(crate) struct Peer {
+    name: &'static str,
+    default_port: u16,
+}
+
+impl Peer {
+    pub(crate) const FRONTEND: Self = Self { name: "frontend", default_port: 50504 };
+    pub(crate) const BACKEND: Self = Self { name: "backend", default_port: 50505 };
+}
+
+pub(crate) fn frontend_address(given: &str) -> anyhow::Result<Address> {
+    let url = if given.contains("://") { given.into() } else { format!("http://{given}") };
+    Address::from_url(&url).context("--frontend must be a URL, as in http://127.0.0.1:50504")
+}
+
+#[derive(Clone)]
+pub(crate) struct Headers {
+    bearer: Option<AsciiMetadataValue>,
+    tenant: Option<AsciiMetadataValue>,
+}
+
+impl Interceptor for Headers {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        for (name, value) in [("authorization", &self.bearer), (TENANT_HEADER, &self.tenant)] {
+            if let Some(value) = value {
+                request.metadata_mut().insert(name, value.clone());
+            }
+        }
+        Ok(request)
+    }
+}
+
+/// What a generated client is made from.
+pub(crate) type Line = InterceptedService<Channel, Headers>;
+
+pub(crate) struct Connection {
+    channel: Channel,
+    headers: Headers,
+    peer: Peer,
+    url: String,
+}
+
+impl Connection {
+    /// Makes one call, on the client that `client` makes.
+    pub(crate) async fn call_on<C, T>(
+        &self,
+        client: impl FnOnce(Line) -> C,
+        call: impl AsyncFnOnce(&mut C) -> Result<Response<T>, Status>,
+    ) -> anyhow::Result<T> {
+        let mut client = client(Line::new(self.channel.clone(), self.headers.clone()));
+        call(&mut client).await.map(Response::into_inner).map_err(|status| self.explain(&status))
+    }
+
+    pub(crate) fn explain(&self, status: &Status) -> anyhow::Error {
+        let (Peer { name, default_port }, url, said) = (self.peer, &self.url, status.message());
+        let ports =
+            format!("give --{name} the {name}'s gRPC port, which is {default_port} by default");
+        let cause = std::iter::successors(status.source(), |&error| error.source()).last();
+        let content_type = status.metadata().get("content-type").and_then(|it| it.to_str().ok());
+        let is_grpc = content_type.is_none_or(|it| it.starts_with("application/grpc"));
+        // tonic's own words for a reply that is not gRPC.
+        let is_http = !is_grpc
+            || said.contains("HTTP status code")
+            || said.contains("while receiving response with status");
+        let message = match (status.code(), cause) {
+            (_, Some(cause)) if cause.to_string().contains("peer certificate") => format!(
+                "the certificate of {url} was not accepted ({cause}); \
+                 use a host name that it lists, and give its authority's with --ca FILE"
+            ),
+            (Code::Unavailable, Some(cause)) => format!(
+                "cannot reach a {name} at {url} ({cause}); \
+                 start one with `matchwright serve`, or give --{name} URL"
+            ),
+            (_, Some(cause)) => format!(
+                "no gRPC answer came from {url} ({cause}); \
+                 check that the {name} runs and whether it takes https, and {ports}"
+            ),
+            _ if is_http => format!("{url} is an HTTP port; {ports}"),
+            (Code::Unimplemented, _) => {
+                format!("{url} is another service, or an older {name}; {ports}")
+            }
+            (Code::Unavailable | Code::Internal | Code::Unknown | Code::DeadlineExceeded, _) => {
+                format!("the {name} at {url} failed: {said}")
+            }
+            (Code::Unauthenticated | Code::PermissionDenied, _) => return self.advise(status),
+            _ => return anyhow!("{said}"),
+        };
+        Failed(message).into()
+    }
+
+    fn advise(&self, status: &Status) -> anyhow::Error {
+        let (url, said) = (&self.url, status.message());
+        match (&self.headers.bearer, status.code()) {
+            (None, _) => anyhow!("{url} needs a key; set {KEY_VARIABLE}, or give --key"),
+            (Some(_), Code::Unauthenticated) => anyhow!(
+                "{url} does not know this key; check that --key or {KEY_VARIABLE} is the key and \
+                 not its hash, and that the operator's config lists it"
+            ),
+            (Some(_), _) => anyhow!(
+                "{url} refused this key: {said} (--key or {KEY_VARIABLE} chooses the key, and \
+                 --tenant or {TENANT_VARIABLE} the tenant)"
+            ),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Who changed what, and when: a bounded list on a shelf, and a line in the server's log.
+
+use bytes::Bytes;
+use matchwright_proto::v1::{AuditEvent, AuditEvents};
+use matchwright_store::{Error, Shelf, ShelfTable};
+use prost::Message;
+
+/// The list is one entry, which each change rewrites whole.
+const EVENTS_KEPT: usize = 1_000;
+const ENTRY: &str = "events";
+
+/// The entry's first byte. The rest is an `AuditEvents`.
+const FORMAT: u8 = 1;
+
+/// Notes a change that has been made, and so cannot fail: the log has it even if the shelf is away.
+pub async fn record(shelf: &Shelf, tenant: &str, event: AuditEvent) {
+    let AuditEvent { actor, subject, detail, .. } = &event;
+    let action = event.action().as_str_name();
+    tracing::info!(tenant, actor, action, subject, detail, "audit");
+    let kept = shelf.edit_entry(ShelfTable::Audit, ENTRY, |stored| {
+        let mut all = decode(stored)?;
+        all.events.truncate(EVENTS_KEPT - 1);
+        all.events.insert(0, event.clone());
+        Ok([vec![FORMAT], all.encode_to_vec()].concat().into())
+    });
+    if let Err(error) = kept.await {
+        tracing::error!(tenant, action, subject, %error, "a change is missing from the audit list");
+    }
+}
+
+/// Newest first. A `limit` of 0 is none.
+pub async fn list(shelf: &Shelf, limit: u32) -> Result<AuditEvents, Error> {
+    let mut all = decode(shelf.entry(ShelfTable::Audit, ENTRY).await?)?;
+    if limit > 0 {
+        all.events.truncate(limit as usize);
+    }
+    Ok(all)
+}
+
+fn decode(stored: Option<Bytes>) -> Result<AuditEvents, Error> {
+    let unreadable = |cause| Error::Failed(format!("the audit list cannot be read: {cause}"));
+    match stored.as_deref() {
+        None => Ok(AuditEvents::default()),
+        Some([FORMAT, events @ ..]) => {
+            AuditEvents::decode(events).map_err(|error| unreadable(error.to_string()))
+        }
+        Some(_) => Err(unreadable("it is damaged, or takes a later Matchwright".into())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn event(number: usize) -> AuditEvent {
+        AuditEvent { subject: number.to_string(), ..AuditEvent::default() }
+    }
+
+    #[tokio::test]
+    async fn the_oldest_events_make_way() {
+        let shelf = Shelf::default();
+        let full = AuditEvents { events: (0..EVENTS_KEPT).rev().map(event).collect() };
+        let stored = [vec![FORMAT], full.encode_to_vec()].concat();
+        shelf.swap_entry(ShelfTable::Audit, ENTRY, None, Some(stored.into())).await.unwrap();
+        record(&shelf, "acme", event(1_000)).await;
+        record(&shelf, "acme", event(1_001)).await;
+
+        assert_eq!(
+            list(&shelf, 0).await.unwrap().events,
+            Vec::from_iter((2..1_002).rev().map(event))
+        );
+        assert_eq!(list(&shelf, 1).await.unwrap().events, [event(1_001)]);
+    }
+
+    #[tokio::test]
+    async fn a_list_of_a_later_format_is_left_as_it_is() {
+        let (shelf, later) = (Shelf::default(), Some(Bytes::from_static(&[2, 0])));
+        shelf.swap_entry(ShelfTable::Audit, ENTRY, None, later.clone()).await.unwrap();
+        record(&shelf, "acme", event(0)).await;
+        assert_eq!(shelf.entry(ShelfTable::Audit, ENTRY).await.unwrap(), later);
+        assert!(list(&shelf, 0).await.unwrap_err().to_string().contains("later Matchwright"));
+    }
+}

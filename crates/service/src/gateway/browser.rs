@@ -1,0 +1,68 @@
+//! What a web page needs to use a token: a place for it in the URL, since `EventSource` cannot set
+//! a header, and leave to call from another origin. A key gets neither.
+
+use axum::response::{IntoResponse, Response};
+use http::{HeaderValue, Method, StatusCode, Uri, header, request::Parts};
+use tonic::Status;
+
+use super::routes::RouteTable;
+use crate::auth::token::{is_token, is_token_call};
+
+const PARAMETER: &str = "access_token=";
+
+/// Moves a token from the query to the authorization header.
+pub(super) fn lift_token(head: &mut Parts) -> Result<(), Status> {
+    let Some(query) = head.uri.query().filter(|query| query.contains(PARAMETER)) else {
+        return Ok(());
+    };
+    let mut others = Vec::new();
+    for pair in query.split('&') {
+        let Some(token) = pair.strip_prefix(PARAMETER) else {
+            others.push(pair);
+            continue;
+        };
+        let bearer = HeaderValue::try_from(format!("Bearer {token}")).ok();
+        let bearer = bearer.filter(|_| is_token(token)).ok_or_else(|| {
+            Status::unauthenticated(
+                "access_token takes only a token, since URLs end up in logs; \
+                 send a key in the header `authorization: Bearer KEY`",
+            )
+        })?;
+        let count = head.headers.get_all(header::AUTHORIZATION).iter().count();
+        if count > 0 {
+            return Err(Status::unauthenticated("give one token, in access_token or in a header"));
+        }
+        head.headers.insert(header::AUTHORIZATION, bearer);
+    }
+    let rest = Uri::try_from(format!("{}?{}", head.uri.path(), others.join("&")));
+    head.uri = rest.map_err(|_| Status::invalid_argument("the URL is not valid"))?;
+    Ok(())
+}
+
+pub(super) fn has_token(head: &Parts) -> bool {
+    let bearer = head.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    bearer.and_then(|text| text.split_ascii_whitespace().nth(1)).is_some_and(is_token)
+}
+
+/// The answer to a browser that asks whether it may make a call that a token can make.
+pub(super) fn preflight(routes: &RouteTable, head: &Parts) -> Option<Response> {
+    let asked = (head.method == Method::OPTIONS).then_some(&head.headers)?;
+    let asked = asked.get(header::ACCESS_CONTROL_REQUEST_METHOD)?;
+    let found = routes.find(&Method::from_bytes(asked.as_bytes()).ok()?, head.uri.path(), false);
+    let headers = [
+        (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, DELETE"),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type"),
+        (header::ACCESS_CONTROL_MAX_AGE, "3600"),
+    ];
+    is_token_call(found.ok()?.route.grpc_path.path())
+        .then(|| shared((StatusCode::NO_CONTENT, headers).into_response()))
+}
+
+/// Any origin may read it: no cookie is involved, so a page gets only what its token allows.
+pub(super) fn shared(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
+    headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("retry-after"));
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}

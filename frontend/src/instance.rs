@@ -1,0 +1,68 @@
+//! One tenant's services, and what the services of all tenants share.
+
+use std::sync::Arc;
+
+use matchwright_history::Database;
+use matchwright_proto::{
+    openmatch::frontend_service_server::{self, FrontendServiceServer},
+    v1::{
+        backfills_server,
+        frontend_server::{self, FrontendServer},
+        history_server::{self, HistoryServer},
+        tokens_server::{self, TokensServer},
+    },
+};
+use matchwright_service::{CancellationToken, Config, Services, Tenant, Tenants, catalog::Catalog};
+
+use crate::{
+    backfills, history::History, latency::Latency, native::Native, open_match::OpenMatch,
+    status::Statuses, tokens::Mint, watch::Watchers,
+};
+
+pub(crate) const SERVICE_NAMES: [&str; 5] = [
+    frontend_service_server::SERVICE_NAME,
+    frontend_server::SERVICE_NAME,
+    history_server::SERVICE_NAME,
+    backfills_server::SERVICE_NAME,
+    tokens_server::SERVICE_NAME,
+];
+
+#[derive(Clone)]
+pub(crate) struct Common {
+    pub(crate) tenants: Tenants,
+    pub(crate) database: Database,
+    pub(crate) latency: Arc<Latency>,
+}
+
+impl Common {
+    pub(crate) async fn services(
+        self,
+        config: Arc<Config>,
+        tenant: Arc<Tenant>,
+        stop: CancellationToken,
+    ) -> anyhow::Result<Services> {
+        let (Self { tenants, database, latency }, store) = (self, tenant.store());
+        let watchers = Watchers::start(store.clone(), stop.clone());
+        let catalog = Catalog::open(&config, store, &stop).await?;
+        let database = database.for_tenant(tenant.name());
+        let history = History::start(&config, database, store, &catalog, &stop).await;
+        let statuses = Statuses::new(store.clone(), catalog.clone(), watchers.clone());
+        let services = Services::default()
+            .with(FrontendServiceServer::new(OpenMatch {
+                store: store.clone(),
+                watchers,
+                latency: latency.clone(),
+            }))
+            .with(FrontendServer::new(Native {
+                store: store.clone(),
+                catalog: catalog.clone(),
+                history: history.clone(),
+                latency,
+                statuses: statuses.clone(),
+            }))
+            .with(HistoryServer::new(history.clone()))
+            .with(TokensServer::new(Mint { tenants, statuses }));
+        let services = backfills::serve(services, store, &catalog, &history);
+        Ok(services.ending_with(async move { history.stopped().await }))
+    }
+}

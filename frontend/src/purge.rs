@@ -1,0 +1,154 @@
+//! `matchwright.v1.Operator`. It is the frontend's because only that reaches the database.
+
+use std::{io, path::PathBuf, sync::Arc, time::Duration};
+
+use matchwright_history::{Database, Purged};
+use matchwright_model::{Invalid, Time};
+use matchwright_proto::v1::{self, audit_event::Action, operator_server};
+use matchwright_service::{
+    Config, OrStatus, Tenants, audit, auth::Identity, config::check_name, text::nearest,
+};
+use matchwright_store::Shelf;
+use tokio::{
+    sync::{Mutex, OnceCell},
+    time::timeout,
+};
+use tonic::{Request, Response, Status};
+
+use crate::history;
+
+/// Whose shelf and rows hold what is the deployment's own. No tenant can have this name.
+pub(crate) const NO_TENANT: &str = "_operator";
+
+/// How long a purge waits for the services of a tenant that has just been suspended.
+const STOP_PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub(crate) struct Operator(Arc<Shared>);
+
+struct Shared {
+    tenants: Tenants,
+    database: Database,
+    compiled: Option<PathBuf>,
+    /// Has the list of purges, which must outlast the tenants. Opened when first needed.
+    shelf: OnceCell<Shelf>,
+    turn: Mutex<()>,
+}
+
+impl Operator {
+    pub(crate) fn new(config: &Config, tenants: &Tenants, database: &Database) -> Self {
+        Self(Arc::new(Shared {
+            tenants: tenants.clone(),
+            database: database.clone(),
+            compiled: config.data_dir.as_ref().map(|folder| folder.join("compiled")),
+            shelf: OnceCell::new(),
+            turn: Mutex::default(),
+        }))
+    }
+}
+
+impl Shared {
+    async fn own_shelf(&self) -> Result<&Shelf, Status> {
+        let open = async || self.tenants.store_of(NO_TENANT).map(|store| store.shelf().clone());
+        self.shelf.get_or_try_init(open).await.map_err(failed)
+    }
+
+    async fn check_idle(&self, name: &str, unlisted: bool) -> Result<(), Status> {
+        let Some(tenant) = self.tenants.get(name) else {
+            if unlisted {
+                return Ok(());
+            }
+            let known = self.tenants.all().into_iter().map(|tenant| tenant.name().to_owned());
+            let meant = nearest(name, known).map(|meant| format!(" (the nearest is {meant})"));
+            return Err(Status::not_found(format!(
+                "the config has no tenant {name}{}; for one that was taken out of it, give --unlisted",
+                meant.unwrap_or_default()
+            )));
+        };
+        if !tenant.config().suspended {
+            return Err(Status::failed_precondition(format!(
+                "{name} is being served; set tenants.{name}.suspended = true in the config of \
+                 every server first"
+            )));
+        }
+        let late = |_| Status::unavailable(format!("{name} is still being stopped; try again"));
+        timeout(STOP_PATIENCE, tenant.stopped()).await.map_err(late)
+    }
+
+    async fn purge(
+        &self,
+        request: v1::PurgeTenantRequest,
+        actor: String,
+    ) -> Result<Purged, Status> {
+        let name = &request.name;
+        check_name(name).map_err(|problem| Invalid::new("name", problem)).or_status()?;
+        let busy = |_| Status::aborted("this frontend is at another purge; try again after it");
+        let _turn = self.turn.try_lock().map_err(busy)?;
+        self.check_idle(name, request.unlisted).await?;
+        let own_shelf = self.own_shelf().await?;
+        // Nothing goes if a part is known to be out of reach.
+        let store = self.tenants.store_of(name).map_err(failed)?;
+        let now = store.now().await.or_status()?;
+        self.database.ping().await.map_err(history::status)?;
+
+        let outcome = async {
+            store.purge().await.or_status()?;
+            store.shelf().purge().await.or_status()?;
+            self.remove_compiled(name).await?;
+            self.database.for_tenant(name).purge().await.map_err(history::status)
+        };
+        let outcome = outcome.await;
+        audit::record(own_shelf, name, event(name, actor, now, &outcome)).await;
+        outcome
+    }
+
+    async fn remove_compiled(&self, name: &str) -> Result<(), Status> {
+        let Some(folder) = self.compiled.as_ref().map(|all| all.join(name)) else { return Ok(()) };
+        match tokio::fs::remove_dir_all(&folder).await {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                Err(Status::internal(format!("cannot remove {}: {error}", folder.display())))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn event(name: &str, actor: String, now: Time, outcome: &Result<Purged, Status>) -> v1::AuditEvent {
+    v1::AuditEvent {
+        time: Some(now.into()),
+        actor,
+        action: Action::PurgeTenant.into(),
+        subject: name.into(),
+        detail: match outcome {
+            Ok(Purged { rows, archives }) => format!("rows: {rows}, archives: {archives}"),
+            Err(_) => "failed halfway".into(),
+        },
+    }
+}
+
+fn failed(error: anyhow::Error) -> Status {
+    Status::internal(format!("{error:#}"))
+}
+
+#[tonic::async_trait]
+impl operator_server::Operator for Operator {
+    async fn purge_tenant(
+        &self,
+        request: Request<v1::PurgeTenantRequest>,
+    ) -> Result<Response<v1::PurgeTenantResponse>, Status> {
+        let (shared, actor) = (self.0.clone(), Identity::of(&request)?.label().into());
+        // In a task, so that a caller who leaves does not stop it halfway.
+        let purge = tokio::spawn(async move { shared.purge(request.into_inner(), actor).await });
+        let crashed = |_| Status::internal("the purge failed; see the server's log");
+        let Purged { rows, archives } = purge.await.map_err(crashed)??;
+        Ok(Response::new(v1::PurgeTenantResponse { rows: Some(rows), archives: Some(archives) }))
+    }
+
+    async fn list_purges(
+        &self,
+        request: Request<v1::ListAuditEventsRequest>,
+    ) -> Result<Response<v1::AuditEvents>, Status> {
+        let found = audit::list(self.0.own_shelf().await?, request.get_ref().limit).await;
+        found.map(Response::new).or_status()
+    }
+}
