@@ -122,6 +122,6 @@ function lines({ lines: oldestFirst = [] }) {
     ["Time", (line) => words.utc(line.time)],
     ["Kind", (line) => parts.badge(...(LINE_KINDS[line.kind] ?? ["plain", "Output"]))],
     ["For", (line) => parts.name(line.ran_for ?? words.NONE)],
-    ["Text", (line) => h("samp", null, line.text), "prose"],
+    ["Text", (line) => h("samp", null, line.text), "prose rest"],
   ]);
 }

@@ -9,7 +9,7 @@ import { waitGrid } from "./grid.js";
 /** Backends report a queue's rounds only every few seconds. */
 const REPORT_LAG_SECONDS = 12;
 const TREND_POINTS = 60;
-const TICKETS_SHOWN = 10;
+const TICKETS_SHOWN = 8;
 
 /** Each queue's depth at the latest refreshes. */
 let trends = new Map();
@@ -52,7 +52,7 @@ async function draw({ queue: chosen }, overview) {
   return [
     h("h1.unseen", null, "Queues"),
     summary(overview, rows),
-    h("section.card", null, list(rows, detail.queue)),
+    h("section.card.capped", null, list(rows, detail.queue)),
     one(detail, statuses.get(detail.queue) ?? { queue: {} }, overview.time),
   ];
 }
@@ -97,7 +97,7 @@ function list(rows, chosen) {
     ["State", ({ state }) => parts.badge(state.tone, state.text)],
     ["Tickets", ({ load }) => words.count(load.tickets), "number"],
     ["Trend", ({ load }) => sparkline(trends.get(load.queue)), "optional"],
-    ["Players", ({ load }) => words.count(load.players), "number"],
+    ["Players", ({ load }) => words.count(load.players), "number optional"],
     ["Typical wait", ({ load }) => words.span(load.typical_wait_seconds), "number"],
     ["Longest now", ({ load }) => words.span(load.longest_wait_seconds), "number"],
     ["Function", ({ status }) => parts.functionLink(status.queue.function), "apart"],
@@ -112,15 +112,16 @@ function list(rows, chosen) {
 }
 
 function sparkline(depths) {
-  const [width, height, most] = [120, 20, Math.max(...depths, 1)];
+  const [width, height, most] = [180, 20, Math.max(...depths, 1)];
   const line = depths.length > 1 ? depths : [depths[0], depths[0]];
   const point = (depth, at) =>
     `${(at / (line.length - 1)) * width},${height - 1 - (depth / most) * (height - 2)}`;
   const label = `From ${depths[0]} to ${depths.at(-1)} tickets while this page was open`;
   const points = line.map(point).join(" ");
   return h(
-    "svg.trend",
+    depths.some(Boolean) ? "svg.trend" : "svg.trend.flat",
     { width, height, role: "img", "aria-label": label },
+    h("polyline.area", { points: `0,${height} ${points} ${width},${height}` }),
     h("polyline", { points }),
   );
 }

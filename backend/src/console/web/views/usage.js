@@ -9,6 +9,18 @@ import * as words from "../words.js";
 const NEARLY = 0.8;
 const AMOUNTS = { BYTES: words.bytes, MILLISECONDS: (millis) => words.span(millis / 1000) };
 
+const MEANINGS = {
+  waiting_tickets: "Tickets that have not finished",
+  stored_bytes: "Tickets and matches in the store",
+  modules: "Names that have been pushed",
+  module_bytes: "Every kept version of those",
+  queues: "Applied ones, not the config's",
+  requests_per_second: "Calls in the last second",
+  open_streams: "Streams that are open now",
+  sandbox_runs: "Modules that are running now",
+  compile_time: "Of the hour's allowance",
+};
+
 export const usage = { section: "usage", title: "Usage", everyMs: 5000, draw };
 
 async function draw(_, { tenant }) {
@@ -37,7 +49,7 @@ async function draw(_, { tenant }) {
 function list(label, quotas) {
   const amount = (value, unit) => (AMOUNTS[unit] ?? words.count)(Number(value));
   return parts.table(label, quotas, ({ name }) => name, [
-    ["Quota", ({ name }) => parts.code(name), "lead"],
+    ["Quota", ({ name }) => [parts.code(name), h("p.quiet", null, MEANINGS[name])], "lead"],
     [
       "Used",
       ({ used, unit }) => (used === undefined ? words.NONE : amount(used, unit)),
