@@ -1,7 +1,7 @@
 //! Why a call about functions or queues was not carried out.
 
 use matchwright_model::Invalid;
-use matchwright_service::store_status;
+use matchwright_service::{quota::Exceeded, store_status};
 use matchwright_store::Error;
 use tonic::Status;
 
@@ -19,6 +19,8 @@ pub(crate) enum Refusal {
     Conflict(String),
     #[error("{0}")]
     Full(String),
+    #[error(transparent)]
+    Quota(#[from] Exceeded),
     #[error(transparent)]
     Store(#[from] Error),
 }
@@ -40,6 +42,7 @@ impl Refusal {
     pub(crate) fn of_module(label: &str, error: ModuleError) -> Self {
         match error {
             ModuleError::Store(error) => Self::Store(error),
+            ModuleError::Quota(exceeded) => Self::Quota(exceeded),
             error => Self::Conflict(format!("{label}: {error}")),
         }
     }
@@ -52,6 +55,7 @@ impl From<Refusal> for Status {
             Refusal::NotFound(text) => Self::not_found(text),
             Refusal::Conflict(text) => Self::failed_precondition(text),
             Refusal::Full(text) => Self::resource_exhausted(text),
+            Refusal::Quota(exceeded) => exceeded.into(),
             Refusal::Store(error) => store_status(&error),
         }
     }

@@ -7,6 +7,7 @@ use matchwright_store::{Error, Store, TicketVersion};
 
 use crate::registry::{Entry, ModuleError};
 
+/// For the host's own work. A module's goes through [`Code::run`](crate::registry::Code::run).
 pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
         Ok(done) => done,
@@ -29,8 +30,9 @@ impl Configured {
         if self.entry.code.is_stock() && self.parameters == "{}" {
             return Ok(());
         }
-        let (module, Self { entry, parameters }) = (self.entry.code.module().await?, self.clone());
-        Ok(off_thread(move || module.check_parameters(&parameters, entry.code.limits())).await?)
+        let (code, parameters) = (&self.entry.code, self.parameters.clone());
+        let module = code.module().await?;
+        Ok(code.run(move |limits| module.check_parameters(&parameters, limits)).await?)
     }
 
     /// What this function is given when `pools` have made `selection`.

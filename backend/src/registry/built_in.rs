@@ -17,7 +17,8 @@ use matchwright_service::{
 
 use super::{
     Entry,
-    code::{Code, Compiler, Source},
+    code::{Code, Source},
+    compiler::Compiler,
     uses::Use,
 };
 
@@ -35,7 +36,7 @@ impl BuiltIn {
     /// to be good, so they are compiled only once they are needed.
     pub(super) fn load(config: &Config, compiler: &Arc<Compiler>) -> anyhow::Result<Self> {
         let from_file = |key: &str, name: &str, path: &Path| {
-            let loaded = read(path).and_then(|wasm| Ok((compiler.host.load(&wasm)?, wasm)));
+            let loaded = read(path).and_then(|wasm| Ok((compiler.built_in(&wasm)?, wasm)));
             let (module, wasm) =
                 loaded.with_context(|| format!("{key}: cannot load {}", path.display()))?;
             let (kind, code) = (module.kind(), Code::new(compiler, Source::Config(wasm.into())));

@@ -9,7 +9,7 @@ use super::{
     record::{Fallback, Record, Version},
     trial,
 };
-use crate::{refusal::Refusal, sandbox::off_thread};
+use crate::refusal::Refusal;
 
 impl Registry {
     /// Gives the version that was live before.
@@ -98,8 +98,7 @@ impl Registry {
                     "that version is running; make another live first".into(),
                 ));
             }
-            let place = record.versions.iter().position(|it| it.version == number);
-            let dropped = vec![record.versions.remove(place.ok_or_else(missing)?)];
+            let dropped = vec![record.remove(number).ok_or_else(missing)?];
             Ok((Some(to_stored(&record)), dropped))
         });
         self.discard(dropped.await?).await;
@@ -116,8 +115,7 @@ impl Registry {
     async fn check_fit(&self, entry: &Entry, uses: Vec<Use>) -> Result<(), Refusal> {
         let module =
             entry.code.module().await.map_err(|it| Refusal::of_module(&entry.label, it))?;
-        let limits = self.compiler.limits.clone();
-        off_thread(move || trial::check_fit(&module, &limits, &uses)).await
+        entry.code.run(move |limits| trial::check_fit(&module, limits, &uses)).await
     }
 
     pub(super) async fn edit<R>(

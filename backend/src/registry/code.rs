@@ -6,18 +6,14 @@ use std::{
 };
 
 use bytes::Bytes;
-use matchwright_host::{Evaluator, Host, Limits, LoadError, MatchFunction, Module, RunError};
-use matchwright_store::{Error, Shelf};
+use matchwright_host::{Evaluator, Limits, LoadError, MatchFunction, Module, RunError};
+use matchwright_service::quota::Exceeded;
+use matchwright_store::Error;
 use parking_lot::Mutex;
-use tokio::{
-    sync::{Semaphore, watch},
-    time::Instant,
-};
+use tokio::time::Instant;
 
+use super::compiler::Compiler;
 use crate::{recording::sha256, sandbox::off_thread};
-
-/// Each takes every core that it can get. Two, so that a large module does not hold up the rest.
-const COMPILES_AT_ONCE: usize = 2;
 
 /// How long a failure to fetch a file stands before the next attempt.
 pub(crate) const RETRY_INTERVAL: Duration = Duration::from_secs(2);
@@ -31,34 +27,9 @@ pub(crate) enum ModuleError {
     #[error("its file is missing from the store, or damaged there; push it again")]
     Lost,
     #[error(transparent)]
+    Quota(#[from] Exceeded),
+    #[error(transparent)]
     Store(#[from] Error),
-}
-
-pub(super) struct Compiler {
-    pub(super) host: Host,
-    pub(super) limits: Limits,
-    pub(super) shelf: Shelf,
-    turns: Semaphore,
-    /// Marks the end of each attempt to compile.
-    pub(super) attempts: watch::Sender<()>,
-}
-
-impl Compiler {
-    pub(super) fn new(host: Host, limits: Limits, shelf: Shelf) -> Arc<Self> {
-        let (turns, attempts) = (Semaphore::new(COMPILES_AT_ONCE), watch::Sender::new(()));
-        Arc::new(Self { host, limits, shelf, turns, attempts })
-    }
-
-    /// Stock modules do not come through here: a round may be waiting for one.
-    pub(super) async fn compile_in_turn(&self, wasm: Bytes) -> Result<Module, LoadError> {
-        let _turn = self.turns.acquire().await;
-        self.compile(wasm).await
-    }
-
-    async fn compile(&self, wasm: Bytes) -> Result<Module, LoadError> {
-        let host = self.host.clone();
-        off_thread(move || host.load(&wasm)).await
-    }
 }
 
 pub(crate) enum Source {
@@ -87,8 +58,17 @@ impl Code {
         _ = self.compiled.set(module);
     }
 
-    pub(crate) fn limits(&self) -> &Limits {
-        &self.compiler.limits
+    /// What a run that began now would be held to.
+    pub(crate) fn limits(&self) -> Limits {
+        self.compiler.runner.limits()
+    }
+
+    /// Does `work`, which calls this module, off the async threads and in the tenant's turn.
+    pub(crate) async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Limits) -> T + Send + 'static,
+    ) -> T {
+        self.compiler.runner.run(work).await
     }
 
     pub(crate) fn is_stock(&self) -> bool {
@@ -178,7 +158,8 @@ impl Code {
         }
         // The same bytes would fail to compile again.
         let stands = |(at, error): &(Instant, _)| {
-            matches!(error, ModuleError::Load(_)) || at.elapsed() < RETRY_INTERVAL
+            matches!(error, ModuleError::Load(error) if !error.is_for_want_of_room())
+                || at.elapsed() < RETRY_INTERVAL
         };
         let failure = self.failure.lock().clone();
         if let Some((_, error)) = failure.filter(stands) {
@@ -197,10 +178,11 @@ impl Code {
         let (wasm, code) = (self.wasm().await?, self.clone());
         // Here, so that no async thread is the first to ask for it.
         off_thread(move || _ = code.sha256()).await;
-        Ok(if self.is_stock() {
-            self.compiler.compile(wasm).await?
-        } else {
-            self.compiler.compile_in_turn(wasm).await?
-        })
+        if self.is_pushed() {
+            return self.compiler.pushed(wasm).await;
+        }
+        // With no turn to wait for, because a round may be waiting for it.
+        let compiler = self.compiler.clone();
+        Ok(off_thread(move || compiler.built_in(&wasm)).await?)
     }
 }

@@ -6,8 +6,10 @@
 mod built_in;
 mod changes;
 mod code;
+mod compiler;
 mod push;
 mod record;
+mod runner;
 mod trial;
 mod uses;
 
@@ -19,11 +21,12 @@ use std::{
 
 pub use built_in::limits;
 pub(crate) use code::{Code, ModuleError, RETRY_INTERVAL, Source};
-use matchwright_host::{Host, Kind};
+use matchwright_host::Kind;
 use matchwright_service::{
     CancellationToken, Config,
     catalog::{Followed, from_stored},
     config::FunctionRef,
+    quota::{Account, Quota},
 };
 use matchwright_store::{Error, ShelfTable, Store};
 use parking_lot::Mutex;
@@ -31,7 +34,7 @@ pub(crate) use push::Push;
 use tokio::time::Instant;
 pub(crate) use uses::Use;
 
-use self::{built_in::BuiltIn, code::Compiler, record::Record};
+use self::{built_in::BuiltIn, compiler::Compiler, record::Record};
 use crate::{activity::Activity, sandbox::off_thread};
 
 /// How long a pushed module stays compiled once no queue holds it and no call has asked for it.
@@ -42,12 +45,14 @@ pub(crate) struct Registry {
     activity: Arc<Activity>,
     compiler: Arc<Compiler>,
     built_in: BuiltIn,
-    pushed: Arc<Followed<Result<Arc<Record>, String>>>,
+    pushed: Arc<Pushed>,
     /// By blob.
     loaded: Mutex<HashMap<String, Asked<Arc<Code>>>>,
     /// What FetchMatches last ran for each name and pin, to run again while its successor compiles.
     serving: Mutex<HashMap<(String, Option<u32>), Asked<Entry>>>,
 }
+
+type Pushed = Followed<Result<Arc<Record>, String>>;
 
 /// With when it was last asked for.
 type Asked<T> = (T, Instant);
@@ -94,14 +99,13 @@ impl Registry {
     pub(crate) async fn open(
         config: &Config,
         store: &Store,
+        account: &Account,
         activity: &Arc<Activity>,
         shutdown: &CancellationToken,
     ) -> anyhow::Result<Arc<Self>> {
-        let (config, shelf) = (config.clone(), store.shelf().clone());
+        let (config, shelf, account) = (config.clone(), store.shelf().clone(), account.clone());
         let (built_in, compiler) = off_thread(move || {
-            let caches = config.data_dir.iter().map(|folder| folder.join("compiled"));
-            let host = caches.fold(Host::new(), Host::with_cache);
-            let compiler = Compiler::new(host, limits(&config.sandbox), shelf);
+            let compiler = Compiler::new(&config, &account, shelf);
             BuiltIn::load(&config, &compiler).map(|built_in| (built_in, compiler))
         })
         .await?;
@@ -115,8 +119,15 @@ impl Registry {
             loaded: Mutex::default(),
             serving: Mutex::default(),
         });
+        let (names, sizes) = (registry.pushed.clone(), registry.pushed.clone());
+        registry.account().observe(Quota::Modules, move || names.all().len() as u64);
+        registry.account().observe(Quota::ModuleBytes, move || push::pushed_bytes(&sizes));
         tokio::spawn(shutdown.clone().run_until_cancelled_owned(registry.clone().keep_house()));
         Ok(registry)
+    }
+
+    pub(crate) fn account(&self) -> &Account {
+        &self.compiler.runner.account
     }
 
     pub(crate) async fn refresh(&self) -> Result<(), Error> {
@@ -172,13 +183,10 @@ impl Registry {
         numbers.into_iter().rev().filter_map(|number| self.version(name, Some(number))).collect()
     }
 
-    /// Where a rollback or a fallback leads: to the version that the live one replaced, or if that
-    /// is gone, to the nearest earlier one.
+    /// Where a rollback or a fallback leads: to the version that the live one replaced.
     pub(crate) fn before_live(&self, name: &str) -> Option<Entry> {
         let record = self.record(name).ok()??;
-        let replaced = record.version(record.live).map(|live| live.replaced);
-        let nearest = || self.versions(name).into_iter().find(|it| it.version < record.live);
-        replaced.and_then(|number| self.version(name, Some(number))).or_else(nearest)
+        self.version(name, Some(record.version(record.live)?.replaced))
     }
 
     /// Every module that there is, to look through for a hash.
@@ -284,7 +292,9 @@ mod tests {
         let (config, shutdown) = (Config::default(), CancellationToken::new());
         let store = open_store(&config).unwrap();
         let activity = Activity::start(store.shelf(), &shutdown);
-        let registry = Registry::open(&config, &store, &activity, &shutdown).await.unwrap();
+        let account = Account::new("default", &store, None);
+        let registry =
+            Registry::open(&config, &store, &account, &activity, &shutdown).await.unwrap();
         let version = record::Version { blob: "module-a".into(), ..Default::default() };
         let held = registry.code_of(&version);
         let watched = Arc::downgrade(&held);

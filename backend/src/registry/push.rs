@@ -4,19 +4,15 @@ use bytes::Bytes;
 use matchwright_host::Module;
 use matchwright_model::Id;
 use matchwright_proto::v1;
+use matchwright_service::{config::Quotas, quota::Quota};
 
 use super::{
-    Entry, Registry, Source, Use, built_in,
+    Entry, ModuleError, Pushed, Registry, Source, Use, built_in,
     changes::check_kind,
     record::{Record, Version},
     trial,
 };
 use crate::{recording::sha256, refusal::Refusal, sandbox::off_thread};
-
-const NAMES: usize = 200;
-
-/// Of every kept version of every name. On Redis this is memory.
-const PUSHED_BYTES: usize = 1 << 30;
 
 pub(crate) struct Push {
     pub(crate) name: String,
@@ -77,36 +73,46 @@ impl Registry {
         }
         let module = match same.and_then(|same| same.code.compiled()) {
             Some(module) => module,
-            None => {
-                let compiled = self.compiler.compile_in_turn(push.wasm.clone()).await;
-                compiled.map_err(|error| Refusal::Invalid(error.to_string()))?
-            }
+            None => self.compiler.pushed(push.wasm.clone()).await.map_err(|error| match error {
+                ModuleError::Quota(exceeded) => Refusal::Quota(exceeded),
+                ModuleError::Load(error) if error.is_for_want_of_room() => {
+                    Refusal::Full(error.to_string())
+                }
+                error => Refusal::Invalid(error.to_string()),
+            })?,
         };
         let live = self.version(&push.name, None);
         live.iter().try_for_each(|live| check_kind(&push.name, live.kind, module.kind()))?;
-        let (goes_live, limits) = (!push.stage || live.is_none(), self.compiler.limits.clone());
-        off_thread(move || {
+        let goes_live = !push.stage || live.is_none();
+        let tried = self.compiler.runner.run(move |limits| {
             if goes_live {
-                trial::check_fit(&module, &limits, &uses)?;
+                trial::check_fit(&module, limits, &uses)?;
             }
-            trial::try_out(&module, &limits, &uses).map(|warnings| (module, warnings))
-        })
-        .await
+            trial::try_out(&module, limits, &uses).map(|warnings| (module, warnings))
+        });
+        let tried = tried.await?;
+        if same.is_none() {
+            // Other pushes may have taken the room while this one was compiled.
+            self.check_room(&push.name, push.wasm.len())?;
+        }
+        Ok(tried)
     }
 
     fn check_room(&self, name: &str, bytes: usize) -> Result<(), Refusal> {
-        let (records, advice) =
-            (self.pushed.all(), "delete functions or versions that are not used");
-        if records.len() >= NAMES && self.record(name)?.is_none() {
-            return Err(Refusal::Full(format!(
-                "{NAMES} names have been pushed, which is the limit; {advice}"
-            )));
+        let advice = "delete functions or versions that are not used";
+        if self.record(name)?.is_none() {
+            let (names, most) = (self.pushed.all().len() as u64 + 1, Quotas::MOST_MODULES);
+            self.account().check_room(Quota::Modules, names)?;
+            if names > most {
+                let problem = format!("{most} names have been pushed, which is the limit");
+                return Err(Refusal::Full(format!("{problem}; {advice}")));
+            }
         }
-        let versions =
-            records.iter().filter_map(|(_, it)| (**it).as_ref().ok()).flat_map(|it| &it.versions);
-        if versions.map(|version| version.bytes).sum::<usize>() + bytes > PUSHED_BYTES {
+        let (total, most) = (pushed_bytes(&self.pushed) + bytes as u64, Quotas::MOST_MODULE_BYTES);
+        self.account().check_room(Quota::ModuleBytes, total)?;
+        if total > most {
             return Err(Refusal::Full(format!(
-                "pushed modules would pass the limit of {PUSHED_BYTES} bytes together; {advice}"
+                "pushed modules would pass the limit of {most} bytes together; {advice}"
             )));
         }
         Ok(())
@@ -138,6 +144,13 @@ impl Registry {
     }
 }
 
+/// Of every kept version of every name. On Redis this is memory.
+pub(super) fn pushed_bytes(pushed: &Pushed) -> u64 {
+    let records = pushed.all();
+    let records = records.iter().filter_map(|(_, record)| (**record).as_ref().ok());
+    records.flat_map(|record| &record.versions).map(|version| version.bytes as u64).sum()
+}
+
 /// Enters a pushed file in its record. Also gives the files that are now of no use.
 fn enter(
     record: &mut Record,
@@ -156,7 +169,7 @@ fn enter(
         (_, Some(old)) => (old.version, Vec::new()),
     };
     if !stage || previous_version == 0 {
-        record.make_live(version);
+        record.advance_to(version);
     }
     (v1::PushFunctionResponse { version, created, previous_version, ..Default::default() }, unused)
 }

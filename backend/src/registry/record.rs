@@ -1,5 +1,7 @@
 //! All that was pushed under one name, as the shelf has it.
 
+use std::iter::successors;
+
 use matchwright_host::Kind;
 use matchwright_model::Time;
 use matchwright_proto::v1;
@@ -22,7 +24,7 @@ pub(crate) struct Record {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Version {
     pub(crate) version: u32,
-    /// The version that was live before this one first was, or 0.
+    /// Where a rollback from this one leads, or 0. Always a version that has been live.
     pub(crate) replaced: u32,
     pub(crate) blob: String,
     pub(crate) sha256: String,
@@ -58,27 +60,48 @@ impl Record {
         let mut needed = Vec::from([self.live]);
         needed.extend(self.version(self.live).map(|live| live.replaced));
         needed.extend(self.fallbacks.iter().map(|fallback| fallback.to).chain(pinned.to_vec()));
-        let mut excess = (self.versions.len() + 1).saturating_sub(VERSIONS);
-        let dropped = self.versions.extract_if(.., |old| {
-            let drop = excess > 0 && !needed.contains(&old.version);
-            excess -= usize::from(drop);
-            drop
-        });
-        let dropped = dropped.collect();
+        let excess = (self.versions.len() + 1).saturating_sub(VERSIONS);
+        let unneeded =
+            self.versions.iter().map(|old| old.version).filter(|it| !needed.contains(it));
+        let unneeded = Vec::from_iter(unneeded.take(excess));
+        let dropped = unneeded.into_iter().filter_map(|number| self.remove(number)).collect();
         self.latest += 1;
         self.versions.push(Version { version: self.latest, ..version });
         (self.latest, dropped)
     }
 
-    pub(super) fn make_live(&mut self, number: u32) {
-        // Only going forwards, so that repeated rollbacks walk back and do not swing to and fro.
-        if let Some(version) = self.versions.iter_mut().find(|it| it.version == number)
-            && self.live < number
-        {
-            version.replaced = self.live;
+    pub(super) fn remove(&mut self, number: u32) -> Option<Version> {
+        self.pass_over(number);
+        let place = self.versions.iter().position(|it| it.version == number)?;
+        Some(self.versions.remove(place))
+    }
+
+    /// As a push does: the next rollback undoes it.
+    pub(super) fn advance_to(&mut self, number: u32) {
+        if number != self.live {
+            self.pass_over(number);
+            let version = self.versions.iter_mut().find(|it| it.version == number);
+            version.into_iter().for_each(|version| version.replaced = self.live);
         }
         self.live = number;
         self.fallbacks.clear();
+    }
+
+    /// A version on the way back keeps its place there, so that repeated rollbacks walk back and do
+    /// not swing to and fro.
+    pub(super) fn make_live(&mut self, number: u32) {
+        let way_back = successors(Some(self.live), |&from| Some(self.version(from)?.replaced));
+        if way_back.take(VERSIONS + 1).any(|earlier| earlier == number) {
+            self.live = number;
+        }
+        self.advance_to(number);
+    }
+
+    /// Takes a version out of the way back.
+    fn pass_over(&mut self, number: u32) {
+        let Some(earlier) = self.version(number).map(|version| version.replaced) else { return };
+        let later = self.versions.iter_mut().filter(|it| it.replaced == number);
+        later.for_each(|version| version.replaced = earlier);
     }
 
     /// Without its error, which may name players and so is not kept here for ever.
@@ -119,6 +142,42 @@ mod tests {
         record.make_live(third);
         assert_eq!((third, record.version(3).unwrap().replaced), (3, 1));
         assert!(record.fallbacks.is_empty());
+    }
+
+    fn with_versions_up_to(last: u32) -> Record {
+        let mut record = Record::new(Kind::Function, 0);
+        for _ in 0..last {
+            let (number, _) = record.add(Version::default(), &[]);
+            record.advance_to(number);
+        }
+        record
+    }
+
+    /// Where one rollback after another leads.
+    fn rollbacks(mut record: Record) -> Vec<u32> {
+        let step = || {
+            let earlier = record.version(record.live)?.replaced;
+            record.version(earlier)?;
+            record.make_live(earlier);
+            Some(earlier)
+        };
+        std::iter::from_fn(step).take(10).collect()
+    }
+
+    #[test]
+    fn a_rollback_undoes_a_push_of_an_earlier_version() {
+        let mut record = with_versions_up_to(3);
+        record.advance_to(2);
+        assert_eq!(rollbacks(record), [3, 1]);
+    }
+
+    #[test]
+    fn the_way_back_passes_over_deleted_versions_and_those_that_were_never_live() {
+        let mut record = with_versions_up_to(2);
+        let [_staged, fourth] = [(); 2].map(|()| record.add(Version::default(), &[]).0);
+        record.make_live(fourth);
+        record.remove(2).unwrap();
+        assert_eq!(rollbacks(record), [1]);
     }
 
     #[test]

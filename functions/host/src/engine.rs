@@ -21,13 +21,18 @@ const WARM_SLOTS: u32 = 8;
 pub(crate) static ENGINE: LazyLock<Engine> =
     LazyLock::new(|| engine().expect("wasmtime supports this machine"));
 
-fn engine() -> wasmtime::Result<Engine> {
+/// All that compiled code depends on.
+pub(crate) fn config() -> Config {
     let mut config = Config::new();
     config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(STACK_BYTES);
     // Without these, the same run could give different answers on different processors.
     config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
+    config
+}
+
+fn engine() -> wasmtime::Result<Engine> {
     // The pool needs terabytes of address space, which not every system grants.
-    Engine::new(config.clone().allocation_strategy(pool())).or_else(|_| Engine::new(&config))
+    Engine::new(config().allocation_strategy(pool())).or_else(|_| Engine::new(&config()))
 }
 
 fn pool() -> PoolingAllocationConfig {

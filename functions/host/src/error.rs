@@ -41,6 +41,25 @@ pub enum LoadError {
          rebuild it with this server's SDK or WIT, unchanged"
     )]
     Mismatch(String),
+    #[error(
+        "compiling the module took over {limit:?}; make it smaller, above all its largest \
+         functions, or have the operator raise quotas.compile_time"
+    )]
+    CompileTime { limit: Duration },
+    #[error(
+        "the compiler stopped, most likely for want of more than {limit} bytes of memory; make the \
+         module's largest functions smaller, or have the operator raise quotas.compile_memory_bytes"
+    )]
+    CompileMemory { limit: u64 },
+    #[error("the server cannot start its compiler ({0}); try again shortly")]
+    NoCompiler(String),
+}
+
+impl LoadError {
+    /// Whether the same file might load at another time, or under other limits.
+    pub fn is_for_want_of_room(&self) -> bool {
+        matches!(self, Self::CompileTime { .. } | Self::CompileMemory { .. } | Self::NoCompiler(_))
+    }
 }
 
 /// Why a run failed, in words for the module's author. Control characters are escaped.

@@ -8,11 +8,12 @@ use wasmtime::{
 use wit_component::ComponentEncoder;
 
 use crate::{
-    Evaluator, Limits, LoadError, MatchFunction, RunError, background, cache,
+    CompileLimits, Evaluator, Limits, LoadError, MatchFunction, RunError, Share, cache,
     engine::ENGINE,
     error::message,
     evaluator, function, inspect,
     sandbox::{Sandbox, State},
+    worker,
 };
 
 /// Compiles modules. Make one for a process; clones share it.
@@ -67,32 +68,49 @@ impl Host {
     /// a fraction of a second to many seconds, so keep it off the request path.
     pub fn load(&self, wasm: &[u8]) -> Result<Module, LoadError> {
         let kind = inspect::kind_of(wasm)?;
-        let component = self.compile(wasm)?;
+        self.link(kind, &self.compile(wasm, None)?)
+    }
+
+    /// As [`Self::load`], for a module that may be written to be costly. It is compiled by a child
+    /// process at a low priority, and its start-up code runs in `share`. In a program that has not
+    /// called [`serve_as_compile_worker`](crate::serve_as_compile_worker), `limits` do not hold.
+    pub fn load_untrusted(
+        &self,
+        wasm: &[u8],
+        limits: CompileLimits,
+        share: &Share,
+    ) -> Result<Module, LoadError> {
+        let kind = inspect::kind_of(wasm)?;
+        let component = self.compile(wasm, Some(limits))?;
+        share.run(|| self.link(kind, &component))
+    }
+
+    fn link(&self, kind: Kind, component: &Component) -> Result<Module, LoadError> {
         let sandbox = self.sandbox.clone();
         let module = match kind {
             Kind::Function => {
-                MatchFunction::link(sandbox, &self.functions, &component).map(Module::Function)
+                MatchFunction::link(sandbox, &self.functions, component).map(Module::Function)
             }
             Kind::Evaluator => {
-                Evaluator::link(sandbox, &self.evaluators, &component).map(Module::Evaluator)
+                Evaluator::link(sandbox, &self.evaluators, component).map(Module::Evaluator)
             }
         };
         module.map_err(|error| LoadError::Mismatch(describe(error)))
     }
 
-    /// As [`Self::load`], at a low priority and sharing no thread with any other compile.
-    pub fn load_in_background(&self, wasm: &[u8]) -> Result<Module, LoadError> {
-        background::run(|| self.load(wasm))
-    }
-
-    fn compile(&self, wasm: &[u8]) -> Result<Component, LoadError> {
+    fn compile(&self, wasm: &[u8], limits: Option<CompileLimits>) -> Result<Component, LoadError> {
         let engine = &self.sandbox.engine;
         let cached = self.cache.as_deref().map(|folder| cache::Entry::of(engine, folder, wasm));
         if let Some(component) = cached.as_ref().and_then(cache::Entry::read) {
             return Ok(component);
         }
-        let component = Component::from_binary(engine, &as_component(wasm)?)
-            .map_err(|error| LoadError::Invalid(describe(error)))?;
+        let component = match limits.and_then(|limits| worker::compile(engine, wasm, limits)) {
+            Some(compiled) => compiled?,
+            None => {
+                Component::from_binary(engine, &as_component(wasm).map_err(LoadError::Mismatch)?)
+                    .map_err(|error| LoadError::Invalid(describe(error)))?
+            }
+        };
         // A folder that is full or read-only costs only time.
         _ = cached.map(|cached| cached.write(&component));
         Ok(component)
@@ -111,16 +129,16 @@ impl fmt::Debug for Host {
     }
 }
 
-fn as_component(wasm: &[u8]) -> Result<Cow<'_, [u8]>, LoadError> {
+pub(crate) fn as_component(wasm: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     if Parser::is_component(wasm) {
         return Ok(wasm.into());
     }
     let encoded = ComponentEncoder::default().module(wasm).and_then(|mut it| it.encode());
-    encoded.map(Cow::Owned).map_err(|error| LoadError::Mismatch(describe(error)))
+    encoded.map(Cow::Owned).map_err(describe)
 }
 
 /// An error with its causes.
-fn describe(error: impl fmt::Display) -> String {
+pub(crate) fn describe(error: impl fmt::Display) -> String {
     message(&format!("{error:#}"))
 }
 

@@ -5,7 +5,6 @@
 //! them off their async threads. This is the only crate that knows wasmtime.
 
 mod alarm;
-mod background;
 mod bindings;
 mod cache;
 mod calls;
@@ -21,6 +20,7 @@ mod limits;
 mod round;
 mod sandbox;
 mod stock;
+mod worker;
 
 pub use cores::{Cores, Share, Stopwatch};
 pub use error::{LoadError, RunError};
@@ -33,3 +33,4 @@ pub use limits::{Limits, MODULE_BYTES, STACK_BYTES};
 pub use round::{Decision, Matcher, Round, RoundError};
 pub use sandbox::{Cost, Run};
 pub use stock::{stock, stock_modules};
+pub use worker::{CompileLimits, serve_as_compile_worker};

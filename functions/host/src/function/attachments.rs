@@ -123,7 +123,7 @@ impl Job {
         for ((number, holder), text) in side_by_side(holders, values.unpack()?)? {
             // Counted before it is parsed, so that the parse is bounded too.
             let proposal = self.attach(number, name_bytes + text.len())?;
-            let value = serde_json::from_str(text).map_err(|error| format!("is not JSON: {error}"));
+            let value = serde_json::from_str(text).map_err(unparsed);
             let value = value.and_then(|value| Ok((count_values(&value, 0)?, value)));
             let (count, value) = value.or_else(|problem| {
                 let name = message(&self.sheet.names[name as usize]);
@@ -189,7 +189,19 @@ fn count_values(value: &Value, depth: usize) -> Result<usize, String> {
         _ => return Ok(1),
     };
     if depth == PROPERTY_DEPTH {
-        return Err(format!("is nested more than {PROPERTY_DEPTH} deep; flatten it"));
+        return Err(too_deep());
     }
     inner.into_iter().try_fold(1, |sum, value| Ok(sum + count_values(value, depth + 1)?))
+}
+
+/// The parser gives up on very deep values before they can be counted.
+fn unparsed(error: serde_json::Error) -> String {
+    match error.to_string() {
+        problem if problem.starts_with("recursion limit") => too_deep(),
+        problem => format!("is not JSON: {problem}"),
+    }
+}
+
+fn too_deep() -> String {
+    format!("is nested more than {PROPERTY_DEPTH} deep; flatten it")
 }

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use matchwright_host::{Cores, Limits, Stopwatch, stock};
+use matchwright_host::{Cores, Limits, Stopwatch};
 use serde_json::json;
 
 use crate::support::*;
@@ -33,11 +33,4 @@ fn an_endless_run_gives_way_and_the_pauses_do_not_count_against_its_deadline() {
     assert!(starts[1] < ends[0].2.min(ends[1].2), "the second waited for the first to end");
     // Both belong to one share, so they never had the core at the same time.
     assert!(ends[0].2.max(ends[1].2) - starts[0] >= 2 * deadline - deadline / 10);
-}
-
-#[test]
-fn a_compile_in_the_background_gives_the_same_answers() {
-    let module = HOST.load_in_background(stock("pairs").unwrap()).unwrap();
-    assert_eq!(module.parameter_schema(&limits()), PAIRS.parameter_schema(&limits()));
-    assert_says(HOST.load_in_background(b"text").unwrap_err(), "not WebAssembly");
 }
