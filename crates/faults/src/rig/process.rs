@@ -1,0 +1,134 @@
+//! One running binary.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    net::SocketAddr,
+    path::PathBuf,
+    process::{ExitStatus, Stdio},
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use anyhow::{Context, ensure};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::{Child, ChildStderr, Command},
+    sync::oneshot,
+};
+use tonic_health::pb::{
+    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+};
+
+use super::patiently;
+use crate::load::{Journal, endpoint};
+
+const HOUR: Duration = Duration::from_secs(3_600);
+
+/// It is killed when dropped.
+pub(crate) struct Process {
+    child: Child,
+    id: u32,
+    is_skewed: bool,
+    /// A director has none.
+    pub(super) grpc: Option<SocketAddr>,
+}
+
+pub(super) fn find_libfaketime() -> anyhow::Result<PathBuf> {
+    let folders = fs::read_dir("/usr/lib")?.flatten().map(|entry| entry.path());
+    let folders = folders.chain(["/usr/lib", "/usr/lib64", "/usr/local/lib"].map(PathBuf::from));
+    let mut libraries = folders.map(|folder| folder.join("faketime/libfaketimeMT.so.1"));
+    libraries.find(|library| library.exists()).context(
+        "skewing a clock needs libfaketime; install it, on Debian with `apt install libfaketime`",
+    )
+}
+
+impl Process {
+    /// Returns once it is ready. Its wall clock is `skew` hours ahead.
+    pub(super) async fn start(
+        mut command: Command,
+        skew: i32,
+        log: PathBuf,
+        journal: Arc<Journal>,
+    ) -> anyhow::Result<Self> {
+        // A MATCHWRIGHT_ variable of the user's could point it at a real deployment.
+        command.env_clear().stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        if skew != 0 {
+            command.env("LD_PRELOAD", find_libfaketime()?).env("FAKETIME", format!("{skew:+}h"));
+            command.env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+        }
+        let mut child = command.kill_on_drop(true).spawn()?;
+        let (output, id) = child.stderr.take().zip(child.id()).context("it ended at once")?;
+        let mut process = Self { child, id, is_skewed: skew != 0, grpc: None };
+
+        let (started, event) = oneshot::channel();
+        let file = File::options().create(true).append(true).open(&log)?;
+        tokio::spawn(keep_log(output, file, started, journal));
+        let event = patiently("a process to start", event).await?;
+        let event = event.with_context(|| format!("a process failed; see {}", log.display()))?;
+
+        let its_time = humantime::parse_rfc3339(event["timestamp"].as_str().unwrap_or_default())?;
+        let off = SystemTime::now().duration_since(its_time).unwrap_or_else(|it| it.duration());
+        ensure!(off.abs_diff(HOUR * skew.unsigned_abs()) < HOUR / 2, "libfaketime had no effect");
+        process.grpc = event["grpc"].as_str().map(str::parse).transpose()?;
+        if let Some(address) = process.grpc {
+            patiently("a process to be ready", until_serving(address)).await??;
+        }
+        Ok(process)
+    }
+
+    pub(crate) fn signal(&self, signal: Signal) -> anyhow::Result<()> {
+        // There is no id once it has been reaped, when the number could be another's.
+        let id = self.child.id().and_then(|id| Pid::from_raw(id as i32));
+        Ok(kill_process(id.context("the process has already ended")?, signal)?)
+    }
+
+    pub(super) fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().ok().flatten()
+    }
+
+    pub(crate) async fn end(mut self, signal: Signal) -> anyhow::Result<ExitStatus> {
+        self.signal(signal)?;
+        Ok(patiently("a process to end", self.child.wait()).await??)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // libfaketime leaves these when it is killed, and a later process of that id trips on them.
+        for name in ["faketime_shm", "sem.faketime_sem"].iter().filter(|_| self.is_skewed) {
+            _ = fs::remove_file(format!("/dev/shm/{name}_{}", self.id));
+        }
+    }
+}
+
+async fn keep_log(
+    output: ChildStderr,
+    mut file: File,
+    started: oneshot::Sender<Value>,
+    journal: Arc<Journal>,
+) {
+    let (mut lines, mut started) = (BufReader::new(output).lines(), Some(started));
+    while let Ok(Some(line)) = lines.next_line().await {
+        _ = file.write_all(format!("{:8.3} {line}\n", journal.now().as_secs_f64()).as_bytes());
+        if line.contains("panicked at") {
+            journal.mishap(line.clone());
+        }
+        let event: Value = serde_json::from_str(&line).unwrap_or_default();
+        let is_start = matches!(event["message"].as_str(), Some("listening" | "directing"));
+        if let Some(started) = started.take_if(|_| is_start) {
+            _ = started.send(event);
+        }
+    }
+}
+
+async fn until_serving(address: SocketAddr) -> anyhow::Result<()> {
+    let mut health = HealthClient::new(endpoint(address).connect().await?);
+    let ask = HealthCheckRequest::default;
+    while health.check(ask()).await?.get_ref().status() != ServingStatus::Serving {
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    Ok(())
+}
