@@ -82,10 +82,10 @@ pub(super) enum Form {
 /// Each form's required and optional columns. A file has the first form that fits.
 const FORMS: [(Form, &[Column], &[Column]); 6] = [
     (Form::Ranks, &[Match, Player, Rank], &[Team, Date]),
-    (Form::Scores, &[First, Second, FirstScore, SecondScore], &[Date]),
+    (Form::Scores, &[First, Second, FirstScore, SecondScore], &[Winner, Date]),
     (Form::Verdict, &[First, Second, Result], &[Date]),
     (Form::NamedWinner, &[First, Second, Winner], &[Date]),
-    (Form::WinnerAndLoser, &[Winner, Loser], &[Draw, Date]),
+    (Form::WinnerAndLoser, &[Winner, Loser], &[Draw, Result, Date]),
     (Form::Seeds, &[Player, Rating], &[Rd, Volatility, Games]),
 ];
 

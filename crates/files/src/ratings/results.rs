@@ -18,6 +18,8 @@ const FIRST_WON: [u32; 2] = [1, 2];
 const SECOND_WON: [u32; 2] = [2, 1];
 const DRAWN: [u32; 2] = [1, 1];
 
+const DAY_MICROS: u64 = 86_400_000_000;
+
 /// Rating a match takes time by the square of its teams.
 const MAX_PLAYERS: usize = 1_000;
 
@@ -80,6 +82,12 @@ fn by_player<'a>(
             found.push((row, PastResult { time, teams: Vec::new() }));
         }
         let result = &mut found[place].1;
+        if let Some((first, this)) = result.time.zip(time)
+            && first.micros().abs_diff(this.micros()) >= DAY_MICROS
+        {
+            let problem = "is also the id of a match on another date; give each an id of its own";
+            return Err(table.refuse(row, Column::Match, problem));
+        }
         result.time = result.time.or(time);
         let name = lookalikes::folded(&table.cell(row, Column::Team).text());
         let next = result.teams.len();
@@ -118,12 +126,14 @@ fn by_match<'a>(
         Form::WinnerAndLoser => [Column::Winner, Column::Loser],
         _ => [Column::First, Column::Second],
     };
-    check_codes(table)?;
+    if form == Form::Verdict {
+        check_codes(table)?;
+    }
     let (mut found, mut unplayed) = (Found::new(), Vec::new());
     for (row, &time) in table.sheet.rows.iter().zip(dates) {
         let teams = [table.ids(row, sides[0])?, table.ids(row, sides[1])?];
         let ranks = match form {
-            Form::Scores => scores(table, row)?,
+            Form::Scores => scores(table, row, &teams)?,
             Form::Verdict => verdict(table, row, Column::Result, &teams)?,
             Form::NamedWinner => verdict(table, row, Column::Winner, &teams)?,
             _ => Some(if is_draw(table, row)? { DRAWN } else { FIRST_WON }),
@@ -146,7 +156,23 @@ fn by_match<'a>(
 }
 
 fn is_blank(cell: &Cell) -> bool {
-    ["", "na", "null"].contains(&plain(&cell.text()).as_str())
+    let text = cell.text();
+    text.chars().all(|c| "-–—?. ".contains(c)) || ["na", "null"].contains(&plain(&text).as_str())
+}
+
+/// The ranks, if the cell has the name of one side.
+fn won_by(cell: &Cell, teams: &[Vec<String>; 2]) -> Option<[u32; 2]> {
+    let winner = teams.iter().position(|team| team.join("|") == cell.text())?;
+    Some([FIRST_WON, SECOND_WON][winner])
+}
+
+fn says_draw(cell: &Cell) -> bool {
+    let draws = ["draw", "tie", "d", "x", "0.5", "0,5", "½-½", "1/2-1/2", "0.5-0.5"];
+    draws.contains(&word_of(cell).as_str())
+}
+
+fn word_of(cell: &Cell) -> String {
+    cell.text().to_lowercase().replace(' ', "").replace(['–', ':'], "-")
 }
 
 fn higher_wins(first: f64, second: f64) -> [u32; 2] {
@@ -159,7 +185,12 @@ fn higher_wins(first: f64, second: f64) -> [u32; 2] {
     }
 }
 
-fn scores<'a>(table: &Table<'a>, row: &'a Row) -> Result<Option<[u32; 2]>, ReadError> {
+/// A named winner settles a level score, as after a shoot-out.
+fn scores<'a>(
+    table: &Table<'a>,
+    row: &'a Row,
+    teams: &[Vec<String>; 2],
+) -> Result<Option<[u32; 2]>, ReadError> {
     let columns = [Column::FirstScore, Column::SecondScore];
     if columns.iter().all(|&column| is_blank(table.cell(row, column))) {
         return Ok(None);
@@ -169,7 +200,14 @@ fn scores<'a>(table: &Table<'a>, row: &'a Row) -> Result<Option<[u32; 2]>, ReadE
         let score = numbers::count(cell).map(f64::from).or_else(|| numbers::any_reading(cell));
         score.filter(|it| it.is_finite()).ok_or_else(|| table.refuse(row, column, "is not a score"))
     });
-    Ok(Some(higher_wins(first?, second?)))
+    match (higher_wins(first?, second?), won_by(table.cell(row, Column::Winner), teams)) {
+        (DRAWN, Some(named)) => Ok(Some(named)),
+        (by_score, Some(named)) if named != by_score => {
+            let problem = "has the lower score; correct it, or remove the columns of scores";
+            Err(table.refuse(row, Column::Winner, problem))
+        }
+        (by_score, _) => Ok(Some(by_score)),
+    }
 }
 
 /// 0 is the first side's score and 2 the winner's number. Beside a 2, a 0 may mean a draw.
@@ -192,14 +230,12 @@ fn verdict<'a>(
     teams: &[Vec<String>; 2],
 ) -> Result<Option<[u32; 2]>, ReadError> {
     let cell = table.cell(row, column);
-    let text = cell.text();
-    let named = teams.iter().position(|team| team.join("|") == text);
     let is_result = column == Column::Result;
     // As a result, `1` is a score even where a player has that id.
-    if let Some(winner) = named.filter(|_| !(is_result && numbers::is_number(cell))) {
-        return Ok(Some([FIRST_WON, SECOND_WON][winner]));
+    if let Some(ranks) = won_by(cell, teams).filter(|_| !(is_result && numbers::is_number(cell))) {
+        return Ok(Some(ranks));
     }
-    let word = text.to_lowercase().replace(' ', "").replace(['–', ':'], "-");
+    let word = word_of(cell);
     let goals = word.split_once('-').and_then(|(a, b)| Some((a.parse().ok()?, b.parse().ok()?)));
     Ok(Some(match (word.as_str(), goals) {
         ("", _) if !is_result => {
@@ -208,7 +244,7 @@ fn verdict<'a>(
         }
         ("*", _) => return Ok(None),
         _ if is_blank(cell) => return Ok(None),
-        ("draw" | "tie" | "d" | "x" | "0.5" | "0,5" | "½-½" | "1/2-1/2" | "0.5-0.5", _) => DRAWN,
+        _ if says_draw(cell) => DRAWN,
         ("first" | "home" | "white", _) => FIRST_WON,
         ("second" | "away" | "black", _) => SECOND_WON,
         ("1" | "1.0" | "win" | "w", _) if is_result => FIRST_WON,
@@ -224,7 +260,7 @@ fn verdict<'a>(
 
 fn is_draw<'a>(table: &Table<'a>, row: &'a Row) -> Result<bool, ReadError> {
     match table.cell(row, Column::Draw).text().to_lowercase().as_str() {
-        "" | "0" | "false" | "no" | "n" => Ok(false),
+        "" | "0" | "false" | "no" | "n" => Ok(says_draw(table.cell(row, Column::Result))),
         "1" | "true" | "yes" | "y" | "x" | "draw" => Ok(true),
         _ => Err(table.refuse(row, Column::Draw, "is neither true nor false")),
     }

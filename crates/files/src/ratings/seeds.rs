@@ -9,6 +9,7 @@ use crate::ReadError;
 
 pub(super) fn read(table: &Table<'_>, notes: &mut Vec<String>) -> Result<Vec<Seed>, ReadError> {
     let ratings = table.numbers(Column::Rating, Rating::RATINGS)?;
+    check_thousands(table, &ratings)?;
     let rds = table.numbers(Column::Rd, Rating::RDS)?;
     let volatilities = table.numbers(Column::Volatility, Rating::VOLATILITIES)?;
     let games = table.counts(Column::Games)?;
@@ -38,4 +39,22 @@ pub(super) fn read(table: &Table<'_>, notes: &mut Vec<String>) -> Result<Vec<See
             format!("row {row} repeats row {first}; every repeat was skipped")
         }));
     Ok(seeds)
+}
+
+/// Elsewhere a point between commas is a decimal one. Ratings that are all like `1.500` are
+/// likelier to be thousands.
+fn check_thousands(table: &Table<'_>, ratings: &[Option<f64>]) -> Result<(), ReadError> {
+    let text = |row| table.cell(row, Column::Rating).text();
+    let rows = table.sheet.rows.iter().zip(ratings);
+    let mut pointed = rows.filter(|(row, _)| text(row).contains('.')).peekable();
+    let Some(&(first, _)) = pointed.peek() else { return Ok(()) };
+    let could_be_thousands = |(row, rating): (_, &Option<f64>)| {
+        text(row).len() == "1.500".len() && rating.is_some_and(|it| (1.0..10.0).contains(&it))
+    };
+    if pointed.all(could_be_thousands) {
+        let problem = "could have a decimal point or a thousands mark; write it without a \
+                       thousands mark, or with other than three decimals";
+        return Err(table.refuse(first, Column::Rating, problem));
+    }
+    Ok(())
 }

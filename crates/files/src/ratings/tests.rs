@@ -37,6 +37,7 @@ fn every_form_of_results_gives_the_same_matches() {
         "White,Black,Result\nann,bob,1-0\nann|cat,bob|dan,1/2-1/2\ncat,dan,0-1\neve,fay,*",
         "player1,player2,result\nann,bob,1\nann|cat,bob|dan,0.5\ncat,dan,0",
         "team_a,team_b,winner\nann,bob,ann\nann | cat,bob|dan,Draw\ncat,dan,dan",
+        "home,away,score1,score2,winner\nann,bob,1,1,ann\nann|cat,bob|dan,1,1,\ncat,dan,0,2,dan",
         "match,team,player,rank\na,,ann,1\nb,x,ann,1\nb,y,bob,1\na,,bob,2\nb,X,cat,1\nb,y,dan,1\nc,,cat,2\nc,,dan,1",
     ] {
         assert_eq!(
@@ -47,6 +48,11 @@ fn every_form_of_results_gives_the_same_matches() {
     }
     assert_eq!(
         results(read("winner,loser,draw\nann,bob,\ncat,dan,TRUE")),
+        ["ann:1 bob:2", "cat:1 dan:1"]
+    );
+
+    assert_eq!(
+        results(read("winner,loser,result\nann,bob,2\ncat,dan,Draw")),
         ["ann:1 bob:2", "cat:1 dan:1"]
     );
 
@@ -105,6 +111,13 @@ fn a_mistake_is_named_by_row_and_column() {
             r#"row 3, column "result": "0" could be a loss or a draw"#,
         ),
         ("first,second,winner\na,b,c", r#"row 2, column "winner": "c" is not a result"#),
+        ("player,rating\na,987\nb,1.500", r#"row 3, column "rating": "1.500" could have"#),
+        ("first,second,result\na,b,+", r#"row 2, column "result": "+" is not a result"#),
+        ("home,away,score1,score2,winner\na,b,2,1,b", r#"row 2, column "winner": "b" has the"#),
+        (
+            "match,player,rank,date\n1,a,1,2024-01-20\n1,b,2,2024-01-21",
+            r#"row 3, column "match": "1" is also the id of a match on another date"#,
+        ),
         ("match,player,rank\nm,ann,1", "row 2: its match has only one side"),
         ("match,team,player,rank\nm,x,a,1\nm,x,b,2", r#"row 3, column "rank": "2" differs"#),
     ] {
