@@ -6,7 +6,10 @@ use matchwright_history::{Database, Purged};
 use matchwright_model::{Invalid, Time};
 use matchwright_proto::v1::{self, audit_event::Action, operator_server};
 use matchwright_service::{
-    Config, OrStatus, Tenants, audit, auth::Identity, config::check_name, text::nearest,
+    Config, OrStatus, Tenants, audit,
+    auth::Identity,
+    config::{SecretUrl, check_name},
+    text::nearest,
 };
 use matchwright_store::Shelf;
 use tokio::{
@@ -29,7 +32,8 @@ pub(crate) struct Operator(Arc<Shared>);
 struct Shared {
     tenants: Tenants,
     database: Database,
-    compiled: Option<PathBuf>,
+    redis: Option<SecretUrl>,
+    data_dir: Option<PathBuf>,
     /// Has the list of purges, which must outlast the tenants. Opened when first needed.
     shelf: OnceCell<Shelf>,
     turn: Mutex<()>,
@@ -40,7 +44,8 @@ impl Operator {
         Self(Arc::new(Shared {
             tenants: tenants.clone(),
             database: database.clone(),
-            compiled: config.data_dir.as_ref().map(|folder| folder.join("compiled")),
+            redis: config.redis.clone(),
+            data_dir: config.data_dir.clone(),
             shelf: OnceCell::new(),
             turn: Mutex::default(),
         }))
@@ -49,16 +54,21 @@ impl Operator {
 
 impl Shared {
     async fn own_shelf(&self) -> Result<&Shelf, Status> {
-        let open = async || self.tenants.store_of(NO_TENANT).map(|store| store.shelf().clone());
-        self.shelf.get_or_try_init(open).await.map_err(failed)
+        let redis = self.redis.as_ref().map(SecretUrl::expose);
+        let open = async || Shelf::open(redis, self.data_dir.as_deref(), NO_TENANT);
+        self.shelf.get_or_try_init(open).await.or_status()
     }
 
     async fn check_idle(&self, name: &str, unlisted: bool) -> Result<(), Status> {
         let Some(tenant) = self.tenants.get(name) else {
-            if unlisted {
+            let known = Vec::from_iter(self.tenants.all().iter().map(|it| it.name().to_owned()));
+            // Where file names ignore case, the two would share their folders.
+            if let Some(twin) = known.iter().find(|known| known.eq_ignore_ascii_case(name)) {
+                let problem = format!("{name} differs only in case from the tenant {twin}");
+                return Err(Invalid::new("name", problem)).or_status();
+            } else if unlisted {
                 return Ok(());
             }
-            let known = self.tenants.all().into_iter().map(|tenant| tenant.name().to_owned());
             let meant = nearest(name, known).map(|meant| format!(" (the nearest is {meant})"));
             return Err(Status::not_found(format!(
                 "the config has no tenant {name}{}; for one that was taken out of it, give --unlisted",
@@ -87,7 +97,8 @@ impl Shared {
         self.check_idle(name, request.unlisted).await?;
         let own_shelf = self.own_shelf().await?;
         // Nothing goes if a part is known to be out of reach.
-        let store = self.tenants.store_of(name).map_err(failed)?;
+        let store =
+            self.tenants.store_of(name).map_err(|error| Status::internal(format!("{error:#}")))?;
         let now = store.now().await.or_status()?;
         self.database.ping().await.map_err(history::status)?;
 
@@ -103,7 +114,8 @@ impl Shared {
     }
 
     async fn remove_compiled(&self, name: &str) -> Result<(), Status> {
-        let Some(folder) = self.compiled.as_ref().map(|all| all.join(name)) else { return Ok(()) };
+        let Some(data_dir) = &self.data_dir else { return Ok(()) };
+        let folder = data_dir.join("compiled").join(name);
         match tokio::fs::remove_dir_all(&folder).await {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 Err(Status::internal(format!("cannot remove {}: {error}", folder.display())))
@@ -124,10 +136,6 @@ fn event(name: &str, actor: String, now: Time, outcome: &Result<Purged, Status>)
             Err(_) => "failed halfway".into(),
         },
     }
-}
-
-fn failed(error: anyhow::Error) -> Status {
-    Status::internal(format!("{error:#}"))
 }
 
 #[tonic::async_trait]

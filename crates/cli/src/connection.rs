@@ -182,6 +182,11 @@ impl Connection {
                 format!("the {name} at {url} failed: {said}")
             }
             (Code::Unauthenticated | Code::PermissionDenied, _) => return self.advise(status),
+            (Code::InvalidArgument, _) if said.contains(TENANT_HEADER) => {
+                return anyhow!(
+                    "an operator's key needs a tenant; give --tenant, or set {TENANT_VARIABLE}"
+                );
+            }
             _ => return anyhow!("{said}"),
         };
         Failed(message).into()

@@ -165,7 +165,7 @@ async fn a_tenant_that_has_left_the_config_is_purged_when_that_is_meant() {
     assert!(!keys().is_empty());
     operator.ok_frontend(line, json!({"unlisted": true})).await;
     assert_eq!(keys(), [""; 0]);
-    for name in ["_operator", "%2E%2E%2Fx", "*"] {
+    for name in ["_operator", "%2E%2E%2Fx", "*", "Blue"] {
         let line = format!("POST /v1/tenants/{name}:purge");
         assert_eq!(operator.frontend(&line, json!({"unlisted": true})).await.0, 400, "{name}");
     }
