@@ -13,6 +13,8 @@ use rand_pcg::Pcg64;
 
 const MAX_INPUT_BYTES: usize = 64 << 10;
 const MAX_KEPT: usize = 2_000;
+/// Longer inputs are tried and not built on, or soon all would be long and slow.
+const MAX_KEPT_BYTES: usize = 1 << 10;
 
 /// An input this small that takes so long shows a blow-up, however busy the machine is.
 const STUCK: Duration = Duration::from_secs(20);
@@ -67,6 +69,7 @@ pub fn fuzz<S: AsRef<[u8]>>(rounds: u64, samples: &[S], mut parse: impl FnMut(&[
             }
             Err(_) => panic!("FUZZ_SEED={seed}: input {tried} failed: {}", shown(&input)),
             Ok(false) => continue,
+            Ok(true) if input.len() > MAX_KEPT_BYTES => {}
             Ok(true) if kept.len() < MAX_KEPT => kept.push(input),
             Ok(true) => kept[random.random_range(0..MAX_KEPT)] = input,
         }
@@ -100,7 +103,8 @@ fn mutate(input: &mut Vec<u8>, donor: &[u8], random: &mut Pcg64) {
             place.end = place.end.min(place.start + 1);
             input[place.clone()].iter().map(|byte| byte ^ 1 << random.random_range(0..8)).collect()
         }
-        3 => input[place.clone()].repeat(*[2, 2, 3, 200, 5_000].choose(random).unwrap()),
+        3 if random.random_bool(0.02) => input[place.clone()].repeat(5_000),
+        3 => input[place.clone()].repeat(*[2, 2, 3, 40].choose(random).unwrap()),
         4 => {
             place.end = input.len();
             Vec::new()
@@ -120,4 +124,16 @@ fn mutate(input: &mut Vec<u8>, donor: &[u8], random: &mut Pcg64) {
         }
     };
     input.splice(place, new);
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    #[should_panic(expected = "FUZZ_SEED=")]
+    fn a_planted_overflow_is_found() {
+        super::fuzz_text(2_000, &["wait 15 s"], |text| {
+            let seconds = text.split(' ').nth(1).and_then(|word| word.parse::<u64>().ok());
+            seconds.map(|seconds| seconds.checked_mul(1_000_000).unwrap()).is_some()
+        });
+    }
 }
