@@ -173,6 +173,7 @@ onSubmit("sign-in", () => {
 onSubmit("lookup", () => {
   const address = href("explain", { id: element("id").value.trim() });
   element("id").value = "";
+  element("main").focus();
   if (address === location.hash) navigate();
   else location.hash = address;
 });

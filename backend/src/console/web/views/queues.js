@@ -13,7 +13,7 @@ const TICKETS_SHOWN = 8;
 
 /** Each queue's depth at the latest refreshes. */
 let trends = new Map();
-/** The queue that was deepest at first. Choosing anew each time would make the page jump. */
+/** Shown when no queue is chosen. It is kept until it falls idle, or the page would jump. */
 let deepest;
 
 export function forgetTrends() {
@@ -31,10 +31,10 @@ async function draw({ queue: chosen }, overview) {
       h("div.card", null, parts.empty("There are no queues", advice)),
     ];
   }
-  if (!loads.some((load) => load.queue === deepest)) {
-    deepest = loads.reduce((most, load) =>
-      (load.tickets ?? 0) > (most.tickets ?? 0) ? load : most,
-    ).queue;
+  const active = loads.filter((load) => load.tickets || load.typical_wait_seconds !== undefined);
+  if (!active.some((load) => load.queue === deepest)) {
+    const byDepth = active.toSorted((a, b) => (b.tickets ?? 0) - (a.tickets ?? 0));
+    deepest = (byDepth[0] ?? loads[0]).queue;
   }
   const [described, detail] = await Promise.all([
     get("v1/queues:describe"),
