@@ -11,9 +11,12 @@ const FILES: &[&str] = &[
     "api/query.proto",
     "matchwright/v1/backend.proto",
     "matchwright/v1/backfills.proto",
+    "matchwright/v1/console.proto",
     "matchwright/v1/frontend.proto",
     "matchwright/v1/history.proto",
+    "matchwright/v1/operator.proto",
     "matchwright/v1/registry.proto",
+    "matchwright/v1/tokens.proto",
     // Not imported by ours, but Open Match's JSON gateway resolves them inside an `Any`.
     "google/protobuf/field_mask.proto",
     "google/protobuf/wrappers.proto",

@@ -1,7 +1,10 @@
 mod backend;
+mod audit;
+mod connection;
 mod demo;
 mod explain;
 mod function;
+mod key;
 mod local;
 mod output;
 mod ping;
@@ -10,6 +13,8 @@ mod ratings;
 mod reply;
 mod serve;
 mod sim;
+mod tenant;
+mod status;
 mod words;
 
 use std::process::ExitCode;
@@ -57,6 +62,14 @@ enum Command {
 
     Explain(explain::Args),
 
+    Audit(audit::Args),
+
+    Key(key::Args),
+
+    Tenant(tenant::Args),
+
+    Status(status::Args),
+
     Sim(sim::Args),
 
     Ratings(ratings::Args),
@@ -65,12 +78,17 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    matchwright_host::serve_as_compile_worker();
     match Cli::parse().command {
         Command::Serve(args) => matchwright_service::run(args.load(), serve::run),
         Command::Demo(args) => demo::main(&args),
         Command::Function(command) => function::main(command),
         Command::Queue(args) => queue::main(args),
         Command::Explain(args) => explain::main(args),
+        Command::Audit(args) => audit::main(args),
+        Command::Key(args) => key::main(args),
+        Command::Tenant(args) => tenant::main(args),
+        Command::Status(args) => status::main(args),
         Command::Sim(args) => sim::main(args),
         Command::Ratings(args) => ratings::main(args),
         Command::Ping(args) => ping::main(args),
