@@ -15,11 +15,12 @@ pub(super) async fn all(backend: &Backend) -> anyhow::Result<Reply> {
     let mut rows = Vec::new();
     for status in &all.queues {
         let queue = present(status.queue.as_ref())?;
+        let last_round = status.last_round.as_ref().filter(|_| !queue.paused);
         rows.push([
             queue.name.clone(),
             if status.version == 0 { "config".into() } else { status.version.to_string() },
             queue.function.clone(),
-            status.last_round.as_ref().map_or("-".into(), |round| grouped(round.tickets)),
+            last_round.map_or("-".into(), |round| grouped(round.tickets)),
             joined([state(status, queue), labelled("shadowed by", &status.shadow)], "; "),
         ]);
     }

@@ -26,7 +26,7 @@ pub(super) struct Setup {
     pub(super) scenario: Option<PathBuf>,
 
     /// A stock function (duel, teams, buckets, pairs) or a .wasm file, in place of the queue's
-    #[arg(long, required_unless_present_any = ["scenario", "queue"])]
+    #[arg(long, required_unless_present_any = ["scenario", "queue", "config"])]
     function: Option<String>,
 
     /// Take the arrivals from CSV, XLSX or JSON Lines; - reads standard input
@@ -53,7 +53,7 @@ pub(super) struct Setup {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
-    /// Which queue of the config or scenario runs [default: the function's name]
+    /// Which queue of the config or scenario runs [default: its only one, or the function's name]
     #[arg(long, value_name = "NAME")]
     queue: Option<String>,
 
@@ -113,6 +113,13 @@ impl Setup {
             let whole = path.canonicalize();
             let whole = whole.unwrap_or_else(|_| folder.join(path.file_name().unwrap_or_default()));
             ensure!(!taken.contains(&whole), "{shown} is given twice; write to another file");
+            // A scenario leads to more inputs than the arguments name.
+            let is_input =
+                |ending| whole.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+            ensure!(
+                !["toml", "wasm"].into_iter().any(is_input),
+                "{shown} is named like a scenario or a module; end a report in .html or .csv"
+            );
             taken.push(whole);
         }
         Ok(())

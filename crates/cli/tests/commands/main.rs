@@ -44,6 +44,9 @@ fn command<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Command {
     {
         command.env_remove(name);
     }
+    // Shared, so that each module is compiled once for all the tests.
+    let shared = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    command.env("MATCHWRIGHT_SANDBOX__CACHE_DIR", shared.join("compiled"));
     command.args(arguments).current_dir(repository());
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command

@@ -17,7 +17,7 @@ fn a_scenarios_mistake_names_its_key() {
             "players.patiense (s.toml, line 3): is not a setting; the nearest is players.patience",
         ),
         ("queues.q.tikc = '1s'", "the nearest is queues.q.tick"),
-        ("queue = 'deul'", r#"there is no queue "deul"; the nearest is duel"#),
+        ("queue = 'deul'", r#"there is no queue "deul"; name one of q with --queue"#),
         (
             "players.patience = 90",
             "players.patience (s.toml, line 3): must be a duration with its unit",
@@ -77,6 +77,9 @@ fn wrong_arguments_are_refused_and_no_input_is_written_over() {
         ("s.toml --set players.ratng=1", "players.ratng (from --set): is not a setting"),
         ("s.toml --tickets t.csv --export-tickets ./t.csv", "is given twice"),
         ("s.toml --html gone/r.html", "cannot write gone/r.html"),
+        ("compare s.toml pairs.toml --html pairs.toml", "is named like a scenario"),
+        ("s.toml --queue rankd --function duel", r#"there is no queue "rankd"; name one of q"#),
+        ("compare s.toml --change queues.dule.tick=2s", r#""dule" is not the queue that runs"#),
         ("compare s.toml", "<OTHER>"),
         ("compare s.toml --change queue.tikc=2s", "in B: queues.q.tikc"),
         ("sweep s.toml --vary queue.tick=1s,soon", "with queue.tick=soon"),
@@ -84,4 +87,19 @@ fn wrong_arguments_are_refused_and_no_input_is_written_over() {
         assert_refused(&desk, line, message);
     }
     assert_eq!(desk.read("t.csv"), "id\na\n");
+}
+
+#[test]
+fn a_configs_only_queue_runs_with_its_own_parameters() {
+    let desk = Desk::new("");
+    desk.write("t.csv", "id\na\n");
+    desk.write("c.toml", "[queues.rivals]\nfunction = 'duel'\nparams.sise = 3");
+    let line = "--config c.toml --function pairs --tickets t.csv";
+    assert_refused(&desk, line, "pairs refuses queues.rivals.params");
+}
+
+#[test]
+fn the_later_of_two_settings_wins_however_they_are_spelt() {
+    let line = "compare s.toml --set queue.tick=1s --change queues.q.tick=0s";
+    assert_refused(&Desk::new(""), line, "in B: queues.q.tick");
 }

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use matchwright_model::Invalid;
 use matchwright_service::config::{
     Params, Sources, check_name,
     reading::{existing_file, list, text, whole},
 };
+use serde_json::{Map, Value};
 
 use super::{FORMAT, ScenarioError, draw::shown};
 
@@ -40,16 +42,14 @@ impl Layers {
             gather(path, &mut files, &mut 0)?;
         }
         let mut sources = files.iter().fold(Sources::default(), |sources, path| sources.file(path));
-        let (of_queue, general): (Vec<_>, Vec<_>) =
-            self.settings.iter().map(|setting| setting.trim_start()).partition(|setting| {
-                ["queue.", "params.", "params="].iter().any(|start| setting.starts_with(start))
-            });
+        let settings = self.settings.iter().map(|setting| setting.trim_start());
+        let general = settings.clone().filter(|setting| short_key(setting).is_none());
 
         sources = sources.flag("--queue", "queue", self.queue.as_deref());
-        let named = general.iter().copied().fold(sources.clone(), Sources::set);
+        let named = general.clone().fold(sources.clone(), Sources::set);
         let named = named.peek("queue").and_then(|name| text(name).ok());
-        let Some(name) = named.or_else(|| self.function.as_deref().map(queue_for)) else {
-            return Ok(general.into_iter().fold(sources, Sources::set));
+        let Some(name) = self.choose_queue(named, &sources)? else {
+            return Ok(general.fold(sources, Sources::set));
         };
         if sources.peek("queue").is_none() {
             sources = sources.flag("--function", "queue", Some(&name));
@@ -62,14 +62,67 @@ impl Layers {
         for (key, params) in
             [(key("params"), &self.params), (key("evaluator_params"), &self.evaluator_params)]
         {
-            if let Some(params) = params.clone().map(serde_json::Value::from) {
+            if let Some(params) = params.clone().map(Value::from) {
                 // Tables merge, so the old one has to give way to something else first.
                 sources = sources.set(&format!("{key}=none")).set(&format!("{key}={params}"));
             }
         }
-        let of_queue = of_queue.iter().map(|it| key(it.strip_prefix("queue.").unwrap_or(it)));
-        let settings = general.iter().map(|it| it.to_string()).chain(of_queue);
-        Ok(settings.fold(sources, |sources, setting| sources.set(&setting)))
+        for setting in settings {
+            check_applies(setting, &name)?;
+            sources = sources.set(&short_key(setting).map_or_else(|| setting.into(), key));
+        }
+        Ok(sources)
+    }
+
+    /// Where the files define queues, one of those or a stock one runs, never a made-up one that
+    /// would ignore their settings.
+    fn choose_queue(
+        &self,
+        named: Option<String>,
+        sources: &Sources,
+    ) -> Result<Option<String>, ScenarioError> {
+        let is_named = named.is_some();
+        let name = named.or_else(|| self.function.as_deref().map(queue_for));
+        let stock = queues_in(&Sources::default());
+        let queues = queues_in(sources).into_iter();
+        let defined = queues.filter(|(name, queue)| stock.get(name) != Some(queue));
+        let defined = Vec::from_iter(defined.map(|(name, _)| name));
+        match (name, &defined[..]) {
+            (name, []) => Ok(name),
+            (Some(name), _) if defined.contains(&name) => Ok(Some(name)),
+            (_, [only]) if !is_named => Ok(Some(only.clone())),
+            (Some(name), _) if !stock.contains_key(&name) => Err(ScenarioError(format!(
+                "queue: there is no queue {}; name one of {} with --queue",
+                Invalid::quote(&name),
+                defined.join(", ")
+            ))),
+            (name, _) => Ok(name),
+        }
+    }
+}
+
+/// For a setting of the queue that runs, what follows `queues.NAME.`.
+fn short_key(setting: &str) -> Option<&str> {
+    let is_params = setting.starts_with("params.") || setting.starts_with("params=");
+    setting.strip_prefix("queue.").or(is_params.then_some(setting))
+}
+
+fn queues_in(sources: &Sources) -> Map<String, Value> {
+    match sources.peek("queues").map(|queues| queues.to_json()) {
+        Some(Value::Object(queues)) => queues,
+        _ => Map::new(),
+    }
+}
+
+/// A setting of another queue would change nothing, and a comparison would call that "the same".
+fn check_applies(setting: &str, queue: &str) -> Result<(), ScenarioError> {
+    let of_queue = setting.strip_prefix("queues.").and_then(|rest| rest.split(['.', '=']).next());
+    match of_queue.filter(|&other| other != queue) {
+        None => Ok(()),
+        Some(other) => Err(ScenarioError(format!(
+            "{} is not the queue that runs, which is {queue}; set queue.KEY, or give --queue",
+            Invalid::quote(other)
+        ))),
     }
 }
 
