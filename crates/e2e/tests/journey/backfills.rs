@@ -19,7 +19,7 @@ async fn a_joiner_accepts_and_gets_the_running_matchs_server_and_a_token(backing
         "allocators.list={ kind = 'static', join_tokens = true }",
         "allocators.list.servers=[{ address = 'first' }, { address = 'second' }]",
     ];
-    let game = Deployment::precompiled(backing, &settings).await.directed();
+    let game = Deployment::start(backing, &settings).await.directed();
     let (ann, bob) = (enqueue(&game, "duel", "ann").await, enqueue(&game, "duel", "bob").await);
     let assigned = all_accept(&game, &[&ann, &bob]).await;
     let match_id = assigned["match"]["id"].as_str().unwrap();

@@ -30,6 +30,7 @@ impl Script {
         python.args(["-B", path]).args(arguments).env("no_proxy", "127.0.0.1");
         // A loaded machine must not cost a function its run.
         python.env("MATCHWRIGHT_SANDBOX__DEADLINE", "1h");
+        python.env("MATCHWRIGHT_SANDBOX__CACHE_DIR", matchwright_e2e::compiled_folder());
         let mut child =
             python.stdout(Stdio::piped()).kill_on_drop(true).spawn().expect("python3 should start");
         let output = BufReader::new(child.stdout.take().unwrap()).lines();

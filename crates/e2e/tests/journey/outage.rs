@@ -58,7 +58,7 @@ async fn players_with_one_region_sit_out_its_outage_without_more_ready_checks(ba
         "director.failover={ hold_off = '300ms', max_hold_off = '300ms' }",
         &url,
     ];
-    let game = Deployment::precompiled(backing, &settings).await.directed();
+    let game = Deployment::start(backing, &settings).await.directed();
     let tickets = accept_in(&game, "eu").await;
     let waiting = game.ok(&format!("GET /v1/tickets/{}", tickets[0]), NONE).await;
 

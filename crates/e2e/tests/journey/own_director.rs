@@ -21,7 +21,7 @@ async fn a_studios_director_does_all_that_the_stock_one_does() {
     Script::start(&example("director/generate.py"), &stubs).finish().await;
 
     let queue = "queues.duel={ director = 'custom', ready_check = '10m', tick = '50ms' }";
-    let game = Deployment::precompiled(Backing::Memory, &[queue]).await.directed();
+    let game = Deployment::start(Backing::Memory, &[queue]).await.directed();
     let backend = game.backend_ports.grpc.to_string();
     // A server takes longer to start than a lease lasts.
     let arguments =

@@ -4,7 +4,7 @@ use std::{ops::Deref, time::Duration};
 
 use futures::TryStreamExt;
 use matchwright_proto::v1::{self, poll_response::Event, registry_client::RegistryClient};
-use matchwright_service::{CancellationToken, Config, Server, open_store};
+use matchwright_service::{CancellationToken, Config, Server, Tenants};
 use tonic::{Status, Streaming, transport::Channel};
 
 use super::*;
@@ -23,11 +23,12 @@ impl Site {
     pub(crate) async fn start(toml: &str) -> Self {
         let toml =
             format!("backend.registration_interval = '1ms'\nsandbox.deadline = '60s'\n{toml}");
-        let config = Config::from_toml(&toml).unwrap().on_free_ports();
-        let (store, shutdown) = (open_store(&config).unwrap(), CancellationToken::new());
+        let mut config = Config::from_toml(&toml).unwrap().on_free_ports();
+        config.sandbox.cache_dir = Some(matchwright_e2e::compiled_folder());
+        let (tenants, shutdown) = (Tenants::open(&config).unwrap(), CancellationToken::new());
         let ports = |server: Server| Ports { grpc: server.grpc_addr(), http: server.http_addr() };
-        let frontend = matchwright_frontend::start(&config, store.clone(), shutdown.clone()).await;
-        let backend = matchwright_backend::start(&config, store, shutdown.clone()).await;
+        let frontend = matchwright_frontend::start(&config, &tenants, shutdown.clone()).await;
+        let backend = matchwright_backend::start(&config, &tenants, shutdown.clone()).await;
         let (frontend, backend) = (ports(frontend.unwrap()), ports(backend.unwrap()));
         Self { clients: Clients::new(frontend, backend, backend), shutdown }
     }

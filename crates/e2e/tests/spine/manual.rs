@@ -77,3 +77,20 @@ async fn the_api_pages_ticket_and_edit_are_accepted() {
         json!({"id": "bob", "attributes": {"rating": 1420}, "rtt_ms": {"eu": 28}})
     );
 }
+
+#[test]
+fn every_link_of_the_manual_leads_to_a_file_and_no_page_has_a_gap_left_in_it() {
+    let in_folder = |folder| fs::read_dir(repository_file(folder)).unwrap();
+    let pages = in_folder("docs").chain(in_folder("docs/functions")).map(|it| it.unwrap().path());
+    let pages = pages.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    let mut faults = Vec::new();
+    for page in pages.chain([repository_file("README.md")]) {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        let broken = links
+            .filter(|link| !link.contains("://") && !page.parent().unwrap().join(link).exists());
+        let gaps = text.lines().filter(|line| line.contains("@@"));
+        faults.extend(broken.chain(gaps).map(|fault| format!("{}: {fault}", page.display())));
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use matchwright_model::unpack;
 use matchwright_proto::{openmatch as om, v1};
-use matchwright_service::{CancellationToken, Config, open_store};
+use matchwright_service::{CancellationToken, Config, Tenants};
 use tonic::Code;
 
 use super::{polls::round, *};
@@ -281,7 +281,7 @@ async fn a_bad_module_or_parameter_in_the_config_stops_the_start() {
         let config = Config::from_toml(&toml).unwrap().on_free_ports();
         let refusal = matchwright_backend::start(
             &config,
-            open_store(&config).unwrap(),
+            &Tenants::open(&config).unwrap(),
             CancellationToken::new(),
         )
         .await

@@ -1,5 +1,5 @@
 use matchwright_proto::v1::{self, frontend_client::FrontendClient};
-use matchwright_service::{CancellationToken, config::Sources, open_store};
+use matchwright_service::{CancellationToken, Tenants, config::Sources};
 
 use super::*;
 
@@ -97,7 +97,8 @@ async fn a_stream_cut_by_one_frontend_goes_on_at_another() {
     let url = live.redis.as_ref().unwrap().url();
     let config = Sources::default().flag("--redis", "redis", Some(&url)).resolve().unwrap();
     let (config, stop) = (config.on_free_ports(), CancellationToken::new());
-    let first = matchwright_frontend::start(&config, open_store(&config).unwrap(), stop.clone());
+    let tenants = Tenants::open(&config).unwrap();
+    let first = matchwright_frontend::start(&config, &tenants, stop.clone());
     let first = first.await.unwrap();
 
     let ann = live.enqueue(player("duel", "ann", 1500.0)).await;
