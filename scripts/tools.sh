@@ -55,6 +55,21 @@ need_postgresql() {
     }
 }
 
+need_chromium() {
+    have "${CHROMIUM:-chromium}" || from_apt chromium || {
+        echo "Missing: Chromium. Install it, or name it or Chrome in CHROMIUM." >&2
+        return 1
+    }
+}
+
+need_libfaketime() {
+    compgen -G '/usr/lib*/faketime' >/dev/null || compgen -G '/usr/lib/*/faketime' >/dev/null ||
+        from_apt libfaketime || {
+        echo "Missing: libfaketime. Install it with your package manager." >&2
+        return 1
+    }
+}
+
 need_wasm_target() {
     [[ -d $(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown ]] ||
         rustup target add wasm32-unknown-unknown
