@@ -11,11 +11,14 @@ use crate::{
 
 const SEED: u64 = 1;
 
+/// Low, because these share the machine with one another and run debug builds.
+const RATE: u32 = 8;
+
 fn play(act: Act) -> Report {
     let tests = std::env::current_exe().unwrap();
     let binaries = tests.ancestors().nth(2).unwrap();
     let report =
-        crate::play(&[act], binaries.into(), Some(binaries.with_file_name("tmp/compiled")), 15)
+        crate::play(&[act], binaries.into(), Some(binaries.with_file_name("tmp/compiled")), RATE)
             .unwrap();
     println!("{report}");
     report
