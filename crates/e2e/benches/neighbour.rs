@@ -24,19 +24,23 @@ use tonic::{Code, Request, transport::Channel};
 
 /// Of the quiet, and again of the noise.
 const PHASE: Duration = Duration::from_secs(20);
-const PAIRS_A_SECOND: u32 = 50;
 const MOST_RISE: f64 = 0.2;
+
+/// An unoptimised build could not keep up with the full load. It shows only that all of this runs.
+const LIGHTER: u32 = if cfg!(debug_assertions) { 16 } else { 1 };
+const PAIRS_A_SECOND: u32 = 48 / LIGHTER;
 
 /// The quiet tenant's queues. The first has the stock tick, and the second leaves a delay less
 /// room to hide in.
 const TICKS: [&str; 2] = ["1s", "250ms"];
 
-const FLOODERS: usize = 64;
+const FLOODERS: u32 = 64 / LIGHTER;
 const BURNING_QUEUES: usize = 16;
 const BURNING_FETCHERS: usize = 16;
 
 /// As an operator would set them for a tenant of a small machine. The rest are the defaults.
-const NOISY_QUOTAS: &str = "requests_per_second = 1000\nwaiting_tickets = 5000";
+const NOISY_RATE: u32 = 1_000 / LIGHTER;
+const NOISY_TICKETS: u32 = 5_000 / LIGHTER;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
@@ -111,7 +115,8 @@ fn config_text() -> String {
     [
         format!("director.key = '{}'\n", key("operator")),
         queues.concat(),
-        format!("[tenants.noisy.quotas]\n{NOISY_QUOTAS}\n"),
+        format!("[tenants.noisy.quotas]\nrequests_per_second = {NOISY_RATE}\n"),
+        format!("waiting_tickets = {NOISY_TICKETS}\n"),
         entry("tenants.quiet.keys", "quiet"),
         entry("tenants.noisy.keys", "noisy"),
         entry("auth.operator_keys", "operator"),

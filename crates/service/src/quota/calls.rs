@@ -3,10 +3,13 @@
 use std::time::Duration;
 
 use tokio::time::Instant;
+use tonic::Status;
 
 use super::{
     Exceeded, Quota,
     bucket::{Allowance, Bucket},
+    holders::{Holder, Holders},
+    overloaded,
 };
 use crate::{auth::Rule, config::Quotas};
 
@@ -84,17 +87,13 @@ impl Place {
     }
 }
 
-pub(super) enum Refused {
-    Quota(Exceeded),
-    Overloaded,
-}
-
 #[derive(Default)]
 pub(super) struct Calls {
     /// By class.
     buckets: [Bucket; 4],
     unanswered: [u64; 4],
     may_wait: u64,
+    holders: Holders,
     pub(super) streams: u64,
     pub(super) admitted: u64,
     /// Of ordinary calls.
@@ -102,23 +101,35 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    pub(super) fn enter(&mut self, place: Place, quotas: &Quotas) -> Result<(), Refused> {
+    /// A holder's own limits come first, so that what they refuse costs the tenant nothing.
+    pub(super) fn enter(
+        &mut self,
+        place: Place,
+        holder: Option<&Holder>,
+        quotas: &Quotas,
+    ) -> Result<(), Status> {
+        let Some(holder) = holder else { return self.take(place, quotas) };
+        self.holders.enter(holder)?;
+        self.take(place, quotas).inspect_err(|_| self.holders.leave(holder))
+    }
+
+    fn take(&mut self, place: Place, quotas: &Quotas) -> Result<(), Status> {
         let class = place.class();
         match place {
             Place::Stream if self.streams >= quotas.open_streams => {
-                return Err(Refused::Quota(Exceeded::new(Quota::OpenStreams, quotas.open_streams)));
+                return Err(Exceeded::new(Quota::OpenStreams, quotas.open_streams).into());
             }
             Place::MayWait if self.may_wait >= quotas.open_streams + CALLS_AT_ONCE => {
-                return Err(Refused::Overloaded);
+                return Err(overloaded("of this tenant's calls"));
             }
             Place::Call(_) if self.unanswered[class as usize] >= CALLS_AT_ONCE => {
-                return Err(Refused::Overloaded);
+                return Err(overloaded("of this tenant's calls"));
             }
             _ => {}
         }
         self.buckets[class as usize].take_one(class.allowance(quotas)).map_err(|wait| {
             let exceeded = Exceeded::new(Quota::RequestsPerSecond, quotas.requests_per_second);
-            Refused::Quota(exceeded.for_another(wait))
+            Status::from(exceeded.for_another(wait))
         })?;
         *self.count_of(place) += 1;
         self.admitted += 1;
@@ -128,8 +139,11 @@ impl Calls {
         Ok(())
     }
 
-    pub(super) fn leave(&mut self, place: Place) {
+    pub(super) fn leave(&mut self, place: Place, holder: Option<&Holder>) {
         *self.count_of(place) -= 1;
+        if let Some(holder) = holder {
+            self.holders.leave(holder);
+        }
     }
 
     fn count_of(&mut self, place: Place) -> &mut u64 {

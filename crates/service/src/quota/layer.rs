@@ -17,12 +17,8 @@ use http_body::Frame;
 use tonic::{Status, body::Body};
 use tower::{Layer, Service};
 
-use super::{
-    Account,
-    calls::{Place, Refused},
-    overloaded,
-    refusal::HEADER,
-};
+use super::{Account, calls::Place, holders::Holder, refusal::HEADER};
+use crate::auth::token::Grant;
 
 /// Refuses at once what is over a quota, so no call ever waits here.
 #[derive(Debug, Clone)]
@@ -69,16 +65,14 @@ where
             return Either::Left(self.inner.call(request));
         };
         let place = Place::of(request.uri().path());
-        let entered = self.account.calls().lock().enter(place, &quotas);
-        if let Err(refused) = entered {
-            let response = Status::into_http(match refused {
-                Refused::Quota(exceeded) => exceeded.into(),
-                Refused::Overloaded => overloaded("of this tenant's calls"),
-            });
+        let holder = request.extensions().get::<Grant>().map(|grant| Holder::from(&grant.scope));
+        let entered = self.account.calls().lock().enter(place, holder.as_ref(), &quotas);
+        if let Err(refusal) = entered {
+            let response: Response<Body> = refusal.into_http();
             count_refusal(&self.account, response.headers());
             return Either::Right(Either::Right(ready(Ok(response))));
         }
-        let held = Held { account: self.account.clone(), place };
+        let held = Held { account: self.account.clone(), place, holder };
         let answer = self.inner.call(request).map(move |Ok(response)| {
             count_refusal(&held.account, response.headers());
             Ok(response.map(|body| Body::new(Reply { body, held })))
@@ -97,11 +91,12 @@ fn count_refusal(account: &Account, headers: &HeaderMap) {
 struct Held {
     account: Account,
     place: Place,
+    holder: Option<Holder>,
 }
 
 impl Drop for Held {
     fn drop(&mut self) {
-        self.account.calls().lock().leave(self.place);
+        self.account.calls().lock().leave(self.place, self.holder.as_ref());
     }
 }
 

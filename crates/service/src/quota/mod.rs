@@ -7,6 +7,7 @@
 mod account;
 mod bucket;
 mod calls;
+mod holders;
 mod layer;
 mod refusal;
 #[cfg(test)]

@@ -36,11 +36,13 @@ impl Exceeded {
         Self { quota, limit, retry_after }
     }
 
-    /// Rounded up to the millisecond.
     pub(super) fn for_another(self, wait: Duration) -> Self {
-        let millis = wait.as_micros().div_ceil(1_000).max(1);
-        Self { retry_after: Some(Duration::from_millis(millis as u64)), ..self }
+        Self { retry_after: Some(whole_millis(wait)), ..self }
     }
+}
+
+fn whole_millis(wait: Duration) -> Duration {
+    Duration::from_millis(wait.as_micros().div_ceil(1_000).max(1) as u64)
 }
 
 impl fmt::Display for Exceeded {
@@ -98,6 +100,18 @@ pub fn overloaded(what: &str) -> Status {
     details.set_retry_info(Some(SHORTLY));
     let message = format!("this server has too many {what} under way; try again in 1s");
     marked(Status::with_error_details(Code::Unavailable, message, details), OVERLOAD)
+}
+
+/// `limit` completes "a token's holder may".
+pub(super) fn token_refusal(limit: &str, wait: Duration) -> Status {
+    let (mut details, wait) =
+        (ErrorDetails::with_error_info("TOKEN_LIMIT", DOMAIN, []), whole_millis(wait));
+    details.set_retry_info(Some(wait));
+    let message = format!(
+        "a token's holder may {limit}, and try again in {}",
+        humantime::format_duration(wait)
+    );
+    Status::with_error_details(Code::ResourceExhausted, message, details)
 }
 
 fn marked(mut status: Status, cause: &'static str) -> Status {

@@ -176,7 +176,7 @@ fn runs() -> Table {
     vec![
         ("fuel", "units of fuel", run(json!({"mode": "loop"}))),
         ("a run's memory", "268435456 bytes of memory", run(json!({"mode": "grow", "mebibytes": 2_560}))),
-        ("a run's output", "output passed 8388608", run(json!({"mode": "flood", "proposals": 160, "bytes": MIB / 2}))),
+        ("a run's output", "output passed 11534336", run(json!({"mode": "flood", "proposals": 220, "bytes": MIB / 2}))),
         ("a run's log", "logged more than 65536", run(json!({"mode": "log", "lines": 64 * KIB}))),
         ("a run's stack", "recursion", run(json!({"mode": "recurse"}))),
         ("one proposal", "1048576", run(json!({"mode": "flood", "proposals": 1, "bytes": 10 * MIB}))),

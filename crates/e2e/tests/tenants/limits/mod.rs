@@ -20,7 +20,7 @@ const MEMORY_CAP_KIB: usize = 512 << 10;
 /// times each is quick to bring.
 const CONFIG: &str = "
     sandbox.deadline = '10m'
-    sandbox.output_bytes = '8MiB'
+    sandbox.output_bytes = '11MiB'
     backend.registration_interval = '1ms'
     backend.proposal_collection_interval = '10m'
     queues.duel.tick = '20ms'
@@ -54,6 +54,9 @@ async fn ten_times_each_limit_is_refused_under_a_memory_cap() {
 
     let mut failures = Vec::new();
     for Case { limit, attempt, says } in cases::all(&prepare(&clients).await) {
+        if let Attempt::Rows { tickets, .. } = attempt {
+            create_tickets(&clients, tickets).await;
+        }
         let began = Instant::now();
         let outcome = patiently(limit, bring(&clients, attempt)).await;
         eprintln!("{limit}: answered after {:.0?}", began.elapsed());
@@ -77,6 +80,15 @@ async fn prepare(clients: &Clients) -> Running {
     let lease = polled["result"]["claimed"]["lease"].clone();
     let ticket_id = game.enqueue(player("teams", "eve", 1500.0)).await;
     Running { match_id, lease, ticket_id }
+}
+
+async fn create_tickets(clients: &Clients, count: usize) {
+    let game = caller(clients, "red", "game");
+    let create = async |_| {
+        let request = game.request(om::CreateTicketRequest { ticket: Some(om::Ticket::default()) });
+        patiently("a ticket", clients.frontend().create_ticket(request)).await.unwrap();
+    };
+    stream::iter(0..count).for_each_concurrent(200, create).await;
 }
 
 /// Gives the refusal's text.
@@ -128,13 +140,7 @@ async fn bring(clients: &Clients, attempt: Attempt) -> Result<(), String> {
             last
         }
         Attempt::Run(params) => run(clients, "red", "fixture", params).await.map_err(text),
-        Attempt::Rows { pools, tickets } => {
-            let game = caller(clients, "red", "game");
-            let create = async |_| {
-                let request = om::CreateTicketRequest { ticket: Some(om::Ticket::default()) };
-                clients.frontend().create_ticket(game.request(request)).await.unwrap();
-            };
-            stream::iter(0..tickets).for_each_concurrent(200, create).await;
+        Attempt::Rows { pools, .. } => {
             let profile =
                 om::MatchProfile { pools: vec![everything(); pools], ..Default::default() };
             let call = caller(clients, "red", "director").request(wasm("pairs", profile));

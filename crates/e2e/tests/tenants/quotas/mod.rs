@@ -93,6 +93,26 @@ async fn a_stream_that_its_client_drops_makes_room_for_another() {
         .await;
 }
 
+#[tokio::test]
+async fn one_players_token_cannot_use_up_its_studios_streams() {
+    let site = Site::undirected(Backing::Memory, &red("open_streams = 20")).await;
+    let (game, port) = (site.caller("red", "game"), site.clients.frontend_ports.http);
+    let watches = async |id: &str, count: usize| {
+        let id = game.enqueue(player("teams", id, 1500.0)).await;
+        let minted = game.ok_frontend(&format!("POST /v1/tickets/{id}/token"), json!({})).await;
+        let (holder, line) = (
+            site.bearer(minted["token"].as_str().unwrap()),
+            format!("GET /v1/tickets/{id}/events"),
+        );
+        let replies = join_all((0..count).map(|_| holder.send(port, &line, NONE))).await;
+        replies.into_iter().partition::<Vec<_>, _>(|reply| reply.status() == 200)
+    };
+    let (open, mut refused) = watches("greedy", 40).await;
+    assert_eq!(open.len(), 16);
+    assert!(refused.remove(0).text().await.unwrap().contains("16 calls and streams"));
+    assert_eq!(watches("modest", 4).await.0.len(), 4);
+}
+
 async fn waiting_tickets_and_bytes_are_held_to_their_quotas_at_both_doors(backing: Backing) {
     let site = Site::undirected(backing, &red("waiting_tickets = 1\nstored_bytes = '64KiB'")).await;
     let game = site.caller("red", "game");
