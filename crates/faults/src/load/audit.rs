@@ -73,17 +73,17 @@ impl Load {
             let ledger = self.journal.ledger();
             ledger.matches.values().flat_map(|game| &game.seats).map(|it| it.1.clone()).collect()
         };
-        let count = async |player: &String| {
-            let get = |channel| async move {
-                let request =
-                    v1::GetRatingRequest { ladder: LADDER.into(), player: player.clone() };
-                HistoryClient::new(channel).get_rating(request).await
-            };
-            let rating = self.frontends.call("GetRating", get).await.reply;
-            let games = rating.map_or(0, |rating| rating.get_ref().games());
-            self.journal.ledger().games.insert(player.clone(), games);
+        each(players.iter().map(|player| self.count_games_of(player))).await
+    }
+
+    async fn count_games_of(&self, player: &str) {
+        let get = |channel| async move {
+            let request = v1::GetRatingRequest { ladder: LADDER.into(), player: player.into() };
+            HistoryClient::new(channel).get_rating(request).await
         };
-        each(players.iter().map(|player| count(player))).await
+        let rating = self.frontends.call("GetRating", get).await.reply;
+        let games = rating.map_or(0, |rating| rating.get_ref().games());
+        self.journal.ledger().games.insert(player.into(), games);
     }
 }
 

@@ -30,6 +30,7 @@ const SIZES: &str = "
     end
     return sizes";
 
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub(crate) enum Redis {
     Single { server: RedisServer, relay: Relay, sabotage: Option<Arc<Sabotage>> },
     Group(RedisGroup),
