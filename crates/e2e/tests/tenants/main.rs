@@ -16,6 +16,7 @@ mod monitoring;
 mod purge;
 mod quotas;
 mod reloads;
+mod results;
 mod rig;
 mod tls;
 mod tokens;

@@ -87,3 +87,11 @@ async fn no_reload_lets_in_calls_without_a_key() {
     }
     assert_eq!(site.caller("red", "game").frontend(COUNTS, NONE).await.0, 401);
 }
+
+#[tokio::test]
+async fn naming_another_anonymous_tenant_closes_the_old_one_and_does_not_open_the_new() {
+    let site = Site::undirected(Backing::Memory, "auth.anonymous_tenant = 'red'").await;
+    site.anonymous().ok_frontend(COUNTS, NONE).await;
+    site.rewrite(|text| text.replace("= 'red'", "= 'blue'")).await;
+    assert_eq!(site.anonymous().frontend(COUNTS, NONE).await.0, 401);
+}

@@ -215,3 +215,26 @@ async fn calls_without_a_key_are_the_anonymous_tenants_and_no_others() {
     .await;
     assert_eq!(purge, Code::Unauthenticated);
 }
+
+#[tokio::test]
+async fn the_operators_calls_take_a_key_even_where_no_other_call_does() {
+    let open = Deployment::start(Backing::Memory, &["auth.anonymous_tenant=default"]).await;
+    let (nobody, path) = (Client::new(&open), "/matchwright.v1.Operator/PurgeTenant");
+    nobody.ok_frontend("GET /v1/ticket-counts", NONE).await;
+    assert_eq!(over_grpc(&nobody, channel(open.frontend_ports), path).await, Code::Unauthenticated);
+}
+
+#[tokio::test]
+async fn a_tokens_body_has_a_smaller_limit_than_a_keys() {
+    let site = Site::undirected(Backing::Memory, "").await;
+    let game = site.caller("red", "game");
+    let id = game.enqueue(player("duel", "ann", 1500.0)).await;
+    let minted = game.ok_frontend(&format!("POST /v1/tickets/{id}/token"), NONE).await;
+    let line = format!("POST /v1/tickets/{id}/heartbeat");
+    let is_too_large = async |caller: Client| {
+        let (_, reply) = caller.frontend(&line, json!({"id": "x".repeat(640 << 10)})).await;
+        reply.to_string().contains("limit of 65536 bytes")
+    };
+    assert!(is_too_large(site.bearer(minted["token"].as_str().unwrap())).await);
+    assert!(!is_too_large(game).await);
+}

@@ -75,7 +75,7 @@ impl Roster {
                 let (needed, held) = (rule.roles.joined_by(" or "), key.roles.joined_by(" and "));
                 return Err(Refusal::WrongRole { method: rule.method(), needed, held });
             }
-            Identity::Anonymous if rule.reach == Reach::Operator && self.policy.is_keyed => {
+            Identity::Anonymous if rule.reach == Reach::Operator => {
                 return Err(Refusal::NoKey);
             }
             Identity::Key(key) if rule.reach == Reach::Operator && !key.is_operator() => {

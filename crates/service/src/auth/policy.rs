@@ -38,7 +38,7 @@ impl Policy {
             return Err("it has no tenants and no keys; restart to serve without keys");
         }
         let wanted = anonymous_tenant(config, is_keyed);
-        let anonymous = wanted.as_ref().and(self.anonymous.clone());
+        let anonymous = self.anonymous.clone().filter(|_| !is_keyed || wanted == self.anonymous);
         if anonymous != wanted {
             tracing::warn!("a new auth.anonymous_tenant takes effect only at a restart");
         }
@@ -70,10 +70,6 @@ impl Policy {
             tenants,
             token_secrets,
         }
-    }
-
-    pub(crate) fn key_count(&self) -> usize {
-        self.keys.len()
     }
 }
 

@@ -91,10 +91,10 @@ impl Gateway {
         let (verb, is_form) = request::verb(&head);
         let headers = request::forwarded(&head.headers);
         let found = self.routes.find(&verb, head.uri.path(), is_form).and_then(|found| {
-            self.stack.screen(found.route.grpc_path.path(), &headers).map(|()| found)
+            self.stack.screen(found.route.grpc_path.path(), &headers).map(|room| (found, room))
         });
         let (found, body) = match found {
-            Ok(found) => (found, request::read_body(&head, body).await?),
+            Ok((found, room)) => (found, request::read_body(&head, body, room).await?),
             Err(status) => {
                 request::discard(&head, body, false);
                 return Err(status);

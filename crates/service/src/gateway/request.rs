@@ -16,10 +16,9 @@ use super::routes::Found;
 use crate::{
     MAX_MESSAGE_BYTES,
     json::{self, JsonCodec, JsonError, field_named},
+    server::intake::Room,
 };
 
-/// JSON is bulkier than the protobuf that it becomes.
-const MAX_BODY_BYTES: usize = 2 * MAX_MESSAGE_BYTES;
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -37,22 +36,30 @@ pub(super) fn verb(head: &Parts) -> (Method, bool) {
     }
 }
 
-pub(super) async fn read_body(head: &Parts, mut body: Body) -> Result<Vec<u8>, Status> {
+pub(super) async fn read_body(
+    head: &Parts,
+    mut body: Body,
+    mut room: Room,
+) -> Result<Vec<u8>, Status> {
     let mut bytes = Vec::new();
-    let fits = async {
-        while bytes.len() as u64 + body.size_hint().lower() <= MAX_BODY_BYTES as u64 {
-            let Some(frame) = body.frame().await else { return Ok(true) };
-            bytes.extend(frame?.data_ref().map_or(&[][..], |data| data));
+    let read = async {
+        while bytes.len() as u64 + body.size_hint().lower() <= room.limit as u64 {
+            let Some(frame) = body.frame().await else { return Ok(()) };
+            let frame = frame.map_err(|error| {
+                Status::invalid_argument(format!("cannot read the body: {error}"))
+            })?;
+            let data = frame.data_ref().map_or(&[][..], |data| data);
+            bytes.extend(data);
+            room.take(data.len())?;
         }
-        Ok::<_, axum::Error>(false)
+        Err::<(), Status>(too_large("body", room.limit))
     };
-    match tokio::time::timeout(BODY_TIMEOUT, fits).await {
-        Ok(Ok(true)) => Ok(bytes),
-        Ok(Ok(false)) => {
+    match tokio::time::timeout(BODY_TIMEOUT, read).await {
+        Ok(Ok(())) => Ok(bytes),
+        Ok(Err(status)) => {
             discard(head, body, !bytes.is_empty());
-            Err(too_large("body", MAX_BODY_BYTES))
+            Err(status)
         }
-        Ok(Err(error)) => Err(Status::invalid_argument(format!("cannot read the body: {error}"))),
         Err(_) => {
             Err(Status::deadline_exceeded(format!("the body took over {BODY_TIMEOUT:?} to arrive")))
         }

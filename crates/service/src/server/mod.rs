@@ -4,6 +4,7 @@ pub(crate) mod deadline;
 mod drain;
 mod health;
 mod instances;
+pub(crate) mod intake;
 pub(crate) mod listener;
 mod reply;
 mod services;

@@ -31,6 +31,7 @@ use tower::{Layer, Service, ServiceExt};
 use super::{
     deadline,
     instances::Instances,
+    intake::{Arriving, Room},
     reply::{Ends, Reply},
 };
 use crate::{
@@ -63,12 +64,12 @@ impl Stack {
     }
 
     /// The gate alone, so that the gateway reads and parses nothing for a stranger.
-    pub(crate) fn screen(&self, path: &str, headers: &HeaderMap) -> Result<(), Status> {
+    pub(crate) fn screen(&self, path: &str, headers: &HeaderMap) -> Result<Room, Status> {
         let rule = Rule::of(path).ok_or_else(|| unknown(path))?;
-        let Err(refusal) = self.0.tenants.roster().admit(&Credentials::of(headers), rule) else {
-            return Ok(());
+        let status = match self.0.tenants.roster().admit(&Credentials::of(headers), rule) {
+            Ok(admitted) => return Ok(Room::of(&admitted)),
+            Err(refusal) => Status::from(refusal),
         };
-        let status = Status::from(refusal);
         Call::begin(Some(rule), headers).refuse(status.code());
         Err(status)
     }
@@ -110,6 +111,11 @@ impl Parts {
         let mut ends = Ends { deadline, barred: None };
         // No handler needs it, and so none can log it or pass it on.
         request.headers_mut().remove(http::header::AUTHORIZATION);
+        let by_token =
+            matches!(&admitted, Admitted::Caller(Caller { identity: Identity::Token(_), .. }));
+        if by_token || !rule.is_stream {
+            request = request.map(|body| Body::new(Arriving::new(body, by_token)));
+        }
 
         let extensions = request.extensions_mut();
         let tenant = match admitted {

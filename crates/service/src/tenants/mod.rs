@@ -117,7 +117,7 @@ impl Shared {
         for (name, settings) in &roster.policy.tenants {
             roster.tenants[name].update(settings, roster.policy.is_keyed);
         }
-        let (tenants, keys) = (roster.tenants.len(), roster.policy.key_count());
+        let (tenants, keys) = (roster.tenants.len(), config.keys().count());
         self.roster.send_replace(Arc::new(roster));
         tracing::info!(tenants, keys, "tenants and keys reloaded");
         Ok(())

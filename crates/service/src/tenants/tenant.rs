@@ -4,13 +4,14 @@ use matchwright_store::Store;
 use parking_lot::RwLock;
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
 
-use crate::{config::TenantConfig, quota::Account};
+use crate::{config::TenantConfig, quota::Account, server::intake::Buffered};
 
 /// What a process keeps of a tenant for as long as the config names it, suspended or not.
 pub struct Tenant {
     name: String,
     store: Store,
     account: Account,
+    pub(crate) buffered: Buffered,
     live: RwLock<Live>,
     /// Its instances in this process's servers.
     instances: TaskTracker,
@@ -32,7 +33,7 @@ impl Tenant {
         instances.close();
         let live = RwLock::new(Live { config: config.clone(), is_keyed });
         let account = Account::new(name, &store, config.quotas);
-        Self { name: name.into(), store, account, live, instances }
+        Self { name: name.into(), store, account, buffered: Buffered::default(), live, instances }
     }
 
     /// Up to 64 letters, digits, `-` and `_`, so it is safe in keys, paths and labels.
