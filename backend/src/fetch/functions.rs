@@ -8,7 +8,7 @@ use futures::{
 };
 use matchwright_host::Input;
 use matchwright_model::{Invalid, Pool};
-use matchwright_proto::openmatch::{MatchProfile, RunResponse};
+use matchwright_proto::openmatch::MatchProfile;
 use matchwright_query::SelectError;
 use prost::Message;
 use tokio::sync::Semaphore;
@@ -20,7 +20,7 @@ use super::{
 use crate::{
     activity::Ran,
     measures,
-    remote::Replies,
+    remote::{BUDGET_BYTES, Run},
     sandbox::{Configured, give_up},
     shared::Shared,
 };
@@ -41,14 +41,21 @@ impl Origin {
     }
 }
 
-pub(super) fn remote(origin: Arc<Origin>, replies: Replies<RunResponse>) -> Proposals {
+pub(super) fn remote(origin: Arc<Origin>, Run { replies, budget }: Run) -> Proposals {
     let (mut count, mut bytes) = (0, 0);
     let proposals = replies.map(move |reply| {
         let reply = reply.map_err(|cause| origin.failure(cause))?;
         let message = reply.proposal.ok_or_else(|| origin.failure("it sent a RunResponse with no proposal"))?;
-        (count, bytes) = (count + 1, bytes + message.encoded_len());
+        let size = message.encoded_len();
+        (count, bytes) = (count + 1, bytes + size);
         if count > MAX_REMOTE_PROPOSALS || bytes > MAX_REMOTE_BYTES {
             return Err(origin.failure(format!("it sent over {MAX_REMOTE_PROPOSALS} proposals or {MAX_REMOTE_BYTES} bytes in one run")));
+        }
+        // Each proposal keeps its origin, so the room is taken for as long as any of them lives.
+        if !budget.admit(&origin, size) {
+            return Err(origin.failure(format!(
+                "the tenant's remote functions have over {BUDGET_BYTES} bytes of proposals waiting"
+            )));
         }
         Proposal::of_remote(origin.clone(), message).map_err(|mistake| origin.refusal(mistake))
     });

@@ -1,5 +1,6 @@
 //! Calls out to match functions and evaluators that run as servers of their own.
 
+mod budget;
 mod grpc;
 mod json_stream;
 mod rest;
@@ -7,6 +8,8 @@ mod target;
 
 use std::error::Error;
 
+pub(crate) use budget::BUDGET_BYTES;
+use budget::Budget;
 use futures::{Stream, StreamExt, stream::BoxStream};
 use matchwright_proto::openmatch::{EvaluateRequest, EvaluateResponse, RunRequest, RunResponse};
 use matchwright_service::{Config, tls::Dialer};
@@ -16,11 +19,18 @@ use tokio::time::Instant;
 /// A server's replies, or what went wrong in its own words. Dropping it cancels the call.
 pub(crate) type Replies<T> = BoxStream<'static, Result<T, String>>;
 
-/// Keeps connections between calls. Clones share them.
+/// A match function's replies, with the room that they must fit in.
+pub(crate) struct Run {
+    pub(crate) replies: Replies<RunResponse>,
+    pub(crate) budget: Budget,
+}
+
+/// One tenant's. It keeps connections between calls, and clones share them.
 #[derive(Clone)]
 pub(crate) struct Remotes {
     grpc: grpc::Client,
     rest: rest::Client,
+    budget: Budget,
 }
 
 impl Remotes {
@@ -29,6 +39,7 @@ impl Remotes {
         Ok(Self {
             grpc: grpc::Client::new(dialer.clone()),
             rest: rest::Client::new(config, dialer)?,
+            budget: Budget::default(),
         })
     }
 
@@ -38,11 +49,12 @@ impl Remotes {
         target: Target,
         request: RunRequest,
         deadline: Option<Instant>,
-    ) -> Replies<RunResponse> {
-        match target {
+    ) -> Run {
+        let replies = match target {
             Target::Grpc(address) => self.grpc.clone().run(address, request, deadline),
             Target::Rest(address) => self.rest.clone().run(address, request, deadline),
-        }
+        };
+        Run { replies, budget: self.budget.clone() }
     }
 
     pub(crate) fn evaluate(
