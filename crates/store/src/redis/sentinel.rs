@@ -29,16 +29,18 @@ type Answer = Result<(u64, Node), Error>;
 
 #[derive(Default)]
 struct Board {
-    /// The latest of each sentinel, by its place in the URL.
+    /// By each sentinel's place in the URL. A good answer stands until that one gives another.
     answers: HashMap<usize, Answer>,
-    /// It stands while no sentinel answers.
     primary: Option<Node>,
 }
 
 impl Board {
     /// Says whether anyone who waits should look again.
     fn post(&mut self, sentinel: usize, answer: Answer) -> bool {
-        self.answers.insert(sentinel, answer);
+        // The one that knew of a failover may fall silent before the others hear of it.
+        if answer.is_ok() || !self.answers.get(&sentinel).is_some_and(Result::is_ok) {
+            self.answers.insert(sentinel, answer);
+        }
         let named = self.answers.values().flatten();
         let latest = named.max_by_key(|(epoch, node)| (epoch, Some(node) == self.primary.as_ref()));
         match latest {
@@ -146,6 +148,7 @@ mod tests {
         assert_eq!(post(1, Some((4, 2))), Some(1), "a tie changes nothing");
         assert_eq!(post(1, Some((5, 2))), Some(2));
         assert_eq!(post(0, Some((4, 1))), Some(2), "one that was cut off is passed over");
-        assert_eq!([post(0, None), post(1, None)], [Some(2); 2]);
+        assert_eq!([post(1, None), post(0, Some((4, 1))), post(0, None)], [Some(2); 3]);
+        assert_eq!(post(0, Some((6, 3))), Some(3));
     }
 }
