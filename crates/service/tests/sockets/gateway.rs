@@ -274,7 +274,7 @@ async fn grpc_timeout_ends_a_call_or_a_stream() {
 }
 
 #[tokio::test]
-async fn headers_become_metadata() {
+async fn headers_become_metadata_and_no_handler_sees_the_key() {
     let rig = Rig::start();
     let request = rig.request("GET /v1/frontendservice/backfills/b");
     let headers =
@@ -284,7 +284,7 @@ async fn headers_become_metadata() {
             .await;
 
     let metadata = &lines[0]["search_fields"]["string_args"];
-    assert_eq!((&metadata["authorization"], &metadata["trace"]), (&json!("Bearer k"), &json!("t")));
+    assert_eq!((metadata.get("authorization"), &metadata["trace"]), (None, &json!("t")));
     assert_eq!((metadata.get("host"), metadata.get("grpc-encoding")), (None, None));
 }
 
