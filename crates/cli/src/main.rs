@@ -70,7 +70,7 @@ enum Command {
 
     Status(status::Args),
 
-    Sim(sim::Args),
+    Sim(Box<sim::Args>),
 
     Ratings(ratings::Args),
 
@@ -89,7 +89,7 @@ fn main() -> ExitCode {
         Command::Key(args) => key::main(args),
         Command::Tenant(args) => tenant::main(args),
         Command::Status(args) => status::main(args),
-        Command::Sim(args) => sim::main(args),
+        Command::Sim(args) => sim::main(*args),
         Command::Ratings(args) => ratings::main(args),
         Command::Ping(args) => ping::main(args),
     }
