@@ -45,6 +45,7 @@ impl Common {
         let watchers = Watchers::start(store.clone(), stop.clone());
         let catalog = Catalog::open(&config, store, &stop).await?;
         let database = database.for_tenant(tenant.name());
+        let database = if tenant.is_keyed() { database.rationed() } else { database };
         let history = History::start(&config, database, store, &catalog, &stop).await;
         let statuses = Statuses::new(store.clone(), catalog.clone(), watchers.clone());
         let services = Services::default()

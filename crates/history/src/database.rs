@@ -1,13 +1,16 @@
 use std::{
     collections::HashSet,
     mem,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
 use matchwright_service::{Config, config::HistoryConfig};
 use parking_lot::Mutex;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 
 use crate::{
     Error, schema,
@@ -28,6 +31,10 @@ const WARNINGS: Duration = Duration::from_secs(30);
 pub struct Database {
     pub(crate) tenant: String,
     pub(crate) shared: Arc<Shared>,
+    /// The connections that it may hold at once, unless that is all of them.
+    share: Option<Arc<Semaphore>>,
+    /// Its own, since a tenant's calls may time out behind one another while the others' do not.
+    away: Arc<AtomicBool>,
 }
 
 pub(crate) struct Shared {
@@ -41,7 +48,6 @@ pub(crate) struct Shared {
 
 #[derive(Default)]
 struct Health {
-    away: bool,
     warned: Option<Instant>,
     awaits_good_news: bool,
 }
@@ -56,7 +62,12 @@ impl Database {
             migrated: OnceCell::new(),
             health: Mutex::default(),
         };
-        let database = Self { tenant: tenant.into(), shared: Arc::new(shared) };
+        let database = Self {
+            tenant: tenant.into(),
+            shared: Arc::new(shared),
+            share: None,
+            away: Arc::default(),
+        };
         let (started, dialect) = (Instant::now(), database.shared.pools.dialect());
         loop {
             match database.migrated().await {
@@ -81,12 +92,20 @@ impl Database {
     /// Another tenant's part of the same database, over the same connections.
     #[must_use]
     pub fn for_tenant(&self, tenant: &str) -> Self {
-        Self { tenant: tenant.into(), shared: self.shared.clone() }
+        let away = Arc::new(AtomicBool::new(self.is_away()));
+        Self { tenant: tenant.into(), shared: self.shared.clone(), share: None, away }
+    }
+
+    /// Holds it to half of `history.connections`, so that its calls cannot shut out other tenants'.
+    #[must_use]
+    pub fn rationed(self) -> Self {
+        let half = self.shared.config.connections as usize / 2;
+        Self { share: Some(Arc::new(Semaphore::new(half))), ..self }
     }
 
     /// Whether the last call found it unavailable.
     pub fn is_away(&self) -> bool {
-        self.shared.health.lock().away
+        self.away.load(Ordering::Relaxed)
     }
 
     /// Finds out whether it answers.
@@ -105,7 +124,13 @@ impl Database {
 
     pub(crate) async fn session(&self, access: Access) -> Result<Session, Error> {
         self.migrated().await?;
-        self.shared.pools.session(access).await
+        let turn = match &self.share {
+            Some(share) => share.clone().acquire_owned().await.ok(),
+            None => None,
+        };
+        let mut session = self.shared.pools.session(access, &self.tenant).await?;
+        session.turn = turn;
+        Ok(session)
     }
 
     /// A call that is one query.
@@ -128,13 +153,13 @@ impl Database {
         let url = self.shared.config.url.as_ref().map(tracing::field::display);
         let mut health = self.shared.health.lock();
         let Some(Error::Unavailable(cause) | Error::Misconfigured(cause)) = error else {
-            health.away = false;
+            self.away.store(false, Ordering::Relaxed);
             if mem::take(&mut health.awaits_good_news) {
                 tracing::info!(url, "the history database is back");
             }
             return;
         };
-        health.away = true;
+        self.away.store(true, Ordering::Relaxed);
         // What comes back may be a restored backup.
         self.shared.partitions.lock().clear();
         if health.warned.is_none_or(|time| time.elapsed() > WARNINGS) {

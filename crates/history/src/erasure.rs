@@ -18,7 +18,7 @@ use crate::{
 /// The most players that one query asks about.
 const PLAYERS_AT_ONCE: usize = 5_000;
 
-/// Erasing stops every other writer, so it goes through this many matches or tickets at a time.
+/// Erasing stops its tenant's other writers, so it goes through this many matches or tickets at a time.
 const STEP: usize = 100;
 
 /// When each of some players was last erased.
@@ -38,7 +38,7 @@ impl Database {
         let [mut ratings, mut matches, mut tickets] = [0; 3];
         loop {
             let step = self.call(async {
-                let mut session = self.session(Access::Alone).await?;
+                let mut session = self.session(Access::Erase).await?;
                 let erased = self.erase_some(&mut session, player, now).await;
                 session.end(erased).await
             });

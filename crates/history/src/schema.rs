@@ -10,7 +10,7 @@ const MIGRATIONS: [&str; 1] = [include_str!("../migrations/0001_start.sql")];
 
 /// Brings the schema up to date, in one transaction that has the database to itself.
 pub(crate) async fn migrate(pools: &Pools) -> Result<(), Error> {
-    let mut session = pools.session(Access::Alone).await?;
+    let mut session = pools.session(Access::Alone, "").await?;
     let outcome = apply_missing(&mut session).await;
     session.end(outcome).await.map_err(|error| match error {
         Error::Failed(cause) => Error::Misconfigured(format!(

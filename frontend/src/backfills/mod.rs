@@ -115,10 +115,12 @@ impl Backfills for Handler {
                 ))
             })?;
             let traits = Traits::decode(&*running.record.traits).map_err(unreadable)?;
+            let leavers = |roster: &v1::Match| seats_of(roster).filter(|(_, it)| it.left).count();
+            let known_leavers = leavers(&running.roster);
             let new = request::opening(&request, running, traits, queue.rating_attribute());
             if self.store.open_seats(new.or_status()?).await.or_status()? {
                 let running = self.read(&id).await?;
-                if seats_of(&running.roster).any(|(_, seat)| seat.left) {
+                if leavers(&running.roster) > known_leavers {
                     let region = running.record.region.to_string();
                     self.history.note_leavers(v1::Match { region, ..running.roster.clone() });
                 }

@@ -51,7 +51,7 @@ impl Pools {
         if matches!(self, Self::Postgres(_)) { Dialect::Postgres } else { Dialect::Sqlite }
     }
 
-    pub(crate) async fn session(&self, access: Access) -> Result<Session, Error> {
+    pub(crate) async fn session(&self, access: Access, tenant: &str) -> Result<Session, Error> {
         let connection = match self {
             Self::Sqlite { readers, .. } if access == Access::Read => {
                 Connection::Sqlite(readers.acquire().await?)
@@ -59,7 +59,7 @@ impl Pools {
             Self::Sqlite { writer, .. } => Connection::Sqlite(writer.acquire().await?),
             Self::Postgres(pool) => Connection::Postgres(pool.acquire().await?),
         };
-        Session::begin(connection, access).await
+        Session::begin(connection, access, tenant).await
     }
 
     pub(crate) async fn close(&self) {

@@ -1,9 +1,11 @@
 use std::sync::Arc;
 
 use futures::TryStreamExt;
+use sha2::{Digest, Sha256};
 use sqlx::{
     AssertSqlSafe, Column, Postgres, Row as _, Sqlite, TypeInfo, ValueRef, pool::PoolConnection,
 };
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Dialect, Row, Statement, Value, value::unescape};
 use crate::Error;
@@ -11,18 +13,22 @@ use crate::Error;
 /// The most rows that one statement inserts, which keeps it under both limits on parameters.
 const ROWS_AT_ONCE: usize = 500;
 
-/// The keys of PostgreSQL's advisory locks. The first spells "mwhs".
+/// PostgreSQL's advisory locks have two keys. The first here spells "mwhs". The others' second is a
+/// hash of the tenant's name.
 const WRITERS_LOCK: &str = "1836542067, 1";
-const RECORDERS_LOCK: &str = "1836542067, 2";
+const TENANT_WRITERS_LOCK: i32 = 1_836_542_068;
+const TENANT_RECORDERS_LOCK: i32 = 1_836_542_069;
 
 /// What a session may do, and beside whom. SQLite has one writer at a time in any case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
     Write,
-    /// Beside no other recorder.
+    /// Beside no other recorder of its tenant.
     Record,
-    /// Beside no other writer.
+    /// Beside no other writer of its tenant.
+    Erase,
+    /// Beside no other writer at all.
     Alone,
 }
 
@@ -36,6 +42,8 @@ pub(crate) struct Session {
     connection: Connection,
     in_transaction: bool,
     in_statement: bool,
+    /// Its place in its tenant's share of the connections.
+    pub(crate) turn: Option<OwnedSemaphorePermit>,
 }
 
 /// Runs the same code on either kind of connection.
@@ -63,13 +71,17 @@ macro_rules! cells {
 }
 
 impl Session {
-    pub(super) async fn begin(connection: Connection, access: Access) -> Result<Self, Error> {
+    pub(super) async fn begin(
+        connection: Connection,
+        access: Access,
+        tenant: &str,
+    ) -> Result<Self, Error> {
         let in_transaction = access != Access::Read;
-        let mut session = Self { connection, in_transaction, in_statement: false };
+        let mut session = Self { connection, in_transaction, in_statement: false, turn: None };
         match session.dialect() {
             _ if !in_transaction => {}
             Dialect::Sqlite => session.script("BEGIN IMMEDIATE").await?,
-            Dialect::Postgres => session.script(&postgres_begin(access)).await?,
+            Dialect::Postgres => session.script(&postgres_begin(access, tenant)).await?,
         }
         Ok(session)
     }
@@ -187,11 +199,18 @@ impl Drop for Session {
 }
 
 /// Every setting is local to the transaction, so that a pooler may stand in between.
-fn postgres_begin(access: Access) -> String {
-    let shared = format!("pg_advisory_xact_lock_shared({WRITERS_LOCK})");
+fn postgres_begin(access: Access, tenant: &str) -> String {
+    let hash =
+        Sha256::digest(tenant).iter().take(4).fold(0, |all, &it| all << 8 | u32::from(it)) >> 1;
+    let (writers, recorders) =
+        (format!("{TENANT_WRITERS_LOCK}, {hash}"), format!("{TENANT_RECORDERS_LOCK}, {hash}"));
+    // Everyone's lock comes last, so that whoever waits for their tenant's holds up no other tenant.
+    let common = format!("pg_advisory_xact_lock_shared({WRITERS_LOCK})");
+    let shared = format!("pg_advisory_xact_lock_shared({writers}), {common}");
     let locks = match access {
         Access::Read | Access::Write => shared,
-        Access::Record => format!("pg_advisory_xact_lock({RECORDERS_LOCK}), {shared}"),
+        Access::Record => format!("pg_advisory_xact_lock({recorders}), {shared}"),
+        Access::Erase => format!("pg_advisory_xact_lock({writers}), {common}"),
         Access::Alone => format!("pg_advisory_xact_lock({WRITERS_LOCK})"),
     };
     format!(

@@ -56,6 +56,28 @@ async fn an_acknowledged_result_survives_a_crash_and_an_outage_loses_none() {
 }
 
 #[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_tenant_that_is_stuck_in_erasures_holds_up_only_itself() {
+    let server = PostgresServer::start();
+    let location = format!("history.url = {:?}\nhistory.connections = 4", server.url());
+    let rig = Rig::open(location, TempDir::new().unwrap()).await;
+    let [red, blue] = ["red", "blue"].map(|name| rig.database.for_tenant(name).rationed());
+    let (game, report) = (duel("m", "ann", "bob"), ranks(&[1, 2]));
+    // Makes the partitions, for which every tenant does wait.
+    patiently(|| rig.report(&game, report.clone())).await.unwrap();
+
+    let _stuck = red.session(sql::Access::Erase).await.unwrap();
+    let flood = join_all((0..20).map(|_| red.erase("ann", START)));
+    tokio::select! {
+        biased;
+        _ = flood => panic!("blue waited until red's erasures had given up"),
+        result = blue.settle(rig.played(&game), &report, START) => {
+            assert_eq!(result.unwrap().changes.len(), 2);
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_database_that_cannot_be_used_is_named_without_its_password() {
     let folder = TempDir::new().unwrap();
     std::fs::write(folder.path().join("history.sqlite"), "words ".repeat(100)).unwrap();
