@@ -49,8 +49,10 @@ pub(crate) struct Registry {
     /// By blob.
     loaded: Mutex<HashMap<String, Asked<Arc<Code>>>>,
     /// What FetchMatches last ran for each name and pin, to run again while its successor compiles.
-    serving: Mutex<HashMap<(String, Option<u32>), Asked<Entry>>>,
+    serving: Mutex<HashMap<NameAndPin, Asked<Entry>>>,
 }
+
+type NameAndPin = (String, Option<u32>);
 
 type Pushed = Followed<Result<Arc<Record>, String>>;
 

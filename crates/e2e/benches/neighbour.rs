@@ -86,10 +86,10 @@ async fn measure(name: &str) -> bool {
     let mut is_within = true;
     for ((tick, alone), beside) in TICKS.into_iter().zip(alone).zip(beside) {
         let (count, [alone, beside]) = (beside.len(), [alone, beside].map(median_and_p99));
-        let rise = beside[1].div_duration_f64(alone[1]) - 1.0;
+        let rise = beside[1] / alone[1] - 1.0;
         println!(
-            "{name}, tick {tick}: p99 wait {:.0?} alone and {:.0?} beside it, {:+.1}% \
-             (p50 {:.0?} and {:.0?}; {count} players)",
+            "{name}, tick {tick}: p99 wait {:.0} ms alone and {:.0} ms beside it, {:+.1}% \
+             (p50 {:.0} and {:.0}; {count} players)",
             alone[1],
             beside[1],
             100.0 * rise,
@@ -175,9 +175,10 @@ async fn waits(clients: &Clients, span: Duration) -> [Vec<Duration>; 2] {
     waits
 }
 
-fn median_and_p99(mut waits: Vec<Duration>) -> [Duration; 2] {
+/// In milliseconds.
+fn median_and_p99(mut waits: Vec<Duration>) -> [f64; 2] {
     waits.sort();
-    [50, 99].map(|percent| waits[waits.len() * percent / 100])
+    [50, 99].map(|percent| waits[waits.len() * percent / 100].as_secs_f64() * 1e3)
 }
 
 fn noisy<T>(message: T) -> Request<T> {
