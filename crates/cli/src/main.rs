@@ -1,5 +1,5 @@
-mod backend;
 mod audit;
+mod backend;
 mod connection;
 mod demo;
 mod explain;
@@ -13,8 +13,8 @@ mod ratings;
 mod reply;
 mod serve;
 mod sim;
-mod tenant;
 mod status;
+mod tenant;
 mod words;
 
 use std::process::ExitCode;
