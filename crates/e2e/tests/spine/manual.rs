@@ -72,10 +72,9 @@ async fn the_api_pages_ticket_and_edit_are_accepted() {
         (&edited["attributes"], &edited["tags"]),
         (&json!({"platform": "any"}), &json!(["ranked", "impatient"]))
     );
-    assert_eq!(
-        edited["players"][1],
-        json!({"id": "bob", "attributes": {"rating": 1420}, "rtt_ms": {"eu": 28}})
-    );
+    let mut bob = edited["players"][1].clone();
+    assert!(bob.as_object_mut().unwrap().remove("rtt_time").is_some());
+    assert_eq!(bob, json!({"id": "bob", "attributes": {"rating": 1420}, "rtt_ms": {"eu": 28}}));
 }
 
 #[test]

@@ -84,7 +84,7 @@ async fn a_player_queues_once_and_a_key_repeats(backing: Backing) {
     assert_eq!(live.http("GET /v1/players/other", NONE).await.0, 404);
     assert_eq!(
         live.ok("GET /v1/ticket-counts", NONE).await,
-        json!({"searching": 1, "proposed": 0, "assigned": 0})
+        json!({"searching": 1, "proposed": 0, "confirming": 0, "assigned": 0})
     );
 }
 
