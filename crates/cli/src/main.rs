@@ -1,5 +1,6 @@
 mod audit;
 mod backend;
+mod bench;
 mod connection;
 mod demo;
 mod explain;
@@ -72,6 +73,8 @@ enum Command {
 
     Sim(Box<sim::Args>),
 
+    Bench(Box<bench::Args>),
+
     Ratings(ratings::Args),
 
     Ping(ping::Args),
@@ -90,6 +93,7 @@ fn main() -> ExitCode {
         Command::Tenant(args) => tenant::main(args),
         Command::Status(args) => status::main(args),
         Command::Sim(args) => sim::main(*args),
+        Command::Bench(args) => bench::main(&args),
         Command::Ratings(args) => ratings::main(args),
         Command::Ping(args) => ping::main(args),
     }
