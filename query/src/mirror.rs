@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use matchwright_model::{Backfill, Id, Invalid, Ticket, Time};
 use matchwright_store::{
-    BackfillRecord, Change, Error, Feed, State, Store, TicketChange, TicketRecord,
+    BackfillRecord, Change, Error, Feed, Searching, State, Store, TicketChange,
 };
 
 use crate::table::{Record, Table};
@@ -84,9 +84,8 @@ impl Mirror {
     }
 
     async fn fetch_stale(&mut self) -> Result<(), Error> {
-        let found = self.store.tickets(self.stale_tickets.iter().cloned().collect()).await?;
-        let searching = found.into_iter().flatten().filter(|found| found.state == State::Searching);
-        fill(&mut self.tickets, searching.collect(), ticket).await;
+        let stale = Vec::from_iter(self.stale_tickets.iter().cloned());
+        fill(&mut self.tickets, self.store.searching_among(&stale).await?, ticket).await;
 
         let found = self.store.backfills(self.stale_backfills.iter().cloned().collect()).await?;
         fill(&mut self.backfills, found.into_iter().flatten().collect(), backfill).await;
@@ -96,7 +95,7 @@ impl Mirror {
 
 type Decoded<R> = (u64, Result<R, Invalid>);
 
-fn ticket(stored: TicketRecord) -> Decoded<Ticket> {
+fn ticket(stored: Searching) -> Decoded<Ticket> {
     (stored.sequence, Ticket::decode(stored.id, stored.create_time, stored.revision, stored.body))
 }
 

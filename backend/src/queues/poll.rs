@@ -138,7 +138,7 @@ impl Poll {
         traits: &TraitReader<'_>,
         Claimable { proposal, joins }: &Claimable,
     ) -> (NewMatch, v1::ClaimedMatch) {
-        let lease = Lease { match_id: Id::random(), token: Id::random() };
+        let lease = Lease { match_id: Id::clustered(), token: Id::random() };
         let offered =
             v1::Lease { match_id: (&lease.match_id).into(), token: (&lease.token).into() };
         let mut made = v1::Match {

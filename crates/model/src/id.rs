@@ -1,6 +1,6 @@
 use std::{borrow::Borrow, fmt, ops::Deref};
 
-use crate::Text;
+use crate::{Text, Time};
 
 /// The id of a ticket, backfill, match or claim. Those that the servers make are random, so they
 /// need no coordination and cannot be guessed.
@@ -10,9 +10,21 @@ pub struct Id(Text);
 impl Id {
     /// Twenty characters from `0-9a-v`, the form that Open Match clients know: 100 random bits.
     pub fn random() -> Self {
+        Self::spelling(rand::random())
+    }
+
+    /// As [`Self::random`], but the first three characters count seconds. So the tickets and
+    /// matches of one moment share a few pages of history's indexes, and do not each dirty their own.
+    pub fn clustered() -> Self {
+        const RANDOM_BITS: u32 = 85;
+        let second = (Time::system().micros() / 1_000_000) as u128;
+        Self::spelling(second << RANDOM_BITS | rand::random::<u128>() >> (128 - RANDOM_BITS))
+    }
+
+    fn spelling(bits: u128) -> Self {
         const DIGITS: &[u8; 32] = b"0123456789abcdefghijklmnopqrstuv";
-        let bits: u128 = rand::random();
-        Self((0..20).map(|place| char::from(DIGITS[(bits >> (5 * place)) as usize % 32])).collect())
+        let digit = |place: u32| char::from(DIGITS[(bits >> (5 * place)) as usize % 32]);
+        Self((0..20).rev().map(digit).collect())
     }
 
     pub fn as_str(&self) -> &str {
@@ -75,5 +87,15 @@ mod tests {
         assert_eq!(id.len(), 20);
         assert!(id.chars().all(|c| matches!(c, '0'..='9' | 'a'..='v')), "{id}");
         assert_ne!(id, Id::random());
+    }
+
+    #[test]
+    fn clustered_ids_share_their_start_and_nothing_else() {
+        let ids = Vec::from_iter((0..1_000).map(|_| Id::clustered()));
+        let kinds = |part: std::ops::Range<usize>| {
+            std::collections::BTreeSet::from_iter(ids.iter().map(|id| &id[part.clone()])).len()
+        };
+        assert!(kinds(0..3) < 100);
+        assert!((3..20).all(|place| kinds(place..place + 1) == 32));
     }
 }

@@ -1,10 +1,11 @@
 use std::{fmt, str::FromStr, time::Duration};
 
-use matchwright_model::{Id, Invalid, Time};
+use bytes::Bytes;
+use matchwright_model::{Id, Invalid, Text, Time};
 
 use crate::{Cause, Error, State, Store, operation::ReadLog, redis::Listener, store::Engine};
 
-/// Something that changed. The log says only what; a reader fetches what it needs.
+/// Something that changed. The log says little more than what; a reader fetches the rest.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Change {
     Ticket(TicketChange),
@@ -23,6 +24,10 @@ pub struct TicketChange {
     pub match_id: Option<Id>,
     /// Whether it names players, as every native ticket does.
     pub has_players: bool,
+    /// The queue that it was created for.
+    pub queue: Option<Text>,
+    /// The assignment that it was given, if that is small and has no private part.
+    pub assignment: Option<Bytes>,
 }
 
 /// The next stretch of the log.

@@ -36,8 +36,8 @@ pub use feed::{Change, Cursor, Feed, Page, TicketChange};
 pub use records::{
     Acknowledged, Answer, AssignmentGroup, BackfillClaim, BackfillRecord, Beat, Claim, Claimed,
     Counts, Created, HeldMatch, Joining, Lease, LeaseState, MatchAssignment, MatchRecord, NewMatch,
-    NewOpening, NewTicket, OpenSeat, Opening, PlayerRecord, ReadyCheck, State, TicketRecord,
-    TicketVersion,
+    NewOpening, NewTicket, OpenSeat, Opening, PlayerRecord, ReadyCheck, Searching, State,
+    TicketRecord, TicketVersion,
 };
 pub use settings::{Cooldowns, MAX_UNAVAILABLE_REGIONS, Settings};
 pub use shelf::*;

@@ -9,7 +9,7 @@ use matchwright_model::{BackfillBody, Id, Text, Time};
 use crate::{
     Acknowledged, Answer, AssignmentGroup, BackfillRecord, Beat, Capacity, Claim, Claimed, Counts,
     Created, Cursor, HeldMatch, Lease, LeaseState, MatchAssignment, NewMatch, NewOpening,
-    NewTicket, Opening, Stored, TicketRecord,
+    NewTicket, Opening, Searching, Stored, TicketRecord,
     feed::LogPage,
     memory::Ledger,
     records::{StoredMatch, StoredPlayer},
@@ -58,7 +58,8 @@ operations! {
     GetPlayer: get_player(id: Text) -> StoredPlayer;
     ForgetPlayer: forget_player(id: Text) -> ();
     CountTickets: count_tickets() -> Counts;
-    ScanSearching: scan_searching(from: Option<Text>) -> Scanned<Vec<TicketRecord>>;
+    GetSearching: get_searching(ids: Vec<Id>) -> Vec<Searching>;
+    ScanSearching: scan_searching(from: Option<Text>) -> Scanned<Vec<Searching>>;
 
     ClaimTickets: claim_tickets(claim: Claim) -> Option<Claimed>;
     AssignTickets: assign_tickets(groups: Vec<AssignmentGroup>, all_or_none: bool) -> Vec<Id>;

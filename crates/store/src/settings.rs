@@ -10,6 +10,9 @@ pub(crate) const MAX_TICKETS_TOLD: usize = 100;
 /// How many regions one queue can have out at once.
 pub const MAX_UNAVAILABLE_REGIONS: usize = 256;
 
+/// An assignment up to this size goes into the log, which saves each watcher a read.
+pub(crate) const LOGGED_ASSIGNMENT_BYTES: usize = 256;
+
 /// How far a reader of the log may fall behind before it has to start afresh.
 pub(crate) const LOG_AGE: Duration = Duration::from_secs(60);
 

@@ -119,7 +119,11 @@ impl Ledger {
         let backfill = self.get_backfill(id.clone())?;
         self.renew_backfill(&id);
         let tickets = self.take_waiting(&id).into_iter().filter_map(|(ticket, edit)| {
-            let stage = Stage::Assigned { assignment: assignment.clone(), match_id: None };
+            let stage = Stage::Assigned {
+                assignment: assignment.clone(),
+                match_id: None,
+                has_private: false,
+            };
             self.enter(&ticket, stage, Cause::Assigned);
             let stored = self.get_ticket(ticket)?;
             Some(TicketRecord { body: edit.unwrap_or_else(|| stored.body.clone()), ..stored })

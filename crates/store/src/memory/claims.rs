@@ -55,7 +55,11 @@ impl Ledger {
             for (id, assignment) in present {
                 self.pull_into(
                     id,
-                    Stage::Assigned { assignment: assignment.clone(), match_id: None },
+                    Stage::Assigned {
+                        assignment: assignment.clone(),
+                        match_id: None,
+                        has_private: false,
+                    },
                     Cause::Assigned,
                     Setback::TicketLeft,
                 );

@@ -220,6 +220,7 @@ impl Ledger {
     /// Assigns a claim's tickets to a running match.
     fn seat(&mut self, id: &Id, held: Held, private: Vec<PrivateEntry>, cause: Cause) {
         self.resize_match(id, 0, private.weight());
+        let has_private = !private.is_empty();
         let Some(running) = self.running(id) else { return };
         running.record.private.extend(private);
         running.players.extend_from_slice(&held.players);
@@ -227,7 +228,7 @@ impl Ledger {
         self.player_matches.extend(held.players.into_iter().map(|player| (player, id.clone())));
         for ticket in &held.tickets {
             let (assignment, match_id) = (assignment.clone(), Some(id.clone()));
-            self.enter(ticket, Stage::Assigned { assignment, match_id }, cause);
+            self.enter(ticket, Stage::Assigned { assignment, match_id, has_private }, cause);
         }
     }
 

@@ -1,4 +1,4 @@
-//! The store in this process's memory. `../redis/script` mirrors it, file for file.
+//! The store in this process's memory. `../redis/script` mirrors it, step for step.
 
 mod backfills;
 mod capacity;

@@ -9,7 +9,7 @@ use super::{Kind, Ledger};
 use crate::{
     Cause, Change, Counts, Ending, Setback, State, TicketChange,
     capacity::{RECORD_BYTES, Weight},
-    settings::ENDED_AGE,
+    settings::{ENDED_AGE, LOGGED_ASSIGNMENT_BYTES},
 };
 
 pub(super) struct Ticket {
@@ -29,10 +29,29 @@ pub(super) struct Ticket {
     pub(super) checked: bool,
     pub(super) due: Option<Time>,
     pub(super) key: Option<Text>,
+    pub(super) queue: Option<Text>,
     pub(super) body: Bytes,
 }
 
 impl Ticket {
+    /// The ticket as it is now, for the log.
+    pub(super) fn change(&self, id: &Id, time: Time, cause: Cause) -> TicketChange {
+        let assignment = match &self.stage {
+            Stage::Assigned { assignment, has_private: false, .. } => Some(assignment),
+            _ => None,
+        };
+        TicketChange {
+            id: id.clone(),
+            state: Some(self.stage.state()),
+            time,
+            cause,
+            match_id: self.stage.match_id().cloned(),
+            has_players: !self.players.is_empty(),
+            queue: self.queue.clone(),
+            assignment: assignment.filter(|it| it.len() <= LOGGED_ASSIGNMENT_BYTES).cloned(),
+        }
+    }
+
     /// When it can search no longer, and why.
     fn last_moment(&self) -> Option<(Time, Ending)> {
         let ends = [(self.expires, Ending::Outlived), (self.vanishes, Ending::Vanished)];
@@ -46,7 +65,7 @@ pub(super) enum Stage {
     Claimed { holder: Id, backfill: Option<Id>, edit: Option<Bytes> },
     Leased { match_id: Id },
     Confirming { match_id: Id },
-    Assigned { assignment: Bytes, match_id: Option<Id> },
+    Assigned { assignment: Bytes, match_id: Option<Id>, has_private: bool },
     Ended { ending: Ending, reason: Option<Text> },
 }
 
@@ -127,21 +146,13 @@ impl Ledger {
         }
         // A ticket that leaves a match is logged with the match that it leaves.
         let match_id = stage.match_id().or(ticket.stage.held_by()).cloned();
-        let has_players = !ticket.players.is_empty();
         ticket.checked |= to == State::Confirming;
         self.bytes.shift(ticket.stage.weight(), stage.weight());
         ticket.stage = stage;
+        let change = TicketChange { match_id, ..ticket.change(id, self.now, cause) };
         self.counts.adjust(from, -1);
         self.counts.adjust(to, 1);
         self.await_ticket(id);
-        let change = TicketChange {
-            id: id.clone(),
-            state: Some(to),
-            time: self.now,
-            cause,
-            match_id,
-            has_players,
-        };
         self.log.push(self.now, Change::Ticket(change));
     }
 
@@ -164,12 +175,8 @@ impl Ledger {
 
     /// Logs a ticket whose state stays as it is.
     pub(super) fn log_again(&mut self, id: &Id, cause: Cause) {
-        let Some(Ticket { stage, players, .. }) = self.tickets.get(id) else { return };
-        let (state, match_id) = (Some(stage.state()), stage.match_id().cloned());
-        let has_players = !players.is_empty();
-        let change =
-            TicketChange { id: id.clone(), state, time: self.now, cause, match_id, has_players };
-        self.log.push(self.now, Change::Ticket(change));
+        let Some(ticket) = self.tickets.get(id) else { return };
+        self.log.push(self.now, Change::Ticket(ticket.change(id, self.now, cause)));
     }
 
     pub(super) fn end(&mut self, id: &Id, ending: Ending, reason: Option<Text>) {

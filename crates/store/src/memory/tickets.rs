@@ -7,7 +7,7 @@ use super::{
     unlink,
 };
 use crate::{
-    Beat, Capacity, Cause, Change, Counts, Created, Ending, NewTicket, Setback, State,
+    Beat, Capacity, Cause, Change, Counts, Created, Ending, NewTicket, Searching, Setback, State,
     TicketChange, TicketRecord, capacity::Weight, operation::Scanned,
 };
 
@@ -26,10 +26,9 @@ impl Ledger {
         self.bytes.shift(ticket.weight(), 0);
         ticket.players.iter().for_each(|player| unlink(&mut self.player_tickets, player, id));
         ticket.key.iter().for_each(|key| unlink(&mut self.keys, key, id));
-        let (id, time, cause) = (id.clone(), self.now, Cause::Removed);
-        let has_players = !ticket.players.is_empty();
-        let change = TicketChange { id, state: None, time, cause, match_id: None, has_players };
-        self.log.push(time, Change::Ticket(change));
+        let last = ticket.change(id, self.now, Cause::Removed);
+        let change = TicketChange { state: None, match_id: None, assignment: None, ..last };
+        self.log.push(self.now, Change::Ticket(change));
     }
 
     pub(crate) fn create_ticket(&mut self, new: NewTicket, capacity: Option<Capacity>) -> Created {
@@ -73,6 +72,7 @@ impl Ledger {
             checked: false,
             due: None,
             key: new.idempotency_key,
+            queue: new.queue,
             body: new.body,
         };
         self.tickets.insert(new.id.clone(), ticket);
@@ -199,9 +199,21 @@ impl Ledger {
         self.counts
     }
 
-    pub(crate) fn scan_searching(&self, _from: Option<Text>) -> Scanned<Vec<TicketRecord>> {
-        let searching =
-            self.tickets.iter().filter(|(_, ticket)| matches!(ticket.stage, Stage::Searching));
-        (searching.filter_map(|(id, _)| self.get_ticket(id.clone())).collect(), None)
+    pub(crate) fn get_searching(&self, ids: Vec<Id>) -> Vec<Searching> {
+        ids.iter().filter_map(|id| searching(id, self.tickets.get(id)?)).collect()
     }
+
+    pub(crate) fn scan_searching(&self, _from: Option<Text>) -> Scanned<Vec<Searching>> {
+        (self.tickets.iter().filter_map(|(id, ticket)| searching(id, ticket)).collect(), None)
+    }
+}
+
+fn searching(id: &Id, ticket: &Ticket) -> Option<Searching> {
+    matches!(ticket.stage, Stage::Searching).then(|| Searching {
+        id: id.clone(),
+        sequence: ticket.sequence,
+        revision: ticket.revision,
+        create_time: ticket.create_time,
+        body: ticket.body.clone(),
+    })
 }

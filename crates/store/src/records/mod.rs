@@ -45,6 +45,8 @@ pub struct NewTicket {
     pub repeats_ended: bool,
     /// How long it may go without a heartbeat.
     pub heartbeat_timeout: Option<Duration>,
+    /// Goes with each of its changes in the log.
+    pub queue: Option<Text>,
 }
 
 impl NewTicket {
@@ -134,6 +136,16 @@ impl TicketRecord {
         self.reason = self.reason.or_else(|| self.ending?.reason());
         self
     }
+}
+
+/// What an index needs of a searching ticket.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Searching {
+    pub id: Id,
+    pub sequence: u64,
+    pub revision: u64,
+    pub create_time: Time,
+    pub body: Bytes,
 }
 
 /// A ticket as a match function saw it.

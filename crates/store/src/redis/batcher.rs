@@ -16,12 +16,13 @@ use super::{
 };
 use crate::{
     Clock, Error, MAX_UNAVAILABLE_REGIONS, Settings,
-    settings::{ENDED_AGE, LOG_AGE, MAX_TICKETS_TOLD},
+    settings::{ENDED_AGE, LOG_AGE, LOGGED_ASSIGNMENT_BYTES, MAX_TICKETS_TOLD},
 };
 
 static SCRIPT: LazyLock<redis::Script> = LazyLock::new(|| {
     redis::Script::new(concat!(
         include_str!("script/tables.lua"),
+        include_str!("script/records.lua"),
         include_str!("script/log.lua"),
         include_str!("script/stages.lua"),
         include_str!("script/players.lua"),
@@ -157,6 +158,7 @@ impl Batcher {
             &settings.cooldowns.forget_after,
             &(MAX_TICKETS_TOLD as u64),
             &(MAX_UNAVAILABLE_REGIONS as u64),
+            &(LOGGED_ASSIGNMENT_BYTES as u64),
         ]
         .encode(&mut header);
         header

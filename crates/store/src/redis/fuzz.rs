@@ -45,7 +45,10 @@ fn fuzz_redis_records() {
         let record = list!["m", "roster", "server", "eu", private, "traits", 1_u64, false];
         (record, vec![("joiners", vec![seat()])])
     };
-    let entry = Bytes::from(packed((time, vec![list!["t", 1_u64, "created", false, true]])));
+    let entry = Bytes::from(packed((
+        time,
+        vec![list!["t", 1_u64, "created", false, true, "duel", false, "later"]],
+    )));
     let samples = [
         packed(ticket()),
         packed(("repeated", ticket())),

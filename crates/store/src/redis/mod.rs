@@ -25,7 +25,7 @@ use crate::{Clock, Error, Settings, feed::Cursor, operation::Operation};
 /// The version of the stored format, which every key carries.
 const FORMAT: u32 = 1;
 
-/// A tenant's keys, in the order in which `script/tables.lua` names them.
+/// A tenant's keys, in the order in which `script/records.lua` names them.
 pub(crate) const TABLES: [&str; 19] = [
     "meta",
     "log",

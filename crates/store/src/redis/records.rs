@@ -2,12 +2,15 @@
 
 use matchwright_model::{BackfillBody, Id, Joiners, PrivateEntry, SeatIndex, Text, Time};
 
-use super::wire::{Decode, Encode, expect_list, read_string, unreadable};
+use super::wire::{
+    Decode, Encode, expect_list, list_length, read_string, unreadable, with_later_fields,
+};
 use crate::{
     Acknowledged, Answer, AssignmentGroup, BackfillClaim, BackfillRecord, Beat, Capacity, Cause,
     Change, Claim, Claimed, Counts, Created, Cursor, Ending, Error, Excess, HeldMatch, Joining,
     Lease, LeaseState, MatchAssignment, MatchRecord, NewMatch, NewOpening, NewTicket, OpenSeat,
-    Opening, Page, ReadyCheck, Setback, State, Stored, TicketChange, TicketRecord, TicketVersion,
+    Opening, Page, ReadyCheck, Searching, Setback, State, Stored, TicketChange, TicketRecord,
+    TicketVersion,
     feed::LogPage,
     records::{StoredMatch, StoredPlayer},
 };
@@ -34,7 +37,7 @@ macro_rules! received {
 }
 
 sent! {
-    NewTicket { id, body, players, idempotency_key, repeats_ended, heartbeat_timeout }
+    NewTicket { id, body, players, idempotency_key, repeats_ended, heartbeat_timeout, queue }
     TicketVersion { id, revision }
     Claim { holder, tickets, backfill }
     BackfillClaim { id, generation, body, edits }
@@ -67,7 +70,7 @@ received! {
     OpenSeat { index, role, holder }
     SeatIndex { team, seat }
     StoredPlayer { ticket, latest_match, cooldown }
-    Logged { id, code, cause, match_id, has_players }
+    Searching { id, sequence, revision, create_time, body }
     BackfillRecord { id, sequence, generation, create_time, body }
     BackfillBody { fields, persistent }
     Acknowledged { backfill, tickets }
@@ -76,22 +79,17 @@ received! {
     Cursor { millis, number, token }
 }
 
-/// The numbers are those of `matchwright.v1.Ticket.State`.
-fn state(code: u64) -> Result<State, Error> {
-    match code {
-        1 => Ok(State::Searching),
-        2 => Ok(State::Proposed),
-        3 => Ok(State::Confirming),
-        4 => Ok(State::Assigned),
-        5 => Ok(State::Cancelled),
-        6 => Ok(State::Expired),
-        _ => Err(unreadable(format_args!("ticket state {code}"))),
-    }
+/// From 1, in the order of `matchwright.v1.Ticket.State`.
+fn state(code: u64) -> Option<State> {
+    use State::*;
+    let states = [Searching, Proposed, Confirming, Assigned, Cancelled, Expired];
+    states.get(usize::try_from(code).ok()?.checked_sub(1)?).copied()
 }
 
 impl Decode for State {
     fn decode(input: &mut &[u8]) -> Result<Self, Error> {
-        state(u64::decode(input)?)
+        let code = u64::decode(input)?;
+        state(code).ok_or_else(|| unreadable(format_args!("ticket state {code}")))
     }
 }
 
@@ -162,24 +160,27 @@ impl Decode for Created {
     }
 }
 
-struct Logged {
-    id: Id,
-    code: u64,
-    cause: Cause,
-    match_id: Option<Id>,
-    has_players: bool,
-}
-
-/// `None` for a kind of change that only a later version knows.
-fn change(Logged { id, code, cause, match_id, has_players }: Logged, time: Time) -> Option<Change> {
+/// One change in the log. `None` for a kind that only a later version knows.
+fn change(input: &mut &[u8], time: Time) -> Result<Option<Change>, Error> {
     const GONE: u64 = 0;
     const BACKFILL: u64 = 100;
-    let state = match code {
-        BACKFILL => return Some(Change::Backfill(id)),
-        GONE => None,
-        _ => Some(state(code).ok()?),
-    };
-    Some(Change::Ticket(TicketChange { id, state, time, cause, match_id, has_players }))
+    with_later_fields(7, input, |input| {
+        let (id, code) = (Id::decode(input)?, u64::decode(input)?);
+        let change = TicketChange {
+            id,
+            state: state(code),
+            time,
+            cause: Decode::decode(input)?,
+            match_id: Decode::decode(input)?,
+            has_players: Decode::decode(input)?,
+            queue: Decode::decode(input)?,
+            assignment: Decode::decode(input)?,
+        };
+        Ok(match code {
+            BACKFILL => Some(Change::Backfill(change.id)),
+            _ => (code == GONE || change.state.is_some()).then_some(Change::Ticket(change)),
+        })
+    })
 }
 
 /// One entry of the log, which the script passes on without unpacking it.
@@ -187,8 +188,11 @@ struct Entry(Vec<Change>);
 
 impl Decode for Entry {
     fn decode(input: &mut &[u8]) -> Result<Self, Error> {
-        let (time, logged): (_, Vec<_>) = Decode::decode(&mut read_string(input)?)?;
-        Ok(Self(logged.into_iter().filter_map(|logged| change(logged, time)).collect()))
+        with_later_fields(2, &mut read_string(input)?, |entry| {
+            let time = Time::decode(entry)?;
+            let changes = (0..list_length(entry)?).filter_map(|_| change(entry, time).transpose());
+            changes.collect::<Result<_, _>>().map(Self)
+        })
     }
 }
 

@@ -27,12 +27,36 @@ pub(super) fn start_list(length: usize, out: &mut Vec<u8>) {
     _ = encode::write_array_len(out, length as u32);
 }
 
+pub(super) fn list_length(input: &mut &[u8]) -> Result<usize, Error> {
+    Ok(decode::read_array_len(input).map_err(unreadable)? as usize)
+}
+
+fn wrong_length(found: usize, length: usize) -> Error {
+    unreadable(format_args!("{found} fields in place of {length}"))
+}
+
 /// Reads the start of a list that must have `length` items.
 pub(super) fn expect_list(length: usize, input: &mut &[u8]) -> Result<(), Error> {
-    match decode::read_array_len(input).map_err(unreadable)? {
-        found if found as usize == length => Ok(()),
-        found => Err(unreadable(format_args!("{found} fields in place of {length}"))),
+    match list_length(input)? {
+        found if found == length => Ok(()),
+        found => Err(wrong_length(found, length)),
     }
+}
+
+/// Reads the first `known` fields of a record, and passes over any that a later version added.
+pub(super) fn with_later_fields<T>(
+    known: usize,
+    input: &mut &[u8],
+    read: impl FnOnce(&mut &[u8]) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let found = list_length(input)?;
+    let later = found.checked_sub(known).ok_or_else(|| wrong_length(found, known))?;
+    let record = read(input)?;
+    for _ in 0..later {
+        let length = decode::MessageLen::len_of(input).map_err(unreadable)?;
+        input.split_off(..length).ok_or_else(|| unreadable("a cut field"))?;
+    }
+    Ok(record)
 }
 
 fn write_string(bytes: &[u8], out: &mut Vec<u8>) {
@@ -113,7 +137,7 @@ impl<T: Encode> Encode for Vec<T> {
 
 impl<T: Decode> Decode for Vec<T> {
     fn decode(input: &mut &[u8]) -> Result<Self, Error> {
-        (0..decode::read_array_len(input).map_err(unreadable)?).map(|_| T::decode(input)).collect()
+        (0..list_length(input)?).map(|_| T::decode(input)).collect()
     }
 }
 

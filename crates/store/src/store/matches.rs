@@ -72,6 +72,11 @@ impl Store {
         self.run_one(op::GetMatch { id }).await?.map(StoredMatch::whole).transpose()
     }
 
+    pub async fn assigned_matches(&self, ids: Vec<Id>) -> Result<Vec<MatchRecord>, Error> {
+        let found = self.run_each(ids, |id| op::GetMatch { id }).await?;
+        found.into_iter().flatten().map(StoredMatch::whole).collect()
+    }
+
     /// Closes an assigned match to joiners for good, and gives it with its final roster.
     pub async fn finish_match(&self, id: Id) -> Result<Option<MatchRecord>, Error> {
         self.run_one(op::FinishMatch { id }).await?.map(StoredMatch::whole).transpose()

@@ -14,7 +14,8 @@ use parking_lot::RwLock;
 
 use crate::{
     Acknowledged, AssignmentGroup, BackfillRecord, Beat, Capacity, Claim, Claimed, Clock, Counts,
-    Created, Cursor, Error, Feed, NewTicket, PlayerRecord, Settings, Shelf, TicketRecord,
+    Created, Cursor, Error, Feed, NewTicket, PlayerRecord, Searching, Settings, Shelf,
+    TicketRecord,
     memory::Memory,
     operation::{self as op, Operation, Scanned},
     records::{StoredMatch, StoredPlayer},
@@ -26,6 +27,9 @@ const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The most tickets that one step assigns, unless they must go together.
 const ASSIGN_STEP: usize = 500;
+
+/// The most tickets that one step reads for an index.
+const READ_STEP: usize = 500;
 
 pub(crate) enum Engine {
     Memory(Box<Memory>),
@@ -182,6 +186,10 @@ impl Store {
         self.run_one(op::CancelTicket { id }).await
     }
 
+    pub async fn cancel_tickets(&self, ids: Vec<Id>) -> Result<Vec<Option<TicketRecord>>, Error> {
+        self.run_each(ids, |id| op::CancelTicket { id }).await
+    }
+
     /// Cancels a ticket even if it is assigned.
     pub async fn delete_ticket(&self, id: Id) -> Result<(), Error> {
         self.run_one(op::DeleteTicket { id }).await
@@ -211,8 +219,17 @@ impl Store {
         self.run_one(op::CountTickets {}).await
     }
 
+    /// Those of the tickets that are searching.
+    pub async fn searching_among(&self, ids: &[Id]) -> Result<Vec<Searching>, Error> {
+        let mut found = Vec::with_capacity(ids.len());
+        for ids in ids.chunks(READ_STEP) {
+            found.append(&mut self.run_one(op::GetSearching { ids: ids.into() }).await?);
+        }
+        Ok(found)
+    }
+
     /// Every ticket that is searching throughout the call, in no order and perhaps more than once.
-    pub async fn searching_tickets(&self) -> Result<Vec<TicketRecord>, Error> {
+    pub async fn searching_tickets(&self) -> Result<Vec<Searching>, Error> {
         Ok(self.scan(|from| op::ScanSearching { from }).await?.into_iter().flatten().collect())
     }
 

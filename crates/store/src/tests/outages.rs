@@ -152,7 +152,8 @@ async fn what_a_later_version_wrote_is_passed_over_and_kept() {
         redis.call('HSET', KEYS[1], 'a', cmsgpack.pack(ticket))
         redis.call('ZADD', KEYS[2], 1, 'znew deadline')
         redis.call('XADD', KEYS[3], ARGV[1], 'token', 't', 'changes', cmsgpack.pack({1, {
-            {'new kind', 101, '', false, false}, {'a', 1, 'new cause', false, true}}}))";
+            {'new kind', 101, '', false, false, false, false},
+            {'a', 1, 'new cause', false, true, false, false, {'new', 'field'}}}, 'more'}))";
     let [tickets, deadlines, log] =
         ["tickets", "deadlines", "log"].map(|table| format!("mw:1:{{default}}:{table}"));
     let entry = format!("{}-0", rig.clock.now().micros() / 1_000 + 1);

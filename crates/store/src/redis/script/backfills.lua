@@ -12,7 +12,7 @@ local backfilling = on_demand(function()
     backfill.generation, backfill.body = backfill.generation + 1, body
     weigh(backfill)
     put(backfills, id, backfill)
-    log_change(id, BACKFILL_CHANGED)
+    log_backfill(id)
   end
 
   -- Empties a backfill's list, and gives the tickets that still wait on it.
@@ -39,7 +39,7 @@ local backfilling = on_demand(function()
     local backfill = { sequence = next_sequence(), generation = 1, created = now, joined = {}, body = body }
     weigh(backfill)
     renew_backfill(id, backfill)
-    log_change(id, BACKFILL_CHANGED)
+    log_backfill(id)
     return steps.get_backfill(id)
   end
 
@@ -74,7 +74,7 @@ local backfilling = on_demand(function()
     if not backfill then return end
     release_waiting(id, backfill)
     remove_record(BACKFILL, backfills, id)
-    log_change(id, BACKFILL_CHANGED)
+    log_backfill(id)
   end
 
   function steps.acknowledge_backfill(id, assignment)

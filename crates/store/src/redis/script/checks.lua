@@ -48,10 +48,12 @@ checks = on_demand(function()
 
     await_held(ticket.match, match)
     hear_from(id, ticket)
-    log_change(id, CONFIRMING, 'accepted', ticket.match)
+    log_ticket(id, ticket, CONFIRMING, 'accepted', ticket.match)
     if #match.tickets <= max_tickets_told or check.missing == 0 then
+      prefetch(tickets, match.tickets)
       for _, other in ipairs(match.tickets) do
-        if other ~= id then log_change(other, CONFIRMING, 'other_accepted', ticket.match) end
+        local told = other ~= id and get(tickets, other)
+        if told then log_ticket(other, told, CONFIRMING, 'other_accepted', ticket.match) end
       end
     end
     return 'taken'

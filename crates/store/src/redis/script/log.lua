@@ -1,7 +1,7 @@
 -- The change log: a stream with one entry for each flush, holding a token, a time and the changes.
 
 local GONE, BACKFILL_CHANGED = 0, 100
-local MAX_ENTRIES, ENTRIES_PER_PAGE, NAMES_PER_SCAN = 500000, 256, 500
+local MAX_ENTRIES, ENTRIES_PER_READ, PAGE_BYTES, NAMES_PER_SCAN = 500000, 32, 500000, 500
 
 local changes = {}
 local wrote = false
@@ -11,9 +11,14 @@ local wrote = false
 local probe = redis.pcall('ZADD', TURNS, 'XX', 0, '')
 local is_full = type(probe) == 'table' and string.find(probe.err, 'OOM') ~= nil
 
-local function log_change(id, code, cause, match)
-  local ticket = code ~= BACKFILL_CHANGED and get(tickets, id)
-  changes[#changes + 1] = { id, code, cause or '', match or false, ticket and #ticket.players > 0 }
+local function log_ticket(id, ticket, code, cause, match, assignment)
+  changes[#changes + 1] = {
+    id, code, cause, match or false, #ticket.players > 0, ticket.queue or false, assignment or false,
+  }
+end
+
+local function log_backfill(id)
+  changes[#changes + 1] = { id, BACKFILL_CHANGED, '', false, false, false, false }
 end
 
 local function prepare_to_write()
@@ -64,18 +69,28 @@ local function newest_entry(up_to)
   return redis.call('XREVRANGE', LOG, up_to, '-', 'COUNT', 1)[1]
 end
 
+-- The page after a reader's own entry, unless that is gone or is no longer the same.
+local function page_after(cursor)
+  local id = digits(cursor[1]) .. '-' .. digits(cursor[2])
+  local entries = redis.call('XRANGE', LOG, id, '+', 'COUNT', ENTRIES_PER_READ)
+  local last = table.remove(entries, 1)
+  if not (last and last[1] == id and last[2][2] == cursor[3]) then return end
+  local unread, bytes, caught_up = {}, 0, #entries + 1 < ENTRIES_PER_READ
+  while true do
+    for _, entry in ipairs(entries) do
+      if bytes >= PAGE_BYTES then return { false, unread, false, now, cursor_at(last) } end
+      unread[#unread + 1], bytes, last = entry[2][4], bytes + #entry[2][4], entry
+    end
+    if caught_up then return { false, unread, true, now, cursor_at(last) } end
+    entries = redis.call('XRANGE', LOG, '(' .. last[1], '+', 'COUNT', ENTRIES_PER_READ)
+    caught_up = #entries < ENTRIES_PER_READ
+  end
+end
+
 function steps.read_log(after)
   flush()
-  if after then
-    -- From the reader's own entry, to see that it is still there and still the same.
-    local id = digits(after[1]) .. '-' .. digits(after[2])
-    local entries = redis.call('XRANGE', LOG, id, '+', 'COUNT', ENTRIES_PER_PAGE + 1)
-    if entries[1] and entries[1][1] == id and entries[1][2][2] == after[3] then
-      local unread = {}
-      for place = 2, #entries do unread[place - 1] = entries[place][2][4] end
-      return { false, unread, #unread < ENTRIES_PER_PAGE, now, cursor_at(entries[#entries]) }
-    end
-  end
+  local page = after and page_after(after)
+  if page then return page end
   if not newest_entry('+') then append_entry() end
   return { true, {}, true, now, cursor_at(newest_entry('+')) }
 end

@@ -19,6 +19,13 @@ local on_deadline = #due > 0 and {
   [OPENING] = { openings, function(id) seating().close_seats(id) end },
   [COOLDOWN] = { cooldowns }, [OUTAGES] = { outages }, [NOTE] = { notes },
 }
+if #due > 1 then
+  local ids = {}
+  for _, name in ipairs(due) do
+    if string.sub(name, 1, 1) == TICKET then ids[#ids + 1] = string.sub(name, 2) end
+  end
+  prefetch(tickets, ids)
+end
 for _, name in ipairs(due) do
   local kind, id = string.sub(name, 1, 1), string.sub(name, 2)
   local records, apply = unpack(on_deadline[kind] or NOTHING)
@@ -60,10 +67,38 @@ end
 local BRINGS_DATA = { create_ticket = true, create_backfill = true, open_seats = true, post_note = true }
 local PROMISES_NOTHING = {
   get_ticket = true, get_player = true, get_match = true, get_backfill = true, count_tickets = true,
-  scan_searching = true, scan_backfills = true, read_log = true, tidy = true, take_turn = true,
+  get_searching = true, scan_searching = true, scan_backfills = true, read_log = true, tidy = true, take_turn = true,
   get_held_match = true, get_opening = true, scan_openings = true, get_regions = true, get_note = true,
   heartbeat = true, measure = true,
 }
+
+-- Fetches together the records that a request's steps will each ask for.
+local reading_ahead = on_demand(function()
+  local function add(list, name) list[#list + 1] = name end
+  local function add_versions(ids, versions)
+    for _, version in ipairs(versions) do add(ids, version[1]) end
+  end
+  local function add_match(ids, lease)
+    local match = get(matches, lease[1])
+    extended(ids, match and match.tickets or NOTHING)
+  end
+  local tickets_of = {
+    get_ticket = add, cancel_ticket = add,
+    claim_tickets = function(ids, claim) add_versions(ids, claim[2]) end,
+    claim_match = function(ids, new) add_versions(ids, new[3]) end,
+    assign_match = function(ids, given) add_match(ids, given[1]) end,
+    assign_tickets = function(ids, groups)
+      for _, group in ipairs(groups) do extended(ids, group[1]) end
+    end,
+  }
+  return function(kind, request)
+    local gather, ids = tickets_of[kind], {}
+    if not gather then return end
+    for _, step in ipairs(request) do gather(ids, (step[1] == 'within' and step[2] or step)[2]) end
+    prefetch(tickets, ids)
+    if kind == 'get_ticket' then prefetch(ticket_bodies, ids) end
+  end
+end)
 
 -- All the steps of a request are of one kind.
 local function answer(request)
@@ -72,6 +107,7 @@ local function answer(request)
   if is_full and BRINGS_DATA[kind] then return false end
   -- Even a repeat that changes nothing writes, so that waiting for replicas covers the original.
   if not PROMISES_NOTHING[kind] then save_meta() end
+  if #request > 1 then reading_ahead()(kind, request) end
   local outputs, take = {}, step_of(first[1])
   for place, step in ipairs(request) do outputs[place] = take(unpack(step, 2)) or false end
   return outputs

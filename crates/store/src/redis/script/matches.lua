@@ -60,7 +60,10 @@ function steps.claim_match(new)
   local lease, duration, versions, body, traits, ready_check, joins = unpack(new)
   local id = lease[1]
   if not can_claim(versions) or joins and not seating().take_seats(id, joins, versions) then return false end
-  local match = { token = lease[2], tickets = {}, players = {}, lease_end = now + duration, traits = traits, joins = joins }
+  local match = {
+    token = lease[2], tickets = {}, players = {}, lease_end = now + duration, traits = traits, joins = joins,
+    check = false, size = false, due = false,
+  }
   local with = { match = id }
   for place, version in ipairs(versions) do
     match.tickets[place] = version[1]
@@ -96,7 +99,7 @@ local function seat(id, held, players, private, cause)
   for _, entry in ipairs(private) do grow(match, #entry[3]) end
   put(matches, id, match)
   for _, player in ipairs(players) do put(player_matches, player, id) end
-  local with = { assignment = match.assignment, match = id }
+  local with = { assignment = match.assignment, match = id, has_private = #private > 0 }
   for _, ticket in ipairs(held) do enter(ticket, ASSIGNED, cause, with) end
 end
 

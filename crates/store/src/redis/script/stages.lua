@@ -53,7 +53,8 @@ local function enter(id, state, cause, with)
     state, cause = EXPIRED, last_moment == ticket.expires and 'outlived' or 'vanished'
   end
   -- A ticket that leaves a match is logged with the match that it leaves.
-  log_change(id, state, cause, with.match or held_by(ticket))
+  local inline = with.assignment and #with.assignment <= logged_assignment_bytes and not with.has_private
+  log_ticket(id, ticket, state, cause, with.match or held_by(ticket), inline and with.assignment)
 
   if with.assignment or ticket.state == ASSIGNED then put(assignments, id, with.assignment or false) end
   if with.edit or ticket.backfill then put(edits, id, with.edit or false) end

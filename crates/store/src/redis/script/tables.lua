@@ -10,7 +10,7 @@
 
 local token, given_time, pending_timeout, assigned_timeout, ticket_lifetime, backfill_lifetime,
   ended_age, match_age, log_age, cooldown_steps, offence_age, max_tickets_told,
-  max_unavailable_regions = unpack(cmsgpack.unpack(ARGV[1]))
+  max_unavailable_regions, logged_assignment_bytes = unpack(cmsgpack.unpack(ARGV[1]))
 
 local LOG, DEADLINES, TURNS, LISTINGS = KEYS[2], KEYS[3], KEYS[4], KEYS[15]
 
@@ -30,8 +30,13 @@ local function on_demand(make)
   return parts[#parts]
 end
 
+-- A run has few different times, and formatting one is slow.
+local spelt = {}
+
 local function digits(number)
-  return string.format('%d', number)
+  local text = spelt[number] or string.format('%d', number)
+  spelt[number] = text
+  return text
 end
 
 -- A new list of the items that pass a test.
@@ -68,6 +73,7 @@ local function hash(key, fields)
 end
 
 local function decode(from, stored)
+  if stored and from.decode then return from.decode(stored) end
   if not (stored and from.fields) then return stored end
   local values, fields = cmsgpack.unpack(stored), from.fields
   local record = { stored = values }
@@ -78,6 +84,7 @@ local function decode(from, stored)
 end
 
 local function encode(into, value)
+  if into.encode then return into.encode(value) end
   if not into.fields then return value end
   local values, fields = value.stored or {}, into.fields
   for place = 1, #fields do values[place] = value[fields[place]] or false end
@@ -94,11 +101,21 @@ local function get(from, name)
   return value
 end
 
+-- Reads up to 4,000 ahead in one call, which costs half as much as a call for each.
+local function prefetch(from, names)
+  if #names < 2 or #names > 4000 then return end
+  local cache, found = from.cache, redis.call('HMGET', from.key, unpack(names))
+  for place = 1, #names do
+    local name = names[place]
+    if cache[name] == nil then cache[name] = decode(from, found[place]) end
+  end
+end
+
 -- Putting false removes.
 local function put(into, name, value)
   into.cache[name] = value
-  into.changed = into.changed or {}
-  into.changed[name] = true
+  local changed = into.changed
+  if changed then changed[name] = true else into.changed = { [name] = true } end
 end
 
 -- Removes a pointer to a record that is going, unless it has moved on to a newer one.
@@ -107,12 +124,13 @@ local function unlink(links, name, target)
 end
 
 local function write_hash(changed)
-  local kept, removed = {}, {}
+  local cache, kept, count, removed = changed.cache, {}, 0, {}
   for name in pairs(changed.changed) do
-    local value = changed.cache[name]
+    local value = cache[name]
     if value then
-      kept[#kept + 1] = name
-      kept[#kept + 1] = encode(changed, value)
+      kept[count + 1] = name
+      kept[count + 2] = encode(changed, value)
+      count = count + 2
     else
       removed[#removed + 1] = name
     end
@@ -120,102 +138,5 @@ local function write_hash(changed)
   call_in_slices('HSET', changed.key, kept)
   call_in_slices('HDEL', changed.key, removed)
   changed.changed = false
-end
-
-local metas = hash(KEYS[1], {
-  'now', 'clock', 'sequence', 'entries', 'searching', 'proposed', 'assigned', 'confirming', 'cooling', 'bytes',
-})
-local tickets = hash(KEYS[5], {
-  'state', 'sequence', 'revision', 'created', 'since', 'expires', 'due', 'players', 'key',
-  'holder', 'backfill', 'match', 'reason', 'version', 'ending', 'heartbeat_timeout', 'vanishes', 'checked',
-  'size', 'attached',
-})
-local ticket_bodies, assignments, edits = hash(KEYS[6]), hash(KEYS[7]), hash(KEYS[8])
-local idempotency_keys, player_tickets, player_matches = hash(KEYS[9]), hash(KEYS[10]), hash(KEYS[11])
-local matches = hash(KEYS[12], {
-  'token', 'tickets', 'players', 'due', 'assignment', 'region', 'lease_end', 'check', 'joins', 'setback',
-  'traits', 'private', 'joined', 'revision', 'finished', 'size',
-})
-local match_bodies = hash(KEYS[13])
-local backfills = hash(KEYS[14], { 'sequence', 'generation', 'created', 'due', 'joined', 'body', 'size' })
-local openings = hash(KEYS[16], { 'queue', 'generation', 'created', 'due', 'body', 'players', 'seats', 'size' })
-local cooldowns = hash(KEYS[17], { 'offences', 'ends', 'due' })
-local outages, notes = hash(KEYS[18], { 'regions', 'due' }), hash(KEYS[19], { 'body', 'due' })
-
-local meta = get(metas, 'state')
-  or { now = 0, clock = 0, sequence = 0, entries = 0, searching = 0, proposed = 0, assigned = 0 }
-
-local clock = given_time
-if not clock then
-  local time = redis.call('TIME')
-  clock = time[1] * 1000000 + time[2]
-end
--- A clock that is set back must neither reorder anything nor stop all deadlines. So the store's
--- time goes on from where it was, a tenth slower, until the clock has caught up with it.
-local elapsed = math.max(0, clock - meta.clock)
-local now = math.max(clock, meta.now + elapsed - math.floor(elapsed / 10))
-
-local function save_meta()
-  meta.now, meta.clock = now, clock
-  put(metas, 'state', meta)
-end
-
-if clock < meta.clock then save_meta() end
-
-local function next_sequence()
-  meta.sequence = meta.sequence + 1
-  return meta.sequence
-end
-
--- What each record counts for beside the data in it, as in capacity.rs.
-local RECORD_BYTES = 512
-
--- Sets what a record counts for in the stored bytes.
-local function set_size(record, size)
-  local change = size - (record.size or 0)
-  if change == 0 then return end
-  record.size, meta.bytes = size, math.max(0, (meta.bytes or 0) + change)
-  save_meta()
-end
-
-local function grow(record, by) set_size(record, math.max(0, (record.size or 0) + by)) end
-
--- There is always room for nothing.
-local function has_room(bytes, ceiling) return bytes == 0 or (meta.bytes or 0) + bytes <= ceiling end
-
--- A deadline's name is one of these, then the record's id.
-local TICKET, MATCH, BACKFILL, OPENING, COOLDOWN, OUTAGES, NOTE = 't', 'm', 'b', 'o', 'c', 'r', 'n'
-
--- What has yet to be written to each sorted set: a name's new score, or false to remove it.
-local moved_deadlines, moved_listings = {}, {}
-
-local function set_deadline(kind, id, record, due)
-  if due or record.due then moved_deadlines[kind .. id] = due end
-  record.due = due
-end
-
--- Removes a record with its deadline, and gives it.
-local function remove_record(kind, from, id)
-  local record = get(from, id)
-  if not record then return false end
-  set_deadline(kind, id, record, false)
-  set_size(record, 0)
-  put(from, id, false)
-  return record
-end
-
-local function write_sorted(key, moved)
-  local kept, removed = {}, {}
-  for name, score in pairs(moved) do
-    if score then
-      kept[#kept + 1] = digits(score)
-      kept[#kept + 1] = name
-    else
-      removed[#removed + 1] = name
-    end
-    moved[name] = nil
-  end
-  call_in_slices('ZADD', key, kept)
-  call_in_slices('ZREM', key, removed)
 end
 

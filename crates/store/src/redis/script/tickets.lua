@@ -1,5 +1,5 @@
 local function remove_ticket(id, ticket)
-  log_change(id, GONE, 'removed')
+  log_ticket(id, ticket, GONE, 'removed')
   count(ticket.state, -1)
   for _, player in ipairs(ticket.players) do unlink(player_tickets, player, id) end
   if ticket.key then unlink(idempotency_keys, ticket.key, id) end
@@ -36,14 +36,15 @@ local function anyone_cools() return (meta.cooling or 0) > now end
 local function unfinished() return meta.searching + meta.proposed + (meta.confirming or 0) end
 
 function steps.create_ticket(new, capacity)
-  local id, body, players, key, repeats_ended, heartbeat_timeout = unpack(new)
+  local id, body, players, key, repeats_ended, heartbeat_timeout, queue = unpack(new)
   local first = key and get(idempotency_keys, key)
   local shown = steps.get_ticket(first)
   if shown and (repeats_ended or not has_ended(get(tickets, first))) then return { 'repeated', shown } end
   local cooling
   for _, player in ipairs(players) do
     local other = get(player_tickets, player)
-    if steps.get_ticket(other) and not is_finished(get(tickets, other)) then return { 'busy', { player, other } } end
+    local waiting = other and get(tickets, other)
+    if waiting and not is_finished(waiting) and get(ticket_bodies, other) then return { 'busy', { player, other } } end
     -- The longest, because that is when the party can queue.
     local left = anyone_cools() and by_player().cooldown_left(player)
     if left and (not cooling or left >= cooling[2]) then cooling = { player, left } end
@@ -58,14 +59,14 @@ function steps.create_ticket(new, capacity)
   if key then put(idempotency_keys, key, id) end
   put(ticket_bodies, id, body)
   local ticket = {
-    state = SEARCHING, sequence = next_sequence(), revision = 1, version = 1, created = now, players = players,
-    key = key, expires = ticket_lifetime and now + ticket_lifetime,
+    state = SEARCHING, sequence = next_sequence(), revision = 1, version = 1, created = now, since = now,
+    players = players, key = key, queue = queue, expires = ticket_lifetime and now + ticket_lifetime,
     heartbeat_timeout = heartbeat_timeout, vanishes = heartbeat_timeout and now + heartbeat_timeout,
   }
   set_size(ticket, RECORD_BYTES + #body)
-  put(tickets, id, ticket)
   count(SEARCHING, 1)
-  enter(id, SEARCHING, 'created')
+  log_ticket(id, ticket, SEARCHING, 'created')
+  await_ticket(id, ticket)
   return { 'new', now }
 end
 
@@ -81,7 +82,7 @@ function steps.edit_ticket(id, version, body)
   if not is_searching(id) or ticket.version ~= version then return false end
   ticket.revision = ticket.revision + 1
   replace_body(id, ticket, body)
-  log_change(id, SEARCHING, 'edited')
+  log_ticket(id, ticket, SEARCHING, 'edited')
   return steps.get_ticket(id)
 end
 
@@ -102,7 +103,7 @@ function steps.heartbeat(id, refresh)
   elseif refresh then
     replace_body(id, ticket, refresh[2])
     -- In any other state no index holds it, and its return will be logged.
-    if ticket.state == SEARCHING then log_change(id, SEARCHING, 'refreshed') end
+    if ticket.state == SEARCHING then log_ticket(id, ticket, SEARCHING, 'refreshed') end
   end
   return { beat, steps.get_ticket(id) }
 end
@@ -135,10 +136,25 @@ end
 
 function steps.measure() return { unfinished(), meta.bytes or 0 } end
 
+-- Reads only what an index needs, and past the cache: it does so for every ticket.
+function steps.get_searching(ids)
+  flush()
+  local records = redis.call('HMGET', tickets.key, unpack(ids))
+  local bodies, found = redis.call('HMGET', ticket_bodies.key, unpack(ids)), {}
+  for place, stored in ipairs(records) do
+    if stored and bodies[place] then
+      local _, state, sequence, revision, created = cmsgpack.unpack_limit(stored, 4, LIST_HEAD)
+      if state == SEARCHING then found[#found + 1] = { ids[place], sequence, revision, created, bodies[place] } end
+    end
+  end
+  return found
+end
+
 function steps.scan_searching(from)
   local found = {}
   local rest = scan(tickets, from, function(id, ticket)
-    if ticket.state == SEARCHING then found[#found + 1] = steps.get_ticket(id) or nil end
+    local body = ticket.state == SEARCHING and get(ticket_bodies, id)
+    if body then found[#found + 1] = { id, ticket.sequence, ticket.revision, ticket.created, body } end
   end)
   return { found, rest }
 end
