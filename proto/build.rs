@@ -11,6 +11,7 @@ const FILES: &[&str] = &[
     "api/query.proto",
     "matchwright/v1/backend.proto",
     "matchwright/v1/backfills.proto",
+    "matchwright/v1/bulk.proto",
     "matchwright/v1/console.proto",
     "matchwright/v1/frontend.proto",
     "matchwright/v1/history.proto",

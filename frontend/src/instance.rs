@@ -7,6 +7,7 @@ use matchwright_proto::{
     openmatch::frontend_service_server::{self, FrontendServiceServer},
     v1::{
         backfills_server,
+        bulk_server::{self, BulkServer},
         frontend_server::{self, FrontendServer},
         history_server::{self, HistoryServer},
         tokens_server::{self, TokensServer},
@@ -15,13 +16,14 @@ use matchwright_proto::{
 use matchwright_service::{CancellationToken, Config, Services, Tenant, Tenants, catalog::Catalog};
 
 use crate::{
-    backfills, history::History, latency::Latency, native::Native, open_match::OpenMatch,
+    backfills, bulk, history::History, latency::Latency, native::Native, open_match::OpenMatch,
     status::Statuses, tokens::Mint, watch::Watchers,
 };
 
-pub(crate) const SERVICE_NAMES: [&str; 5] = [
+pub(crate) const SERVICE_NAMES: [&str; 6] = [
     frontend_service_server::SERVICE_NAME,
     frontend_server::SERVICE_NAME,
+    bulk_server::SERVICE_NAME,
     history_server::SERVICE_NAME,
     backfills_server::SERVICE_NAME,
     tokens_server::SERVICE_NAME,
@@ -48,19 +50,18 @@ impl Common {
         let database = if tenant.is_keyed() { database.rationed() } else { database };
         let history = History::start(&config, database, store, &catalog, &stop).await;
         let statuses = Statuses::new(store.clone(), catalog.clone(), watchers.clone());
+        let native = Arc::new(Native {
+            store: store.clone(),
+            catalog: catalog.clone(),
+            history: history.clone(),
+            latency: latency.clone(),
+            statuses: statuses.clone(),
+        });
+        let bulk = bulk::Handler::new(native.clone(), watchers.clone(), tenant.account().clone());
         let services = Services::default()
-            .with(FrontendServiceServer::new(OpenMatch {
-                store: store.clone(),
-                watchers,
-                latency: latency.clone(),
-            }))
-            .with(FrontendServer::new(Native {
-                store: store.clone(),
-                catalog: catalog.clone(),
-                history: history.clone(),
-                latency,
-                statuses: statuses.clone(),
-            }))
+            .with(FrontendServiceServer::new(OpenMatch { store: store.clone(), watchers, latency }))
+            .with(FrontendServer::from_arc(native))
+            .with(BulkServer::new(bulk))
             .with(HistoryServer::new(history.clone()))
             .with(TokensServer::new(Mint { tenants, statuses }));
         let services = backfills::serve(services, store, &catalog, &history);

@@ -1,6 +1,7 @@
 //! The frontend: tickets, backfills and pushed status, on Open Match's API and on the native one.
 
 mod backfills;
+mod bulk;
 mod history;
 mod instance;
 mod latency;

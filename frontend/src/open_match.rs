@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use futures::{StreamExt, stream::BoxStream};
-use matchwright_model::{BackfillBody, Id, Ticket, assignment_body, limits};
+use matchwright_model::{BackfillBody, Id, QUEUE_ARGUMENT, Text, Ticket, assignment_body, limits};
 use matchwright_proto::openmatch::{self as om, frontend_service_server::FrontendService};
-use matchwright_service::{OrStatus, quota::store_refusal, unreadable};
-use matchwright_store::{Created, NewTicket, Store, TicketRecord};
+use matchwright_service::{OrStatus, unreadable};
+use matchwright_store::{NewTicket, Store, TicketRecord};
+use prost::Message;
 use tonic::{Request, Response, Status};
 
 use crate::{
@@ -62,31 +63,26 @@ impl FrontendService for OpenMatch {
             return Err(Status::invalid_argument("tickets cannot be created with create time set"));
         }
         self.latency.admit_party(&mut ticket).or_status()?;
-        let (id, body) = (Id::random(), Ticket::body_from_open_match(ticket).or_status()?);
+        let named = ticket.search_fields.as_ref().and_then(|it| it.string_args.get(QUEUE_ARGUMENT));
+        let queue = named.filter(|name| name.len() <= limits::ID_BYTES).map(Text::from);
+        let (id, body) = (Id::clustered(), Ticket::body_from_open_match(ticket).or_status()?);
         let new = NewTicket {
             id: id.clone(),
             body: body.clone(),
             players: opt_in::players(&headers).or_status()?,
             idempotency_key: opt_in::idempotency_key(&headers).or_status()?,
+            queue,
             ..NewTicket::default()
         };
-        match self.store.create_ticket(new).await.or_status()? {
-            Created::New { create_time } => Ticket::open_match_from_body(&id, create_time, &body)
-                .map(Response::new)
-                .map_err(unreadable),
-            Created::Repeated(first) => self.show(&first).await,
-            Created::PlayerBusy { player, ticket } => Err(refusals::player_busy(&player, &ticket)),
-            Created::Cooling { player, left } => Err(refusals::cooling(&player, left)),
-            Created::OverQuota(excess) => Err(store_refusal(excess)),
-        }
+        self.watchers.expect(id.clone());
+        let outcome = self.store.create_ticket(new).await.or_status()?;
+        self.show(&refusals::created(id, body, outcome)?).await
     }
 
     async fn delete_ticket(&self, request: Request<om::DeleteTicketRequest>) -> Reply<()> {
-        self.store
-            .delete_ticket(request.into_inner().ticket_id.into())
-            .await
-            .or_status()
-            .map(Response::new)
+        let id = Id::from(request.into_inner().ticket_id);
+        self.watchers.stop_expecting(&id);
+        self.store.delete_ticket(id).await.or_status().map(Response::new)
     }
 
     async fn get_ticket(&self, request: Request<om::GetTicketRequest>) -> Reply<om::Ticket> {
@@ -100,20 +96,32 @@ impl FrontendService for OpenMatch {
     ) -> Reply<Self::WatchAssignmentsStream> {
         let id = Id::from(request.into_inner().ticket_id);
         let mut watch = self.watchers.watch(id.clone(), Interest::Finish);
-        let mut ticket = live(&id, self.store.ticket(id.clone()).await.or_status()?)?;
+        let mut ticket = match watch.began_unfinished() {
+            true => None,
+            false => Some(live(&id, self.store.ticket(id.clone()).await.or_status()?)?),
+        };
         let (store, watchers) = (self.store.clone(), self.watchers.clone());
         let assignments = async_stream::try_stream! {
             let mut sent = None;
             loop {
-                let assigned = watchers.patiently(|| views::match_of(&store, &ticket)).await?;
-                let assignment = views::open_match_assignment(&ticket, assigned)?;
-                // A waiting watcher should not hold a copy of its ticket.
-                drop(ticket);
-                if assignment != sent {
-                    sent.clone_from(&assignment);
-                    yield om::WatchAssignmentsResponse { assignment };
+                // Taken, since a waiting watcher should not hold a copy of its ticket.
+                if let Some(ticket) = ticket.take() {
+                    let assigned = watchers.patiently(|| views::match_of(&store, &ticket)).await?;
+                    let assignment = views::open_match_assignment(&ticket, assigned)?;
+                    drop(ticket);
+                    if assignment != sent {
+                        sent.clone_from(&assignment);
+                        yield om::WatchAssignmentsResponse { assignment };
+                    }
                 }
-                ticket = live(&id, watch.changed().await?)?;
+                // Only the first may come from the log: a read may have been ahead of it since.
+                match watch.woken().await.filter(|_| sent.is_none()) {
+                    Some(logged) => {
+                        sent = Some(om::Assignment::decode(logged).map_err(unreadable)?);
+                        yield om::WatchAssignmentsResponse { assignment: sent.clone() };
+                    }
+                    None => ticket = Some(live(&id, watch.read().await?)?),
+                }
             }
         };
         Ok(Response::new(assignments.boxed()))

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use matchwright_model::{Id, Invalid, Text};
-use matchwright_store::{State, TicketRecord};
+use matchwright_service::quota::store_refusal;
+use matchwright_store::{Created, State, TicketRecord};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
@@ -15,16 +17,32 @@ pub(crate) fn no_ticket(id: &str) -> Status {
     Status::not_found(format!("there is no ticket {id}; one that ended is kept for 60 s"))
 }
 
-pub(crate) fn player_busy(player: &Text, ticket: &Id) -> Status {
-    let player = Invalid::quote(player);
-    Status::already_exists(format!(
-        "player {player} already waits on ticket {ticket}; cancel that one first"
-    ))
+/// The ticket that a create came to, which for a repeat is the first one.
+pub(crate) fn created(id: Id, body: Bytes, outcome: Created) -> Result<TicketRecord, Status> {
+    match outcome {
+        Created::New { create_time } => Ok(TicketRecord::just_created(id, create_time, body)),
+        Created::Repeated(first) => Ok(first),
+        Created::PlayerBusy { player, ticket } => Err(player_busy(&player, &ticket)),
+        Created::Cooling { player, left } => Err(cooling(&player, left)),
+        Created::OverQuota(excess) => Err(store_refusal(excess)),
+    }
+}
+
+pub(crate) fn unanswered() -> Status {
+    Status::internal("the store gave no answer for a ticket")
+}
+
+fn player_busy(player: &Text, ticket: &Id) -> Status {
+    let message = format!(
+        "player {} already waits on ticket {ticket}; cancel that one first",
+        Invalid::quote(player)
+    );
+    Status::already_exists(message)
 }
 
 /// Not RESOURCE_EXHAUSTED: HTTP clients repeat a 429 by themselves, and would queue a player who
 /// has long since left.
-pub(crate) fn cooling(player: &Text, left: Duration) -> Status {
+fn cooling(player: &Text, left: Duration) -> Status {
     let seconds = left.as_secs_f64().ceil();
     let message = format!(
         "player {} is in a cooldown for declining or missing a ready check; queue again in {seconds} s",

@@ -8,7 +8,9 @@ use matchwright_model::{
 };
 use matchwright_proto::{openmatch, v1};
 use matchwright_service::unreadable;
-use matchwright_store::{BackfillRecord, Error, MatchRecord, State, Store, TicketRecord};
+use matchwright_store::{
+    BackfillRecord, Error, MatchRecord, ReadyCheck, State, Store, TicketRecord,
+};
 use prost::Message;
 use tonic::Status;
 
@@ -96,14 +98,18 @@ pub(crate) fn native_ticket(
         r#match: roster.transpose()?.map(|roster| v1::Match { assignment: None, ..roster }),
         assignment: assignment.transpose().map_err(unreadable)?,
         reason: stored.reason.as_deref().unwrap_or_default().into(),
-        ready_check: stored.ready_check.as_ref().map(|check| v1::ReadyCheck {
-            seconds_left: None,
-            players: check.players.try_into().unwrap_or(u32::MAX),
-            accepted: check.accepted.try_into().ok(),
-            awaited: check.awaited.iter().map(ToString::to_string).collect(),
-        }),
+        ready_check: stored.ready_check.as_ref().map(ready_check),
         ..Default::default()
     })
+}
+
+pub(crate) fn ready_check(check: &ReadyCheck) -> v1::ReadyCheck {
+    v1::ReadyCheck {
+        seconds_left: check.left.map(seconds),
+        players: check.players.try_into().unwrap_or(u32::MAX),
+        accepted: check.accepted.try_into().ok(),
+        awaited: check.awaited.iter().map(ToString::to_string).collect(),
+    }
 }
 
 pub(crate) fn state(state: State) -> v1::ticket::State {

@@ -3,7 +3,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use foldhash::HashMap;
+use bytes::Bytes;
+use foldhash::{HashMap, HashSet};
 use matchwright_model::Id;
 use matchwright_service::{CancellationToken, OrStatus, stopping};
 use matchwright_store::{Change, Error, Feed, Page, State, Store, TicketRecord};
@@ -18,6 +19,12 @@ const BUSY_INTERVAL: Duration = Duration::from_millis(10);
 const QUIET_INTERVAL: Duration = Duration::from_secs(1);
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
+
+/// Past this many tickets that nobody came to watch, all are forgotten.
+const MAX_EXPECTED: usize = 50_000;
+
+/// The assignment that woke a watcher, if the log has all of it and it is of no native match.
+type Logged = Option<Bytes>;
 
 /// Which changes wake a watcher. Each wake-up costs a read, so none gets more than it needs.
 #[derive(Clone, Copy)]
@@ -44,23 +51,55 @@ impl Interest {
 pub(crate) struct Watchers {
     store: Store,
     shutdown: CancellationToken,
+    waiting: Mutex<Waiting>,
+    grown: watch::Sender<()>,
+}
+
+#[derive(Default)]
+struct Waiting {
     /// For each interest.
-    by_ticket: Mutex<[HashMap<Id, watch::Sender<()>>; Interest::ALL.len()]>,
+    by_ticket: [HashMap<Id, watch::Sender<Logged>>; Interest::ALL.len()],
+    /// Tickets made here, which the log has not yet shown to finish.
+    expected: HashSet<Id>,
 }
 
 impl Watchers {
     pub(crate) fn start(store: Store, shutdown: CancellationToken) -> Arc<Self> {
-        let watchers =
-            Arc::new(Self { store, shutdown: shutdown.clone(), by_ticket: Mutex::default() });
+        let (waiting, grown) = Default::default();
+        let watchers = Arc::new(Self { store, shutdown: shutdown.clone(), waiting, grown });
         tokio::spawn(shutdown.run_until_cancelled_owned(watchers.clone().follow()));
         watchers
     }
 
     /// Start a watch before reading the ticket, and no change can fall between the two.
     pub(crate) fn watch(self: &Arc<Self>, id: Id, interest: Interest) -> Watch {
-        let woken =
-            self.by_ticket.lock()[interest as usize].entry(id.clone()).or_default().subscribe();
-        Watch { watchers: self.clone(), id, interest, woken: Some(woken) }
+        let mut waiting = self.waiting.lock();
+        let woken = waiting.by_ticket[interest as usize].entry(id.clone()).or_default().subscribe();
+        let began_unfinished = waiting.expected.remove(&id);
+        Watch { watchers: self.clone(), id, interest, began_unfinished, woken: Some(woken) }
+    }
+
+    /// Call this before creating a ticket, and its first watch can do without a read.
+    pub(crate) fn expect(&self, id: Id) {
+        let expected = &mut self.waiting.lock().expected;
+        if expected.len() >= MAX_EXPECTED {
+            expected.clear();
+        }
+        expected.insert(id);
+    }
+
+    pub(crate) fn stop_expecting(&self, id: &Id) {
+        self.waiting.lock().expected.remove(id);
+    }
+
+    /// For [`Self::grown`]. Take it before reading the log, and no change can fall between the two.
+    pub(crate) fn growth(&self) -> watch::Receiver<()> {
+        self.grown.subscribe()
+    }
+
+    /// Returns when the log may have grown, or the server is stopping.
+    pub(crate) async fn grown(&self, growth: &mut watch::Receiver<()>) {
+        self.shutdown.run_until_cancelled(growth.changed()).await;
     }
 
     /// Reads from the store, sitting out an outage: a watch that failed would only be made again.
@@ -98,18 +137,28 @@ impl Watchers {
     }
 
     fn wake(&self, page: &Page) {
-        for (interest, by_ticket) in Interest::ALL.into_iter().zip(&*self.by_ticket.lock()) {
-            if page.reset {
-                by_ticket.values().for_each(|watchers| watchers.send_replace(()));
+        let Waiting { by_ticket, expected } = &mut *self.waiting.lock();
+        if page.reset {
+            expected.clear();
+            let all = by_ticket.iter().flat_map(HashMap::values);
+            all.for_each(|watchers| _ = watchers.send_replace(None));
+        }
+        for change in &page.changes {
+            let Change::Ticket(change) = change else { continue };
+            if Interest::Finish.covers(change.state) {
+                expected.remove(&change.id);
             }
-            for change in &page.changes {
-                if let Change::Ticket(change) = change
-                    && interest.covers(change.state)
+            let logged = change.assignment.as_ref().filter(|_| change.match_id.is_none());
+            for (interest, by_ticket) in Interest::ALL.into_iter().zip(&*by_ticket) {
+                if interest.covers(change.state)
                     && let Some(watchers) = by_ticket.get(&change.id)
                 {
-                    watchers.send_replace(());
+                    watchers.send_replace(logged.cloned());
                 }
             }
+        }
+        if page.reset || !page.changes.is_empty() {
+            self.grown.send_replace(());
         }
     }
 }
@@ -119,28 +168,38 @@ pub(crate) struct Watch {
     watchers: Arc<Watchers>,
     id: Id,
     interest: Interest,
+    began_unfinished: bool,
     /// `None` only while it is being dropped.
-    woken: Option<watch::Receiver<()>>,
+    woken: Option<watch::Receiver<Logged>>,
 }
 
 impl Watch {
+    /// Whether it is certain to be woken by the ticket's finish, even without a first read.
+    pub(crate) fn began_unfinished(&self) -> bool {
+        self.began_unfinished
+    }
+
     /// Returns when the ticket may have changed, or the server is stopping. Safe to cancel.
-    pub(crate) async fn woken(&mut self) {
-        if let Some(woken) = &mut self.woken {
-            self.watchers.shutdown.run_until_cancelled(woken.changed()).await;
-        }
+    pub(crate) async fn woken(&mut self) -> Logged {
+        let woken = self.woken.as_mut()?;
+        self.watchers.shutdown.run_until_cancelled(woken.changed()).await?.ok()?;
+        woken.borrow_and_update().clone()
+    }
+
+    pub(crate) async fn read(&self) -> Result<Option<TicketRecord>, Status> {
+        self.watchers.patiently(|| self.watchers.store.ticket(self.id.clone())).await
     }
 
     /// The ticket, once it may have changed.
     pub(crate) async fn changed(&mut self) -> Result<Option<TicketRecord>, Status> {
         self.woken().await;
-        self.watchers.patiently(|| self.watchers.store.ticket(self.id.clone())).await
+        self.read().await
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let by_ticket = &mut self.watchers.by_ticket.lock()[self.interest as usize];
+        let by_ticket = &mut self.watchers.waiting.lock().by_ticket[self.interest as usize];
         // Under the lock, so that of two watches ending together one sees that it is the last.
         self.woken = None;
         if by_ticket.get(&self.id).is_some_and(watch::Sender::is_closed) {
@@ -168,6 +227,6 @@ mod tests {
         store.cancel_ticket("a".into()).await.unwrap();
         assert_eq!(first.changed().await.unwrap().unwrap().state, State::Cancelled);
         drop(first);
-        assert!(watchers.by_ticket.lock().iter().all(HashMap::is_empty));
+        assert!(watchers.waiting.lock().by_ticket.iter().all(HashMap::is_empty));
     }
 }

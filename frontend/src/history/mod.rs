@@ -9,6 +9,8 @@ mod remembered;
 mod service;
 mod upkeep;
 
+pub(crate) use rate::ROLE_RATINGS;
+
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use matchwright_history::{Batch, Database, Error, PlayedMatch};

@@ -92,8 +92,7 @@ async fn assigned(
     changes: &[TicketChange],
 ) -> Result<BTreeMap<Id, v1::Match>, Error> {
     let ids = std::collections::BTreeSet::from_iter(changes.iter().filter_map(assigned_to));
-    let reads = Vec::from_iter(ids.into_iter().map(|id| store.assigned_match(id.clone())));
-    let found = futures::future::try_join_all(reads).await?.into_iter().flatten();
+    let found = store.assigned_matches(ids.into_iter().cloned().collect()).await?.into_iter();
     let decoded = found.filter_map(|stored| {
         Some((stored.id.clone(), views::native_match(stored, Reader::GameServer).ok()?))
     });

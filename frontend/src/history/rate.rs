@@ -11,20 +11,24 @@ use tonic::Status;
 use super::{History, remembered::Points, status};
 
 /// The attribute that maps each role to the player's rating in it.
-const ROLE_RATINGS: &str = "role_ratings";
+pub(crate) const ROLE_RATINGS: &str = "role_ratings";
+
+/// Players in one query, which is far below any database's limit on parameters.
+const PLAYERS_AT_ONCE: usize = 1_000;
 
 /// By player and ladder.
 type Stored = HashMap<(String, String), Points>;
 
 impl History {
-    /// In a rated queue, gives the players of a new ticket their stored ratings and recent opponents.
+    /// In a rated queue, gives the players of new tickets their stored ratings and recent opponents.
     pub(crate) async fn rate(
         &self,
         queue: &QueueConfig,
-        request: &mut v1::CreateTicketRequest,
+        mut requests: Vec<&mut v1::CreateTicketRequest>,
     ) -> Result<(), Status> {
         let Some(config) = &queue.rating else { return Ok(()) };
-        let ids = request.players.iter().map(|player| player.id.as_str());
+        let ids =
+            requests.iter().flat_map(|request| &request.players).map(|player| player.id.as_str());
         // The ticket's own checks refuse a wrong id, and say more.
         let ids = Vec::from_iter(ids.filter(|id| check_player("id", id).is_ok()));
         let found = if self.database.is_away() && !config.needs_database {
@@ -36,10 +40,10 @@ impl History {
                 Err(error) => return Err(status(error)),
             }
         };
-        let (stored, mut opponents) = found.unzip();
+        let (stored, opponents) = found.unzip();
 
         let newcomer = (config.model.start, config.model.start_rd);
-        for player in &mut request.players {
+        for player in requests.iter_mut().flat_map(|request| &mut request.players) {
             let id = player.id.clone();
             let on_ladder = |role: Option<&str>| {
                 let ladder = config.ladder_for(role);
@@ -50,11 +54,11 @@ impl History {
                 points.unwrap_or(newcomer)
             };
             give_rating(player, queue, config, on_ladder);
-            let recent = opponents.as_mut().and_then(|all| all.remove(&id));
+            let recent = opponents.as_ref().and_then(|all| all.get(&id)).cloned();
             player.recent_opponents = recent.unwrap_or_default();
         }
         // A function may read the whole ticket's rating in place of its players'.
-        if let Some(attributes) = &mut request.attributes {
+        for attributes in requests.iter_mut().filter_map(|request| request.attributes.as_mut()) {
             attributes.fields.remove(queue.rating_attribute());
             attributes.fields.remove(queue.rd_attribute());
         }
@@ -67,15 +71,18 @@ impl History {
         players: &[&str],
     ) -> Result<(Stored, HashMap<String, Vec<String>>), Error> {
         let now = self.clock.now();
-        let mut stored = Stored::new();
-        for standing in self.database.standings(players).await? {
-            if config.has_ladder(&standing.ladder) {
+        let (mut stored, mut opponents) = (Stored::new(), HashMap::new());
+        for players in players.chunks(PLAYERS_AT_ONCE) {
+            let standings = self.database.standings(players).await?;
+            for standing in standings.into_iter().filter(|it| config.has_ladder(&it.ladder)) {
                 let rating = standing.at(now, config);
                 self.remembered.put(&standing.player, &standing.ladder, (rating.rating, rating.rd));
                 stored.insert((standing.player, standing.ladder), (rating.rating, rating.rd));
             }
+            opponents
+                .extend(self.database.recent_opponents(players, config.recent_matches, now).await?);
         }
-        Ok((stored, self.database.recent_opponents(players, config.recent_matches, now).await?))
+        Ok((stored, opponents))
     }
 }
 

@@ -1,7 +1,8 @@
 //! `matchwright.v1.Frontend`.
 
 mod answers;
-mod writes;
+mod create;
+mod edits;
 
 use std::{sync::Arc, time::Duration};
 
@@ -51,7 +52,8 @@ impl Frontend for Native {
     async fn create_ticket(&self, request: Request<v1::CreateTicketRequest>) -> Reply<v1::Ticket> {
         let request = request.into_inner();
         let wait = checked_wait(request.wait).or_status()?;
-        let stored = self.create(request).await?;
+        let stored =
+            self.create_all(vec![request]).await?.pop().ok_or_else(refusals::unanswered)??;
         // The ticket exists now, so its id must reach the caller even if the wait goes wrong.
         if !wait.is_zero()
             && let Ok(later) = self.statuses.await_news(&stored.id, wait).await

@@ -2,6 +2,7 @@
 //!
 //! The tests play the director themselves, so nothing happens between two of their steps.
 
+mod bulk;
 mod checks;
 mod echo;
 mod openapi;

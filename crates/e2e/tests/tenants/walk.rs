@@ -21,7 +21,7 @@ fn expected(
         // Servers call these and do not serve them.
         ("MatchFunction" | "Evaluator", _) => return None,
         ("History", "GetServiceLevels") => (frontend, &["game", "deploy"]),
-        ("FrontendService" | "Frontend" | "Backfills" | "History" | "Tokens", _) => {
+        ("FrontendService" | "Frontend" | "Bulk" | "Backfills" | "History" | "Tokens", _) => {
             (frontend, &["game"])
         }
         ("Operator", _) => (frontend, &["deploy"]),

@@ -9,11 +9,12 @@ use std::{
 
 use matchwright_store::{Capacity, Error, Store, Stored};
 use parking_lot::{Mutex, RwLock};
+use tonic::Status;
 
 use super::{
     Exceeded, Quota, QuotaUsage, Usage,
     bucket::{Allowance, Bucket},
-    calls::Calls,
+    calls::{Calls, Class},
     refusal::OVERLOAD,
 };
 use crate::config::Quotas;
@@ -84,6 +85,19 @@ impl Account {
             Some(limit) if total > limit => Err(Exceeded::new(quota, limit)),
             _ => Ok(()),
         }
+    }
+
+    /// Counts more requests for a call that stands for many. A refusal comes with how many fitted.
+    pub fn take_requests(&self, class: Class, count: usize) -> Result<(), (usize, Status)> {
+        let Some(quotas) = self.quotas() else { return Ok(()) };
+        let mut calls = self.0.calls.lock();
+        (0..count).try_for_each(|taken| {
+            calls.take_request(class, &quotas).map_err(|exceeded| {
+                let refused = &self.0.refused[Quota::RequestsPerSecond as usize];
+                refused.fetch_add((count - taken) as u64, Relaxed);
+                (taken, exceeded.into())
+            })
+        })
     }
 
     /// Refuses to start a compile while earlier ones have overdrawn the hour's time.

@@ -21,7 +21,7 @@ pub(super) const LEAST_RESERVE: u64 = 200;
 
 /// Each has an allowance of its own, so that a flood of one kind starves no other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Class {
+pub enum Class {
     /// Gets the quota itself. The others are reserves beside it.
     Ordinary,
     Finishing,
@@ -41,6 +41,7 @@ impl Class {
                 "/matchwright.v1.Frontend",
                 "AcceptMatch" | "DeclineMatch" | "Heartbeat" | "CancelTicket",
             )
+            | ("/matchwright.v1.Bulk", "CancelTickets")
             | ("/matchwright.v1.Backfills", "CloseBackfill")
             | ("/matchwright.v1.History", "ReportResult" | "VoidMatch")
             | (
@@ -127,11 +128,15 @@ impl Calls {
             }
             _ => {}
         }
-        self.buckets[class as usize].take_one(class.allowance(quotas)).map_err(|wait| {
-            let exceeded = Exceeded::new(Quota::RequestsPerSecond, quotas.requests_per_second);
-            Status::from(exceeded.for_another(wait))
-        })?;
+        self.take_request(class, quotas)?;
         *self.count_of(place) += 1;
+        Ok(())
+    }
+
+    pub(super) fn take_request(&mut self, class: Class, quotas: &Quotas) -> Result<(), Exceeded> {
+        self.buckets[class as usize].take_one(class.allowance(quotas)).map_err(|wait| {
+            Exceeded::new(Quota::RequestsPerSecond, quotas.requests_per_second).for_another(wait)
+        })?;
         self.admitted += 1;
         if class == Class::Ordinary {
             self.recent.count();

@@ -16,6 +16,7 @@ mod tests;
 use std::time::Duration;
 
 pub use account::Account;
+pub use calls::Class;
 pub use layer::{Metered, QuotaLayer};
 pub use refusal::{Exceeded, overloaded, store_refusal};
 

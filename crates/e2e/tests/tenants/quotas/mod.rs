@@ -75,6 +75,25 @@ async fn a_tenant_over_its_rate_can_still_finish_what_it_began() {
 }
 
 #[tokio::test]
+async fn each_ticket_of_a_bulk_call_counts_as_a_request() {
+    let site = Site::undirected(Backing::Memory, &red("requests_per_second = 20")).await;
+    let game = site.caller("red", "game");
+    let tickets = Vec::from_iter((0..100).map(|id| player("duel", &id.to_string(), 1500.0)));
+    let reply = game.ok_frontend("POST /v1/tickets:batchCreate", json!({"tickets": tickets})).await;
+    let results = reply["results"].as_array().unwrap();
+    let ids = Vec::from_iter(results.iter().map_while(|it| it["status"]["id"].as_str()));
+    assert!((20..100).contains(&ids.len()) && results.len() == 100, "{reply}");
+    for refused in &results[ids.len()..] {
+        assert_eq!(refused["error"]["code"], 8);
+        assert!(refused["error"]["details"].to_string().contains("retry_delay"), "{refused}");
+    }
+
+    let reply = game.ok_frontend("POST /v1/tickets:batchCancel", json!({"ids": ids})).await;
+    let results = reply["results"].as_array().unwrap();
+    assert!(results.iter().all(|it| it["status"]["state"] == "CANCELLED"), "{reply}");
+}
+
+#[tokio::test]
 async fn a_stream_that_its_client_drops_makes_room_for_another() {
     let site = Site::undirected(Backing::Memory, &red("open_streams = 2")).await;
     let (game, port) = (site.caller("red", "game"), site.clients.frontend_ports.http);

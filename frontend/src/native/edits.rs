@@ -1,61 +1,18 @@
-//! The calls that write a ticket's body.
-
-use std::sync::Arc;
+//! The calls that rewrite a ticket's body.
 
 use matchwright_model::{Id, Invalid, QUEUE_ARGUMENT, Ticket, limits};
 use matchwright_proto::v1;
-use matchwright_service::{OrStatus, config::QueueConfig, quota::store_refusal};
-use matchwright_store::{Beat, Created, NewTicket, State, TicketRecord};
+use matchwright_service::{OrStatus, config::QueueConfig};
+use matchwright_store::{Beat, State, TicketRecord};
 use tonic::Status;
 
 use super::Native;
-use crate::{refusals, views};
+use crate::{history::ROLE_RATINGS, refusals, views};
 
 /// How often a write starts over because another landed between its read and its write.
 const ATTEMPTS: usize = 16;
 
 impl Native {
-    pub(super) async fn create(
-        &self,
-        mut request: v1::CreateTicketRequest,
-    ) -> Result<TicketRecord, Status> {
-        let queue = self.queue(&request.queue).await.or_status()?;
-        let key = std::mem::take(&mut request.idempotency_key);
-        limits::check_bytes("idempotency_key", key.len(), limits::ID_BYTES).or_status()?;
-        limits::check_party_size(request.players.len()).or_status()?;
-        self.latency.admit(&mut request.players).or_status()?;
-        self.history.rate(&queue, &mut request).await?;
-
-        let new = NewTicket {
-            id: Id::random(),
-            players: request.players.iter().map(|player| player.id.as_str().into()).collect(),
-            idempotency_key: (!key.is_empty()).then(|| key.as_str().into()),
-            repeats_ended: true,
-            heartbeat_timeout: queue.heartbeat_timeout,
-            body: Ticket::body_from_native(request).or_status()?,
-        };
-        let (id, body) = (new.id.clone(), new.body.clone());
-        match self.store.create_ticket(new).await.or_status()? {
-            Created::New { create_time } => Ok(TicketRecord::just_created(id, create_time, body)),
-            Created::Repeated(first) => Ok(first),
-            Created::PlayerBusy { player, ticket } => Err(refusals::player_busy(&player, &ticket)),
-            Created::Cooling { player, left } => Err(refusals::cooling(&player, left)),
-            Created::OverQuota(excess) => Err(store_refusal(excess)),
-        }
-    }
-
-    async fn queue(&self, name: &str) -> Result<Arc<QueueConfig>, Invalid> {
-        self.catalog.queue(name).await.ok_or_else(|| {
-            let known = self.catalog.queues().into_iter().take(20).map(|(name, _)| name);
-            let known = Vec::from_iter(known).join(", ");
-            let problem = match name {
-                "" => "is required".into(),
-                _ => format!("there is no queue {}", Invalid::quote(name)),
-            };
-            Invalid::new("queue", format!("{problem}; the queues include {known}"))
-        })
-    }
-
     pub(super) async fn edit(
         &self,
         mut request: v1::UpdateTicketRequest,
@@ -146,7 +103,7 @@ fn keep_stored_ratings(edit: &mut v1::UpdateTicketRequest, queue: &QueueConfig) 
         attributes.fields.remove(queue.rating_attribute());
         attributes.fields.remove(queue.rd_attribute());
         if !rating.roles.is_empty() {
-            attributes.fields.remove("role_ratings");
+            attributes.fields.remove(ROLE_RATINGS);
         }
     }
 }
