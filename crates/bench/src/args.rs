@@ -64,6 +64,7 @@ pub(crate) struct Plan {
     pub(crate) scenario: Scenario,
     pub(crate) api: Api,
     pub(crate) function: FunctionConfig,
+    pub(crate) has_stock_function: bool,
     pub(crate) rate: u32,
     pub(crate) searches: bool,
     pub(crate) duration: Duration,
@@ -124,6 +125,7 @@ impl Args {
             api,
             function: (self.function.clone())
                 .unwrap_or(FunctionConfig { host: stock, ..Default::default() }),
+            has_stock_function: self.function.is_none(),
             rate: self.rate.unwrap_or(if is_ranked { 750 } else { 500 }),
             searches: self.rate.is_none() && standing.is_none() && !is_ranked,
             duration: self.duration.unwrap_or(scenario.duration()),

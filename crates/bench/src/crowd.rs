@@ -113,22 +113,29 @@ impl Crowd {
     }
 
     /// What would complete a match for the oldest of each kind of leftover: a party like it, and
-    /// lone players of its rating. `next` is the first unused number of a filler.
+    /// lone players of its rating. A kind that still has enough of those `unassigned` gets no more,
+    /// which would only add to a slow server's work. `next` is the first unused number of a filler.
     pub(crate) fn filler(
         self,
-        leftovers: impl Iterator<Item = Arrival>,
+        unassigned: impl Iterator<Item = Arrival>,
         next: &mut u32,
     ) -> Vec<Party> {
-        let mut oldest = BTreeMap::new();
-        for arrival in leftovers {
-            let kind = (arrival.party.region, (arrival.party.rating / BAND) as i32);
-            let known = oldest.entry(kind).or_insert(arrival);
-            if arrival.due < known.due {
-                *known = arrival;
+        let mut kinds = BTreeMap::<_, (Option<Arrival>, usize)>::new();
+        for arrival @ Arrival { party, .. } in unassigned {
+            let (oldest, spare) =
+                kinds.entry((party.region, (party.rating / BAND) as i32)).or_default();
+            if party.is_filler {
+                *spare += usize::from(party.size == 1);
+            } else if oldest.is_none_or(|oldest| arrival.due < oldest.due) {
+                *oldest = Some(arrival);
             }
         }
+        let lacking = kinds.into_values().filter_map(|(oldest, spare)| {
+            let party = oldest?.party;
+            (spare < usize::from(self.scenario.seats() - party.size)).then_some(party)
+        });
         let mut filler = Vec::new();
-        for Arrival { party, .. } in oldest.into_values() {
+        for party in lacking {
             let lone = std::iter::repeat_n(1, usize::from(self.scenario.seats() - 2 * party.size));
             for size in lone.chain([party.size]) {
                 filler.push(Party { first: *next, size, is_filler: true, ..party });
@@ -198,5 +205,15 @@ mod tests {
         let filler = crowd(Scenario::Teams).filler(leftovers.into_iter(), &mut next);
         let seen = Vec::from_iter(filler.iter().map(|it| (it.region, it.first, it.size)));
         assert_eq!((seen, next), (vec![(0, 0, 1), (0, 1, 1), (0, 2, 4), (1, 6, 5)], 11));
+    }
+
+    #[test]
+    fn filler_that_still_waits_is_not_sent_again() {
+        let (royale, mut next) = (crowd(Scenario::Royale), 0);
+        let leftover = || royale.arrivals(1).take(1);
+        let filler = royale.filler(leftover(), &mut next);
+        assert_eq!(filler.len(), 99);
+        let waiting = filler.into_iter().map(|party| Arrival { due: 0, party });
+        assert_eq!(royale.filler(leftover().chain(waiting), &mut next), []);
     }
 }

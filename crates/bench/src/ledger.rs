@@ -47,9 +47,13 @@ pub(crate) enum End {
 }
 
 impl Entry {
+    fn unassigned(&self) -> Option<Arrival> {
+        self.arrival.filter(|_| self.seen.is_none() && self.end.is_none())
+    }
+
     /// A ticket of the load that is owed an assignment.
     fn waiting(&self) -> Option<Arrival> {
-        self.arrival.filter(|it| !it.party.is_filler && self.seen.is_none() && self.end.is_none())
+        self.unassigned().filter(|it| !it.party.is_filler)
     }
 
     fn served(&self) -> Option<Served> {
@@ -141,8 +145,9 @@ impl Ledger {
         self.waiting
     }
 
-    pub(crate) fn leftovers(&self) -> impl Iterator<Item = Arrival> {
-        self.entries.values().filter_map(Entry::waiting)
+    /// With the filler.
+    pub(crate) fn unassigned(&self) -> impl Iterator<Item = Arrival> {
+        self.entries.values().filter_map(Entry::unassigned)
     }
 
     /// The ids of the tickets that the server would go on holding.

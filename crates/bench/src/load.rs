@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 use crate::{
     api::{self, BATCH},
     bench::Bench,
-    crowd::{Arrival, Crowd, Micros, POPULATION},
+    crowd::{Arrival, Crowd, Micros, POPULATION, Party},
     meter::Meter,
     report::Run,
     scenario::Scenario,
@@ -150,7 +150,7 @@ pub(crate) async fn drain(trial: &Rc<Trial>) {
         } else if now > progressed + patience {
             return;
         } else if now > fill_at && trial.creating.get() == 0 {
-            let filler = trial.crowd.filler(trial.ledger.borrow().leftovers(), &mut next_filler);
+            let filler = filler(trial, &mut next_filler);
             api::enrol(&trial.bench, filler.iter().flat_map(|&it| trial.crowd.players(it))).await;
             for parties in filler.chunks(BATCH) {
                 let due = trial.now();
@@ -162,4 +162,10 @@ pub(crate) async fn drain(trial: &Rc<Trial>) {
         }
         sleep(DRAIN_POLL).await;
     }
+}
+
+fn filler(trial: &Trial, next: &mut u32) -> Vec<Party> {
+    // The user's function may make larger matches, so the filler that waits may not be enough.
+    let (ledger, is_stock) = (trial.ledger.borrow(), trial.bench.plan.has_stock_function);
+    trial.crowd.filler(ledger.unassigned().filter(|it| is_stock || !it.party.is_filler), next)
 }

@@ -14,8 +14,10 @@ use crate::{
 const CREATE_LIMIT: Duration = Duration::from_secs(1);
 /// Seconds of wait gained in a second. A server that is offered 5% too much gains as many.
 const MAX_GROWTH: f64 = 0.05;
+/// Waits alone would pass a matcher that gets nothing done until the arrivals end.
+const MIN_ASSIGNED: f64 = 0.9;
 
-pub(crate) struct Times(Histogram<u64>);
+struct Times(Histogram<u64>);
 
 impl Default for Times {
     fn default() -> Self {
@@ -25,7 +27,7 @@ impl Default for Times {
 }
 
 impl Times {
-    pub(crate) fn add(&mut self, from: Micros, to: Micros) {
+    fn add(&mut self, from: Micros, to: Micros) {
         self.0.saturating_record(to.saturating_sub(from));
     }
 
@@ -47,7 +49,8 @@ pub(crate) struct Tally {
     pub(crate) tickets: Tickets,
     pub(crate) failed_calls: u64,
     pub(crate) first_failure: Option<String>,
-    pub(crate) results: Times,
+    results: Times,
+    assigned_in_window: u64,
     creates: Times,
     waits: Times,
     waits_by_half: [Times; 2],
@@ -59,7 +62,7 @@ impl Tally {
         Self { window, ..Self::default() }
     }
 
-    pub(crate) fn measures(&self, due: Micros) -> bool {
+    fn measures(&self, due: Micros) -> bool {
         self.window.contains(&due)
     }
 
@@ -80,6 +83,7 @@ impl Tally {
 
     pub(crate) fn served(&mut self, Served { due, given, seen }: Served) {
         self.tickets.assigned += 1;
+        self.assigned_in_window += u64::from(self.window.contains(&seen));
         if self.measures(due) {
             let is_late = due >= self.window.start + self.half();
             self.waits.add(due, seen);
@@ -87,6 +91,12 @@ impl Tally {
             if let Some(given) = given {
                 self.pushes.add(given, seen);
             }
+        }
+    }
+
+    pub(crate) fn reported(&mut self, began: Micros, now: Micros) {
+        if began >= self.window.start {
+            self.results.add(began, now);
         }
     }
 
@@ -107,6 +117,8 @@ impl Tally {
         let [early, late] = [0, 1].map(|half| self.waits_by_half[half].at(0.5));
         // Where a half's edge falls between two rounds moves its median by itself.
         let slack = Duration::from_micros(self.half()).mul_f64(MAX_GROWTH) + scenario.tick() / 2;
+        let (arrived, assigned) = (self.creates.0.len(), self.assigned_in_window);
+        let lags = arrived == 0 || (assigned as f64) < MIN_ASSIGNED * arrived as f64;
         let checks = [
             (shed > 0, format!("{shed} tickets were shed, because too many were unfinished")),
             (self.failed_calls > 0, format!("{} calls failed", self.failed_calls)),
@@ -114,7 +126,10 @@ impl Tally {
             (create > CREATE_LIMIT, format!("create p99 was {create:.1?}, over {CREATE_LIMIT:?}")),
             (wait > limit, format!("wait p95 was {wait:.1?}, over {limit:?}")),
             (late > early + slack, format!("the median wait grew from {early:.1?} to {late:.1?}")),
-            (shed == 0 && self.waits.0.is_empty(), "no measured ticket was assigned".into()),
+            (
+                shed == 0 && lags,
+                format!("{assigned} tickets were assigned while {arrived} arrived"),
+            ),
         ];
         checks.into_iter().filter_map(|(applies, objection)| applies.then_some(objection)).collect()
     }
@@ -146,13 +161,19 @@ mod tests {
 
     #[test]
     fn a_growing_backlog_does_not_hold_though_every_wait_is_within_the_limit() {
-        let objections = tally(|due| due / 10).objections(Scenario::FirstCome);
+        let objections = tally(|due| due / 12).objections(Scenario::FirstCome);
         assert!(matches!(&objections[..], [only] if only.contains("grew")), "{objections:?}");
     }
 
     #[test]
+    fn matching_only_after_the_arrivals_does_not_hold() {
+        let objections = tally(|due| 6 * SECOND - due).objections(Scenario::Teams);
+        assert_eq!(objections, ["0 tickets were assigned while 4000 arrived"]);
+    }
+
+    #[test]
     fn long_waits_shedding_and_failures_do_not_hold() {
-        let mut tally = tally(|_| 2 * SECOND);
+        let mut tally = tally(|_| 1_200_000);
         assert_eq!(tally.objections(Scenario::Teams), [""; 0]);
         (tally.tickets.shed, tally.failed_calls) = (1, 1);
         assert_eq!(tally.objections(Scenario::FirstCome).len(), 3);

@@ -8,13 +8,13 @@ use matchwright_proto::v1::{
 };
 use tonic::{Code, Response, Status, Streaming};
 
-use super::{BATCH, native};
+use super::{Api, BATCH, native};
 use crate::{
     crowd::{Arrival, Micros},
     ledger::End,
     line::{Line, REPLY_BYTES, answer},
     scenario::QUEUE,
-    trial::{RETRY, Trial},
+    trial::{RETRY, Trial, micros},
 };
 
 fn client(trial: &Trial) -> BulkClient<Line> {
@@ -104,7 +104,10 @@ fn note(trial: &Trial, ticket: &TicketStatus, at: Micros, now: Micros) {
     let id = &ticket.id;
     match ticket.state() {
         State::Assigned => {
-            let connection = ticket.assignment.as_ref().map_or("", |it| &it.connection);
+            // An event that is read after its ticket has aged out has lost its assignment.
+            let is_stale = now.saturating_sub(at) >= micros(trial.scenario.retention(Api::Bulk));
+            let missing = if is_stale { &*ticket.match_id } else { "" };
+            let connection = ticket.assignment.as_ref().map_or(missing, |it| &it.connection);
             trial.record(|ledger| ledger.seated(id, (&ticket.match_id, at), (connection, now)));
         }
         State::Expired => trial.ledger.borrow_mut().ended(id, End::Expired),

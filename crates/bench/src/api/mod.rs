@@ -72,23 +72,23 @@ pub(crate) fn count_sent(trial: &Trial, arrivals: &[Arrival]) {
 
 /// Ends a trial's tasks, and removes all that it left on the servers. Fails if the bench has halted.
 pub(crate) async fn close(trial: &Rc<Trial>) -> anyhow::Result<()> {
+    let halt = &trial.bench.halt;
+    if !trial.bench.processes.is_empty() {
+        // The bench's own servers take their tickets with them.
+        halt.check()?;
+    }
     trial.closing.cancel();
     trial.tasks.close();
     trial.tasks.wait().await;
 
-    let removed = remove_remaining(trial).await.map_err(|status| {
-        let (count, cause) =
-            (trial.ledger.borrow().remaining().len(), trial.frontend().explain(&status));
-        Failure(format!("{count} tickets with the tag {} were not deleted: {cause}", trial.tag))
-    });
-    let halt = &trial.bench.halt;
-    match removed {
-        // The bench's own servers take their tickets with them.
-        Err(left) if halt.is_due() && trial.bench.processes.is_empty() => {
-            (trial.bench.say)(&left.0);
+    if let Err(status) = remove_remaining(trial).await {
+        let (count, tag) = (trial.ledger.borrow().remaining().len(), &trial.tag);
+        let cause = trial.frontend().explain(&status);
+        let left = format!("{count} tickets with the tag {tag} were not deleted: {cause}");
+        if halt.is_due() {
+            (trial.bench.say)(&left);
         }
-        Err(left) => halt.because(left),
-        Ok(()) => {}
+        halt.because(Failure(left));
     }
     halt.check()
 }

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use futures::future::try_join_all;
+use futures::future::join_all;
 use matchwright_proto::v1::{
     CancelTicketRequest, CreateTicketRequest, HeartbeatRequest, ImportRatingsRequest, Player,
     Rating, ReadyCheckAnswer, ReportResultRequest, Ticket, WatchTicketRequest,
@@ -31,6 +31,10 @@ const PING_INTERVAL: Duration = Duration::from_secs(10);
 const ACCEPT_AGAIN: Duration = Duration::from_secs(3);
 
 type Client = FrontendClient<Line>;
+
+fn client(trial: &Trial) -> Client {
+    Client::new(trial.frontend().line())
+}
 
 pub(super) fn request(crowd: Crowd, party: Party) -> CreateTicketRequest {
     let scenario = crowd.scenario;
@@ -72,7 +76,7 @@ pub(crate) async fn enrol(bench: &Bench, players: impl Iterator<Item = (String, 
 }
 
 pub(super) async fn live(trial: Rc<Trial>, arrival: Arrival) {
-    let mut client = Client::new(trial.frontend().line());
+    let mut client = client(&trial);
     let call = client.create_ticket(request(trial.crowd, arrival.party));
     let id = trial.call(trial.frontend(), "CreateTicket", call).await.map(|ticket| ticket.id);
     trial.created(id.as_deref(), arrival);
@@ -92,7 +96,7 @@ pub(super) async fn live(trial: Rc<Trial>, arrival: Arrival) {
         Some(Some(ticket)) if ticket.state() == State::Assigned => {
             seat(&trial, &ticket);
             if trial.scenario == Scenario::Ranked {
-                Box::pin(report(&trial, ticket, arrival)).await;
+                Box::pin(report(&trial, ticket, arrival.party)).await;
             }
         }
         Some(Some(_)) => trial.ledger.borrow_mut().ended(&id, End::Expired),
@@ -109,37 +113,37 @@ async fn watch(
     party: Party,
 ) -> Result<Ticket, Status> {
     let mut stream = client.watch_ticket(WatchTicketRequest { id: id.into() }).await?.into_inner();
+    let is_ranked = trial.scenario == Scenario::Ranked;
     let (mut pinged, mut accepted) = (Instant::now(), None::<Instant>);
     while let Some(ticket) = stream.message().await? {
         match ticket.state() {
             State::Assigned | State::Cancelled | State::Expired => return Ok(ticket),
             State::Confirming if accepted.is_none_or(|at| at.elapsed() > ACCEPT_AGAIN) => {
                 let awaited = ticket.ready_check.map(|check| check.awaited).unwrap_or_default();
-                let accepts = awaited.into_iter().map(|player| {
-                    let (mut client, request) =
-                        (client.clone(), ReadyCheckAnswer { id: id.into(), player });
-                    async move { answer(client.accept_match(request)).await }
-                });
-                excuse_late(trial, "AcceptMatch", try_join_all(accepts).await.err());
+                join_all(awaited.into_iter().map(|player| accept(trial, id, player))).await;
                 accepted = Some(Instant::now());
             }
-            State::Searching
-                if trial.scenario == Scenario::Ranked && pinged.elapsed() > PING_INTERVAL =>
-            {
-                let rtt_ms = pings(trial.scenario, party);
-                let request =
-                    HeartbeatRequest { id: id.into(), rtt_ms, ..HeartbeatRequest::default() };
-                excuse_late(
-                    trial,
-                    "Heartbeat",
-                    Box::pin(answer(client.heartbeat(request))).await.err(),
-                );
+            State::Searching if is_ranked && pinged.elapsed() > PING_INTERVAL => {
+                Box::pin(send_pings(trial, id, party)).await;
                 pinged = Instant::now();
             }
             _ => {}
         }
     }
     Err(Status::unavailable("the stream ended while the ticket was waiting"))
+}
+
+async fn accept(trial: &Trial, id: &str, player: String) {
+    let request = ReadyCheckAnswer { id: id.into(), player };
+    let reply = answer(client(trial).accept_match(request)).await;
+    excuse_late(trial, "AcceptMatch", reply.err());
+}
+
+async fn send_pings(trial: &Trial, id: &str, party: Party) {
+    let rtt_ms = pings(trial.scenario, party);
+    let request = HeartbeatRequest { id: id.into(), rtt_ms, ..HeartbeatRequest::default() };
+    let reply = answer(client(trial).heartbeat(request)).await;
+    excuse_late(trial, "Heartbeat", reply.err());
 }
 
 /// A ticket may move on while a call about it is on its way.
@@ -160,26 +164,24 @@ fn seat(trial: &Trial, ticket: &Ticket) {
 
 /// The ticket in a match's first seat stands in for its game server. It reports at once, which
 /// gives the steady rate of results without waiting out a game.
-async fn report(trial: &Trial, ticket: Ticket, arrival: Arrival) {
+async fn report(trial: &Trial, ticket: Ticket, party: Party) {
     let Some(made) = ticket.r#match else { return };
     let first = made.teams.first().and_then(|team| team.players.first());
     if first.is_none_or(|seat| seat.ticket_id != ticket.id) {
         return;
     }
-    let ranks = if arrival.party.first.is_multiple_of(2) { vec![1, 2] } else { vec![2, 1] };
+    let ranks = if party.first.is_multiple_of(2) { vec![1, 2] } else { vec![2, 1] };
     let request = ReportResultRequest { id: made.id, ranks, players: Vec::new() };
     let (mut client, began) = (HistoryClient::new(trial.frontend().line()), trial.now());
     let reported =
         trial.call(trial.frontend(), "ReportResult", client.report_result(request)).await;
-    let mut tally = trial.tally.borrow_mut();
-    if reported.is_some() && tally.measures(arrival.due) {
-        tally.results.add(began, trial.now());
+    if reported.is_some() {
+        trial.tally.borrow_mut().reported(began, trial.now());
     }
 }
 
 pub(super) async fn cancel(trial: &Trial, id: &str) -> Result<(), Status> {
-    let mut client = Client::new(trial.frontend().line());
-    match answer(client.cancel_ticket(CancelTicketRequest { id: id.into() })).await {
+    match answer(client(trial).cancel_ticket(CancelTicketRequest { id: id.into() })).await {
         Ok(ticket) if ticket.state() == State::Assigned => seat(trial, &ticket),
         Ok(_) => trial.ledger.borrow_mut().removed(id),
         Err(status) if status.code() == Code::NotFound => {
