@@ -94,7 +94,8 @@ async fn conduct(
     });
 
     if let Some(run) = load::rehearse(&bench).await? {
-        let fault = run.faults.examples.first().map_or("a match had the wrong size", |it| it);
+        let fault =
+            run.faults.examples.first().map_or("a match had the wrong size", String::as_str);
         return Err(Failure(format!(
             "a first match failed: {fault}; check that the function matches the tickets of its \
              profile's pools, and that no other director takes them"

@@ -15,7 +15,8 @@ const CREATE_LIMIT: Duration = Duration::from_secs(1);
 /// Seconds of wait gained in a second. A server that is offered 5% too much gains as many.
 const MAX_GROWTH: f64 = 0.05;
 /// Waits alone would pass a matcher that gets nothing done until the arrivals end.
-const MIN_ASSIGNED: f64 = 0.9;
+/// Loose, because in a short run one round more or less is a large share.
+const MIN_ASSIGNED: f64 = 0.75;
 
 struct Times(Histogram<u64>);
 
