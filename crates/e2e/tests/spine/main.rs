@@ -1,5 +1,6 @@
 //! From a ticket to its assignment: the native API, modules, the director and the binaries.
 
+mod bench;
 mod binaries;
 mod manual;
 mod modules;
