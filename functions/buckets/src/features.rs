@@ -1,7 +1,11 @@
 //! Which categories each ticket is in. A set of categories is a bit for each.
 
 use matchwright_sdk::{
-    matching::{Labels, Lists, Seekers, at_most, player_numbers},
+    matching::{
+        Seekers,
+        internal::{Labels, Lists, at_most},
+        player_numbers,
+    },
     prelude::*,
 };
 

@@ -1,7 +1,7 @@
 //! A number for each party, from its players' attributes.
 
 use matchwright_sdk::{
-    matching::{MAX_NUMBER, Seekers, log_absent, player_numbers},
+    matching::{MAX_NUMBER, Seekers, internal::log_absent, player_numbers},
     prelude::*,
 };
 

@@ -1,5 +1,8 @@
 use matchwright_sdk::{
-    matching::{OnMaxWait, Rules, Shape, at_most, ordered, show_defaults},
+    matching::{
+        OnMaxWait, Rules, Shape,
+        internal::{at_most, ordered, show_defaults},
+    },
     prelude::*,
     serde_json::{self, Value},
 };

@@ -1,6 +1,6 @@
 //! Oldest first: each ticket takes the cheapest opponent among its nearest.
 
-use matchwright_sdk::{Output, matching::Lanes};
+use matchwright_sdk::{Output, matching::internal::Lanes};
 
 use crate::Round;
 

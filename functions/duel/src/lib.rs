@@ -6,7 +6,10 @@ mod params;
 
 use matchwright_sdk::{
     RowLists,
-    matching::{IdLists, Lanes, Needs, Obstacle, Seekers, Shape, log_absent},
+    matching::{
+        Needs, Obstacle, Seekers, Shape,
+        internal::{IdLists, Lanes, log_absent},
+    },
     prelude::*,
     serde_json::Value,
 };

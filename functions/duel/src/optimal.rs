@@ -2,7 +2,7 @@
 
 use matchwright_sdk::{
     Output,
-    matching::{Entrant, Lanes, MAX_NUMBER, best_pairs},
+    matching::{Entrant, MAX_NUMBER, best_pairs, internal::Lanes},
 };
 
 use crate::{PAIR_WORTH, Round};

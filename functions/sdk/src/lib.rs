@@ -29,6 +29,9 @@
 //! let round = Round::new().tickets(["ann", "bob", "cy"].map(Ticket::new));
 //! assert_eq!(round.run(&Lobbies { size: 2 }).unwrap().teams(), [[["ann", "bob"]]]);
 //! ```
+//!
+//! `schemars`, `serde` and `serde_json` are part of this crate's interface, so it keeps to version 1
+//! of each until its own next incompatible release.
 
 mod candidates;
 mod columns;

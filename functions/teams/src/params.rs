@@ -1,7 +1,10 @@
 use std::collections::BTreeMap;
 
 use matchwright_sdk::{
-    matching::{MAX_NUMBER, Roles, Rules, Shape, ordered, show_defaults},
+    matching::{
+        MAX_NUMBER, Roles, Rules, Shape,
+        internal::{ordered, show_defaults},
+    },
     prelude::*,
     serde_json::{self, Value},
 };

@@ -35,7 +35,6 @@ pub(super) fn numbers_and_sources(
 /// Names for things such as platforms and roles, each with a code that counts from 0. An
 /// attribute may give a text, a list of texts, or a number, which is named by its digits.
 #[derive(Debug, Default)]
-#[doc(hidden)]
 pub struct Labels {
     codes: HashMap<String, usize>,
     first: usize,

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use super::{
-    Lane, Lanes, Lobby, Roles, Seekers, Shape, lobby::Member, split::weakest_and_strongest,
+    Lobby, Roles, Seekers, Shape,
+    lanes::{Lane, Lanes},
+    lobby::Member,
+    split::weakest_and_strongest,
 };
 
 /// Tickets gathered from each shelf beyond those that could fill the match.

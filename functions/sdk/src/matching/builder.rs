@@ -1,8 +1,9 @@
 //! Building a match of teams around one ticket.
 
 use super::{
-    Lanes, Lobby, Obstacle, Roles, Seekers, Shape,
+    Lobby, Obstacle, Roles, Seekers, Shape,
     bench::{Bench, Traits},
+    lanes::Lanes,
     packing::Packing,
 };
 use crate::{Output, Proposal};
@@ -33,8 +34,8 @@ pub enum Verdict {
     Take,
 }
 
-/// Why no lobby was built. Later ones are nearer to success.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+/// Why no lobby was built.
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shortfall {
     /// The run had no steps left for this ticket.
@@ -50,6 +51,21 @@ pub enum Shortfall {
 }
 
 impl Shortfall {
+    /// The one that came nearer to success.
+    fn nearer(self, other: Self) -> Self {
+        if self.progress() > other.progress() { self } else { other }
+    }
+
+    fn progress(&self) -> (u8, usize, &str) {
+        match self {
+            Self::Steps => (0, 0, ""),
+            Self::Players(found) => (1, *found, ""),
+            Self::Role(role) => (2, 0, role),
+            Self::Fit => (3, 0, ""),
+            Self::Rejected => (4, 0, ""),
+        }
+    }
+
     pub fn obstacle(&self, shape: Shape) -> Obstacle {
         Obstacle::new(match self {
             Self::Steps => "the queue is too crowded with tickets that do not fit together".into(),
@@ -133,7 +149,7 @@ impl LobbyBuilder {
             self.gather(seekers, anchor, place, shape);
             match self.pack(seekers, shape, tries, judge) {
                 Ok(lobby) => return Ok(lobby),
-                Err(nearer) => shortfall = shortfall.max(nearer),
+                Err(other) => shortfall = shortfall.nearer(other),
             }
         }
         Err(shortfall)

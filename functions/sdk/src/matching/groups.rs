@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Labels, Seeker,
+    Seeker,
+    attributes::Labels,
     hints::{log_absent, shortened},
     lists::{Lists, small_numbers},
 };
@@ -31,6 +32,7 @@ pub struct Agreement {
 const UNLABELLED: usize = 0;
 const LIFTED: usize = 1;
 
+// The backend has a copy of `OFF`, for the traits of a running match.
 const ON: [&str; 4] = ["1", "true", "yes", "on"];
 const OFF: [&str; 4] = ["0", "false", "no", "off"];
 

@@ -4,7 +4,6 @@ use super::Rules;
 use crate::{Input, Strings, log};
 
 /// Logs that no ticket has the attribute that a parameter names. An empty pool says nothing.
-#[doc(hidden)]
 pub fn log_absent(input: &Input, parameter: &str, attribute: &str) {
     if !input.tickets().is_empty() {
         log!("{parameter}: no ticket has the attribute {:?}", shortened(attribute));

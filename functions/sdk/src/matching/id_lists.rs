@@ -6,7 +6,6 @@ use super::lists::Lists;
 use crate::{Input, Parties, Strings, Table, TextLists, Texts};
 
 /// Holds only the ids of players in this run.
-#[doc(hidden)]
 pub struct IdLists {
     /// For each ticket, the sorted codes of the ids that it lists.
     listed: Lists<usize>,

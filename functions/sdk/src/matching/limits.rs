@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_NUMBER, OnMaxWait, Rules, Window, lists::lower, ordered};
+use super::{MAX_NUMBER, OnMaxWait, Rules, Window, lists::lower, rules::ordered};
 use crate::{Result, parameters::Seconds};
 
 /// Other limits for the tickets that meet every condition given.

@@ -4,7 +4,6 @@ use std::ops::{Index, Range};
 
 /// A list for each row, in one allocation. Push a row's items, then end the row.
 #[derive(Debug, Clone)]
-#[doc(hidden)]
 pub struct Lists<T> {
     ends: Vec<usize>,
     items: Vec<T>,

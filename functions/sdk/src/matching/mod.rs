@@ -4,7 +4,6 @@
 //! |---|---|
 //! | [`Rules`] | Parameters for windows, pings, parties, agreement and long waits |
 //! | [`Seekers`] | Applies them to tickets, fills running matches, starts proposals, and reports on the rest |
-//! | [`Lanes`] | Finds the nearest tickets that one could play with |
 //! | [`LobbyBuilder`] | Packs parties into even teams, with [`Roles`] if you like |
 //! | [`best_pairs`] | Maximum-weight matching |
 //!
@@ -89,7 +88,6 @@ mod split;
 pub use attributes::player_numbers;
 pub use builder::{Draft, LobbyBuilder, Shortfall, Verdict};
 pub use groups::Agreement;
-pub use lanes::{Lane, Lanes, Nearest, Shelf};
 pub use limits::Override;
 pub use lobby::{Lobby, Shape};
 pub use outcome::Obstacle;
@@ -100,11 +98,15 @@ pub use roles::Roles;
 pub use rules::{MAX_NUMBER, OnMaxWait, PingRules, Rules, Window, Windows};
 pub use seekers::{Needs, Seeker, Seekers};
 
+/// The stock functions' own parts, which may change in any release.
 #[doc(hidden)]
-pub use {
-    attributes::Labels,
-    hints::log_absent,
-    id_lists::IdLists,
-    lists::Lists,
-    rules::{at_most, ordered, show_defaults},
-};
+pub mod internal {
+    pub use super::{
+        attributes::Labels,
+        hints::log_absent,
+        id_lists::IdLists,
+        lanes::{Lane, Lanes, Nearest, Shelf},
+        lists::Lists,
+        rules::{at_most, ordered, show_defaults},
+    };
+}

@@ -46,7 +46,7 @@ impl Seekers<'_> {
     }
 
     /// As [`Seekers::propose`]; with a `region`, that is the only one.
-    pub fn propose_in<'o>(
+    pub(super) fn propose_in<'o>(
         &mut self,
         region: Option<&str>,
         tickets: &[usize],

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Labels, Seekers, at_most, lists::Lists, log_absent};
+use super::{Seekers, attributes::Labels, hints::log_absent, lists::Lists, rules::at_most};
 use crate::{Input, Output, Result};
 
 const MAX_ROLES: usize = 8;

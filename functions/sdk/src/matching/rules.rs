@@ -184,7 +184,6 @@ impl Rules {
 }
 
 /// Refuses a list that is too long.
-#[doc(hidden)]
 pub fn at_most(name: &str, count: usize, limit: usize) -> Result {
     if count > limit {
         return Err(format!("{name}: has {count} entries; at most {limit} are allowed").into());
@@ -193,7 +192,6 @@ pub fn at_most(name: &str, count: usize, limit: usize) -> Result {
 }
 
 /// Refuses a lower bound that is above its upper bound. Each is a name and a value.
-#[doc(hidden)]
 pub fn ordered((low_name, low): (&str, f64), (high_name, high): (&str, f64)) -> Result {
     if low > high {
         return Err(format!("{low_name}: {low} is above {high_name}, {high}; change one").into());
@@ -203,7 +201,6 @@ pub fn ordered((low_name, low): (&str, f64), (high_name, high): (&str, f64)) -> 
 
 /// Makes a schema show the defaults that [`crate::MatchFunction::preset`] lays under the
 /// parameters. Call it from a `#[schemars(transform = ..)]`.
-#[doc(hidden)]
 pub fn show_defaults(schema: &mut Schema, defaults: &Value) {
     fn write(properties: Option<&mut Value>, defaults: &Value) {
         let (Some(properties), Some(defaults)) = (properties, defaults.as_object()) else { return };

@@ -201,7 +201,7 @@ impl<'a> Seekers<'a> {
     }
 
     /// Whether a ticket shares a pool with a backfill, and agrees with it on what it must.
-    pub fn agrees_with_backfill(&self, ticket: usize, backfill: usize) -> bool {
+    pub(super) fn agrees_with_backfill(&self, ticket: usize, backfill: usize) -> bool {
         self.sides.iter().all(|side| overlap(&side.tickets[ticket], &side.backfills[backfill]))
     }
 

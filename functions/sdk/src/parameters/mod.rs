@@ -17,12 +17,12 @@ use serde_json::Value;
 use crate::{Evaluator, MatchFunction, Result};
 
 /// Reads and validates a match function's parameters.
-pub fn for_function<F: MatchFunction>(json: &str) -> Result<F, String> {
+pub(crate) fn for_function<F: MatchFunction>(json: &str) -> Result<F, String> {
     validated(parse(json, F::preset)?, F::validate)
 }
 
 /// Reads and validates an evaluator's parameters.
-pub fn for_evaluator<E: Evaluator>(json: &str) -> Result<E, String> {
+pub(crate) fn for_evaluator<E: Evaluator>(json: &str) -> Result<E, String> {
     validated(parse(json, |_| None)?, E::validate)
 }
 

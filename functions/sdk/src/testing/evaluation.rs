@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, HashSet};
 
-use super::{NOW, create_time, wire};
+use super::{Error, NOW, create_time, wire};
 use crate::{Candidates, Evaluator, Extension, Result, parameters};
 
 /// A proposal for an evaluator to judge.
@@ -74,19 +74,21 @@ impl Evaluation {
     }
 
     /// Gives the proposals that the evaluator accepts, in its order.
-    pub fn run(&self, evaluator: &impl Evaluator) -> Result<Vec<usize>, String> {
-        evaluator.validate().map_err(|error| error.to_string())?;
+    pub fn run(&self, evaluator: &impl Evaluator) -> Result<Vec<usize>, Error> {
+        evaluator.validate().map_err(Error::new)?;
         let accepted = evaluator.run(&Candidates(Source(self.clone())));
-        let (accepted, mut seen) = (accepted.map_err(|error| error.to_string())?, HashSet::new());
+        let (accepted, mut seen) = (accepted.map_err(Error::new)?, HashSet::new());
         match accepted.iter().find(|&&one| one >= self.candidates.len() || !seen.insert(one)) {
-            Some(one) => Err(format!("proposal {one} does not exist, or is accepted twice")),
+            Some(one) => {
+                Err(Error::new(format!("proposal {one} does not exist, or is accepted twice")))
+            }
             None => Ok(accepted),
         }
     }
 
     /// Runs the evaluator with parameters as a queue would give them.
-    pub fn run_json<E: Evaluator>(&self, json: &str) -> Result<Vec<usize>, String> {
-        self.run(&parameters::for_evaluator::<E>(json)?)
+    pub fn run_json<E: Evaluator>(&self, json: &str) -> Result<Vec<usize>, Error> {
+        self.run(&parameters::for_evaluator::<E>(json).map_err(Error::new)?)
     }
 }
 

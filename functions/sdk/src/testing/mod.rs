@@ -2,8 +2,10 @@
 //!
 //! Build a [`Round`] of [`Ticket`]s, run the function, and look at the [`Outcome`]; for an
 //! evaluator, build an [`Evaluation`] of [`Candidate`]s. A proposal that the host would refuse is
-//! an error here too. The sandbox's limits do not apply.
+//! an error here too, but sizes are not checked: neither the sandbox's limits, nor those on a
+//! property's depth (16), a proposal (1 MiB) and a backfill (128 KiB).
 
+mod error;
 mod evaluation;
 mod outcome;
 mod round;
@@ -12,8 +14,9 @@ mod rows;
 mod tests;
 pub(crate) mod wire;
 
+pub use error::Error;
 pub use evaluation::{Candidate, Evaluation};
-pub use outcome::{Outcome, Proposed, ProposedBackfill, WaitingReport};
+pub use outcome::{Outcome, Proposed, ProposedBackfill, ProposedBot, WaitingReport};
 pub use round::Round;
 pub use rows::{Backfill, Player, Ticket};
 

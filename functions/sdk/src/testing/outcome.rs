@@ -25,8 +25,7 @@ pub struct Proposed {
     pub teams: Vec<Vec<String>>,
     pub score: Option<f64>,
     pub regions: Vec<String>,
-    /// Each bot's team and properties.
-    pub bots: Vec<(usize, BTreeMap<String, Value>)>,
+    pub bots: Vec<ProposedBot>,
     pub properties: BTreeMap<String, Value>,
     /// By player, then by name.
     pub player_properties: BTreeMap<String, BTreeMap<String, Value>>,
@@ -36,6 +35,14 @@ pub struct Proposed {
     pub backfill: Option<ProposedBackfill>,
     pub explanation: BTreeMap<String, f64>,
     pub notes: Vec<String>,
+}
+
+/// A seat that a proposal gives to a bot.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ProposedBot {
+    pub team: usize,
+    pub properties: BTreeMap<String, Value>,
 }
 
 /// A proposal's backfill, as it would be afterwards.
@@ -140,12 +147,12 @@ impl Outcome {
                 ));
             }
             bots.push((number, proposal.bots.len()));
-            proposal.bots.push((team as usize, BTreeMap::new()));
+            proposal.bots.push(ProposedBot { team: team as usize, ..ProposedBot::default() });
         }
         for (name, column) in output.bot_properties.iter() {
             for (bot, json) in texts(column) {
                 let (number, place) = bots[bot];
-                self.proposals[number].bots[place].1.insert(name.clone(), parse(&json)?);
+                self.proposals[number].bots[place].properties.insert(name.clone(), parse(&json)?);
             }
         }
         for (name, (players, column)) in output.player_properties.iter() {

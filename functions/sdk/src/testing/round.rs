@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{
-    Backfill, NOW, Outcome, Ticket, create_time,
+    Backfill, Error, NOW, Outcome, Ticket, create_time,
     rows::Row,
     wire::{self, Table},
 };
@@ -68,17 +68,17 @@ impl Round {
         self
     }
 
-    pub fn run(&self, function: &impl MatchFunction) -> Result<Outcome, String> {
-        function.validate().map_err(|error| error.to_string())?;
+    pub fn run(&self, function: &impl MatchFunction) -> Result<Outcome, Error> {
+        function.validate().map_err(Error::new)?;
         let (input, mut output) = (self.input(), Output::default());
         wire::LOG.take();
-        function.run(&input, &mut output).map_err(|error| error.to_string())?;
-        Outcome::read(&input.0, output)
+        function.run(&input, &mut output).map_err(Error::new)?;
+        Outcome::read(&input.0, output).map_err(Error::new)
     }
 
     /// Runs the function with parameters as a queue would give them.
-    pub fn run_json<F: MatchFunction>(&self, json: &str) -> Result<Outcome, String> {
-        self.run(&parameters::for_function::<F>(json)?)
+    pub fn run_json<F: MatchFunction>(&self, json: &str) -> Result<Outcome, Error> {
+        self.run(&parameters::for_function::<F>(json).map_err(Error::new)?)
     }
 
     /// The round as a function sees it, to test a part of one.

@@ -17,7 +17,7 @@ impl MatchFunction for Script {
     }
 }
 
-fn run(steps: fn(&mut Output)) -> Result<Outcome, String> {
+fn run(steps: fn(&mut Output)) -> Result<Outcome, Error> {
     let duo = Ticket::new("duo").player(Player::new("ann")).player(Player::new("bob"));
     let backfill = Backfill::new("b1").number("open", 3).text("map", "dust");
     let round = Round::new().tickets([duo, Ticket::new("cy"), Ticket::new("di")]);
@@ -48,7 +48,10 @@ fn an_outcome_shows_all_that_was_decided() {
     assert_eq!((second.score, &*second.regions[0], &*second.notes[0]), (Some(2.0), "eu", "close"));
     assert_eq!(second.properties["map"], "dust");
     assert_eq!(second.player_properties["bob"]["role"], "tank");
-    assert_eq!(second.bots, [(1, [("level".into(), json!(5))].into())]);
+    assert_eq!(
+        second.bots,
+        [ProposedBot { team: 1, properties: [("level".into(), json!(5))].into() }]
+    );
     assert_eq!(second.extensions["a"].value, [1]);
     assert_eq!(second.ticket_extensions["cy"]["b"].value, [2]);
     let filled = second.backfill.as_ref().unwrap();
@@ -62,7 +65,7 @@ fn an_outcome_shows_all_that_was_decided() {
 #[test]
 fn what_the_host_would_refuse_is_an_error() {
     let says = |words: &str, steps| {
-        let error = run(steps).unwrap_err();
+        let error = run(steps).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
     };
     says(r#"ticket "duo" twice"#, |output| _ = output.propose().team([0]).team([0]));
@@ -79,7 +82,7 @@ fn what_the_host_would_refuse_is_an_error() {
 
 #[test]
 fn parameters_given_as_json_are_checked() {
-    assert_eq!(Round::new().run_json::<Script>("{}").unwrap_err(), "no steps");
-    let refusal = Round::new().run_json::<Script>(r#"{"x": 1}"#).unwrap_err();
+    assert_eq!(Round::new().run_json::<Script>("{}").unwrap_err().to_string(), "no steps");
+    let refusal = Round::new().run_json::<Script>(r#"{"x": 1}"#).unwrap_err().to_string();
     assert!(refusal.starts_with("x: unknown parameter"), "{refusal}");
 }
