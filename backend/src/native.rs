@@ -107,13 +107,10 @@ impl Backend for Native {
             1..=MAX_MATCHES => Ok(request.max_matches),
             _ => Err(Invalid::new("max_matches", format!("must be at most {MAX_MATCHES}"))),
         };
-        let (queues, lease) =
-            (self.queues.named(&request.queues).await, lease_duration(request.lease_duration));
-        Ok(Response::new(queues::poll(
-            queues.or_status()?,
-            max_matches.or_status()? as usize,
-            lease.or_status()?,
-        )))
+        let (max_matches, lease) =
+            (max_matches.or_status()?, lease_duration(request.lease_duration).or_status()?);
+        let queues = self.queues.named("queues", &request.queues).await?;
+        Ok(Response::new(queues::poll(queues, max_matches as usize, lease)))
     }
 
     async fn confirm(&self, request: Request<v1::ConfirmRequest>) -> Reply<v1::ConfirmResponse> {
@@ -131,7 +128,7 @@ impl Backend for Native {
         let reports = each("reports", request.into_inner().reports, region_report)?;
         let names: Vec<String> = reports.iter().map(|(queue, ..)| queue.to_string()).collect();
         if !names.is_empty() {
-            self.queues.named(&names).await.map_err(|error| error.within("reports")).or_status()?;
+            self.queues.named("reports", &names).await?;
         }
         let taken = self.store.report_regions(reports).await.or_status()?;
         match taken.iter().position(|taken| !taken) {

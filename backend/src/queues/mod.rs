@@ -26,6 +26,7 @@ use matchwright_store::{Error, Store};
 use parking_lot::Mutex;
 pub(crate) use poll::{Events, poll};
 use tokio::{sync::Semaphore, time::Instant};
+use tonic::Status;
 
 use self::plan::Plan;
 use crate::{recorder::Sampled, registry::RETRY_INTERVAL, shared::Shared};
@@ -86,8 +87,9 @@ impl Queues {
         self.running.lock().values().map(|running| running.queue.describe()).collect()
     }
 
-    /// The queues of these names, each once. One applied a moment ago is found too.
-    pub(crate) async fn named(&self, names: &[String]) -> Result<Vec<Arc<Queue>>, Invalid> {
+    /// The queues of these names, each once. One applied a moment ago is found too. `field` is
+    /// where the request has the names.
+    pub(crate) async fn named(&self, field: &str, names: &[String]) -> Result<Vec<Arc<Queue>>, Status> {
         let is_known = self.shared.catalog.applied().is_known() && self.shared.registry.is_known();
         if !is_known || names.iter().any(|name| self.get(name).is_none()) {
             // If the store is away, the caller's next step says so.
@@ -97,15 +99,13 @@ impl Queues {
         let mut found = BTreeMap::new();
         for name in names {
             let unknown = || {
-                Invalid::new(
-                    "queues",
-                    format!("there is no queue {}; {advice}", Invalid::quote(name)),
-                )
+                let name = Invalid::quote(name);
+                Status::not_found(format!("{field}: there is no queue {name}; {advice}"))
             };
             found.insert(name, self.get(name).ok_or_else(unknown)?);
         }
         if found.is_empty() {
-            return Err(Invalid::new("queues", format!("name at least one; {advice}")));
+            return Err(Status::invalid_argument(format!("{field}: name at least one; {advice}")));
         }
         Ok(found.into_values().collect())
     }

@@ -55,8 +55,9 @@ async fn a_region_that_is_out_gets_no_matches(backing: Backing) {
                 .map(move |region| format!("{} {region}", queue.name))
         }))
     };
+    assert_eq!(report("nowhere", "eu", 1).await, Err(Code::NotFound));
     for (queue, region, seconds) in
-        [("nowhere", "eu", 1), ("duel", "", 1), ("duel", "eu", 3_601), ("duel", "eu", -1)]
+        [("duel", "", 1), ("duel", "eu", 3_601), ("duel", "eu", -1)]
     {
         assert_eq!(report(queue, region, seconds).await, Err(Code::InvalidArgument));
     }

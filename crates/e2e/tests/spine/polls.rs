@@ -154,7 +154,6 @@ async fn a_bad_poll_is_refused_by_its_field() {
     let second = Duration::from_secs(1);
     for (request, message) in [
         (v1::PollRequest::default(), "queues: name at least one"),
-        (request("dual", 0, second), r#"queues: there is no queue "dual""#),
         (request("duel", 100_001, second), "max_matches: must be at most 100000"),
         (request("duel", 0, 61 * second), "lease_duration: must be from 0.1s to 60s"),
     ] {
@@ -162,6 +161,10 @@ async fn a_bad_poll_is_refused_by_its_field() {
         assert_eq!(refusal.code(), tonic::Code::InvalidArgument);
         assert_has(refusal.message(), message);
     }
+    let unknown = live.native_backend().poll(request("dual", 0, second)).await.unwrap_err();
+    assert_eq!(unknown.code(), tonic::Code::NotFound);
+    assert_has(unknown.message(), r#"queues: there is no queue "dual""#);
+
     let server = v1::Assignment { connection: "server".into(), ..Default::default() };
     let tokenless = Some(v1::Lease { match_id: "m".into(), token: String::new() });
     for (assignment, message) in [
