@@ -1,7 +1,7 @@
 //! Why a call about functions or queues was not carried out.
 
 use matchwright_model::Invalid;
-use matchwright_service::{quota::Exceeded, store_status};
+use matchwright_service::{quota::{Exceeded, overloaded}, store_status};
 use matchwright_store::Error;
 use tonic::Status;
 
@@ -19,6 +19,9 @@ pub(crate) enum Refusal {
     Conflict(String),
     #[error("{0}")]
     Full(String),
+    /// This backend is doing as many of these as it may. The text is a plural.
+    #[error("too many {0} are under way")]
+    Busy(&'static str),
     #[error(transparent)]
     Quota(#[from] Exceeded),
     #[error(transparent)]
@@ -55,8 +58,24 @@ impl From<Refusal> for Status {
             Refusal::NotFound(text) => Self::not_found(text),
             Refusal::Conflict(text) => Self::failed_precondition(text),
             Refusal::Full(text) => Self::resource_exhausted(text),
+            Refusal::Busy(what) => overloaded(what),
             Refusal::Quota(exceeded) => exceeded.into(),
             Refusal::Store(error) => store_status(&error),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tonic::Code;
+    use tonic_types::StatusExt;
+
+    use super::*;
+
+    #[test]
+    fn a_busy_backend_says_when_to_try_again() {
+        let status = Status::from(Refusal::Busy("pushes"));
+        assert_eq!(status.code(), Code::Unavailable);
+        assert!(status.get_details_retry_info().is_some());
     }
 }

@@ -8,7 +8,7 @@ use matchwright_store::{Error, State, TicketRecord};
 use prost::Message;
 use prost_types::value::Kind;
 
-use super::{Api, EXPLANATIONS_AT_ONCE, recordings::is_round_of};
+use super::{Api, recordings::is_round_of};
 use crate::refusal::Refusal;
 
 /// How long a call waits for its turn to run a function.
@@ -60,11 +60,8 @@ impl Api {
             told.findings.push(v1::Finding { cause: Cause::NoQueue.into(), text });
             return Ok(told);
         };
-        let busy = format!(
-            "this backend is explaining {EXPLANATIONS_AT_ONCE} tickets already; try again shortly"
-        );
         let turn = tokio::time::timeout(PATIENCE, self.explanations.clone().acquire_owned()).await;
-        let turn = turn.map_err(|_| Refusal::Full(busy))?;
+        let turn = turn.map_err(|_| Refusal::Busy("explanations"))?;
         // In a task, because a run goes on if its caller leaves, and has to keep its turn.
         let explained = tokio::spawn(async move {
             let _turn = turn;

@@ -9,7 +9,7 @@ use matchwright_proto::v1::{self, audit_event::Action, function_version};
 use matchwright_service::text::nearest;
 use tonic::{Status, Streaming};
 
-use super::{Actor, Api, PUSHES_AT_ONCE, valid_name};
+use super::{Actor, Api, valid_name};
 use crate::{
     refusal::Refusal,
     registry::{Entry, Push, Source, Use},
@@ -28,9 +28,7 @@ impl Api {
         by: Actor,
         pieces: Streaming<v1::PushFunctionRequest>,
     ) -> Result<v1::PushFunctionResponse, Status> {
-        let busy =
-            format!("this backend is taking {PUSHES_AT_ONCE} pushes already; try again shortly");
-        let turn = self.pushes.clone().try_acquire_owned().map_err(|_| Refusal::Full(busy))?;
+        let turn = self.pushes.clone().try_acquire_owned().map_err(|_| Refusal::Busy("pushes"))?;
         let late = |_| {
             Status::deadline_exceeded(format!("the module took over {UPLOAD_TIMEOUT:?} to arrive"))
         };

@@ -67,9 +67,7 @@ impl Api {
     }
 
     async fn send_file(&self, file: impl Future<Output = Result<Bytes, Refusal>>) -> Reply<Pieces> {
-        let busy =
-            format!("this backend is sending {FETCHES_AT_ONCE} files already; try again shortly");
-        let turn = self.fetches.clone().try_acquire_owned().map_err(|_| Refusal::Full(busy))?;
+        let turn = self.fetches.clone().try_acquire_owned().map_err(|_| Refusal::Busy("downloads"))?;
         let file = file.await?;
         let pieces =
             futures::stream::iter((0..file.len()).step_by(PIECE_BYTES)).map(move |start| {
