@@ -5,7 +5,7 @@ mod assignments;
 use std::time::Duration;
 
 use matchwright_model::{Invalid, Text, limits};
-use matchwright_proto::v1::{self, backend_server::Backend};
+use matchwright_proto::v1::{self, backend_server::Backend, lease_status};
 use matchwright_service::OrStatus;
 use matchwright_store::{Lease, LeaseState, MAX_UNAVAILABLE_REGIONS, Setback, Store};
 use tonic::{Request, Response, Status};
@@ -69,10 +69,10 @@ fn each<T, U>(
 fn statuses(leases: &[Lease], states: Vec<LeaseState>) -> Vec<v1::LeaseStatus> {
     let status = |(lease, state): (&Lease, _)| {
         let (state, setback) = match state {
-            LeaseState::Confirming => (v1::LeaseState::Confirming, None),
-            LeaseState::Held => (v1::LeaseState::Held, None),
-            LeaseState::Assigned => (v1::LeaseState::Assigned, None),
-            LeaseState::Ended(setback) => (v1::LeaseState::Ended, setback),
+            LeaseState::Confirming => (lease_status::State::Confirming, None),
+            LeaseState::Held => (lease_status::State::Held, None),
+            LeaseState::Assigned => (lease_status::State::Assigned, None),
+            LeaseState::Ended(setback) => (lease_status::State::Ended, setback),
         };
         v1::LeaseStatus {
             match_id: (&lease.match_id).into(),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use matchwright_proto::v1::{
-    AssignRequest, LeaseState, LeaseStatus, MatchAssignment, MatchRelease, ReleaseRequest,
+    AssignRequest, LeaseStatus, MatchAssignment, MatchRelease, ReleaseRequest, lease_status::State as LeaseState,
 };
 use tokio::{
     sync::{

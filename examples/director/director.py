@@ -101,7 +101,7 @@ class Director:
         one = api.MatchAssignment(lease=lease, assignment=assignment, region=region)
         request = api.AssignRequest(assignments=[one])
         reply = await self.backend.Assign(request, timeout=CALL_SECONDS, wait_for_ready=True)
-        if reply.results[0].state == api.ASSIGNED:
+        if reply.results[0].state == api.LeaseStatus.ASSIGNED:
             say(f"{who} sent to {server or 'a running match'}")
         elif server:
             await self.fleet.free(server)
@@ -111,8 +111,8 @@ class Director:
         request = api.ConfirmRequest(leases=[lease], lease_duration=LEASE)
         while True:
             reply = await self.backend.Confirm(request, timeout=CALL_SECONDS)
-            if reply.results[0].state != api.CONFIRMING:
-                return reply.results[0].state == api.HELD
+            if reply.results[0].state != api.LeaseStatus.CONFIRMING:
+                return reply.results[0].state == api.LeaseStatus.HELD
             await asyncio.sleep(0.2)
 
     async def find_server(

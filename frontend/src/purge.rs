@@ -154,7 +154,7 @@ impl operator_server::Operator for Operator {
 
     async fn list_purges(
         &self,
-        request: Request<v1::ListAuditEventsRequest>,
+        request: Request<v1::ListPurgesRequest>,
     ) -> Result<Response<v1::AuditEvents>, Status> {
         let found = audit::list(self.0.own_shelf().await?, request.get_ref().limit).await;
         found.map(Response::new).or_status()

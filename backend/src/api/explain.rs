@@ -77,11 +77,9 @@ impl Api {
         let seats = || made.teams.iter().flat_map(|team| &team.players);
         let region =
             Some(&made.region).filter(|region| !region.is_empty()).or(made.regions.first());
-        let longest_wait = seats().filter_map(|seat| seat.wait_seconds).reduce(f64::max);
         Ok(v1::MatchExplanation {
             teams: made.teams.iter().map(means).collect(),
-            longest_wait: longest_wait
-                .and_then(|it| Duration::try_from_secs_f64(it).ok()?.try_into().ok()),
+            longest_wait_seconds: seats().filter_map(|seat| seat.wait_seconds).reduce(f64::max),
             worst_rtt_ms: seats()
                 .filter_map(|seat| seat.rtt_ms.get(region?).copied())
                 .reduce(f64::max),

@@ -55,7 +55,7 @@ pub(super) fn of(
             band: band_of(&segment),
             region: segment.region.into(),
             players: ticket.players().len() as u32,
-            waited_seconds: waited(ticket),
+            wait_seconds: waited(ticket),
         }
     });
     v1::QueueLoad {

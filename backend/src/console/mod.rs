@@ -42,7 +42,7 @@ impl console_server::Console for Console {
     async fn get_overview(&self, _: Request<v1::GetOverviewRequest>) -> Reply<v1::Overview> {
         let survey = self.survey().await?;
         let mut oldest = Vec::from_iter(survey.queues.values().flat_map(|it| &it.oldest_tickets));
-        oldest.sort_by(|a, b| b.waited_seconds.total_cmp(&a.waited_seconds));
+        oldest.sort_by(|a, b| b.wait_seconds.total_cmp(&a.wait_seconds));
         let totals = survey.queues.values().map(|load| v1::QueueLoad {
             queue: load.queue.clone(),
             segments: Vec::new(),

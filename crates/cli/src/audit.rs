@@ -21,18 +21,13 @@ pub(crate) struct Args {
 pub(crate) struct Newest {
     /// How many of the newest to show; 0 for all that are kept
     #[arg(long, value_name = "N", default_value_t = 50)]
-    limit: u32,
-}
-
-impl Newest {
-    pub(crate) fn request(&self) -> v1::ListAuditEventsRequest {
-        v1::ListAuditEventsRequest { limit: self.limit }
-    }
+    pub(crate) limit: u32,
 }
 
 pub(crate) fn main(Args { newest, remote }: Args) -> ExitCode {
     remote.main(async |backend| {
-        let found = backend.call(async |it| it.list_audit_events(newest.request()).await).await?;
+        let request = v1::ListAuditEventsRequest { limit: newest.limit };
+        let found = backend.call(async |it| it.list_audit_events(request).await).await?;
         show(&found, "No function or queue has been changed.")
     })
 }

@@ -80,16 +80,18 @@ impl Frontend for Native {
         Ok(Response::new(updates.map_ok(move |ticket| voice.censor(ticket)).boxed()))
     }
 
-    async fn accept_match(&self, request: Request<v1::ReadyCheckAnswer>) -> Reply<v1::Ticket> {
+    async fn accept_match(&self, request: Request<v1::AcceptMatchRequest>) -> Reply<v1::Ticket> {
         let voice = admit_to_ticket(&request, &request.get_ref().id)?;
         let accept = |id, player| self.store.accept_match(id, player);
-        self.show(&voice, &answers::give(&voice, request.into_inner(), accept).await?).await
+        let v1::AcceptMatchRequest { id, player } = request.into_inner();
+        self.show(&voice, &answers::give(&voice, &id, player, accept).await?).await
     }
 
-    async fn decline_match(&self, request: Request<v1::ReadyCheckAnswer>) -> Reply<v1::Ticket> {
+    async fn decline_match(&self, request: Request<v1::DeclineMatchRequest>) -> Reply<v1::Ticket> {
         let voice = admit_to_ticket(&request, &request.get_ref().id)?;
         let decline = |id, player| self.store.decline_match(id, player);
-        self.show(&voice, &answers::give(&voice, request.into_inner(), decline).await?).await
+        let v1::DeclineMatchRequest { id, player } = request.into_inner();
+        self.show(&voice, &answers::give(&voice, &id, player, decline).await?).await
     }
 
     async fn heartbeat(&self, request: Request<v1::HeartbeatRequest>) -> Reply<v1::Ticket> {

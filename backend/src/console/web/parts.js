@@ -108,7 +108,7 @@ export function ticketTable(tickets, queues, { showsQueue }) {
     ["Region", (ticket) => name(words.region(ticket.region))],
     ["Band", (ticket) => words.band(ticket.band, widths.get(ticket.queue))],
     ...(showsQueue ? [["Players", (ticket) => words.count(ticket.players), "number"]] : []),
-    ["Waited", (ticket) => words.span(ticket.waited_seconds ?? 0), "number"],
+    ["Waited", (ticket) => words.span(ticket.wait_seconds ?? 0), "number"],
   ]);
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{
     backend::present,
     reply::Reply,
-    words::{in_seconds, joined, labelled, number, numbers, seconds, time},
+    words::{joined, labelled, number, numbers, seconds, time},
 };
 
 pub(super) fn explain(explained: &v1::MatchExplanation) -> anyhow::Result<Reply> {
@@ -43,7 +43,7 @@ pub(super) fn explain(explained: &v1::MatchExplanation) -> anyhow::Result<Reply>
     let worst = explained.worst_rtt_ms.map(|ms| format!("{} ms", number(ms)));
     let replay = labelled("matchwright fn replay", &explained.recording_id);
     facts.extend([
-        ("Longest wait", explained.longest_wait.map(in_seconds).map(seconds).unwrap_or_default()),
+        ("Longest wait", explained.longest_wait_seconds.map(seconds).unwrap_or_default()),
         ("Worst ping", worst.unwrap_or_default()),
         ("To run its round again", replay),
     ]);

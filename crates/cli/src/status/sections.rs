@@ -97,7 +97,7 @@ fn tickets(reply: Reply, status: &Status, oldest: &[v1::WaitingTicket]) -> Reply
             or_dash(&ticket.region),
             band(ticket.band, load.map_or(1, |load| load.band_width)),
             grouped(ticket.players),
-            seconds(ticket.waited_seconds),
+            seconds(ticket.wait_seconds),
         ]
     });
     reply.table(["Waiting longest", "Queue", "Region", "Band", "Players", "Waited"], rows)

@@ -39,7 +39,7 @@ async fn a_ticket_is_explained_from_its_arrival_to_its_match() {
         (&told["match"]["explanation"]["numbers"]["rating_gap"], &told["worst_rtt_ms"]),
         (&json!(20), &json!(20))
     );
-    assert!(told["recording_id"].is_string() && told["longest_wait"].is_string());
+    assert!(told["recording_id"].is_string() && told["longest_wait_seconds"].is_number());
     assert_eq!(told["match"]["assignment"], NONE);
     for kind in ["tickets", "matches"] {
         assert_has(

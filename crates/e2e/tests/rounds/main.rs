@@ -10,7 +10,7 @@ use std::time::Duration;
 use futures::TryStreamExt;
 use matchwright_e2e::*;
 use matchwright_model::json::to_struct;
-use matchwright_proto::v1::{self, LeaseState, poll_response::Event};
+use matchwright_proto::v1::{self, lease_status::State as LeaseState, poll_response::Event};
 use serde_json::{Value, json};
 
 const NONE: Value = Value::Null;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures::TryStreamExt;
-use matchwright_proto::v1::{self, LeaseState, poll_response::Event};
+use matchwright_proto::v1::{self, lease_status::State as LeaseState, poll_response::Event};
 
 use super::*;
 

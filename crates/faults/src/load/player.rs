@@ -114,10 +114,10 @@ impl Player {
         }
         let send = |channel| async move {
             let mut client = FrontendClient::new(channel);
-            let answer = v1::ReadyCheckAnswer { id: id.into(), player: String::new() };
+            let (id, player) = (id.to_owned(), String::new());
             let reply = match declines {
-                true => client.decline_match(answer).await,
-                false => client.accept_match(answer).await,
+                true => client.decline_match(v1::DeclineMatchRequest { id, player }).await,
+                false => client.accept_match(v1::AcceptMatchRequest { id, player }).await,
             };
             match reply {
                 // The check is over, as the stream will show.

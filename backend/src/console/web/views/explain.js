@@ -95,7 +95,7 @@ function ofMatch({ match, teams: means = [], recording_id: recording, ...explain
     parts.tiles(
       ["Queue", parts.queueLink(match.queue), ["by ", parts.functionLink(match.function)]],
       ["Made", words.ago(match.create_time, now), words.utc(match.create_time)],
-      ["Longest wait", words.span(words.secondsOf(explained.longest_wait))],
+      ["Longest wait", words.span(explained.longest_wait_seconds)],
       ["Worst ping", words.millis(explained.worst_rtt_ms), region && ["to ", parts.name(region)]],
     ),
     parts.card(

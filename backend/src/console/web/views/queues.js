@@ -80,7 +80,7 @@ function summary({ searching, proposed = 0, confirming = 0, oldest_tickets: olde
     ],
     [
       "Longest wait",
-      words.span(oldest[0]?.waited_seconds),
+      words.span(oldest[0]?.wait_seconds),
       oldest[0] ? `in ${oldest[0].queue}` : "nobody waits",
     ],
     [
