@@ -109,7 +109,17 @@ pub fn check_ladder(ladder: &str) -> Result<(), String> {
 pub(super) fn rating(queue: &str, mut section: Section<'_>) -> Option<RatingConfig> {
     let models =
         [("elo", Model::elo()), ("glicko2", Model::glicko2()), ("weng-lin", Model::weng_lin())];
+    if !section.has("model") && !section.is_empty() {
+        let problem = r#"is required beside other rating keys; give "elo", "glicko2", "weng-lin" or "none""#;
+        section.refuse("model", problem);
+    }
     let model = section.get("model", "none", or_none(one_of(&models)));
+    for (owner, its_model) in models {
+        let keys = keys_of(its_model.method).iter().filter(|key| section.has(key));
+        for key in keys.filter(|_| model.is_some_and(|model| model != its_model)) {
+            section.refuse(key, &format!("is only for the model {owner:?}"));
+        }
+    }
     let ladder = section.optional("ladder", name);
     let start = section.optional("start", within(Rating::RATINGS));
     let start_rd = section.optional("start_rd", within(Rating::RDS));
@@ -144,6 +154,15 @@ pub(super) fn rating(queue: &str, mut section: Section<'_>) -> Option<RatingConf
         recent_matches,
         needs_database,
     })
+}
+
+/// The keys that no other method reads. `k` is checked apart, since `none` takes it back.
+fn keys_of(method: Method) -> &'static [&'static str] {
+    match method {
+        Method::Elo(_) => &["usual_k", "newcomer_k", "newcomer_games", "top_k", "top_rating"],
+        Method::Glicko2 { .. } => &["tau"],
+        Method::WengLin(_) => &["ranking"],
+    }
 }
 
 fn k_factor(section: &mut Section<'_>, model: Option<Model>) -> KFactor {

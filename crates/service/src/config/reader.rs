@@ -162,6 +162,15 @@ impl<'r> Section<'r> {
         self.list(key, example).unwrap_or_default()
     }
 
+    /// Whether `key` was given, and has not been taken yet.
+    pub(super) fn has(&self, key: &str) -> bool {
+        self.table.contains_key(key)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.table.is_empty()
+    }
+
     pub fn refuse(&self, key: &str, problem: &str) {
         self.reader.refuse(&self.path_of(key), &self.origin, problem);
     }

@@ -206,6 +206,10 @@ fn mistakes_name_the_key_its_source_and_the_fix() {
             "allocators.a={kind='agones',url='https://h',namespace='n',fleet='f',labels.a.b='c'}",
             "put a key with dots in quotes",
         ),
+        ("queues.duel.rating.ladder=ranked", "rating.model (from --set): is required beside"),
+        ("queues.duel.rating={model='elo',tau=1}", r#"is only for the model "glicko2""#),
+        ("queues.duel.rating={model='glicko2',top_k=5}", r#"is only for the model "elo""#),
+        ("queues.duel.rating={model='elo',ranking='bradley-terry'}", r#"the model "weng-lin""#),
         ("director.failover.max_hold_off=2h", "must be at most 1h"),
         ("frontend.http_port=70000", "must be a whole number from 0 to 65535, not 70000"),
         ("listen=0.0.0.0:80", "must be an IP address without a port"),
@@ -219,6 +223,14 @@ fn mistakes_name_the_key_its_source_and_the_fix() {
         let error = with_sets(&[setting]).unwrap_err();
         assert!(error.0.len() == 1 && error.to_string().contains(expected), "{setting}: {error}");
     }
+}
+
+#[test]
+fn one_setting_turns_a_queues_ratings_off() {
+    let rated = "queues.duel.rating={model='glicko2',tau=1,ladder='ranked'}";
+    assert!(with_sets(&[rated]).unwrap().queues["duel"].rating.is_some());
+    let config = with_sets(&[rated, "queues.duel.rating.model=none"]).unwrap();
+    assert!(config.queues["duel"].rating.is_none());
 }
 
 #[test]
