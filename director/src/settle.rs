@@ -6,6 +6,7 @@ use futures::future::join_all;
 use matchwright_proto::v1::{
     AssignRequest, LeaseStatus, MatchAssignment, MatchRelease, ReleaseRequest, lease_status::State as LeaseState,
 };
+use matchwright_service::quota::Quota;
 use tokio::{
     sync::{
         mpsc::{UnboundedReceiver, UnboundedSender},
@@ -14,6 +15,7 @@ use tokio::{
     time::Instant,
 };
 use tonic::{Code, Status};
+use tonic_types::StatusExt;
 
 use crate::{
     allocator::Allocation,
@@ -134,8 +136,15 @@ async fn release(backend: &Backend, batch: &mut [Outcome], until: Instant) {
     }
 }
 
+/// Whether the call was refused for what is in it, so that a repeat would be refused too.
 fn is_refusal(status: &Status) -> bool {
     matches!(status.code(), Code::InvalidArgument | Code::ResourceExhausted | Code::OutOfRange)
+        && !is_too_soon(status)
+}
+
+fn is_too_soon(status: &Status) -> bool {
+    let quota = status.get_details_error_info().and_then(|mut info| info.metadata.remove("quota"));
+    quota.as_deref() == Some(Quota::RequestsPerSecond.name())
 }
 
 /// Both calls are safe to repeat.

@@ -13,7 +13,8 @@ use parking_lot::Mutex;
 use stand_in::{StandIn, State};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
-use tonic::Code;
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, StatusExt};
 
 use crate::{
     Director,
@@ -270,16 +271,26 @@ async fn a_refused_assignment_costs_the_others_nothing_and_its_server_is_freed()
 
 #[tokio::test]
 async fn an_assignment_is_retried_through_an_outage_and_released_when_refused() {
-    let assign_failures = vec![Code::Unavailable; 2];
+    let assign_failures = vec![Status::unavailable("on purpose"); 2];
     let rig = Rig::start(&["plain"], State { assign_failures, ..games(1, "plain") });
     rig.backend.until(|state| state.assigned().len() == 1).await;
 
     rig.backend.change(|state| {
-        state.assign_failures.push(Code::InvalidArgument);
+        state.assign_failures.push(Status::invalid_argument("on purpose"));
         state.waiting.push(game("refused", "plain", "eu"));
     });
     rig.backend.until(|state| !state.releases.is_empty()).await;
     assert_eq!(released(&rig.backend.0.borrow()), [("refused", "assigning it failed: on purpose")]);
+}
+
+#[tokio::test]
+async fn an_assignment_is_retried_when_the_tenant_calls_too_often() {
+    let facts = [("quota".to_owned(), "requests_per_second".to_owned())];
+    let details = ErrorDetails::with_error_info("QUOTA_EXCEEDED", "matchwright", facts);
+    let too_soon = Status::with_error_details(Code::ResourceExhausted, "on purpose", details);
+    let rig = Rig::start(&["plain"], State { assign_failures: vec![too_soon; 2], ..games(1, "plain") });
+    rig.backend.until(|state| state.assigned().len() == 1 || !state.releases.is_empty()).await;
+    assert_eq!(released(&rig.backend.0.borrow()), []);
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use matchwright_proto::v1::{backend_server::BackendServer, lease_status::State a
 use matchwright_service::{Config, Role, Server, Services, Setup, Tenants};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use tonic::{Code, Request, Response, Status};
+use tonic::{Request, Response, Status};
 
 #[derive(Default)]
 pub(super) struct State {
@@ -20,7 +20,7 @@ pub(super) struct State {
     /// The matches whose ready check has passed.
     pub(super) accepted: Vec<String>,
     /// The next calls to Assign fail with these.
-    pub(super) assign_failures: Vec<Code>,
+    pub(super) assign_failures: Vec<Status>,
     pub(super) next_due: Duration,
 
     pub(super) polls: Vec<PollRequest>,
@@ -132,8 +132,8 @@ impl backend_server::Backend for StandIn {
 
     async fn assign(&self, request: Request<AssignRequest>) -> Reply<AssignResponse> {
         self.change(|state| {
-            if let Some(code) = state.assign_failures.pop() {
-                return Err(Status::new(code, "on purpose"));
+            if let Some(failure) = state.assign_failures.pop() {
+                return Err(failure);
             }
             let batch = request.into_inner().assignments;
             if batch.iter().any(|one| one.region == "refused") {
