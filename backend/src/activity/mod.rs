@@ -126,7 +126,7 @@ impl Activity {
 
     pub(crate) fn round(&self, queue: &str, now: Time, tickets: usize, error: &str) {
         let (time, error) = (Some(now.into()), cut(error, 1 << 10).into());
-        let round = v1::LastRound { time, tickets: tickets as u32, error };
+        let round = v1::LastRound { time, tickets: tickets as u32, error, overdue: false };
         let news = LastRounds { by_queue: [(queue.into(), round)].into() };
         self.add(|pending| &mut pending.rounds, LAST_ROUNDS.into(), &news);
     }

@@ -132,7 +132,7 @@ impl Api {
     pub(super) async fn statuses(&self) -> Result<Vec<v1::QueueStatus>, Refusal> {
         self.catch_up().await?;
         let (names, rounds) =
-            (self.shared.catalog.names(), self.shared.activity.last_rounds().await?);
+            (self.shared.catalog.names(), self.queues.last_rounds().await?);
         try_join_all(names.iter().map(|name| self.summary(name, &rounds))).await
     }
 
@@ -146,7 +146,7 @@ impl Api {
                 "there is no queue {name}; the nearest is {meant}"
             )));
         }
-        let summary = self.summary(name, &self.shared.activity.last_rounds().await?).await?;
+        let summary = self.summary(name, &self.queues.last_rounds().await?).await?;
         let versions = self.record(name).versions.into_iter().rev().map(|it| v1::QueueVersion {
             version: it.version,
             apply_time: Some(it.apply_time().into()),

@@ -10,7 +10,7 @@ use matchwright_store::Error;
 
 use super::{
     Queue,
-    round::{REPORT_INTERVAL, RoundError},
+    round::{RoundError, is_overdue},
 };
 use crate::activity::time_of;
 
@@ -63,11 +63,9 @@ impl Queue {
         }
         activity.flush().await?;
         let (mut rounds, now) = tokio::try_join!(activity.last_rounds(), self.store.now())?;
-        // A round may be slow, and is reported only now and then.
-        let overdue = 2 * self.config.tick + 3 * REPORT_INTERVAL;
         let last = rounds.remove(name).map(|last| (now.since(time_of(last.time)), last.error));
         Ok(match last {
-            Some((age, error)) if age <= overdue => {
+            Some((age, error)) if !is_overdue(age, self.config.tick) => {
                 let text = format!("The queue's last round failed: {error}");
                 (!error.is_empty()).then(|| finding(Cause::Failing, text))
             }

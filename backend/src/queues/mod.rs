@@ -29,7 +29,7 @@ use tokio::{sync::Semaphore, time::Instant};
 use tonic::Status;
 
 use self::plan::Plan;
-use crate::{recorder::Sampled, registry::RETRY_INTERVAL, shared::Shared};
+use crate::{activity::time_of, recorder::Sampled, registry::RETRY_INTERVAL, shared::Shared};
 
 /// Clones share them.
 #[derive(Clone)]
@@ -132,6 +132,17 @@ impl Queues {
             problem: problem.clone().unwrap_or_default(),
             ..Default::default()
         })
+    }
+
+    /// By queue, on whichever backend they ran.
+    pub(crate) async fn last_rounds(&self) -> Result<BTreeMap<String, v1::LastRound>, Error> {
+        let (mut rounds, now) =
+            tokio::try_join!(self.shared.activity.last_rounds(), self.shared.store.now())?;
+        for (name, last) in &mut rounds {
+            let tick = self.get(name).map_or(Duration::ZERO, |queue| queue.config.tick);
+            last.overdue = round::is_overdue(now.since(time_of(last.time)), tick);
+        }
+        Ok(rounds)
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<Arc<Queue>> {

@@ -21,7 +21,13 @@ use crate::{
 };
 
 /// How often the shelf hears that a queue is being polled, while its rounds end alike.
-pub(super) const REPORT_INTERVAL: Duration = Duration::from_secs(4);
+const REPORT_INTERVAL: Duration = Duration::from_secs(4);
+
+/// Whether a last round of this age means that no director is polling. A round may be slow, and is
+/// reported only now and then.
+pub(super) fn is_overdue(age: Duration, tick: Duration) -> bool {
+    age > 2 * tick + 3 * REPORT_INTERVAL
+}
 
 /// Why a round made no matches. All but the store's are for the function's author.
 #[derive(Debug, thiserror::Error)]

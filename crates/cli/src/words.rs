@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use indicatif::BinaryBytes;
-use matchwright_proto::v1::{Fallback, RunCosts};
+use matchwright_proto::v1::{Fallback, Queue, QueueStatus, RunCosts};
 use prost_types::{Duration, Timestamp};
 
 use crate::output::grouped;
@@ -54,6 +54,17 @@ pub(crate) fn fallback(it: &Fallback) -> String {
     format!("fell back from version {} to {}: {}", it.from_version, it.to_version, it.error)
 }
 
+pub(crate) fn queue_state(status: &QueueStatus, queue: &Queue) -> String {
+    let state = match status.last_round.as_ref().filter(|round| !round.overdue) {
+        _ if queue.paused => "paused".into(),
+        None => "not polled by a director".into(),
+        Some(round) if round.error.is_empty() => "running".into(),
+        Some(round) => format!("failing: {}", round.error),
+    };
+    let fell_back = status.fallback.as_ref().map(fallback).unwrap_or_default();
+    joined([state, fell_back, status.problem.clone()], "; ")
+}
+
 /// Fuel and time for one run.
 pub(crate) fn mean_costs(costs: &RunCosts) -> [String; 2] {
     match costs.runs as f64 {
@@ -75,5 +86,21 @@ pub(crate) fn quoted(path: &Path) -> String {
         format!("\"{text}\"")
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use matchwright_proto::v1::LastRound;
+
+    use super::*;
+
+    #[test]
+    fn a_queue_runs_only_until_its_last_round_is_overdue() {
+        let state = |overdue| {
+            let last_round = Some(LastRound { overdue, ..Default::default() });
+            queue_state(&QueueStatus { last_round, ..Default::default() }, &Queue::default())
+        };
+        assert_eq!([false, true].map(state), ["running", "not polled by a director"]);
     }
 }

@@ -35,7 +35,7 @@ export function span(seconds) {
 /** Of a duration in the API's form, such as "1.500s". */
 export const secondsOf = (duration) => (duration === undefined ? undefined : parseFloat(duration));
 
-export const secondsBetween = (earlier, later) => (Date.parse(later) - Date.parse(earlier)) / 1000;
+const secondsBetween = (earlier, later) => (Date.parse(later) - Date.parse(earlier)) / 1000;
 
 /** `now` is the store's time, since this computer's clock may differ. */
 export function ago(time, now) {

@@ -6,7 +6,7 @@ use crate::{
     backend::{Backend, present},
     output::{counted, grouped},
     reply::Reply,
-    words::{fallback, in_seconds, joined, labelled, number, time},
+    words::{in_seconds, joined, labelled, number, queue_state, time},
 };
 
 pub(super) async fn all(backend: &Backend) -> anyhow::Result<Reply> {
@@ -15,13 +15,13 @@ pub(super) async fn all(backend: &Backend) -> anyhow::Result<Reply> {
     let mut rows = Vec::new();
     for status in &all.queues {
         let queue = present(status.queue.as_ref())?;
-        let last_round = status.last_round.as_ref().filter(|_| !queue.paused);
+        let last_round = status.last_round.as_ref().filter(|round| !queue.paused && !round.overdue);
         rows.push([
             queue.name.clone(),
             if status.version == 0 { "config".into() } else { status.version.to_string() },
             queue.function.clone(),
             last_round.map_or("-".into(), |round| grouped(round.tickets)),
-            joined([state(status, queue), labelled("shadowed by", &status.shadow)], "; "),
+            joined([queue_state(status, queue), labelled("shadowed by", &status.shadow)], "; "),
         ]);
     }
     Ok(Reply::of(&all)?.table(["Queue", "Version", "Function", "Waiting", "State"], rows))
@@ -65,7 +65,7 @@ pub(super) async fn one(backend: &Backend, name: String) -> anyhow::Result<Reply
             "{}: {}, {}",
             queue.name,
             version_name(status.version),
-            state(&status, queue)
+            queue_state(&status, queue)
         ))
         .rows(facts.map(|(name, fact)| [name.into(), fact]))
         .table(["Version", "Applied", "Definition"], applied.chain(of_config)))
@@ -73,15 +73,4 @@ pub(super) async fn one(backend: &Backend, name: String) -> anyhow::Result<Reply
 
 pub(super) fn version_name(version: u32) -> String {
     if version == 0 { "the config's version".into() } else { format!("version {version}") }
-}
-
-fn state(status: &v1::QueueStatus, queue: &v1::Queue) -> String {
-    let state = match &status.last_round {
-        _ if queue.paused => "paused".into(),
-        None => "not polled by a director yet".into(),
-        Some(round) if round.error.is_empty() => "running".into(),
-        Some(round) => format!("failing: {}", round.error),
-    };
-    let fell_back = status.fallback.as_ref().map(fallback).unwrap_or_default();
-    joined([state, fell_back, status.problem.clone()], "; ")
 }

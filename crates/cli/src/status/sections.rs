@@ -7,14 +7,11 @@ use super::Status;
 use crate::{
     output::{counted, grouped},
     reply::Reply,
-    words::{fallback, in_seconds, joined, mean_costs, numbers, seconds, size, time},
+    words::{joined, mean_costs, numbers, queue_state, seconds, size, time},
 };
 
 /// Of tickets and of matches. The JSON has more.
 const ROWS: usize = 5;
-
-/// Backends report a queue's rounds only every few seconds.
-const REPORT_LAG_SECONDS: f64 = 12.0;
 
 pub(super) fn all(reply: Reply, status: &Status) -> Reply {
     let Status { overview, load, .. } = status;
@@ -51,25 +48,12 @@ fn queues(reply: Reply, status: &Status, loads: &[v1::QueueLoad]) -> Reply {
             wait(load.typical_wait_seconds),
             wait(load.longest_wait_seconds),
             described.map(|(_, queue)| queue.function.clone()).unwrap_or_default(),
-            described.map(|(it, queue)| state(it, queue, &status.overview)).unwrap_or_default(),
+            described.map(|(it, queue)| queue_state(it, queue)).unwrap_or_default(),
         ]
     });
     let heading =
         ["Queue", "Tickets", "Players", "Typical wait", "Longest now", "Function", "State"];
     reply.table(heading, rows)
-}
-
-fn state(status: &v1::QueueStatus, queue: &v1::Queue, overview: &v1::Overview) -> String {
-    let overdue = 2.0 * queue.tick.map_or(0.0, in_seconds) + REPORT_LAG_SECONDS;
-    let round = status.last_round.as_ref().filter(|round| age(round.time, overview) <= overdue);
-    let state = match round {
-        _ if queue.paused => "paused".into(),
-        None => "not polled by a director".into(),
-        Some(round) if round.error.is_empty() => "running".into(),
-        Some(round) => format!("failing: {}", round.error),
-    };
-    let fell_back = status.fallback.as_ref().map(fallback).unwrap_or_default();
-    joined([state, fell_back, status.problem.clone()], "; ")
 }
 
 fn segments(reply: Reply, load: &v1::QueueLoad) -> Reply {

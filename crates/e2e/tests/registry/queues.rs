@@ -5,6 +5,17 @@ use super::{modules::*, *};
 const PAIRS: &str = "function = 'pairs'\ntick = '1ms'\n";
 
 #[tokio::test]
+async fn a_last_round_becomes_overdue_when_nobody_polls() {
+    let site = Site::start("queues.ranked = { function = 'pairs', tick = '1ms' }").await;
+    site.round("ranked").await;
+    let last_round = async || site.read("/v1/queues/ranked").await["last_round"].take();
+    let fresh = last_round().await;
+    assert!(fresh["time"].is_string() && fresh["overdue"].is_null(), "{fresh}");
+    tokio::time::sleep(std::time::Duration::from_millis(12_500)).await;
+    assert_eq!(last_round().await["overdue"], true);
+}
+
+#[tokio::test]
 async fn an_applied_queue_wins_over_the_configs_until_it_is_rolled_back_or_deleted() {
     let site = Site::start("queues.ranked = { function = 'pairs', tick = '5s' }").await;
     let tick = async || site.listed("ranked").await.unwrap().tick.unwrap().seconds;

@@ -6,8 +6,6 @@ import * as parts from "../parts.js";
 import * as words from "../words.js";
 import { waitGrid } from "./grid.js";
 
-/** Backends report a queue's rounds only every few seconds. */
-const REPORT_LAG_SECONDS = 12;
 const TREND_POINTS = 60;
 const TICKETS_SHOWN = 8;
 
@@ -43,7 +41,7 @@ async function draw({ queue: chosen }, overview) {
   const statuses = new Map((described.queues ?? []).map((status) => [status.queue.name, status]));
   const rows = loads.map((load) => {
     const status = statuses.get(load.queue) ?? { queue: {} };
-    return { load, status, state: stateOf(status, overview.time) };
+    return { load, status, state: stateOf(status) };
   });
   const trendOf = (load) =>
     [...(trends.get(load.queue) ?? []), load.tickets ?? 0].slice(-TREND_POINTS);
@@ -57,11 +55,9 @@ async function draw({ queue: chosen }, overview) {
   ];
 }
 
-function stateOf({ queue, last_round: round, problem, fallback }, now) {
-  const overdue = 2 * (words.secondsOf(queue.tick) ?? 0) + REPORT_LAG_SECONDS;
+function stateOf({ queue, last_round: round, problem, fallback }) {
   if (queue.paused) return { tone: "plain", text: "Paused" };
-  if (!round || words.secondsBetween(round.time, now) > overdue)
-    return { tone: "warn", text: "Not polled" };
+  if (!round || round.overdue) return { tone: "warn", text: "Not polled" };
   if (round.error) return { tone: "bad", text: "Failing" };
   if (fallback) return { tone: "warn", text: "Fell back" };
   return problem ? { tone: "warn", text: "Held up" } : { tone: "good", text: "Running" };
@@ -133,7 +129,7 @@ function one(load, status, now) {
       ? parts.ticketTable(tickets, [load], { showsQueue: false })
       : parts.empty("Nobody is waiting");
   return [
-    troubles(status, now),
+    troubles(status),
     parts.columns(
       parts.card(
         `Waits in ${load.queue}`,
@@ -150,14 +146,14 @@ function one(load, status, now) {
   ];
 }
 
-function troubles(status, now) {
+function troubles(status) {
   const { queue, last_round: round, problem, fallback } = status;
   const poller = queue.director === "CUSTOM" ? "your own director" : "matchwright-director";
   const resume = parts.code(`matchwright queue resume ${queue.name}`);
   const notices = [
     queue.paused &&
       parts.notice("plain", "This queue takes tickets and makes no matches until ", resume, "."),
-    stateOf(status, now).text === "Not polled" &&
+    stateOf(status).text === "Not polled" &&
       parts.notice(
         "warn",
         `No director is polling ${queue.name}. Check that ${poller} runs and reaches a backend.`,
