@@ -4,7 +4,7 @@ mod discreet;
 
 use std::{borrow::Cow, time::Duration};
 
-use matchwright_host::{Decision, Input};
+use matchwright_host::{Decision, Input, Proposal};
 use matchwright_model::outlook::{Report, Searches, Waits};
 use matchwright_service::config::QueueConfig;
 use matchwright_store::{Error, Store};
@@ -67,47 +67,32 @@ fn add_backgrounds(input: &mut Input) {
     }
 }
 
-/// Publishes windows, obstacles and waits for frontends to show. A failure here fails no round.
-///
-/// Each note is read, changed and written back. A queue has one round per tick across all
-/// backends, so two writes cross only after a round overran, and then one round's samples are lost.
-pub(crate) async fn publish(
-    input: &Input,
-    decision: &Decision,
+/// Publishes the waits of a round's claimed matches, for frontends to estimate others by. A failure
+/// here fails no round.
+pub(crate) async fn publish_waits(
+    name: &str,
+    claimed: &[&Proposal],
     queue: &QueueConfig,
     store: &Store,
 ) {
-    let waits = publish_waits(input, decision, queue, store);
-    if let Err(error) = tokio::try_join!(waits, publish_searches(input, decision, store)) {
-        tracing::debug!(queue = input.name, %error, "cannot publish a round's waits and searches");
-    }
-}
-
-async fn publish_waits(
-    input: &Input,
-    decision: &Decision,
-    queue: &QueueConfig,
-    store: &Store,
-) -> Result<(), Error> {
-    let stride = decision.matches.len().div_ceil(MATCHES_SAMPLED).max(1);
-    let tickets = decision.matches.iter().step_by(stride).flat_map(|made| made.tickets());
+    let Some(now) = claimed.first().map(|made| made.time()) else { return };
+    let stride = claimed.len().div_ceil(MATCHES_SAMPLED);
+    let tickets = claimed.iter().step_by(stride).flat_map(|made| made.tickets());
     let matched: Vec<_> = tickets
-        .map(|ticket| (queue.segment_of(ticket), input.now.since(ticket.fields.create_time)))
+        .map(|ticket| (queue.segment_of(ticket), now.since(ticket.fields.create_time)))
         .collect();
-    if matched.is_empty() {
-        return Ok(());
-    }
-    let record = |waits: &mut Waits| waits.record(&matched, input.now);
-    amend(store, Waits::note_name(&input.name), Waits::LIFE, record).await
+    let record = |waits: &mut Waits| waits.record(&matched, now);
+    amend(store, Waits::note_name(name), Waits::LIFE, record).await;
 }
 
-async fn publish_searches(input: &Input, decision: &Decision, store: &Store) -> Result<(), Error> {
+/// Publishes windows and obstacles for frontends to show. A failure here fails no round.
+pub(crate) async fn publish_searches(input: &Input, decision: &Decision, store: &Store) {
     let mut waiting = Vec::from_iter(&decision.output.waiting);
     waiting.retain(|report| input.asked_about.binary_search(&report.row).is_ok());
     waiting.sort_by_key(|report| report.row);
     waiting.dedup_by_key(|report| report.row);
     if waiting.is_empty() {
-        return Ok(());
+        return;
     }
     let mut obstacles = Vec::from_iter(waiting.iter().map(|report| Cow::from(&report.obstacle)));
     discreet::hide_ids(&mut obstacles, &input.tickets);
@@ -123,19 +108,26 @@ async fn publish_searches(input: &Input, decision: &Decision, store: &Store) -> 
     });
     let reports = Vec::from_iter(reports);
     let record = |searches: &mut Searches| searches.record(&reports, input.now);
-    amend(store, Searches::note_name(&input.name), Searches::LIFE, record).await
+    amend(store, Searches::note_name(&input.name), Searches::LIFE, record).await;
 }
 
+/// Reads a note, changes it and writes it back. A queue has one round per tick across all backends,
+/// so two writes cross only after a round overran, and then one round's samples are lost.
 async fn amend<N: Message + Default>(
     store: &Store,
     name: String,
     life: Duration,
     change: impl FnOnce(&mut N),
-) -> Result<(), Error> {
-    let stored = store.note(name.as_str().into()).await?;
-    let mut note = N::decode(stored.unwrap_or_default()).unwrap_or_default();
-    change(&mut note);
-    store.post_note(name.into(), note.encode_to_vec().into(), life).await
+) {
+    let amended = async {
+        let stored = store.note(name.as_str().into()).await?;
+        let mut note = N::decode(stored.unwrap_or_default()).unwrap_or_default();
+        change(&mut note);
+        store.post_note(name.as_str().into(), note.encode_to_vec().into(), life).await
+    };
+    if let Err(error) = amended.await {
+        tracing::debug!(note = name, %error, "cannot publish what a round found");
+    }
 }
 
 #[cfg(test)]

@@ -20,6 +20,7 @@ use tonic::Status;
 use super::{
     Queue,
     backfills::{self, Claimable, TraitReader},
+    facts,
     round::RoundError,
 };
 use crate::{measures, sandbox::versions};
@@ -98,7 +99,7 @@ impl Poll {
 
     /// Claims and sends proposals in order, until they or the allowance run out or the caller leaves.
     async fn claim(&self, queue: &Queue, mut accepted: &[Claimable]) -> Result<u32, Error> {
-        let (mut sent, traits) = (0, TraitReader::new(&queue.config));
+        let (mut sent, traits) = (Vec::new(), TraitReader::new(&queue.config));
         while !accepted.is_empty() {
             let wanted = accepted.len().min(CLAIM_BATCH);
             let Ok(room) = self.events.reserve_many(wanted).await else { break };
@@ -113,23 +114,26 @@ impl Poll {
 
             let (claims, offers): (Vec<_>, Vec<_>) =
                 batch.iter().map(|next| self.offer(queue, &traits, next)).unzip();
-            let won = queue.claim(claims).await?;
+            let won = queue.claim_in_store(claims).await?;
             let claimed: Vec<_> = offers
                 .into_iter()
                 .zip(batch)
                 .zip(won)
                 .filter_map(|(offered, won)| won.then_some(offered))
-                .inspect(|(offer, next)| queue.measure_waits(&next.proposal, offer))
-                .map(|(offer, _)| offer)
+                .map(|(offer, next)| {
+                    queue.measure_waits(&next.proposal, &offer);
+                    sent.push(&next.proposal);
+                    offer
+                })
                 .collect();
             queue.shared.activity.claimed(&queue.name, &claimed);
             self.allowance.fetch_add(allowed - claimed.len(), Relaxed);
             for (offer, place) in claimed.into_iter().zip(room) {
                 place.send(Ok(v1::PollResponse { event: Some(Event::Claimed(offer)) }));
-                sent += 1;
             }
         }
-        Ok(sent)
+        facts::publish_waits(&queue.name, &sent, &queue.config, &queue.store).await;
+        Ok(sent.len() as u32)
     }
 
     fn offer(
@@ -171,7 +175,7 @@ impl Poll {
 }
 
 impl Queue {
-    async fn claim(&self, claims: Vec<NewMatch>) -> Result<Vec<bool>, Error> {
+    async fn claim_in_store(&self, claims: Vec<NewMatch>) -> Result<Vec<bool>, Error> {
         let span = Span::start("claim");
         span.text("matchwright.queue", &self.name).number("matchwright.claims", claims.len());
         let outcomes = self.store.claim_matches(claims).await;

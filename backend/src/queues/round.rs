@@ -112,7 +112,7 @@ impl Queue {
             (_, error) => return Err(RoundError::Function(error.unwrap_or_default())),
         };
         give_up(&self.store, &played.input, &decision.output).await?;
-        facts::publish(&played.input, decision, &self.config, &self.store).await;
+        facts::publish_searches(&played.input, decision, &self.store).await;
         Ok(decision.matches.clone())
     }
 

@@ -1,5 +1,7 @@
 //! Applying, pausing and deleting queues, and their shadows.
 
+use matchwright_proto::v1;
+
 use super::{modules::*, *};
 
 const PAIRS: &str = "function = 'pairs'\ntick = '1ms'\n";
@@ -13,6 +15,22 @@ async fn a_last_round_becomes_overdue_when_nobody_polls() {
     assert!(fresh["time"].is_string() && fresh["overdue"].is_null(), "{fresh}");
     tokio::time::sleep(std::time::Duration::from_millis(12_500)).await;
     assert_eq!(last_round().await["overdue"], true);
+}
+
+#[tokio::test]
+async fn only_the_waits_of_claimed_matches_are_sampled() {
+    let site = Site::start("queues.ranked = { function = 'pairs', tick = '1h' }").await;
+    for (id, rating) in [("ann", 1000.0), ("bob", 1000.0), ("cy", 2000.0), ("di", 2000.0)] {
+        site.enqueue(player("ranked", id, rating)).await;
+    }
+    let poll = v1::PollRequest { queues: vec!["ranked".into()], max_matches: 1, lease_duration: None };
+    let mut events = site.native_backend().poll(poll).await.unwrap().into_inner();
+    while events.message().await.unwrap().is_some() {}
+
+    let load = site.read("/v1/queues/ranked/load").await;
+    let segments = load["segments"].as_array().unwrap();
+    let sampled = segments.iter().filter(|it| it["typical_wait_seconds"].is_number());
+    assert_eq!((segments.len(), sampled.count()), (2, 1), "{load}");
 }
 
 #[tokio::test]

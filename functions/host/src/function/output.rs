@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
-use matchwright_model::{Ticket, pack};
+use matchwright_model::{Ticket, Time, pack};
 use matchwright_proto::{openmatch, v1};
 use prost_types::{Any, Struct};
 
@@ -94,6 +94,11 @@ impl Proposal {
 
     pub fn notes(&self) -> impl Iterator<Item = &str> {
         self.sheet.notes.of(self.number).map(|note| note.as_str())
+    }
+
+    /// The time of the run that proposed it.
+    pub fn time(&self) -> Time {
+        self.sheet.input.now
     }
 
     /// How many seats go to bots.
