@@ -1,20 +1,6 @@
 //! Other people's text in our messages.
 
-use std::borrow::Cow;
-
-/// `text` with its control characters escaped, so that it cannot forge a line or drive a terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let unsafe_to_print =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(unsafe_to_print) {
-        return text.into();
-    }
-    let mut escaped = String::with_capacity(text.len() + 8);
-    for c in text.chars() {
-        if unsafe_to_print(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
-    }
-    escaped.into()
-}
+pub use matchwright_model::printable;
 
 /// The valid name that `given` most resembles. Of dotted names, one with the same ending counts
 /// as close, since a key is as often misplaced as misspelt.
@@ -58,11 +44,6 @@ pub(crate) fn redact(url: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn control_characters_are_escaped_and_letters_kept() {
-        assert_eq!(printable("Zoë\n\x1b[2J\u{202e}"), r"Zoë\n\u{1b}[2J\u{202e}");
-    }
 
     #[test]
     fn secrets_leave_urls() {

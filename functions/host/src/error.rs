@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use matchwright_model::printable;
+
 use crate::limits::{MESSAGE_BYTES, MODULE_BYTES, STACK_BYTES};
 
 const BUILD: &str = "build the crate as a cdylib with `cargo build --release --target \
@@ -136,21 +138,18 @@ macro_rules! mistake {
 }
 pub(crate) use mistake;
 
-/// A module's text as one line that is safe to print.
-pub(crate) fn escaped(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() {
-            line.extend(character.escape_default());
-        } else {
-            line.push(character);
-        }
-    }
-    line
-}
-
 /// A module's text, escaped and cut to the length of a message.
 pub(crate) fn message(text: &str) -> String {
     let kept = &text[..text.floor_char_boundary(MESSAGE_BYTES)];
-    escaped(kept) + if kept.len() < text.len() { "…" } else { "" }
+    printable(kept).into_owned() + if kept.len() < text.len() { "…" } else { "" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_modules_text_cannot_break_or_reorder_a_line() {
+        assert_eq!(message("a\n\u{2028}\u{202e}b"), r"a\n\u{2028}\u{202e}b");
+    }
 }

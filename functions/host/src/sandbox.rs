@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use matchwright_model::printable;
 use wasmtime::{
     Engine, ResourceLimiter, Store, Trap, UpdateDeadline, WasmBacktrace, component::Linker,
 };
@@ -14,7 +15,7 @@ use crate::{
     alarm::Alarm,
     calls::Calls,
     cores::{Stopwatch, give_way},
-    error::{escaped, message},
+    error::{message},
     limits::{INSTANCES, MEMORIES, TABLE_ROWS, TABLES},
 };
 
@@ -126,7 +127,7 @@ pub(crate) fn linker<Job: 'static>(engine: &Engine) -> wasmtime::Result<Linker<S
         if state.log_bytes > state.log_limit {
             return Err(RunError::Log { limit: state.log_limit });
         }
-        state.logs.push(escaped(&line));
+        state.logs.push(printable(&line).into_owned());
         Ok(())
     })?;
     calls.command("abort", |_, (text,): (String,)| Err(RunError::Aborted(message(&text))))?;
