@@ -21,6 +21,14 @@ fn each(list: &Value, key: &str) -> Value {
 }
 
 #[test]
+fn compiled_code_goes_to_the_configured_folder() {
+    let cache = tempfile::TempDir::new().unwrap();
+    let mut command = command(["fn", "run", "pairs", "--json", "--tickets", "-"]);
+    finish(command.env("MATCHWRIGHT_SANDBOX__CACHE_DIR", cache.path()), "id\nann\nbob\n").json(0);
+    assert_ne!(fs::read_dir(cache.path()).unwrap().count(), 0);
+}
+
+#[test]
 fn duel_pairs_as_windows_widen() {
     let tickets = "id,joined,rating,rd,rtt.eu,rtt.us\n\
                    t1,0,1500,50,20,90\nt2,0,1700,50,20,90\nt3,1,1540,50,95,25\nt4,20,1950,50,20,90\n";

@@ -16,13 +16,14 @@ use matchwright_host::{
 use matchwright_model::Invalid;
 use matchwright_service::{Config, config::FunctionRef, json::JsonCodec};
 
-/// A host that keeps what it compiles in the data folder, or else in the user's cache.
+/// A host that keeps what it compiles in `sandbox.cache_dir`, the data folder or the user's cache.
 pub(crate) fn host(config: &Config) -> Host {
     let folder = |variable| env::var_os(variable).map(PathBuf::from).filter(|it| it.is_absolute());
     let cache = (folder("XDG_CACHE_HOME").or_else(|| folder("LOCALAPPDATA")))
         .or_else(|| Some(folder("HOME")?.join(".cache")));
-    match config.data_dir.clone().or_else(|| Some(cache?.join("matchwright"))) {
-        Some(folder) => Host::new().with_cache(folder.join("compiled")),
+    let data = config.data_dir.clone().or_else(|| Some(cache?.join("matchwright")));
+    match config.sandbox.cache_dir.clone().or_else(|| Some(data?.join("compiled"))) {
+        Some(folder) => Host::new().with_cache(folder),
         None => Host::new(),
     }
 }
