@@ -4,6 +4,8 @@
 //! through `queues`, in rounds. Both run modules from the `registry`, and both end in a claim.
 //! Studios come through `api`, to change modules and queues and to see what they have done,
 //! or watch in the `console`.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod activity;
 mod api;

@@ -4,6 +4,8 @@
 //! each queue. `place` takes each match through its ready check and its allocator's `supply` to
 //! `settle` (assign or release), and `leases` keeps it ours meanwhile.
 //! If the director dies, its leases lapse and their tickets go back to searching.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod allocator;
 mod backend;

@@ -1,4 +1,6 @@
 //! The messages, clients and servers of Open Match 1.8 and of Matchwright's own API.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 /// Open Match 1.8, with its names and field numbers.
 pub mod openmatch {

@@ -1,4 +1,6 @@
 //! Reads files as people save them: CSV and XLSX tables, and JSON Lines of tickets.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod content;
 mod error;

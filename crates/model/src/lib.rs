@@ -2,6 +2,8 @@
 //!
 //! Everything here is plain data. It is checked once, where it enters, and is then shared by the
 //! index, the function host and the services.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod any;
 mod assignment;

@@ -18,7 +18,7 @@ impl Time {
         self.0
     }
 
-    /// This machine's clock. Only a store should read it: everything else asks the store.
+    /// This machine's clock. The times of tickets and matches come from the store instead.
     pub fn system() -> Self {
         Self(0) + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
     }

@@ -2,6 +2,8 @@
 //!
 //! Every model keeps the same [`Rating`], in Elo-scale points, so match functions need not know
 //! which is in use and a ladder can change its model without converting anything.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod elo;
 mod glicko2;

@@ -1,4 +1,6 @@
 //! What Matchwright's servers share: config, tenants and keys, listeners, the HTTP gateway, logs and shutdown.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 pub mod audit;
 pub mod auth;

@@ -1,5 +1,7 @@
 //! Runs match functions offline, on the host, store and limits of production: for one round over a
 //! file of tickets, or for hours of a scenario on a simulated clock.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod engine;
 mod record;

@@ -1,4 +1,6 @@
 //! Real servers for Matchwright's tests and benchmarks.
+//!
+//! It has no stable API.
 
 mod authority;
 mod fuzz;

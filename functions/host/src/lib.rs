@@ -3,6 +3,8 @@
 //! A run is a pure function of its input: it gets a fresh instance with no clock, files or network,
 //! and everything that it can use up has a [`Limits`] entry. All calls here block, so servers make
 //! them off their async threads. This is the only crate that knows wasmtime.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod alarm;
 mod bindings;
