@@ -1,7 +1,10 @@
 //! Why a call about functions or queues was not carried out.
 
 use matchwright_model::Invalid;
-use matchwright_service::{quota::{Exceeded, overloaded}, store_status};
+use matchwright_service::{
+    quota::{Exceeded, overloaded},
+    store_status,
+};
 use matchwright_store::Error;
 use tonic::Status;
 

@@ -3,7 +3,9 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures::future::join_all;
-use matchwright_proto::v1::{ConfirmRequest, Lease, LeaseStatus, RenewRequest, lease_status::State as LeaseState};
+use matchwright_proto::v1::{
+    ConfirmRequest, Lease, LeaseStatus, RenewRequest, lease_status::State as LeaseState,
+};
 use parking_lot::Mutex;
 use tokio::{
     sync::{Notify, OwnedSemaphorePermit, oneshot},

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use matchwright_proto::v1::{
-    AssignRequest, LeaseStatus, MatchAssignment, MatchRelease, ReleaseRequest, lease_status::State as LeaseState,
+    AssignRequest, LeaseStatus, MatchAssignment, MatchRelease, ReleaseRequest,
+    lease_status::State as LeaseState,
 };
 use matchwright_service::quota::Quota;
 use tokio::{

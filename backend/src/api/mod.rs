@@ -67,7 +67,8 @@ impl Api {
     }
 
     async fn send_file(&self, file: impl Future<Output = Result<Bytes, Refusal>>) -> Reply<Pieces> {
-        let turn = self.fetches.clone().try_acquire_owned().map_err(|_| Refusal::Busy("downloads"))?;
+        let turn =
+            self.fetches.clone().try_acquire_owned().map_err(|_| Refusal::Busy("downloads"))?;
         let file = file.await?;
         let pieces =
             futures::stream::iter((0..file.len()).step_by(PIECE_BYTES)).map(move |start| {

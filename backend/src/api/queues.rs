@@ -131,8 +131,7 @@ impl Api {
 
     pub(super) async fn statuses(&self) -> Result<Vec<v1::QueueStatus>, Refusal> {
         self.catch_up().await?;
-        let (names, rounds) =
-            (self.shared.catalog.names(), self.queues.last_rounds().await?);
+        let (names, rounds) = (self.shared.catalog.names(), self.queues.last_rounds().await?);
         try_join_all(names.iter().map(|name| self.summary(name, &rounds))).await
     }
 

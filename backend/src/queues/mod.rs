@@ -89,7 +89,11 @@ impl Queues {
 
     /// The queues of these names, each once. One applied a moment ago is found too. `field` is
     /// where the request has the names.
-    pub(crate) async fn named(&self, field: &str, names: &[String]) -> Result<Vec<Arc<Queue>>, Status> {
+    pub(crate) async fn named(
+        &self,
+        field: &str,
+        names: &[String],
+    ) -> Result<Vec<Arc<Queue>>, Status> {
         let is_known = self.shared.catalog.applied().is_known() && self.shared.registry.is_known();
         if !is_known || names.iter().any(|name| self.get(name).is_none()) {
             // If the store is away, the caller's next step says so.

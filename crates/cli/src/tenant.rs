@@ -87,8 +87,7 @@ fn run(Args { command, frontend, credentials, .. }: &Args) -> anyhow::Result<Rep
             }
             Command::Purges(newest) => {
                 let request = v1::ListPurgesRequest { limit: newest.limit };
-                let list =
-                    async |it: &mut OperatorClient<_>| it.list_purges(request).await;
+                let list = async |it: &mut OperatorClient<_>| it.list_purges(request).await;
                 let found = frontend.call_on(OperatorClient::new, list).await?;
                 audit::show(&found, "No tenant has been purged.")
             }

@@ -99,11 +99,6 @@ impl Backfill {
         Ok(Self { id, fields: Fields::new(create_time, message.search_fields.as_ref()), message })
     }
 
-    /// Its stored form, which [`Self::decode`] takes.
-    pub fn body(&self) -> BackfillBody {
-        BackfillBody::of(&self.message)
-    }
-
     /// This backfill as Open Match shows it, with its generation and extensions.
     pub fn open_match(&self) -> &openmatch::Backfill {
         &self.message

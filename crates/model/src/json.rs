@@ -4,7 +4,7 @@ use prost_types::{ListValue, NullValue, Struct, value::Kind};
 use serde_json::{Map, Value};
 
 /// Every whole number up to here has its own `f64`.
-const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
+pub const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
 /// A `Struct` as JSON. Whole numbers become integers, so that they fit integer parameters.
 pub fn from_struct(object: &Struct) -> Value {

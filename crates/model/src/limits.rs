@@ -25,6 +25,9 @@ pub const PING_REGIONS: usize = 256;
 /// The recent opponents that are kept of one player. Earlier ones are dropped, not refused.
 pub const RECENT_OPPONENTS: usize = 32;
 
+/// The seconds of the years 1 to 9999, which is all that a `Timestamp` may hold.
+pub const TIMESTAMP_SECONDS: std::ops::RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
+
 /// Filters in one pool.
 pub const POOL_FILTERS: usize = 1_000;
 

@@ -3,9 +3,6 @@ use prost_types::Timestamp;
 
 use crate::{Fields, Invalid, QUEUE_ARGUMENT, Text, Time, limits};
 
-/// The seconds of the years 1 to 9999, which is all that a `Timestamp` may hold.
-const TIMESTAMP_SECONDS: std::ops::RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
-
 /// Filters that must all hold. The default pool selects everything.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Pool {
@@ -118,14 +115,14 @@ fn bound(
     to_micros: fn(i64) -> i64,
 ) -> Result<Option<Time>, Invalid> {
     let Some(Timestamp { seconds, nanos }) = given else { return Ok(None) };
-    if !TIMESTAMP_SECONDS.contains(&seconds) || !(0..1_000_000_000).contains(&nanos) {
+    if !limits::TIMESTAMP_SECONDS.contains(&seconds) || !(0..1_000_000_000).contains(&nanos) {
         return Err(Invalid::new(
             field,
             "must lie in the years 1 to 9999, with nanos from 0 to 999999999",
         ));
     }
     // Go's zero time, which is how a Go client spells "unset".
-    let unset = (seconds, nanos) == (*TIMESTAMP_SECONDS.start(), 0);
+    let unset = (seconds, nanos) == (*limits::TIMESTAMP_SECONDS.start(), 0);
     Ok((!unset).then(|| Time::from_micros(seconds * 1_000_000 + to_micros(nanos.into()))))
 }
 

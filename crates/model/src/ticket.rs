@@ -123,11 +123,6 @@ impl Ticket {
         &self.body
     }
 
-    /// The size of its stored form.
-    pub fn body_len(&self) -> usize {
-        self.body.len()
-    }
-
     /// The party, leader first. Never empty.
     pub fn players(&self) -> &[Player] {
         &self.players

@@ -12,6 +12,7 @@ mod logs;
 mod process;
 pub mod quota;
 mod server;
+mod status;
 mod store;
 pub mod telemetry;
 mod tenants;
@@ -22,9 +23,8 @@ pub use config::{Config, ConfigArgs, ConfigError};
 pub use process::{report_failure, run};
 pub use server::InMemory;
 pub use server::{Pages, Role, Server, Services, Setup, deadline::timeout_of};
-pub use store::{
-    DEFAULT_TENANT, OrStatus, open_store, open_tenant_store, stopping, store_status, unreadable,
-};
+pub use status::{OrStatus, stopping, store_status, unreadable};
+pub use store::{DEFAULT_TENANT, open_store};
 pub use tenants::{Tenant, Tenants};
 pub use tokio_util::sync::CancellationToken;
 

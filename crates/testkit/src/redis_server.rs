@@ -102,7 +102,7 @@ impl RedisServer {
     }
 
     /// Waits for as long as the server is frozen.
-    pub fn try_command<T: FromRedisValue>(&self, words: &[&str]) -> RedisResult<T> {
+    pub(crate) fn try_command<T: FromRedisValue>(&self, words: &[&str]) -> RedisResult<T> {
         let send = |mut connection: redis::Connection| {
             let answer = redis::cmd(words[0]).arg(&words[1..]).query(&mut connection);
             if !answer.as_ref().is_err_and(RedisError::is_io_error) {

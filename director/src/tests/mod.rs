@@ -288,7 +288,8 @@ async fn an_assignment_is_retried_when_the_tenant_calls_too_often() {
     let facts = [("quota".to_owned(), "requests_per_second".to_owned())];
     let details = ErrorDetails::with_error_info("QUOTA_EXCEEDED", "matchwright", facts);
     let too_soon = Status::with_error_details(Code::ResourceExhausted, "on purpose", details);
-    let rig = Rig::start(&["plain"], State { assign_failures: vec![too_soon; 2], ..games(1, "plain") });
+    let rig =
+        Rig::start(&["plain"], State { assign_failures: vec![too_soon; 2], ..games(1, "plain") });
     rig.backend.until(|state| state.assigned().len() == 1 || !state.releases.is_empty()).await;
     assert_eq!(released(&rig.backend.0.borrow()), []);
 }

@@ -3,7 +3,9 @@
 use std::{collections::HashSet, time::Duration};
 
 use futures::stream::{self, BoxStream, StreamExt};
-use matchwright_proto::v1::{backend_server::BackendServer, lease_status::State as LeaseState, poll_response::Event, *};
+use matchwright_proto::v1::{
+    backend_server::BackendServer, lease_status::State as LeaseState, poll_response::Event, *,
+};
 use matchwright_service::{Config, Role, Server, Services, Setup, Tenants};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;

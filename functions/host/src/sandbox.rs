@@ -15,7 +15,7 @@ use crate::{
     alarm::Alarm,
     calls::Calls,
     cores::{Stopwatch, give_way},
-    error::{message},
+    error::message,
     limits::{INSTANCES, MEMORIES, TABLE_ROWS, TABLES},
 };
 

@@ -23,7 +23,8 @@ async fn only_the_waits_of_claimed_matches_are_sampled() {
     for (id, rating) in [("ann", 1000.0), ("bob", 1000.0), ("cy", 2000.0), ("di", 2000.0)] {
         site.enqueue(player("ranked", id, rating)).await;
     }
-    let poll = v1::PollRequest { queues: vec!["ranked".into()], max_matches: 1, lease_duration: None };
+    let poll =
+        v1::PollRequest { queues: vec!["ranked".into()], max_matches: 1, lease_duration: None };
     let mut events = site.native_backend().poll(poll).await.unwrap().into_inner();
     while events.message().await.unwrap().is_some() {}
 

@@ -56,9 +56,7 @@ async fn a_region_that_is_out_gets_no_matches(backing: Backing) {
         }))
     };
     assert_eq!(report("nowhere", "eu", 1).await, Err(Code::NotFound));
-    for (queue, region, seconds) in
-        [("duel", "", 1), ("duel", "eu", 3_601), ("duel", "eu", -1)]
-    {
+    for (queue, region, seconds) in [("duel", "", 1), ("duel", "eu", 3_601), ("duel", "eu", -1)] {
         assert_eq!(report(queue, region, seconds).await, Err(Code::InvalidArgument));
     }
     report("duel", "eu", 3_600).await.unwrap();

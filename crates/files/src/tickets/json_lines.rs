@@ -113,9 +113,7 @@ impl Reader<'_> {
             let id = Invalid::quote(&ticket.id);
             return Err(format!("the id {id} is on line {first} too; give each ticket its own"));
         }
-        let joined = ticket.create_time.map(|time| {
-            Time::from_micros(time.seconds * 1_000_000 + i64::from(time.nanos) / 1_000)
-        });
+        let joined = ticket.create_time.map(Time::from);
         self.tickets.push(Draft { place: format!("line {line}"), joined, ticket });
         Ok(())
     }

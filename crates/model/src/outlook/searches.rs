@@ -143,11 +143,6 @@ impl Searches {
         }
     }
 
-    /// The tickets that have a report of their own.
-    pub fn reported(&self) -> impl Iterator<Item = &str> {
-        self.reports.iter().map(|report| report.ticket.as_str())
-    }
-
     /// A ticket's own report, or else the windows that were typical after about as long a wait.
     pub fn of(&self, ticket: &str, waited: Duration, now: Time) -> Option<v1::Search> {
         let Ok(place) = self.reports.binary_search_by(|report| report.ticket.as_str().cmp(ticket))

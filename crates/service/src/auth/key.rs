@@ -151,7 +151,7 @@ pub struct Key {
 }
 
 impl Key {
-    pub fn is_operator(&self) -> bool {
+    pub(crate) fn is_operator(&self) -> bool {
         self.tenant.is_none()
     }
 }

@@ -51,7 +51,7 @@ const MATCH_CALLS: [&str; 7] = [
 ];
 
 /// Whether a bearer is meant as a token, and not as a key.
-pub fn is_token(bearer: &str) -> bool {
+pub(crate) fn is_token(bearer: &str) -> bool {
     bearer.starts_with(FAMILY)
 }
 
@@ -117,7 +117,7 @@ impl Secrets {
     }
 
     /// A random one, which is enough where the tickets end with this process too.
-    pub fn of_this_process() -> Self {
+    pub(crate) fn of_this_process() -> Self {
         static OWN: LazyLock<Secrets> =
             LazyLock::new(|| Secrets([rand::random::<[u8; 32]>().into()].into()));
         OWN.clone()

@@ -1,6 +1,6 @@
 //! Ratings and history.
 
-use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use matchwright_ratings::{KFactor, Method, Model, Ranking, Rating};
 
@@ -8,7 +8,9 @@ use super::{
     SecretUrl, check_name,
     reader::Section,
     tree::Node,
-    values::{Parsed, duration, flag, list, number, one_of, or_none, path, single, text, whole},
+    values::{
+        Parsed, duration, flag, list, name, one_of, or_none, path, single, text, whole, within,
+    },
 };
 
 /// The most roles that have ladders of their own in one queue.
@@ -110,7 +112,8 @@ pub(super) fn rating(queue: &str, mut section: Section<'_>) -> Option<RatingConf
     let models =
         [("elo", Model::elo()), ("glicko2", Model::glicko2()), ("weng-lin", Model::weng_lin())];
     if !section.has("model") && !section.is_empty() {
-        let problem = r#"is required beside other rating keys; give "elo", "glicko2", "weng-lin" or "none""#;
+        let problem =
+            r#"is required beside other rating keys; give "elo", "glicko2", "weng-lin" or "none""#;
         section.refuse("model", problem);
     }
     let model = section.get("model", "none", or_none(one_of(&models)));
@@ -179,13 +182,4 @@ fn k_factor(section: &mut Section<'_>, model: Option<Model>) -> KFactor {
         top_rating: section.get("top_rating", "2400", within(Rating::RATINGS)),
     };
     fixed.map_or(stepped, KFactor::fixed)
-}
-
-fn name(node: &Node) -> Parsed<String> {
-    text(node).and_then(|name| check_name(&name).map(|()| name))
-}
-
-fn within(range: RangeInclusive<f64>) -> impl Fn(&Node) -> Parsed<f64> {
-    let wanted = format!("a number from {} to {}", range.start(), range.end());
-    move |node| single(node, &wanted, |_| number(node).ok().filter(|given| range.contains(given)))
 }

@@ -6,7 +6,7 @@ use super::{
     BackendConfig, Config, Cycles, DirectorConfig, Evaluator, FrontendConfig, GatewayConfig,
     Layers, LogConfig, LogFormat, Ports, QueryConfig, SandboxConfig, StoreConfig, TicketsConfig,
     addresses::{AllowedHosts, grpc_url, redis_url},
-    allocators, cooldowns, history, latency, queues,
+    allocators, cooldowns, director, history, latency, queues,
     reader::{Reader, Section},
     recordings, telemetry, tenants, tls,
     tree::{Node, Origin},
@@ -98,7 +98,7 @@ fn director(mut section: Section<'_>) -> DirectorConfig {
     DirectorConfig {
         backend: section.get("backend", "http://127.0.0.1:50505", grpc_url),
         key: section.get("key", "none", or_none(tenants::secret)),
-        allocation: allocators::allocation(section),
+        allocation: director::allocation(section),
     }
 }
 

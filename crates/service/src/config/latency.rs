@@ -1,14 +1,13 @@
 //! How pings are checked, smoothed and estimated.
 
-use std::{collections::BTreeMap, ops::RangeInclusive, path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use matchwright_model::limits;
 use matchwright_proto::v1::Location;
 
 use super::{
     reader::Section,
-    tree::Node,
-    values::{Parsed, duration, existing_file, expected, number, or_none},
+    values::{duration, existing_file, or_none, within},
 };
 
 #[derive(Debug, Clone)]
@@ -50,11 +49,4 @@ fn region((name, mut section): (String, Section<'_>)) -> Option<(String, Locatio
     let latitude = section.required("latitude", advice, within(-90.0..=90.0));
     let longitude = section.required("longitude", advice, within(-180.0..=180.0));
     Some((name, Location { latitude: latitude?, longitude: longitude? }))
-}
-
-fn within(range: RangeInclusive<f64>) -> impl Fn(&Node) -> Parsed<f64> {
-    let wanted = format!("a number from {} to {}", range.start(), range.end());
-    move |node| {
-        number(node).ok().filter(|n| range.contains(n)).ok_or_else(|| expected(&wanted, node))
-    }
 }

@@ -6,6 +6,7 @@
 mod addresses;
 mod allocators;
 mod cooldowns;
+mod director;
 mod files;
 mod function;
 #[cfg(test)]
@@ -37,6 +38,7 @@ use std::{
 
 pub use addresses::{Address, AllowedHosts, SecretUrl};
 pub use allocators::*;
+pub use director::*;
 pub use files::read_params;
 pub use function::{Evaluator, FunctionRef, check_name};
 pub use history::*;
@@ -59,7 +61,7 @@ pub mod reading {
         tree::Node,
         values::{
             Parsed, duration, duration_or_zero, existing_file, expected, flag, list, number,
-            or_none, single, text, whole,
+            or_none, single, text, whole, within,
         },
     };
 }

@@ -6,7 +6,7 @@ use super::{
     Address,
     reader::Section,
     tree::Node,
-    values::{Parsed, expected, ip, number, or_none, single, whole},
+    values::{Parsed, ip, or_none, single, whole, within},
 };
 
 #[derive(Debug, Clone)]
@@ -39,7 +39,7 @@ pub(super) fn metrics(mut section: Section<'_>) -> MetricsConfig {
 pub(super) fn traces(mut section: Section<'_>) -> TracesConfig {
     TracesConfig {
         endpoint: section.get("endpoint", "none", or_none(collector)),
-        sample_ratio: section.get("sample_ratio", "1", ratio),
+        sample_ratio: section.get("sample_ratio", "1", within(0.0..=1.0)),
     }
 }
 
@@ -47,9 +47,4 @@ fn collector(node: &Node) -> Parsed<Address> {
     single(node, "a collector's OTLP/gRPC address, as in http://127.0.0.1:4317", |text| {
         Address::from_url(text)
     })
-}
-
-fn ratio(node: &Node) -> Parsed<f64> {
-    let ratio = number(node).ok().filter(|ratio| (0.0..=1.0).contains(ratio));
-    ratio.ok_or_else(|| expected("a number from 0 to 1", node))
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{
-    AllocatorConfig, AllowedHosts, Config, Quotas, check_name, queues, quotas,
+    AllocatorConfig, AllowedHosts, Config, Quotas, queues, quotas,
     reader::Section,
     tree::{Node, Value},
-    values::{Parsed, flag, list, one_of, or_none, single, text},
+    values::{Parsed, flag, list, name, one_of, or_none, single, text},
 };
 use crate::auth::{Key, KeyHash, KeyRole, Roles, Secret, token::Secrets};
 
@@ -143,10 +143,6 @@ fn keys(
         parent.refuse(key, &format!("has over {MAX_KEYS}; give players tokens, not keys"));
     }
     keys
-}
-
-fn name(node: &Node) -> Parsed<String> {
-    text(node).and_then(|name| check_name(&name).map(|()| name))
 }
 
 fn roles(node: &Node) -> Parsed<Roles> {

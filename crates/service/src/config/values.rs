@@ -5,7 +5,7 @@ use std::{net::IpAddr, ops::RangeInclusive, path::PathBuf, time::Duration};
 use matchwright_model::Invalid;
 
 use super::{
-    Params,
+    Params, check_name,
     tree::{Node, Origin, Value},
 };
 use crate::{auth::Secret, text::redact};
@@ -47,6 +47,10 @@ pub fn text(node: &Node) -> Parsed<String> {
     single(node, "some text", |text| (!text.is_empty()).then(|| text.into()))
 }
 
+pub(super) fn name(node: &Node) -> Parsed<String> {
+    text(node).and_then(|name| check_name(&name).map(|()| name))
+}
+
 pub fn flag(node: &Node) -> Parsed<bool> {
     single(node, "true or false", |text| text.to_lowercase().parse().ok())
 }
@@ -55,6 +59,13 @@ pub fn number(node: &Node) -> Parsed<f64> {
     single(node, "a number", |text| {
         node.to_json().as_f64().or_else(|| text.parse().ok()).filter(|n: &f64| !n.is_nan())
     })
+}
+
+pub fn within(range: RangeInclusive<f64>) -> impl Fn(&Node) -> Parsed<f64> {
+    let wanted = format!("a number from {} to {}", range.start(), range.end());
+    move |node| {
+        number(node).ok().filter(|n| range.contains(n)).ok_or_else(|| expected(&wanted, node))
+    }
 }
 
 pub fn whole<T: TryFrom<i64>>(range: RangeInclusive<i64>) -> impl Fn(&Node) -> Parsed<T> {

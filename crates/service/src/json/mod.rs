@@ -17,7 +17,8 @@ use std::{fs, path::PathBuf, sync::LazyLock};
 
 use anyhow::Context;
 use matchwright_model::Invalid;
-pub use parse::{MAX_DEPTH, parse};
+pub(crate) use parse::MAX_DEPTH;
+pub use parse::parse;
 use prost::Name;
 use prost_reflect::{DescriptorPool, MessageDescriptor};
 use serde_json::Value;

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::JsonError;
 
 /// How deep objects and lists may nest. Each level of a `Struct` is three of protobuf's 100.
-pub const MAX_DEPTH: usize = 32;
+pub(crate) const MAX_DEPTH: usize = 32;
 
 /// In memory a value is many times its size as text. The largest real request has a fifth of this.
 const MAX_VALUES: usize = 1_000_000;

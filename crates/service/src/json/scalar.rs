@@ -4,14 +4,12 @@ use base64::{
     Engine,
     engine::general_purpose::{STANDARD, STANDARD_NO_PAD},
 };
+use matchwright_model::json::EXACT_INTEGERS;
 use prost::encoding::{WireType, encode_key, encode_varint};
 use prost_reflect::EnumDescriptor;
 use serde_json::Value;
 
 use super::JsonError;
-
-/// Every whole number up to here has its own `f64`.
-const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
 /// One value as protobuf carries it.
 pub(super) enum Wire {

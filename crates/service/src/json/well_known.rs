@@ -1,13 +1,12 @@
 //! The `google.protobuf` types that have a JSON form of their own.
 
+use matchwright_model::limits::TIMESTAMP_SECONDS;
 use prost_reflect::MessageDescriptor;
 use prost_types::{Duration, FieldMask, Timestamp};
 use serde_json::Value;
 
 use super::JsonError;
 
-/// The years 1 to 9999.
-const TIMESTAMP_SECONDS: std::ops::RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
 /// Ten thousand years.
 const DURATION_SECONDS: u64 = 315_576_000_000;
 const NANOS: u32 = 1_000_000_000;

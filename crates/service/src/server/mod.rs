@@ -73,6 +73,7 @@ impl Server {
     }
 
     /// Runs a task that the drain waits for, as it does for calls. It must end itself on shutdown.
+    /// For tests.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.work.spawn(task);
     }

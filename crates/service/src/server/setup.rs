@@ -89,7 +89,7 @@ impl<'a> Setup<'a> {
         Self { pages, ..self }
     }
 
-    /// Replaces the check of readiness, which at first is that a tenant's store answers.
+    /// Replaces the check of readiness, which at first is that a tenant's store answers. For tests.
     #[must_use]
     pub fn ready_when<F, E>(self, check: impl Fn() -> F + Send + Sync + 'static) -> Self
     where
@@ -120,7 +120,7 @@ impl<'a> Setup<'a> {
         self.listen(names, instances)
     }
 
-    /// As [`Self::serve_each`], for services that keep nothing of any tenant's.
+    /// As [`Self::serve_each`], for services that keep nothing of any tenant's, as tests' do.
     pub fn serve_all(self, services: Services) -> anyhow::Result<Server> {
         let names = services.names.clone();
         let (routes, _) = services.into_parts();

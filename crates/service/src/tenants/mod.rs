@@ -14,7 +14,7 @@ use crate::{
     Config,
     auth::{Policy, token::Secrets},
     config::TenantConfig,
-    open_tenant_store,
+    store::open_tenant_store,
 };
 
 /// Clones share it. The servers of one process share one, and so each tenant's store.
@@ -66,11 +66,6 @@ impl Tenants {
         self.0.roster.borrow().tenants.values().cloned().collect()
     }
 
-    /// Whether calls are asked for keys. Once they are, no reload ends it.
-    pub fn is_keyed(&self) -> bool {
-        self.0.roster.borrow().policy.is_keyed
-    }
-
     pub fn token_secrets(&self) -> Secrets {
         self.0.roster.borrow().policy.token_secrets.clone()
     }
@@ -84,6 +79,7 @@ impl Tenants {
     }
 
     /// Ends at the first reload after this call that changes something, however late it is awaited.
+    /// For tests.
     pub fn next_change(&self) -> impl Future<Output = ()> + Send + use<> {
         let mut roster = self.subscribe();
         async move { _ = roster.changed().await }

@@ -17,12 +17,12 @@ use matchwright_service::{
     Config, ConfigError,
     config::{
         QueueConfig,
-        reading::{Section, duration, duration_or_zero, or_none, text, whole},
+        reading::{Section, duration, duration_or_zero, or_none, text, whole, within},
     },
     text::nearest,
 };
 pub(crate) use players::{Kind, Players, Region};
-use values::{time_of_day, weights, within};
+use values::{time_of_day, weights};
 
 const FORMAT: i64 = 1;
 

@@ -2,13 +2,13 @@
 
 use matchwright_model::{Invalid, QUEUE_ARGUMENT, limits::PARTY_SIZE};
 use matchwright_service::{
-    config::reading::{Section, flag, or_none},
+    config::reading::{Section, flag, or_none, within},
     text::nearest,
 };
 
 use super::{
     Draw,
-    values::{LARGEST, chance, named_numbers, weights, within},
+    values::{LARGEST, chance, named_numbers, weights},
 };
 
 const MAX_REGIONS: usize = 64;

@@ -1,22 +1,13 @@
 //! The kinds of value that only scenarios have. Each error follows the key's name.
 
-use std::ops::RangeInclusive;
-
 use matchwright_model::Invalid;
-use matchwright_service::config::reading::{Node, Parsed, expected, list, number, single};
+use matchwright_service::config::reading::{Node, Parsed, expected, list, number, single, within};
 use serde_json::Value;
 
 use super::draw::shown;
 
 /// Above any weight, ping or rating, and far from overflow.
 pub(super) const LARGEST: f64 = 1e9;
-
-pub(super) fn within(range: RangeInclusive<f64>) -> impl Fn(&Node) -> Parsed<f64> {
-    let wanted = format!("a number from {} to {}", range.start(), range.end());
-    move |node| {
-        number(node).ok().filter(|n| range.contains(n)).ok_or_else(|| expected(&wanted, node))
-    }
-}
 
 pub(super) fn chance(node: &Node) -> Parsed<f64> {
     single(node, r#"a share from 0 to 1, as in 0.05 or "5%""#, |text| {

@@ -75,7 +75,7 @@ impl<'a> Row<'a> {
     fn payloads(self, surcharge: &mut u64) -> [BTreeMap<String, Any>; 2] {
         let payloads = match self {
             Self::Ticket(ticket) | Self::Player(ticket, _) => {
-                *surcharge += BYTE_FUEL * 4 * ticket.body_len() as u64;
+                *surcharge += BYTE_FUEL * 4 * ticket.body().len() as u64;
                 let message = ticket.to_open_match();
                 [message.extensions, message.persistent_field]
             }
