@@ -7,7 +7,7 @@ use matchwright_model::{Invalid, limits::check_bytes};
 use matchwright_proto::v1::{self, audit_event::Action};
 use matchwright_service::{
     catalog::{QueueRecord, from_stored, to_stored},
-    config::QueueConfig,
+    config::{QueueConfig, Quotas},
     quota::Quota,
     text::nearest,
 };
@@ -20,7 +20,6 @@ use crate::{
 };
 
 const DEFINITION_BYTES: usize = 64 << 10;
-const APPLIED_QUEUES: usize = 500;
 
 impl Api {
     pub(super) async fn apply(
@@ -36,10 +35,11 @@ impl Api {
         if applied.get(name).is_none() {
             let total = applied.all().len() as u64 + 1;
             self.shared.registry.account().check_room(Quota::Queues, total)?;
-        }
-        if applied.get(name).is_none() && applied.all().len() >= APPLIED_QUEUES {
-            let problem = format!("{APPLIED_QUEUES} queues have been applied, which is the limit");
-            return Err(Refusal::Full(format!("{problem}; delete those that are not used")));
+            if total > Quotas::MOST_QUEUES {
+                let problem =
+                    format!("{} queues have been applied, which is the limit", Quotas::MOST_QUEUES);
+                return Err(Refusal::Full(format!("{problem}; delete those that are not used")));
+            }
         }
         self.check(name, &self.read(name, definition)?).await?;
         let now = self.shared.store.now().await?;

@@ -62,7 +62,7 @@ impl Queue {
             return Ok(Some(finding(Cause::Paused, text)));
         }
         activity.flush().await?;
-        let (mut rounds, now) = tokio::try_join!(activity.last_rounds(), self.store.now())?;
+        let (mut rounds, now) = tokio::try_join!(activity.last_rounds(), self.shared.store.now())?;
         let last = rounds.remove(name).map(|last| (now.since(time_of(last.time)), last.error));
         Ok(match last {
             Some((age, error)) if !is_overdue(age, self.config.tick) => {

@@ -22,7 +22,7 @@ use matchwright_service::{
     config::{DirectorKind, QueueConfig},
     telemetry,
 };
-use matchwright_store::{Error, Store};
+use matchwright_store::Error;
 use parking_lot::Mutex;
 pub(crate) use poll::{Events, poll};
 use tokio::{sync::Semaphore, time::Instant};
@@ -52,7 +52,6 @@ pub(crate) struct Queue {
     name: String,
     config: Arc<QueueConfig>,
     plan: Plan,
-    store: Store,
     shared: Arc<Shared>,
     /// Held through a round, so that a function slower than its tick does not pile up runs. It
     /// guards the last round's error, which is logged once and not every tick.
@@ -198,7 +197,6 @@ impl Queues {
             name: name.into(),
             config,
             plan,
-            store: self.shared.store.clone(),
             shared: self.shared.clone(),
             round: old.map(|old| old.round.clone()).unwrap_or_default(),
             reported: Mutex::default(),

@@ -65,7 +65,7 @@ impl Poll {
             return Ok(due_in(tick));
         }
         let Ok(mut last_error) = queue.round.try_lock() else { return Ok(due_in(tick)) };
-        if let Some(wait) = queue.store.take_turn(queue.name.as_str().into(), tick).await? {
+        if let Some(wait) = queue.shared.store.take_turn(queue.name.as_str().into(), tick).await? {
             return Ok(due_in(wait));
         }
         let began = Instant::now();
@@ -74,7 +74,7 @@ impl Poll {
             Err(RoundError::Store(error)) => return Err(error),
             Err(error) => (Vec::new(), error.to_string()),
         };
-        let (accepted, mistake) = backfills::claimable(accepted, &queue.store).await?;
+        let (accepted, mistake) = backfills::claimable(accepted, &queue.shared.store).await?;
         let error =
             mistake.map_or(error, |mistake| format!("{} {mistake}", queue.function_label()));
         if !error.is_empty() && error != *last_error {
@@ -132,7 +132,7 @@ impl Poll {
                 place.send(Ok(v1::PollResponse { event: Some(Event::Claimed(offer)) }));
             }
         }
-        facts::publish_waits(&queue.name, &sent, &queue.config, &queue.store).await;
+        facts::publish_waits(&queue.name, &sent, &queue.config, &queue.shared.store).await;
         Ok(sent.len() as u32)
     }
 
@@ -178,7 +178,7 @@ impl Queue {
     async fn claim_in_store(&self, claims: Vec<NewMatch>) -> Result<Vec<bool>, Error> {
         let span = Span::start("claim");
         span.text("matchwright.queue", &self.name).number("matchwright.claims", claims.len());
-        let outcomes = self.store.claim_matches(claims).await;
+        let outcomes = self.shared.store.claim_matches(claims).await;
         let outcomes = outcomes.inspect_err(|_| span.fail("store_failed"))?;
         let won = outcomes.iter().filter(|&&won| won).count();
         span.number("matchwright.won", won);

@@ -63,7 +63,7 @@ impl Queue {
         };
         let (now, tickets) = match seen {
             Some(seen) => seen,
-            None => (self.store.now().await?, 0),
+            None => (self.shared.store.now().await?, 0),
         };
         self.report(now, tickets, &error);
         match &outcome {
@@ -87,9 +87,9 @@ impl Queue {
 
     pub(super) async fn input(&self, mut selection: Selection) -> Result<Input, RoundError> {
         let (function, pools) = (&self.modules()?.function, &self.config.pools);
-        backfills::offer(&self.name, pools, &self.store, &mut selection).await?;
+        backfills::offer(&self.name, pools, &self.shared.store, &mut selection).await?;
         let mut input = function.input(self.name.clone(), pools, selection);
-        facts::add(&mut input, &self.config, &self.store).await?;
+        facts::add(&mut input, &self.config, &self.shared.store).await?;
         Ok(input)
     }
 
@@ -100,8 +100,7 @@ impl Queue {
         }
         let played = modules.play(self.input(selection).await?).await?;
         self.note_runs(&played);
-        self.measure_runs(&played);
-        self.shared.recorder.offer(&played, &self.sampled);
+        self.shared.recorder.sample(&played, &self.sampled);
         self.start_shadow(&played);
 
         let decision = match (&played.round.outcome, played.error) {
@@ -111,42 +110,33 @@ impl Queue {
             }
             (_, error) => return Err(RoundError::Function(error.unwrap_or_default())),
         };
-        give_up(&self.store, &played.input, &decision.output).await?;
-        facts::publish_searches(&played.input, decision, &self.store).await;
+        give_up(&self.shared.store, &played.input, &decision.output).await?;
+        facts::publish_searches(&played.input, decision, &self.shared.store).await;
         Ok(decision.matches.clone())
     }
 
+    /// Adds both modules' runs to their logs and costs, and to the metrics.
     fn note_runs(&self, Played { input, round, function, evaluator, error }: &Played) {
-        let (ran_for, now, activity) = (self.name.as_str(), input.now, &self.shared.activity);
-        let (of_function, of_evaluator) = match &round.outcome {
-            Ok(_) => (error.clone(), None),
-            Err(host::RoundError::Function(error)) => (Some(error.to_string()), None),
-            Err(host::RoundError::Evaluator(error)) => (None, Some(error.to_string())),
-        };
-        let (logs, cost) = (&round.logs, Some(round.cost));
-        activity.ran(&function.entry, Ran { ran_for, now, logs, error: of_function, cost });
-        if let (logs, cost @ Some(_)) = (&round.evaluator_logs, round.evaluator_cost) {
-            activity.ran(&evaluator.entry, Ran { ran_for, now, logs, error: of_evaluator, cost });
-        }
-    }
-
-    fn measure_runs(&self, Played { round, function, evaluator, .. }: &Played) {
+        let (ran_for, now, shared) = (self.name.as_str(), input.now, &self.shared);
         let (of_function, of_evaluator) = match &round.outcome {
             Ok(_) => (None, None),
             Err(host::RoundError::Function(error)) => (Some(error), None),
             Err(host::RoundError::Evaluator(error)) => (None, Some(error)),
         };
+        // A function that ran well may still have proposed what a queue cannot do.
+        let error = match &round.outcome {
+            Ok(_) => error.clone(),
+            Err(_) => of_function.map(ToString::to_string),
+        };
+        let (logs, cost) = (&round.logs, round.cost);
         let evaluating = round.evaluator_cost.map_or(Duration::ZERO, |cost| cost.time);
-        measures::ran_earlier(&self.shared, &function.entry, round.cost, of_function, evaluating);
-        if let Some(cost) = round.evaluator_cost {
-            measures::ran_earlier(
-                &self.shared,
-                &evaluator.entry,
-                cost,
-                of_evaluator,
-                Duration::ZERO,
-            );
-        }
+        shared.activity.ran(&function.entry, Ran { ran_for, now, logs, error, cost: Some(cost) });
+        measures::ran_earlier(shared, &function.entry, cost, of_function, evaluating);
+
+        let Some(cost) = round.evaluator_cost else { return };
+        let (logs, error) = (&round.evaluator_logs, of_evaluator.map(ToString::to_string));
+        shared.activity.ran(&evaluator.entry, Ran { ran_for, now, logs, error, cost: Some(cost) });
+        measures::ran_earlier(shared, &evaluator.entry, cost, of_evaluator, Duration::ZERO);
     }
 
     fn report(&self, now: Time, tickets: usize, error: &str) {

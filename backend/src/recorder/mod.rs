@@ -76,7 +76,7 @@ impl Recorder {
     }
 
     /// Returns at once.
-    pub(crate) fn offer(&self, played: &Played, sampled: &Sampled) {
+    pub(crate) fn sample(&self, played: &Played, sampled: &Sampled) {
         let (config, sort) = (&self.writer.config, Sort::of(&played.summary()));
         let mut sampled = sampled.0.lock();
         let is_due = |interval| sampled.get(&sort).is_none_or(|last| last.elapsed() >= interval);

@@ -96,10 +96,9 @@ impl RecordedMatch {
     fn of(input: &Input, proposal: &Proposal) -> Self {
         let ids =
             |rows: &[usize]| rows.iter().map(|&row| input.tickets[row].id.to_string()).collect();
-        let seats = proposal.to_match().teams.into_iter().flat_map(|team| team.players);
         Self {
             teams: proposal.teams().map(ids).collect(),
-            bots: seats.filter(|seat| seat.bot).count() as u32,
+            bots: proposal.bots() as u32,
             backfill: proposal
                 .backfill()
                 .and_then(|it| Some(input.backfills[it.row?].id.to_string())),

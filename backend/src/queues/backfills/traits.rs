@@ -168,6 +168,12 @@ mod tests {
     }
 
     #[test]
+    fn the_words_for_off_are_the_sdks() {
+        let sdk = include_str!("../../../../functions/sdk/src/matching/groups.rs");
+        assert!(sdk.contains(&format!("const OFF: [&str; 4] = {OFF:?};")));
+    }
+
+    #[test]
     fn a_match_has_what_its_tickets_share_and_what_any_insists_on() {
         let party = ticket(
             json!({"mode": "ranked", "maps": ["ice", "sand"], "rating": 1000, "open.0": 9}),
