@@ -22,6 +22,13 @@ pub(crate) struct Placer {
     trouble: Trouble,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Assigned,
+    NoServer,
+    Ended,
+}
+
 impl Placer {
     pub(crate) fn new(shared: Arc<Shared>, supply: Arc<Supply>) -> Self {
         Self { shared, supply, trouble: Trouble::default() }
@@ -40,10 +47,10 @@ impl Placer {
         let span = Span::start("place");
         let finding = self.find_server(&mut errand, &held, claimed.needs_confirming, joins);
         let found = span.within(self.shared.give_up.run_until_cancelled(finding)).await;
-        let outcome = match &found {
-            Some(Ok(_)) => "assigned",
-            Some(Err(_)) if !held.ended.is_cancelled() => "no_server",
-            _ => "ended",
+        let ending = match &found {
+            Some(Ok(_)) => Ending::Assigned,
+            Some(Err(_)) if !held.ended.is_cancelled() => Ending::NoServer,
+            _ => Ending::Ended,
         };
         let server = found.unwrap_or_else(|| Err(NoServer("the director is stopping".into())));
 
@@ -60,20 +67,28 @@ impl Placer {
             let server = server.map(|server| with_join_tokens(server, &mut errand.game));
             settle::settle(&self.shared.outcomes, held, server).await
         };
-        let outcome = if outcome == "assigned" && unplayed.is_some() { "ended" } else { outcome };
-        self.measure(&errand.game, outcome, span);
+        let ending = match ending {
+            Ending::Assigned if unplayed.is_some() => Ending::Ended,
+            ending => ending,
+        };
+        self.measure(&errand.game, ending, span);
         if let Some(reason) = unplayed.filter(|_| errand.may_hold_a_server) {
             self.supply.free(&errand.game, &reason).await;
         }
     }
 
-    fn measure(&self, game: &Match, outcome: &'static str, span: Span) {
+    fn measure(&self, game: &Match, ending: Ending, span: Span) {
+        let outcome = match ending {
+            Ending::Assigned => "assigned",
+            Ending::NoServer => "no_server",
+            Ending::Ended => "ended",
+        };
         metrics::PLACEMENTS.add([&self.shared.tenant, &game.queue, outcome], 1.0);
         span.text("matchwright.tenant", &self.shared.tenant)
             .text("matchwright.queue", &game.queue)
             .text("matchwright.match_id", &game.id)
             .text("matchwright.outcome", outcome);
-        if outcome == "no_server" {
+        if ending == Ending::NoServer {
             span.fail(outcome);
         }
     }

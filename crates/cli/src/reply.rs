@@ -15,8 +15,8 @@ use serde_json::Value;
 
 use crate::output::{print, table};
 
-/// The exit code when something given was wrong.
-const REFUSED: u8 = 2;
+/// The exit code when something given was wrong, which is clap's too.
+pub(crate) const REFUSED: u8 = 2;
 
 /// An error that is not the fault of what the command was given. Its exit code is 1.
 #[derive(Debug)]
@@ -107,4 +107,8 @@ impl Format {
 /// A remark on standard error.
 pub(crate) fn note(text: &str) {
     _ = writeln!(io::stderr(), "note: {}", printable(text));
+}
+
+pub(crate) fn notes(texts: &[String]) {
+    texts.iter().for_each(|text| note(text));
 }

@@ -15,13 +15,10 @@ use matchwright_service::{ConfigArgs, report_failure, text::printable};
 use probe::{Measured, Target};
 use serde_json::{Map, json};
 
-use crate::output;
+use crate::{output, reply::REFUSED};
 
 /// That of Agones' ping service.
 const DEFAULT_PORT: u16 = 50_000;
-
-/// The code that clap, too, exits with when it is called wrongly.
-const USAGE: u8 = 2;
 
 /// Measure the round trip to each region, or answer such probes with `ping serve`
 ///
@@ -74,7 +71,7 @@ pub(crate) fn main(args: Args) -> ExitCode {
     let mut regions = HashSet::new();
     if let Some(twice) = args.targets.iter().find(|target| !regions.insert(&target.region)) {
         report_failure(format!("region {:?} is given twice; keep one", twice.region));
-        return USAGE.into();
+        return REFUSED.into();
     }
     match measure(&args) {
         Ok(()) => ExitCode::SUCCESS,

@@ -10,12 +10,13 @@ use serde_json::{Value, json};
 use super::{
     Problems, batch, html,
     limits::{self, Checked},
-    setup::{Setup, show_notes, write_file},
+    setup::{Setup, write_file},
     tables::Table,
     wording::{NO_DATA, capital, figure, listed, title, with_decimals},
 };
 use crate::{
     output::{counted, print, table},
+    reply,
     words::joined,
 };
 
@@ -76,7 +77,7 @@ pub(super) fn run(args: &CompareArgs) -> anyhow::Result<Problems> {
     let comparison = compare(args)?;
     write_file(&setup.html, |file| file.write_all(html::compare::page(&comparison).as_bytes()))?;
     print(&if setup.json { comparison.json().to_string() } else { comparison.text() })?;
-    show_notes(&comparison.notes);
+    reply::notes(&comparison.notes);
     Ok(comparison.failures.iter().cloned().chain(limits::missed(&comparison.limits)).collect())
 }
 

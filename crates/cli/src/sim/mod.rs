@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use matchwright_service::report_failure;
 
-use crate::function::run::BAD_INPUT;
+use crate::reply::REFUSED;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -76,7 +76,7 @@ pub(crate) fn main(args: Args) -> ExitCode {
         }
         Err(error) => {
             report_failure(error);
-            BAD_INPUT.into()
+            REFUSED.into()
         }
     }
 }

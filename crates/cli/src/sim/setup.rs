@@ -11,10 +11,7 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use matchwright_files::TicketFile;
 use matchwright_host::{Evaluator, MatchFunction, Matcher};
-use matchwright_service::{
-    config::{FunctionRef, read_params},
-    text::printable,
-};
+use matchwright_service::config::{FunctionRef, read_params};
 use matchwright_sim::{Expectation, Layers, Scenario, Simulation, Trial};
 
 use crate::function::run::load;
@@ -221,10 +218,4 @@ pub(super) fn write_file(
         file.flush()
     });
     written.with_context(|| format!("cannot write {}", path.display()))
-}
-
-pub(super) fn show_notes(notes: &[String]) {
-    for note in notes {
-        _ = writeln!(io::stderr(), "note: {}", printable(note));
-    }
 }

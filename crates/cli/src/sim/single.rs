@@ -9,12 +9,12 @@ use serde_json::{Map, Value, json, value::RawValue};
 use super::{
     Problems, batch, html,
     limits::{self, Checked},
-    setup::{Setup, show_notes, write_file},
+    setup::{Setup, write_file},
     tables::MAX_LISTED,
     text,
     wording::figure,
 };
-use crate::{function::run::report::Match, output::print};
+use crate::{function::run::report::Match, output::print, reply};
 
 #[derive(clap::Args)]
 pub(super) struct RunArgs {
@@ -101,7 +101,7 @@ pub(super) fn run(args: &RunArgs) -> anyhow::Result<Problems> {
     } else {
         print(&text::render(&report, &first))?;
     }
-    show_notes(&report.notes);
+    reply::notes(&report.notes);
     Ok(run.failure().into_iter().chain(limits::missed(&report.limits)).collect())
 }
 

@@ -14,11 +14,14 @@ use super::{
     html,
     limits::{self, Checked},
     plot,
-    setup::{Setup, show_notes, write_file},
+    setup::{Setup, write_file},
     tables::Table,
     wording::{capital, figure, title},
 };
-use crate::output::{counted, print};
+use crate::{
+    output::{counted, print},
+    reply,
+};
 
 /// One for each letter that marks a point.
 const MAX_VALUES: usize = 26;
@@ -80,7 +83,7 @@ pub(super) fn run(args: &SweepArgs) -> anyhow::Result<Problems> {
     let sweep = sweep(args)?;
     write_file(&setup.html, |file| file.write_all(html::sweep::page(&sweep).as_bytes()))?;
     print(&if setup.json { sweep.json() } else { sweep.text() })?;
-    show_notes(&sweep.notes);
+    reply::notes(&sweep.notes);
     let all_miss = sweep.points.iter().all(|point| point.limits.iter().any(|limit| !limit.met));
     let missed = all_miss.then(|| format!("no value of {} meets every limit", sweep.key));
     Ok(sweep.failures.into_iter().chain(missed).collect())

@@ -10,15 +10,15 @@ pub(super) const NO_DATA: &str = "-";
 pub(super) fn figure(value: Option<f64>, unit: Unit) -> String {
     let Some(value) = value else { return NO_DATA.into() };
     match unit {
-        Unit::Seconds => format!("{} s", number(value)),
-        Unit::Milliseconds => format!("{} ms", number(value)),
+        Unit::Seconds => format!("{} s", rough(value)),
+        Unit::Milliseconds => format!("{} ms", rough(value)),
         Unit::Share => percent(value),
-        Unit::Points | Unit::Number => number(value),
+        Unit::Points | Unit::Number => rough(value),
     }
 }
 
 /// To about three digits.
-pub(super) fn number(value: f64) -> String {
+pub(super) fn rough(value: f64) -> String {
     let decimals = match value.abs() {
         size if size >= 1e15 => return format!("{value:.2e}"),
         size if size >= 99.95 => 0,
@@ -99,7 +99,7 @@ mod tests {
 
     #[test]
     fn figures_are_short_and_never_round_to_none_or_all() {
-        let numbers = [0.0, -0.0001, 0.125, 17.84, 99.97, 1200.0, -2500.4].map(number);
+        let numbers = [0.0, -0.0001, 0.125, 17.84, 99.97, 1200.0, -2500.4].map(rough);
         assert_eq!(numbers, ["0", "0", "0.125", "17.8", "100", "1,200", "-2,500"]);
         let shares = [0.0, 1e-6, 0.0042, 0.125, 0.9994, 0.999_999, 1.0].map(percent);
         assert_eq!(shares, ["0%", "<0.01%", "0.42%", "12.5%", "99.94%", ">99.99%", "100%"]);

@@ -4,12 +4,7 @@ pub(crate) mod load;
 pub(crate) mod report;
 mod text;
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-    process::ExitCode,
-    time::Duration,
-};
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Context, anyhow};
 use matchwright_host::Matcher;
@@ -17,15 +12,14 @@ use matchwright_service::{
     Config,
     config::{Sources, read_params},
     report_failure,
-    text::printable,
 };
 use matchwright_sim::Trial;
 
 use self::report::Report;
-use crate::output::print;
-
-/// The exit code when nothing ran, because something given was wrong.
-pub(crate) const BAD_INPUT: u8 = 2;
+use crate::{
+    output::print,
+    reply::{REFUSED, notes},
+};
 
 pub(super) const TABLE_HELP: &str = "\
 A table has one row for each player, and rows that share an id are a party:
@@ -88,7 +82,7 @@ pub(crate) fn main(args: &RunArgs) -> ExitCode {
         Ok(Report { error: Some(error), function, .. }) => {
             (anyhow!(error).context(function), ExitCode::FAILURE)
         }
-        Err(error) => (error, BAD_INPUT.into()),
+        Err(error) => (error, REFUSED.into()),
     };
     report_failure(failure);
     code
@@ -101,9 +95,7 @@ fn run(args: &RunArgs) -> anyhow::Result<Report> {
 
     let now = args.now.map_or(file.last_joined(), |seconds| file.time_at(seconds));
     let report = Report::new(&trial, &file, now, trial.round(&file.tickets, now));
-    for note in &report.notes {
-        _ = writeln!(io::stderr(), "note: {}", printable(note));
-    }
+    notes(&report.notes);
     print(&if args.json { serde_json::to_string(&report)? } else { text::render(&report) })?;
     Ok(report)
 }
