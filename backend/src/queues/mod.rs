@@ -22,13 +22,14 @@ use matchwright_service::{
     config::{DirectorKind, QueueConfig},
     telemetry,
 };
-use matchwright_store::{Error, Store};
+use matchwright_store::Error;
 use parking_lot::Mutex;
 pub(crate) use poll::{Events, poll};
 use tokio::{sync::Semaphore, time::Instant};
+use tonic::Status;
 
 use self::plan::Plan;
-use crate::{recorder::Sampled, registry::RETRY_INTERVAL, shared::Shared};
+use crate::{activity::time_of, recorder::Sampled, registry::RETRY_INTERVAL, shared::Shared};
 
 /// Clones share them.
 #[derive(Clone)]
@@ -51,7 +52,6 @@ pub(crate) struct Queue {
     name: String,
     config: Arc<QueueConfig>,
     plan: Plan,
-    store: Store,
     shared: Arc<Shared>,
     /// Held through a round, so that a function slower than its tick does not pile up runs. It
     /// guards the last round's error, which is logged once and not every tick.
@@ -86,8 +86,13 @@ impl Queues {
         self.running.lock().values().map(|running| running.queue.describe()).collect()
     }
 
-    /// The queues of these names, each once. One applied a moment ago is found too.
-    pub(crate) async fn named(&self, names: &[String]) -> Result<Vec<Arc<Queue>>, Invalid> {
+    /// The queues of these names, each once. One applied a moment ago is found too. `field` is
+    /// where the request has the names.
+    pub(crate) async fn named(
+        &self,
+        field: &str,
+        names: &[String],
+    ) -> Result<Vec<Arc<Queue>>, Status> {
         let is_known = self.shared.catalog.applied().is_known() && self.shared.registry.is_known();
         if !is_known || names.iter().any(|name| self.get(name).is_none()) {
             // If the store is away, the caller's next step says so.
@@ -97,15 +102,13 @@ impl Queues {
         let mut found = BTreeMap::new();
         for name in names {
             let unknown = || {
-                Invalid::new(
-                    "queues",
-                    format!("there is no queue {}; {advice}", Invalid::quote(name)),
-                )
+                let name = Invalid::quote(name);
+                Status::not_found(format!("{field}: there is no queue {name}; {advice}"))
             };
             found.insert(name, self.get(name).ok_or_else(unknown)?);
         }
         if found.is_empty() {
-            return Err(Invalid::new("queues", format!("name at least one; {advice}")));
+            return Err(Status::invalid_argument(format!("{field}: name at least one; {advice}")));
         }
         Ok(found.into_values().collect())
     }
@@ -132,6 +135,17 @@ impl Queues {
             problem: problem.clone().unwrap_or_default(),
             ..Default::default()
         })
+    }
+
+    /// By queue, on whichever backend they ran.
+    pub(crate) async fn last_rounds(&self) -> Result<BTreeMap<String, v1::LastRound>, Error> {
+        let (mut rounds, now) =
+            tokio::try_join!(self.shared.activity.last_rounds(), self.shared.store.now())?;
+        for (name, last) in &mut rounds {
+            let tick = self.get(name).map_or(Duration::ZERO, |queue| queue.config.tick);
+            last.overdue = round::is_overdue(now.since(time_of(last.time)), tick);
+        }
+        Ok(rounds)
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<Arc<Queue>> {
@@ -183,7 +197,6 @@ impl Queues {
             name: name.into(),
             config,
             plan,
-            store: self.shared.store.clone(),
             shared: self.shared.clone(),
             round: old.map(|old| old.round.clone()).unwrap_or_default(),
             reported: Mutex::default(),

@@ -2,6 +2,8 @@
 //!
 //! Everything here is plain data. It is checked once, where it enters, and is then shared by the
 //! index, the function host and the services.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod any;
 mod assignment;
@@ -16,6 +18,7 @@ pub mod limits;
 pub mod outlook;
 mod party;
 mod pool;
+mod printable;
 mod roster;
 mod segment;
 mod ticket;
@@ -31,6 +34,7 @@ pub use id::Id;
 pub use invalid::Invalid;
 pub use party::{Background, Player};
 pub use pool::{NumberRange, Pool};
+pub use printable::printable;
 pub use roster::*;
 pub use segment::Segment;
 pub use ticket::{PARTY_EXTENSION, QUEUE_ARGUMENT, Ticket};

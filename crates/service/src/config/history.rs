@@ -1,6 +1,6 @@
 //! Ratings and history.
 
-use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use matchwright_ratings::{KFactor, Method, Model, Ranking, Rating};
 
@@ -8,7 +8,9 @@ use super::{
     SecretUrl, check_name,
     reader::Section,
     tree::Node,
-    values::{Parsed, duration, flag, list, number, one_of, or_none, path, single, text, whole},
+    values::{
+        Parsed, duration, flag, list, name, one_of, or_none, path, single, text, whole, within,
+    },
 };
 
 /// The most roles that have ladders of their own in one queue.
@@ -109,7 +111,18 @@ pub fn check_ladder(ladder: &str) -> Result<(), String> {
 pub(super) fn rating(queue: &str, mut section: Section<'_>) -> Option<RatingConfig> {
     let models =
         [("elo", Model::elo()), ("glicko2", Model::glicko2()), ("weng-lin", Model::weng_lin())];
+    if !section.has("model") && !section.is_empty() {
+        let problem =
+            r#"is required beside other rating keys; give "elo", "glicko2", "weng-lin" or "none""#;
+        section.refuse("model", problem);
+    }
     let model = section.get("model", "none", or_none(one_of(&models)));
+    for (owner, its_model) in models {
+        let keys = keys_of(its_model.method).iter().filter(|key| section.has(key));
+        for key in keys.filter(|_| model.is_some_and(|model| model != its_model)) {
+            section.refuse(key, &format!("is only for the model {owner:?}"));
+        }
+    }
     let ladder = section.optional("ladder", name);
     let start = section.optional("start", within(Rating::RATINGS));
     let start_rd = section.optional("start_rd", within(Rating::RDS));
@@ -146,6 +159,15 @@ pub(super) fn rating(queue: &str, mut section: Section<'_>) -> Option<RatingConf
     })
 }
 
+/// The keys that no other method reads. `k` is checked apart, since `none` takes it back.
+fn keys_of(method: Method) -> &'static [&'static str] {
+    match method {
+        Method::Elo(_) => &["usual_k", "newcomer_k", "newcomer_games", "top_k", "top_rating"],
+        Method::Glicko2 { .. } => &["tau"],
+        Method::WengLin(_) => &["ranking"],
+    }
+}
+
 fn k_factor(section: &mut Section<'_>, model: Option<Model>) -> KFactor {
     let k = within(0.0..=1_000.0);
     let fixed = section.get("k", "none", or_none(&k));
@@ -160,13 +182,4 @@ fn k_factor(section: &mut Section<'_>, model: Option<Model>) -> KFactor {
         top_rating: section.get("top_rating", "2400", within(Rating::RATINGS)),
     };
     fixed.map_or(stepped, KFactor::fixed)
-}
-
-fn name(node: &Node) -> Parsed<String> {
-    text(node).and_then(|name| check_name(&name).map(|()| name))
-}
-
-fn within(range: RangeInclusive<f64>) -> impl Fn(&Node) -> Parsed<f64> {
-    let wanted = format!("a number from {} to {}", range.start(), range.end());
-    move |node| single(node, &wanted, |_| number(node).ok().filter(|given| range.contains(given)))
 }

@@ -5,7 +5,7 @@ mod assignments;
 use std::time::Duration;
 
 use matchwright_model::{Invalid, Text, limits};
-use matchwright_proto::v1::{self, backend_server::Backend};
+use matchwright_proto::v1::{self, backend_server::Backend, lease_status};
 use matchwright_service::OrStatus;
 use matchwright_store::{Lease, LeaseState, MAX_UNAVAILABLE_REGIONS, Setback, Store};
 use tonic::{Request, Response, Status};
@@ -69,10 +69,10 @@ fn each<T, U>(
 fn statuses(leases: &[Lease], states: Vec<LeaseState>) -> Vec<v1::LeaseStatus> {
     let status = |(lease, state): (&Lease, _)| {
         let (state, setback) = match state {
-            LeaseState::Confirming => (v1::LeaseState::Confirming, None),
-            LeaseState::Held => (v1::LeaseState::Held, None),
-            LeaseState::Assigned => (v1::LeaseState::Assigned, None),
-            LeaseState::Ended(setback) => (v1::LeaseState::Ended, setback),
+            LeaseState::Confirming => (lease_status::State::Confirming, None),
+            LeaseState::Held => (lease_status::State::Held, None),
+            LeaseState::Assigned => (lease_status::State::Assigned, None),
+            LeaseState::Ended(setback) => (lease_status::State::Ended, setback),
         };
         v1::LeaseStatus {
             match_id: (&lease.match_id).into(),
@@ -107,13 +107,10 @@ impl Backend for Native {
             1..=MAX_MATCHES => Ok(request.max_matches),
             _ => Err(Invalid::new("max_matches", format!("must be at most {MAX_MATCHES}"))),
         };
-        let (queues, lease) =
-            (self.queues.named(&request.queues).await, lease_duration(request.lease_duration));
-        Ok(Response::new(queues::poll(
-            queues.or_status()?,
-            max_matches.or_status()? as usize,
-            lease.or_status()?,
-        )))
+        let (max_matches, lease) =
+            (max_matches.or_status()?, lease_duration(request.lease_duration).or_status()?);
+        let queues = self.queues.named("queues", &request.queues).await?;
+        Ok(Response::new(queues::poll(queues, max_matches as usize, lease)))
     }
 
     async fn confirm(&self, request: Request<v1::ConfirmRequest>) -> Reply<v1::ConfirmResponse> {
@@ -131,7 +128,7 @@ impl Backend for Native {
         let reports = each("reports", request.into_inner().reports, region_report)?;
         let names: Vec<String> = reports.iter().map(|(queue, ..)| queue.to_string()).collect();
         if !names.is_empty() {
-            self.queues.named(&names).await.map_err(|error| error.within("reports")).or_status()?;
+            self.queues.named("reports", &names).await?;
         }
         let taken = self.store.report_regions(reports).await.or_status()?;
         match taken.iter().position(|taken| !taken) {
