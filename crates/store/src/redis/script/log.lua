@@ -97,9 +97,12 @@ end
 
 function steps.tidy()
   flush()
-  -- The newest of the old entries stays: a reader that has missed nothing still stands on it.
-  local old = newest_entry(digits(math.max(0, math.floor((now - log_age) / 1000) - 1)))
-  if old then redis.call('XTRIM', LOG, 'MINID', old[1]) end
+  local old = digits(math.max(0, math.floor((now - log_age) / 1000) - 1))
+  -- Asked backwards for what precedes its first entry, Redis would walk the whole stream.
+  if redis.call('XRANGE', LOG, '-', old, 'COUNT', 1)[1] then
+    -- The newest of the old entries stays: a reader that has missed nothing still stands on it.
+    redis.call('XTRIM', LOG, 'MINID', newest_entry(old)[1])
+  end
   redis.call('ZREMRANGEBYSCORE', TURNS, '-inf', digits(now))
   return now
 end
