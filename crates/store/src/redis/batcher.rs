@@ -1,5 +1,5 @@
 //! Keeps one script in flight. Whatever arrives meanwhile shares the next, so batches grow with
-//! the load and an idle store adds no delay.
+//! the load.
 
 use std::{
     sync::{Arc, LazyLock},
@@ -12,6 +12,7 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 use super::{
     BYTES_PER_REQUEST, STEPS_PER_REQUEST,
     link::{Link, Primary},
+    pace::Pace,
     wire::Encode,
 };
 use crate::{
@@ -67,7 +68,9 @@ impl Batcher {
     }
 
     pub(super) async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Request>) {
+        let mut pace = Pace::default();
         while let Some(first) = inbox.recv().await {
+            pace.wait_for_company(|| first.steps + inbox.len()).await;
             let mut batch = gather(first, &mut inbox);
             let outcome = self.execute(&batch).await;
             self.report(outcome.as_ref().err());

@@ -6,6 +6,7 @@ mod connection;
 #[cfg(test)]
 mod fuzz;
 pub(crate) mod link;
+mod pace;
 mod records;
 mod sentinel;
 pub(crate) mod url;
