@@ -1,4 +1,6 @@
 //! The frontend: tickets, backfills and pushed status, on Open Match's API and on the native one.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod backfills;
 mod bulk;

@@ -1,4 +1,6 @@
 //! The ticket index, and the query service that offers it to remote match functions.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod index;
 mod mirror;

@@ -1,6 +1,8 @@
 //! Open-loop load for Matchwright and for any Open Match 1.8 endpoint: `matchwright bench`.
 //!
 //! All of it runs on one thread, to leave the other cores to the servers.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod api;
 mod args;

@@ -3,6 +3,8 @@
 //! `results` ends a match and moves ratings in one transaction. `trail` takes what the frontend
 //! reads in the store's log, and `levels` sums it up. `erasure`, `expiry` and `purge` take things
 //! out again. Every call is safe to repeat, and from any number of processes.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod archive;
 mod database;

@@ -11,6 +11,8 @@
 //! Every transition is one atomic step that also appends to the log. The claim is the only
 //! arbiter between matches: it takes all of a match's tickets or none, so any number of servers
 //! may share a store.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod capacity;
 mod causes;

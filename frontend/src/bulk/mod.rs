@@ -142,7 +142,8 @@ impl Bulk for Handler {
     ) -> Result<Response<Events>, Status> {
         let v1::WatchQueueRequest { queue, cursor } = request.into_inner();
         self.native.queue(&queue).await.or_status()?;
-        let cursor = (!cursor.is_empty()).then(|| cursor.parse::<Cursor>()).transpose().or_status()?;
+        let cursor =
+            (!cursor.is_empty()).then(|| cursor.parse::<Cursor>()).transpose().or_status()?;
         self.followers.follow(queue.into(), cursor).await.map(Response::new)
     }
 }

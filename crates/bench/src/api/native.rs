@@ -8,8 +8,8 @@ use std::{
 
 use futures::future::join_all;
 use matchwright_proto::v1::{
-    CancelTicketRequest, CreateTicketRequest, HeartbeatRequest, ImportRatingsRequest, Player,
-    Rating, ReadyCheckAnswer, ReportResultRequest, Ticket, WatchTicketRequest,
+    AcceptMatchRequest, CancelTicketRequest, CreateTicketRequest, HeartbeatRequest,
+    ImportRatingsRequest, Player, Rating, ReportResultRequest, Ticket, WatchTicketRequest,
     frontend_client::FrontendClient, history_client::HistoryClient, ticket::State,
 };
 use tokio::time::{Instant, sleep};
@@ -134,7 +134,7 @@ async fn watch(
 }
 
 async fn accept(trial: &Trial, id: &str, player: String) {
-    let request = ReadyCheckAnswer { id: id.into(), player };
+    let request = AcceptMatchRequest { id: id.into(), player };
     let reply = answer(client(trial).accept_match(request)).await;
     excuse_late(trial, "AcceptMatch", reply.err());
 }

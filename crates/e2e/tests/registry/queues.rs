@@ -13,8 +13,10 @@ async fn a_last_round_becomes_overdue_when_nobody_polls() {
     let last_round = async || site.read("/v1/queues/ranked").await["last_round"].take();
     let fresh = last_round().await;
     assert!(fresh["time"].is_string() && fresh["overdue"].is_null(), "{fresh}");
-    tokio::time::sleep(std::time::Duration::from_millis(12_500)).await;
-    assert_eq!(last_round().await["overdue"], true);
+    eventually("the round to be overdue", async || {
+        (last_round().await["overdue"] == true).then_some(())
+    })
+    .await;
 }
 
 #[tokio::test]
