@@ -14,7 +14,7 @@ CREATE TABLE public.latency_samples (
     rtt_ms text NOT NULL
 )
 PARTITION BY RANGE ("time");
-CREATE TABLE public.latency_samples_20261225 (
+CREATE TABLE public.latency_samples_20261227 (
     format bigint DEFAULT 1 NOT NULL,
     tenant text NOT NULL,
     ticket_id text NOT NULL,
@@ -224,7 +224,7 @@ CREATE TABLE public.ticket_events (
     windows text
 )
 PARTITION BY RANGE ("time");
-CREATE TABLE public.ticket_events_20261225 (
+CREATE TABLE public.ticket_events_20261227 (
     format bigint DEFAULT 1 NOT NULL,
     tenant text NOT NULL,
     ticket_id text NOT NULL,
@@ -255,7 +255,7 @@ CREATE TABLE public.ticket_players (
     player text NOT NULL
 )
 PARTITION BY RANGE ("time");
-CREATE TABLE public.ticket_players_20261225 (
+CREATE TABLE public.ticket_players_20261227 (
     format bigint DEFAULT 1 NOT NULL,
     tenant text NOT NULL,
     ticket_id text NOT NULL,
@@ -314,7 +314,7 @@ CREATE TABLE public.ticket_tallies_20991231 (
     waits bytea NOT NULL,
     gaps bytea NOT NULL
 );
-ALTER TABLE ONLY public.latency_samples ATTACH PARTITION public.latency_samples_20261225 FOR VALUES FROM ('1798156800000000') TO ('1798243200000000');
+ALTER TABLE ONLY public.latency_samples ATTACH PARTITION public.latency_samples_20261227 FOR VALUES FROM ('1798329600000000') TO ('1798416000000000');
 ALTER TABLE ONLY public.latency_samples ATTACH PARTITION public.latency_samples_21000101 FOR VALUES FROM ('4102444800000000') TO ('4102531200000000');
 ALTER TABLE ONLY public.matches ATTACH PARTITION public.matches_20261224 FOR VALUES FROM ('1798070400000000') TO ('1798675200000000');
 ALTER TABLE ONLY public.matches ATTACH PARTITION public.matches_20991231 FOR VALUES FROM ('4102358400000000') TO ('4102963200000000');
@@ -324,85 +324,47 @@ ALTER TABLE ONLY public.rating_changes ATTACH PARTITION public.rating_changes_20
 ALTER TABLE ONLY public.rating_changes ATTACH PARTITION public.rating_changes_20991231 FOR VALUES FROM ('4102358400000000') TO ('4102963200000000');
 ALTER TABLE ONLY public.result_tallies ATTACH PARTITION public.result_tallies_20261224 FOR VALUES FROM ('1798070400000000') TO ('1798675200000000');
 ALTER TABLE ONLY public.result_tallies ATTACH PARTITION public.result_tallies_20991231 FOR VALUES FROM ('4102358400000000') TO ('4102963200000000');
-ALTER TABLE ONLY public.ticket_events ATTACH PARTITION public.ticket_events_20261225 FOR VALUES FROM ('1798156800000000') TO ('1798243200000000');
+ALTER TABLE ONLY public.ticket_events ATTACH PARTITION public.ticket_events_20261227 FOR VALUES FROM ('1798329600000000') TO ('1798416000000000');
 ALTER TABLE ONLY public.ticket_events ATTACH PARTITION public.ticket_events_21000101 FOR VALUES FROM ('4102444800000000') TO ('4102531200000000');
-ALTER TABLE ONLY public.ticket_players ATTACH PARTITION public.ticket_players_20261225 FOR VALUES FROM ('1798156800000000') TO ('1798243200000000');
+ALTER TABLE ONLY public.ticket_players ATTACH PARTITION public.ticket_players_20261227 FOR VALUES FROM ('1798329600000000') TO ('1798416000000000');
 ALTER TABLE ONLY public.ticket_players ATTACH PARTITION public.ticket_players_21000101 FOR VALUES FROM ('4102444800000000') TO ('4102531200000000');
 ALTER TABLE ONLY public.ticket_tallies ATTACH PARTITION public.ticket_tallies_20261224 FOR VALUES FROM ('1798070400000000') TO ('1798675200000000');
 ALTER TABLE ONLY public.ticket_tallies ATTACH PARTITION public.ticket_tallies_20991231 FOR VALUES FROM ('4102358400000000') TO ('4102963200000000');
-INSERT INTO public.erasures VALUES (1, 'red', 'MN61mDK5vfdenk+iDLpDeVF4463Y6cClEz3YfYWV9bM', 4102444801253440);
-INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', 'aon0r0pf7fjclkarpbbl', 4102444801365278, 'ann', '{"eu":20.0}');
-INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', 'h974nlkd6dn1velf23pn', 4102444801434363, 'bob', '{"eu":20.0}');
-INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', '5m0he6gpt7opqjpe3hbu', 4102444802571240, 'ann', '{"eu":20.0}');
-INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', 'g9lm1m2j0hu765799uh6', 4102444802817770, 'dan', '{"eu":20.0}');
-INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', 'pb2irhp4aofahf82ducl', 4102444802612592, 'cat', '{"eu":20.0}');
-INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', '8u93jsjd44cmvrp42ifr', 4102444803132489, 'eve', '{"eu":20.0}');
-INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', '9mbovouphq10bspha2on', 4102444802868446, 'eve', '{"eu":20.0}');
-INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', 'mtcr8pj4h8mp64v40nsr', 4102444803177810, 'fay', '{"eu":20.0}');
-INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', '0tovdk0kkb94sch9q3da', 4102444803517450, 'gus', '{"eu":20.0}');
-INSERT INTO public.leases VALUES (1, '_operator', 'expiry', '6hqlr66jq6mtv7929th4', 0, NULL);
-INSERT INTO public.leases VALUES (1, 'blue', 'recorder of 3aabd40017cd2f57', 'sllsq6d44odel4l0rieg', 1798217293533441, '1798217284663-1-92du6lpp09gefr6bb2fg');
-INSERT INTO public.leases VALUES (1, 'red', 'recorder of 3aabd40017cd2f57', '93dn2djd688mr80rpk4r', 4102444808423282, '4102444803547-30-h0geanfliu6c3bdo30hf');
-INSERT INTO public.matches_20991231 VALUES (1, 'red', 'jfp06802ljehgm7ckdio', 4102444801467298, 'lobby', 'eu', 2, '\x0a146a667030363830326c6a6568676d37636b64696f12056c6f6262791a720a700a03616e6e1214616f6e307230706637666a636c6b61727062626c2a3b0a130a06726174696e6712091100000000005094400a0f0a0272641209110000000000e075400a130a05726f6c6573120a32080a061a0474616e6b320d0a0265751100000000000034403920b58993fb1dba3f1a720a700a03626f621214683937346e6c6b6436646e3176656c663233706e2a3b0a130a06726174696e671209110000000000c092400a0f0a0272641209110000000000e075400a130a05726f6c6573120a32080a061a0474616e6b320d0a02657511000000000000344039e99ac937dbdca03f2a026575420770616972734031494a41b7973446c13f5a0c0881ae99a40f10d0cde9de01', '{"function":"pairs@1","score":0.134955,"numbers":{},"notes":[]}', 4102444801921463, '[2,1]', '[[1.0,1.0,false],[1.0,1.0,false]]', NULL);
-INSERT INTO public.matches_20991231 VALUES (1, 'red', 'alsoi9albrpkmhe18ked', 4102444802650569, 'lobby', 'eu', 2, '\x0a14616c736f6939616c6272706b6d686531386b656412056c6f6262791a720a700a03616e6e1214356d30686536677074376f70716a7065336862752a3b0a130a06726174696e671209112e1507f096e993400a0f0a027264120911c1f3219098ef6e400a130a05726f6c6573120a32080a061a0474616e6b320d0a02657511000000000000344039a1d79fc4e74eb43f1a720a700a0363617412147062326972687034616f6661686638326475636c2a3b0a130a06726174696e671209110000000000c092400a0f0a0272641209110000000000e075400a130a05726f6c6573120a32080a061a0474616e6b320d0a026575110000000000003440392a1900aab871a33f2a0265754207706169727340314936e49f19c407be3f5a0c0882ae99a40f10a8ca9bb602', '{"function":"pairs@1","score":0.117306,"numbers":{},"notes":[]}', NULL, NULL, NULL, NULL);
-INSERT INTO public.participants_20991231 VALUES (1, 'red', 'jfp06802ljehgm7ckdio', 'ann', 4102444801467298, 0, 'aon0r0pf7fjclkarpbbl', 1300, 0.10202, 1, 1, 0);
-INSERT INTO public.participants_20991231 VALUES (1, 'red', 'jfp06802ljehgm7ckdio', 'bob', 4102444801467298, 1, 'h974nlkd6dn1velf23pn', 1200, 0.032935, 1, 1, 0);
-INSERT INTO public.participants_20991231 VALUES (1, 'red', 'alsoi9albrpkmhe18ked', 'ann', 4102444802650569, 0, '5m0he6gpt7opqjpe3hbu', 1274.3974000078847, 0.079329, NULL, NULL, NULL);
-INSERT INTO public.participants_20991231 VALUES (1, 'red', 'alsoi9albrpkmhe18ked', 'cat', 4102444802650569, 1, 'pb2irhp4aofahf82ducl', 1200, 0.037977, NULL, NULL, NULL);
-INSERT INTO public.rating_changes_20991231 VALUES (1, 'red', 'jfp06802ljehgm7ckdio', 'ann', 4102444801467298, 'lobby', 1300, 1274.3974000078847, 247.48737341529161, 1);
-INSERT INTO public.rating_changes_20991231 VALUES (1, 'red', 'jfp06802ljehgm7ckdio', 'bob', 4102444801467298, 'lobby', 1200, 1225.6025999921153, 247.48737341529161, 1);
-INSERT INTO public.ratings VALUES (1, 'red', 'ann', 'lobby', 1274.3974000078847, 247.48737341529161, 0.06, 1, 4102444801921463);
-INSERT INTO public.ratings VALUES (1, 'red', 'bob', 'lobby', 1225.6025999921153, 247.48737341529161, 0.06, 1, 4102444801921463);
+INSERT INTO public.erasures VALUES (1, 'red', 'MN61mDK5vfdenk+iDLpDeVF4463Y6cClEz3YfYWV9bM', 4102444800176130);
+INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', '6uth7o9b6s8ad2bpeehj', 4102444800192688, 'bob', '{"eu":20.0}');
+INSERT INTO public.latency_samples_21000101 VALUES (1, 'red', '6utm6hpfecblpj6fv9v2', 4102444800185525, 'ann', '{"eu":20.0}');
+INSERT INTO public.leases VALUES (1, 'blue', 'recorder of e141bf1f5093109a', 'pu29bs310ejj8emv3p4j', 1798380515598797, '1798380509592-1-7ct75c86q5nnichmgh2r');
+INSERT INTO public.leases VALUES (1, '_operator', 'expiry', 'up29qmge60uf9gr8kb3t', 0, NULL);
+INSERT INTO public.leases VALUES (1, 'red', 'recorder of e141bf1f5093109a', '78dn1h2qn51hke2d6ff8', 4102444806033834, '4102444800243-8-sb10u79313dm8v9th6vu');
+INSERT INTO public.matches_20991231 VALUES (1, 'red', '6uta1e9di48462e4ggek', 4102444800200223, 'lobby', 'eu', 2, '\x0a14367574613165396469343834363265346767656b12056c6f6262791a720a700a03616e6e12143675746d366870666563626c706a3666763976322a3b0a130a06726174696e6712091100000000005094400a0f0a0272641209110000000000e075400a130a05726f6c6573120a32080a061a0474616e6b320d0a02657511000000000000344039c669882afc198e3f1a720a700a03626f62121436757468376f396236733861643262706565686a2a3b0a130a06726174696e671209110000000000c092400a0f0a0272641209110000000000e075400a130a05726f6c6573120a32080a061a0474616e6b320d0a02657511000000000000344039b0ac342905dd7e3f2a026575420770616972734031490f60915f3fc4963f5a0b0880ae99a40f1098d2bc5f', '{"function":"pairs@1","score":0.022233,"numbers":{},"notes":[]}', 4102444800246099, '[2,1]', '[[1.0,1.0,false],[1.0,1.0,false]]', NULL);
+INSERT INTO public.matches_20991231 VALUES (1, 'red', '6uu2mbnlhbhjje72vj9p', 4102444800525826, 'lobby', 'eu', 2, '\x0a14367575326d626e6c6862686a6a653732766a397012056c6f6262791a720a700a03616e6e12143675756b656f64686470746473376c6e6575356d2a3b0a130a06726174696e671209112e1507f096e993400a0f0a027264120911c1f3219098ef6e400a130a05726f6c6573120a32080a061a0474616e6b320d0a026575110000000000003440397978cf81e508893f1a740a720a036361741214367575703930687071686b697171346d6e726c622a3b0a130a06726174696e671209110000000000c092400a0f0a0272641209110000000000e075400a130a05726f6c6573120a32080a061a0474616e6b320d0a02657511000000000000344039d32ea699ee75723f40012a02657542077061697273403149f1475167ee21913f5a0c0880ae99a40f10d0efddfa01', '{"function":"pairs@1","score":0.016731,"numbers":{},"notes":[]}', NULL, NULL, NULL, NULL);
+INSERT INTO public.participants_20991231 VALUES (1, 'red', '6uta1e9di48462e4ggek', 'ann', 4102444800200223, 0, '6utm6hpfecblpj6fv9v2', 1300, 0.014698, 1, 1, 0);
+INSERT INTO public.participants_20991231 VALUES (1, 'red', '6uta1e9di48462e4ggek', 'bob', 4102444800200223, 1, '6uth7o9b6s8ad2bpeehj', 1200, 0.007535, 1, 1, 0);
+INSERT INTO public.participants_20991231 VALUES (1, 'red', '6uu2mbnlhbhjje72vj9p', 'ann', 4102444800525826, 0, '6uukeodhdptds7lneu5m', 1274.3974000078847, 0.012224, NULL, NULL, NULL);
+INSERT INTO public.participants_20991231 VALUES (1, 'red', '6uu2mbnlhbhjje72vj9p', 'cat', 4102444800525826, 1, '6uup90hpqhkiqq4mnrlb', 1200, 0.004507, NULL, NULL, NULL);
+INSERT INTO public.rating_changes_20991231 VALUES (1, 'red', '6uta1e9di48462e4ggek', 'ann', 4102444800200223, 'lobby', 1300, 1274.3974000078847, 247.48737341529161, 1);
+INSERT INTO public.rating_changes_20991231 VALUES (1, 'red', '6uta1e9di48462e4ggek', 'bob', 4102444800200223, 'lobby', 1200, 1225.6025999921153, 247.48737341529161, 1);
+INSERT INTO public.ratings VALUES (1, 'red', 'ann', 'lobby', 1274.3974000078847, 247.48737341529161, 0.06, 1, 4102444800246099);
+INSERT INTO public.ratings VALUES (1, 'red', 'bob', 'lobby', 1225.6025999921153, 247.48737341529161, 0.06, 1, 4102444800246099);
 INSERT INTO public.result_tallies_20991231 VALUES (1, 'red', 4102444800000000, 'lobby', 'eu', 1200, 1, 0.6400649998028851, 0);
 INSERT INTO public.schema_versions VALUES (1);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'aon0r0pf7fjclkarpbbl', 4102444801365278, 'QUEUED', '', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'aon0r0pf7fjclkarpbbl', 4102444801622657, 'PROPOSED', 'jfp06802ljehgm7ckdio', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'h974nlkd6dn1velf23pn', 4102444801434363, 'QUEUED', '', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'h974nlkd6dn1velf23pn', 4102444801622657, 'PROPOSED', 'jfp06802ljehgm7ckdio', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'aon0r0pf7fjclkarpbbl', 4102444801755890, 'CONFIRMING', 'jfp06802ljehgm7ckdio', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'aon0r0pf7fjclkarpbbl', 4102444801892654, 'MATCHED', 'jfp06802ljehgm7ckdio', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'h974nlkd6dn1velf23pn', 4102444801755890, 'CONFIRMING', 'jfp06802ljehgm7ckdio', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'h974nlkd6dn1velf23pn', 4102444801892654, 'MATCHED', 'jfp06802ljehgm7ckdio', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '5m0he6gpt7opqjpe3hbu', 4102444802571240, 'QUEUED', '', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '5m0he6gpt7opqjpe3hbu', 4102444802680068, 'PROPOSED', 'alsoi9albrpkmhe18ked', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '5m0he6gpt7opqjpe3hbu', 4102444802706738, 'CONFIRMING', 'alsoi9albrpkmhe18ked', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '5m0he6gpt7opqjpe3hbu', 4102444802773040, 'MATCHED', 'alsoi9albrpkmhe18ked', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'g9lm1m2j0hu765799uh6', 4102444802817770, 'QUEUED', '', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'pb2irhp4aofahf82ducl', 4102444802612592, 'QUEUED', '', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'pb2irhp4aofahf82ducl', 4102444802680068, 'PROPOSED', 'alsoi9albrpkmhe18ked', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'pb2irhp4aofahf82ducl', 4102444802706738, 'CONFIRMING', 'alsoi9albrpkmhe18ked', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'pb2irhp4aofahf82ducl', 4102444802773040, 'MATCHED', 'alsoi9albrpkmhe18ked', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '8u93jsjd44cmvrp42ifr', 4102444803132489, 'QUEUED', '', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '8u93jsjd44cmvrp42ifr', 4102444803269737, 'PROPOSED', 'eeh2c475vsano0s9v2cm', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '8u93jsjd44cmvrp42ifr', 4102444803307442, 'CONFIRMING', 'eeh2c475vsano0s9v2cm', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '9mbovouphq10bspha2on', 4102444802868446, 'QUEUED', '', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '9mbovouphq10bspha2on', 4102444802990604, 'PROPOSED', '8tlu4oen03i3cm4rac1c', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '9mbovouphq10bspha2on', 4102444803030247, 'CONFIRMING', '8tlu4oen03i3cm4rac1c', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '9mbovouphq10bspha2on', 4102444803056914, 'RELEASED', '8tlu4oen03i3cm4rac1c', 'lobby', 'other_declined', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '9mbovouphq10bspha2on', 4102444803076811, 'CANCELLED', '', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'g9lm1m2j0hu765799uh6', 4102444802990604, 'PROPOSED', '8tlu4oen03i3cm4rac1c', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'g9lm1m2j0hu765799uh6', 4102444803030247, 'CONFIRMING', '8tlu4oen03i3cm4rac1c', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'g9lm1m2j0hu765799uh6', 4102444803056914, 'DECLINED', '8tlu4oen03i3cm4rac1c', 'lobby', 'declined', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'mtcr8pj4h8mp64v40nsr', 4102444803177810, 'QUEUED', '', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'mtcr8pj4h8mp64v40nsr', 4102444803269737, 'PROPOSED', 'eeh2c475vsano0s9v2cm', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', 'mtcr8pj4h8mp64v40nsr', 4102444803307442, 'CONFIRMING', 'eeh2c475vsano0s9v2cm', 'lobby', '', NULL);
-INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '0tovdk0kkb94sch9q3da', 4102444803517450, 'QUEUED', '', 'lobby', '', NULL);
-INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', 'aon0r0pf7fjclkarpbbl', 0, 4102444801365278, 'ann');
-INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', 'h974nlkd6dn1velf23pn', 0, 4102444801434363, 'bob');
-INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', '5m0he6gpt7opqjpe3hbu', 0, 4102444802571240, 'ann');
-INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', 'g9lm1m2j0hu765799uh6', 0, 4102444802817770, 'dan');
-INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', 'pb2irhp4aofahf82ducl', 0, 4102444802612592, 'cat');
-INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', '8u93jsjd44cmvrp42ifr', 0, 4102444803132489, 'eve');
-INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', '9mbovouphq10bspha2on', 0, 4102444802868446, 'eve');
-INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', 'mtcr8pj4h8mp64v40nsr', 0, 4102444803177810, 'fay');
-INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', '0tovdk0kkb94sch9q3da', 0, 4102444803517450, 'gus');
-INSERT INTO public.ticket_tallies_20991231 VALUES (1, 'red', 4102444800000000, 'lobby', 'eu', 1200, 4, 1, 0, 1, '\x0a0508810210010a05088d0210010a0508b60210010a0508bd02100111fe9aac510f91f53f19dd3f16a243e0e03f', '\x0a0508b70410020a0508c60410021170a93880b7cc7540190000000000005940');
+INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '6uth7o9b6s8ad2bpeehj', 4102444800192688, 'QUEUED', '', 'lobby', '', NULL);
+INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '6uth7o9b6s8ad2bpeehj', 4102444800227924, 'PROPOSED', '6uta1e9di48462e4ggek', 'lobby', '', NULL);
+INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '6uth7o9b6s8ad2bpeehj', 4102444800234152, 'CONFIRMING', '6uta1e9di48462e4ggek', 'lobby', '', NULL);
+INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '6uth7o9b6s8ad2bpeehj', 4102444800243141, 'MATCHED', '6uta1e9di48462e4ggek', 'lobby', '', NULL);
+INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '6utm6hpfecblpj6fv9v2', 4102444800185525, 'QUEUED', '', 'lobby', '', NULL);
+INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '6utm6hpfecblpj6fv9v2', 4102444800227924, 'PROPOSED', '6uta1e9di48462e4ggek', 'lobby', '', NULL);
+INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '6utm6hpfecblpj6fv9v2', 4102444800234152, 'CONFIRMING', '6uta1e9di48462e4ggek', 'lobby', '', NULL);
+INSERT INTO public.ticket_events_21000101 VALUES (1, 'red', '6utm6hpfecblpj6fv9v2', 4102444800243141, 'MATCHED', '6uta1e9di48462e4ggek', 'lobby', '', NULL);
+INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', '6uth7o9b6s8ad2bpeehj', 0, 4102444800192688, 'bob');
+INSERT INTO public.ticket_players_21000101 VALUES (1, 'red', '6utm6hpfecblpj6fv9v2', 0, 4102444800185525, 'ann');
+INSERT INTO public.ticket_tallies_20991231 VALUES (1, 'red', 4102444800000000, 'lobby', 'eu', 1200, 2, 0, 0, 0, '\x0a0508c70110010a0508cd01100111e21fb6f468aabb3f1950e27327d87fad3f', '\x0a0508c6041002110000000000006940190000000000005940');
 ALTER TABLE ONLY public.erasures
     ADD CONSTRAINT erasures_pkey PRIMARY KEY (tenant, player_hash);
 ALTER TABLE ONLY public.latency_samples
     ADD CONSTRAINT latency_samples_pkey PRIMARY KEY (tenant, ticket_id, "time", player);
-ALTER TABLE ONLY public.latency_samples_20261225
-    ADD CONSTRAINT latency_samples_20261225_pkey PRIMARY KEY (tenant, ticket_id, "time", player);
+ALTER TABLE ONLY public.latency_samples_20261227
+    ADD CONSTRAINT latency_samples_20261227_pkey PRIMARY KEY (tenant, ticket_id, "time", player);
 ALTER TABLE ONLY public.latency_samples_21000101
     ADD CONSTRAINT latency_samples_21000101_pkey PRIMARY KEY (tenant, ticket_id, "time", player);
 ALTER TABLE ONLY public.leases
@@ -437,14 +399,14 @@ ALTER TABLE ONLY public.schema_versions
     ADD CONSTRAINT schema_versions_pkey PRIMARY KEY (version);
 ALTER TABLE ONLY public.ticket_events
     ADD CONSTRAINT ticket_events_pkey PRIMARY KEY (tenant, ticket_id, "time", kind, match_id);
-ALTER TABLE ONLY public.ticket_events_20261225
-    ADD CONSTRAINT ticket_events_20261225_pkey PRIMARY KEY (tenant, ticket_id, "time", kind, match_id);
+ALTER TABLE ONLY public.ticket_events_20261227
+    ADD CONSTRAINT ticket_events_20261227_pkey PRIMARY KEY (tenant, ticket_id, "time", kind, match_id);
 ALTER TABLE ONLY public.ticket_events_21000101
     ADD CONSTRAINT ticket_events_21000101_pkey PRIMARY KEY (tenant, ticket_id, "time", kind, match_id);
 ALTER TABLE ONLY public.ticket_players
     ADD CONSTRAINT ticket_players_pkey PRIMARY KEY (tenant, ticket_id, place, "time");
-ALTER TABLE ONLY public.ticket_players_20261225
-    ADD CONSTRAINT ticket_players_20261225_pkey PRIMARY KEY (tenant, ticket_id, place, "time");
+ALTER TABLE ONLY public.ticket_players_20261227
+    ADD CONSTRAINT ticket_players_20261227_pkey PRIMARY KEY (tenant, ticket_id, place, "time");
 ALTER TABLE ONLY public.ticket_players_21000101
     ADD CONSTRAINT ticket_players_21000101_pkey PRIMARY KEY (tenant, ticket_id, place, "time");
 ALTER TABLE ONLY public.ticket_tallies
@@ -454,7 +416,7 @@ ALTER TABLE ONLY public.ticket_tallies_20261224
 ALTER TABLE ONLY public.ticket_tallies_20991231
     ADD CONSTRAINT ticket_tallies_20991231_pkey PRIMARY KEY (tenant, "time", queue, region, band);
 CREATE INDEX latency_samples_by_player ON ONLY public.latency_samples USING btree (tenant, player);
-CREATE INDEX latency_samples_20261225_tenant_player_idx ON public.latency_samples_20261225 USING btree (tenant, player);
+CREATE INDEX latency_samples_20261227_tenant_player_idx ON public.latency_samples_20261227 USING btree (tenant, player);
 CREATE INDEX latency_samples_21000101_tenant_player_idx ON public.latency_samples_21000101 USING btree (tenant, player);
 CREATE INDEX participants_by_player ON ONLY public.participants USING btree (tenant, player, "time", match_id);
 CREATE INDEX participants_20261224_tenant_player_time_match_id_idx ON public.participants_20261224 USING btree (tenant, player, "time", match_id);
@@ -463,10 +425,10 @@ CREATE INDEX rating_changes_by_player ON ONLY public.rating_changes USING btree 
 CREATE INDEX rating_changes_20261224_tenant_player_idx ON public.rating_changes_20261224 USING btree (tenant, player);
 CREATE INDEX rating_changes_20991231_tenant_player_idx ON public.rating_changes_20991231 USING btree (tenant, player);
 CREATE INDEX ticket_players_by_player ON ONLY public.ticket_players USING btree (tenant, player);
-CREATE INDEX ticket_players_20261225_tenant_player_idx ON public.ticket_players_20261225 USING btree (tenant, player);
+CREATE INDEX ticket_players_20261227_tenant_player_idx ON public.ticket_players_20261227 USING btree (tenant, player);
 CREATE INDEX ticket_players_21000101_tenant_player_idx ON public.ticket_players_21000101 USING btree (tenant, player);
-ALTER INDEX public.latency_samples_pkey ATTACH PARTITION public.latency_samples_20261225_pkey;
-ALTER INDEX public.latency_samples_by_player ATTACH PARTITION public.latency_samples_20261225_tenant_player_idx;
+ALTER INDEX public.latency_samples_pkey ATTACH PARTITION public.latency_samples_20261227_pkey;
+ALTER INDEX public.latency_samples_by_player ATTACH PARTITION public.latency_samples_20261227_tenant_player_idx;
 ALTER INDEX public.latency_samples_pkey ATTACH PARTITION public.latency_samples_21000101_pkey;
 ALTER INDEX public.latency_samples_by_player ATTACH PARTITION public.latency_samples_21000101_tenant_player_idx;
 ALTER INDEX public.matches_pkey ATTACH PARTITION public.matches_20261224_pkey;
@@ -481,10 +443,10 @@ ALTER INDEX public.rating_changes_pkey ATTACH PARTITION public.rating_changes_20
 ALTER INDEX public.rating_changes_by_player ATTACH PARTITION public.rating_changes_20991231_tenant_player_idx;
 ALTER INDEX public.result_tallies_pkey ATTACH PARTITION public.result_tallies_20261224_pkey;
 ALTER INDEX public.result_tallies_pkey ATTACH PARTITION public.result_tallies_20991231_pkey;
-ALTER INDEX public.ticket_events_pkey ATTACH PARTITION public.ticket_events_20261225_pkey;
+ALTER INDEX public.ticket_events_pkey ATTACH PARTITION public.ticket_events_20261227_pkey;
 ALTER INDEX public.ticket_events_pkey ATTACH PARTITION public.ticket_events_21000101_pkey;
-ALTER INDEX public.ticket_players_pkey ATTACH PARTITION public.ticket_players_20261225_pkey;
-ALTER INDEX public.ticket_players_by_player ATTACH PARTITION public.ticket_players_20261225_tenant_player_idx;
+ALTER INDEX public.ticket_players_pkey ATTACH PARTITION public.ticket_players_20261227_pkey;
+ALTER INDEX public.ticket_players_by_player ATTACH PARTITION public.ticket_players_20261227_tenant_player_idx;
 ALTER INDEX public.ticket_players_pkey ATTACH PARTITION public.ticket_players_21000101_pkey;
 ALTER INDEX public.ticket_players_by_player ATTACH PARTITION public.ticket_players_21000101_tenant_player_idx;
 ALTER INDEX public.ticket_tallies_pkey ATTACH PARTITION public.ticket_tallies_20261224_pkey;
