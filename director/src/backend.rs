@@ -135,7 +135,7 @@ impl Backend {
             }
             Ok(_) => {}
             Err(status) => {
-                if let Some(failures) = self.trouble.failed() {
+                if let Some(failures) = self.trouble.failed_with(status.code()) {
                     let error = root_cause(status);
                     tracing::warn!(
                         backend,

@@ -11,15 +11,16 @@ use std::{
     time::Duration,
 };
 
-use matchwright_proto::v1::ListTenantsRequest;
+use matchwright_proto::v1::{ListTenantsRequest, ListTenantsResponse};
 use tokio::{sync::mpsc, time::sleep};
 use tokio_util::{
     sync::{CancellationToken, DropGuard},
     task::TaskTracker,
 };
+use tonic::{Response, Status};
 
 use crate::{
-    backend::Backends,
+    backend::{Backend, Backends},
     leases::Leases,
     queues::{self, Shared},
     settle,
@@ -40,7 +41,7 @@ pub(crate) struct Tenants {
     pub(crate) backends: Backends,
     pub(crate) supplies: OpenSupplies,
     pub(crate) shutdown_timeout: Duration,
-    /// Whether the backend answered the latest listing.
+    /// Whether the latest listing was answered, and showed a key that may direct.
     pub(crate) is_in_touch: Arc<AtomicBool>,
 }
 
@@ -58,9 +59,7 @@ impl Tenants {
         let mut running: HashMap<String, DropGuard> = HashMap::new();
         let (backend, mut backoff) = (self.backends.lister(), Backoff::default());
         loop {
-            let mut client = backend.tenants();
-            let listed = backend.call("ListTenants", client.list_tenants(ListTenantsRequest {}));
-            let listed = listed.await;
+            let listed = backend.call("ListTenants", list(backend)).await;
             self.is_in_touch.store(listed.is_ok(), Ordering::Relaxed);
             let Ok(listed) = listed else {
                 sleep(backoff.next_pause()).await;
@@ -127,4 +126,13 @@ impl Tenants {
         });
         Ok(directing)
     }
+}
+
+/// Any key may list its tenants, so an answer alone does not show that this director can work.
+async fn list(backend: &Backend) -> Result<Response<ListTenantsResponse>, Status> {
+    let listed = backend.tenants().list_tenants(ListTenantsRequest {}).await?;
+    if !listed.get_ref().roles.iter().any(|role| role == "director") {
+        return Err(Status::permission_denied("director.key must be a key with the role director"));
+    }
+    Ok(listed)
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::time::Instant;
+use tonic::Code;
 
 const REMINDER: Duration = Duration::from_secs(30);
 
@@ -14,6 +15,8 @@ pub(crate) struct Trouble(Mutex<State>);
 #[derive(Default)]
 struct State {
     last_logged: Option<Instant>,
+    /// Those that were logged since the last reminder.
+    causes: Vec<Code>,
     unlogged: u64,
     awaiting_recovery: bool,
 }
@@ -21,11 +24,20 @@ struct State {
 impl Trouble {
     /// When this failure should be logged: how many there have been since the last that was.
     pub(crate) fn failed(&self) -> Option<u64> {
+        self.failed_with(Code::Unknown)
+    }
+
+    /// The same, but a new cause is logged at once, since it may need another remedy.
+    pub(crate) fn failed_with(&self, cause: Code) -> Option<u64> {
         let mut state = self.0.lock();
         state.unlogged += 1;
-        if state.last_logged.is_some_and(|at| at.elapsed() < REMINDER) {
+        if state.last_logged.is_none_or(|at| at.elapsed() >= REMINDER) {
+            state.causes.clear();
+        }
+        if state.causes.contains(&cause) {
             return None;
         }
+        state.causes.push(cause);
         (state.last_logged, state.awaiting_recovery) = (Some(Instant::now()), true);
         Some(std::mem::take(&mut state.unlogged))
     }
@@ -68,5 +80,13 @@ mod tests {
 
         tokio::time::advance(REMINDER).await;
         assert_eq!(trouble.failed(), Some(3));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn one_cause_does_not_hide_another() {
+        let trouble = Trouble::default();
+        let causes = [Code::Unavailable, Code::Unauthenticated].repeat(2);
+        let logged = Vec::from_iter(causes.into_iter().map(|cause| trouble.failed_with(cause)));
+        assert_eq!(logged, [Some(1), Some(1), None, None]);
     }
 }

@@ -82,6 +82,10 @@ async fn separate_binaries_serve_two_tenants_once_the_director_has_its_key() {
     stranger.logged(&["the key is unknown", "director.key"]).await;
     stranger.kill().await;
     assert!(!stranger.whole_log().await.contains("mwk_"));
+    let mut miscast = director(&key("red", "deploy"));
+    miscast.logged(&["ListTenants", "a key with the role director"]).await;
+    miscast.kill().await;
+    assert!(!miscast.whole_log().await.contains("directing a tenant"));
     let _operator = director(&key("operator", "director"));
     for tenant in ["red", "blue"] {
         nobody.clone().bearing(&key(tenant, "game")).play("duel", ["ann", "bob"]).await;
