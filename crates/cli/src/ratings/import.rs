@@ -111,6 +111,7 @@ pub(super) async fn run(args: &Args, place: &Place) -> anyhow::Result<Reply> {
     if kept > 0 {
         let players = counted(kept, "player", "players");
         lines.push(format!("{players} kept the rating they had; --replace overwrites it."));
+        lines.push("These are the file's best, whether written or not:".into());
     }
     lines.extend(args.dry_run.then(|| "Nothing was written.".into()));
 

@@ -14,7 +14,11 @@ pub(super) struct Quality {
     pub(super) matches: usize,
     /// Those in which one team alone came first.
     pub(super) decisive: usize,
-    picked: usize,
+    won_by_the_first: usize,
+    /// Winners picked if, of teams with equal chances, the first is taken.
+    picked_in_order: usize,
+    /// The same if a lot is drawn among them.
+    picked_by_lot: f64,
     squared_errors: f64,
 }
 
@@ -23,8 +27,11 @@ impl Quality {
         (self.matches > 0).then(|| self.squared_errors / self.matches as f64)
     }
 
+    /// The order of teams may settle equal chances, unless it gives every winner away.
     pub(super) fn winners_picked(&self) -> Option<f64> {
-        (self.decisive > 0).then(|| self.picked as f64 / self.decisive as f64)
+        let is_telling = self.won_by_the_first == self.decisive;
+        let picked = if is_telling { self.picked_by_lot } else { self.picked_in_order as f64 };
+        (self.decisive > 0).then(|| picked / self.decisive as f64)
     }
 
     pub(super) fn in_words(&self) -> String {
@@ -39,7 +46,6 @@ impl Quality {
         format!("Scored {scored}: mean squared error {error:.5}{}.", picked.unwrap_or_default())
     }
 
-    /// Of teams with equal chances, the first is picked.
     fn score(&mut self, teams: &[Team], chances: &[f64]) {
         let best = teams.iter().map(|team| team.rank).min();
         let is_first = |team: &Team| Some(team.rank) == best;
@@ -50,9 +56,15 @@ impl Quality {
         self.squared_errors += errors.sum::<f64>() / 2.0;
         self.matches += 1;
         if winners == 1 {
-            let pick = teams.iter().zip(chances).min_by(|a, b| b.1.total_cmp(a.1));
+            let most = chances.iter().copied().fold(0.0, f64::max);
+            let favourites = teams.iter().zip(chances).filter(|(_, chance)| **chance == most);
+            let won = Vec::from_iter(favourites.map(|(team, _)| is_first(team)));
             self.decisive += 1;
-            self.picked += usize::from(pick.is_some_and(|(team, _)| is_first(team)));
+            self.won_by_the_first += usize::from(teams.first().is_some_and(is_first));
+            self.picked_in_order += usize::from(won.first() == Some(&true));
+            if won.contains(&true) {
+                self.picked_by_lot += 1.0 / won.len() as f64;
+            }
         }
     }
 }

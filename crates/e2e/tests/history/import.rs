@@ -52,6 +52,20 @@ async fn seeds_reach_a_running_server_by_either_way_and_a_repeat_changes_nothing
 
 #[tokio::test]
 #[ignore = "needs the built binaries"]
+async fn listing_the_winner_first_gives_no_prediction_away() {
+    let folder = tempfile::TempDir::new().unwrap();
+    for (results, picked) in [
+        ("winner,loser\na,b\nb,c\nc,a\nb,a\n", 0.5),
+        ("home,away,home_score,away_score\na,b,1,0\nb,c,1,0\nc,a,1,0\na,b,0,1\n", 0.75),
+    ] {
+        std::fs::write(folder.path().join("results.csv"), results).unwrap();
+        let (_, said) = ratings(folder.path(), "import results.csv --dry-run --k 0").await;
+        assert_eq!(said["winners_picked"], picked, "{said}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the built binaries"]
 async fn a_replay_scores_each_prediction_before_it_learns() {
     let folder = tempfile::TempDir::new().unwrap();
     let results = "date,home,away,home_score,away_score\n\
