@@ -31,7 +31,7 @@ impl Shared {
         shutdown: &CancellationToken,
     ) -> anyhow::Result<Arc<Self>> {
         let store = tenant.store();
-        let activity = Activity::start(store.shelf(), shutdown);
+        let activity = Activity::start(tenant.name(), store.shelf(), shutdown);
         let (registry, catalog) = tokio::try_join!(
             Registry::open(config, store, tenant.account(), &activity, shutdown),
             Catalog::open(config, store, shutdown)
@@ -71,7 +71,12 @@ impl Shared {
             }
         };
         anyhow::ensure!(may_be_pushed, "{key}: {mistake}");
-        tracing::warn!(key, mistake, "this cannot run until a module is pushed for it");
+        tracing::warn!(
+            tenant = self.tenant.name(),
+            key,
+            mistake,
+            "this cannot run until a module is pushed for it"
+        );
         Ok(())
     }
 }

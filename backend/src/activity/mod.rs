@@ -48,6 +48,7 @@ trait Note: Message + Default {
 }
 
 pub(crate) struct Activity {
+    tenant: String,
     shelf: Shelf,
     pending: Mutex<Pending>,
     has_news: Notify,
@@ -85,10 +86,10 @@ impl<'a> Ran<'a> {
 }
 
 impl Activity {
-    pub(crate) fn start(shelf: &Shelf, shutdown: &CancellationToken) -> Arc<Self> {
+    pub(crate) fn start(tenant: &str, shelf: &Shelf, shutdown: &CancellationToken) -> Arc<Self> {
         let (pending, has_news, repeats, flushing) = Default::default();
-        let activity =
-            Arc::new(Self { shelf: shelf.clone(), pending, has_news, repeats, flushing });
+        let (tenant, shelf) = (tenant.into(), shelf.clone());
+        let activity = Arc::new(Self { tenant, shelf, pending, has_news, repeats, flushing });
         let (flusher, shutdown) = (activity.clone(), shutdown.clone());
         tokio::spawn(async move {
             shutdown
@@ -112,7 +113,9 @@ impl Activity {
             }
         }
         if self.repeats.lock().is_news(module, ran_for, ran.logs, error.as_deref()) {
-            ran.logs.iter().for_each(|line| tracing::info!(module, ran_for, "{line}"));
+            ran.logs
+                .iter()
+                .for_each(|line| tracing::info!(tenant = self.tenant, module, ran_for, "{line}"));
             let output = ran.logs.iter().map(|line| (Kind::Output, line.as_str()));
             let lines = output.chain(error.as_deref().map(|error| (Kind::Failure, error)));
             self.log(entry, &Log::of(ran_for, ran.now, lines));
@@ -120,7 +123,7 @@ impl Activity {
     }
 
     pub(crate) fn event(&self, entry: &Entry, queue: &str, now: Time, text: String) {
-        tracing::info!(module = entry.label, "{text}");
+        tracing::info!(tenant = self.tenant, module = entry.label, "{text}");
         self.log(entry, &Log::of(queue, now, [(Kind::Event, text.as_str())].into_iter()));
     }
 

@@ -206,7 +206,8 @@ impl Queues {
             shadowing: old.map(|old| old.shadowing.clone()).unwrap_or_default(),
         };
         if old.is_some() {
-            tracing::info!(queue = name, function = queue.function_label(), "a queue has changed");
+            let (tenant, function) = (self.shared.tenant.name(), queue.function_label());
+            tracing::info!(tenant, queue = name, function, "a queue has changed");
         }
         Arc::new(queue)
     }

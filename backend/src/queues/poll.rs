@@ -79,6 +79,7 @@ impl Poll {
             mistake.map_or(error, |mistake| format!("{} {mistake}", queue.function_label()));
         if !error.is_empty() && error != *last_error {
             tracing::warn!(
+                tenant = queue.shared.tenant.name(),
                 queue = queue.name,
                 error,
                 "a round failed, and its tickets keep searching"

@@ -293,7 +293,7 @@ mod tests {
     async fn a_pushed_module_is_dropped_once_nothing_has_held_it_for_a_while() {
         let (config, shutdown) = (Config::default(), CancellationToken::new());
         let store = open_store(&config).unwrap();
-        let activity = Activity::start(store.shelf(), &shutdown);
+        let activity = Activity::start("default", store.shelf(), &shutdown);
         let account = Account::new("default", &store, None);
         let registry =
             Registry::open(&config, &store, &account, &activity, &shutdown).await.unwrap();
