@@ -55,10 +55,7 @@ fn cooling(player: &Text, left: Duration) -> Status {
 }
 
 pub(crate) fn stranger(player: &str) -> Invalid {
-    let problem = format!(
-        "{} is not on this ticket; name one of its players, or none for the whole party",
-        Invalid::quote(player)
-    );
+    let problem = format!("{} is not on this ticket; name one that is", Invalid::quote(player));
     Invalid::new("player", problem)
 }
 

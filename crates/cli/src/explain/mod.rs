@@ -67,7 +67,7 @@ fn waiting(ticket: &v1::TicketExplanation) -> anyhow::Result<Reply> {
     let queue = labelled(" in the queue", &ticket.queue);
     let company = match ticket.waiting_tickets {
         None | Some(0) => String::new(),
-        Some(1) => ", alone".into(),
+        Some(1) => ", with no other ticket".into(),
         Some(all) => format!(", with {}", counted(all as usize - 1, "other", "others")),
     };
     let heading = match ticket.state() {
