@@ -65,13 +65,16 @@ impl Deref for Backend {
     }
 }
 
+pub(crate) fn registry(line: Line) -> RegistryClient<Line> {
+    RegistryClient::new(line).max_decoding_message_size(REPLY_BYTES)
+}
+
 impl Backend {
     pub(crate) async fn call<T>(
         &self,
         call: impl AsyncFnOnce(&mut RegistryClient<Line>) -> Result<Response<T>, Status>,
     ) -> anyhow::Result<T> {
-        let client = |line| RegistryClient::new(line).max_decoding_message_size(REPLY_BYTES);
-        self.call_on(client, call).await
+        self.call_on(registry, call).await
     }
 
     /// Joins the pieces of a file.

@@ -9,12 +9,14 @@ use matchwright_service::{
     config::{Address, Sources, check_name},
     tls,
 };
+use tokio::time::{Instant, sleep};
 use tonic::{
     Code, Request, Response, Status,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
     transport::Channel,
 };
+use tonic_types::StatusExt;
 
 use crate::reply::Failed;
 
@@ -26,6 +28,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A call may wait minutes for a large module to compile, so pings tell whether anyone is there.
 const PING_INTERVAL: Duration = Duration::from_secs(10);
 const CALL_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+/// How long a read waits in all for its turn under a quota.
+const QUOTA_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -148,6 +152,29 @@ impl Connection {
     ) -> anyhow::Result<T> {
         let mut client = client(Line::new(self.channel.clone(), self.headers.clone()));
         call(&mut client).await.map(Response::into_inner).map_err(|status| self.explain(&status))
+    }
+
+    /// The same for a call that changes nothing, repeated when a quota says to try again shortly.
+    pub(crate) async fn read_on<C, T>(
+        &self,
+        client: impl FnOnce(Line) -> C,
+        call: impl AsyncFn(&mut C) -> Result<Response<T>, Status>,
+    ) -> anyhow::Result<T> {
+        let began = Instant::now();
+        self.call_on(client, async |client| {
+            loop {
+                let answer = call(client).await;
+                let refusal =
+                    answer.as_ref().err().filter(|it| it.code() == Code::ResourceExhausted);
+                match refusal.and_then(|it| it.get_details_retry_info()?.retry_delay) {
+                    Some(delay) if delay < QUOTA_PATIENCE.saturating_sub(began.elapsed()) => {
+                        sleep(delay).await
+                    }
+                    _ => return answer,
+                }
+            }
+        })
+        .await
     }
 
     pub(crate) fn explain(&self, status: &Status) -> anyhow::Error {

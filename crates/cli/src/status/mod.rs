@@ -9,7 +9,7 @@ use matchwright_service::json::{JsonCodec, Names};
 use serde_json::{Map, Value};
 
 use crate::{
-    backend::{Backend, Remote},
+    backend::{Backend, Remote, registry},
     reply::Reply,
 };
 
@@ -48,19 +48,24 @@ impl Status {
     async fn read(backend: &Backend, queue: Option<String>) -> anyhow::Result<Self> {
         let console = ConsoleClient::new;
         let request = v1::GetOverviewRequest {};
-        let overview = backend.call_on(console, async |it| it.get_overview(request).await).await?;
+        let overview = backend.read_on(console, async |it| it.get_overview(request).await).await?;
         let load = match queue.clone().map(|name| v1::GetQueueLoadRequest { name }) {
-            Some(request) => {
-                Some(backend.call_on(console, async |it| it.get_queue_load(request).await).await?)
-            }
+            Some(request) => Some(
+                backend
+                    .read_on(console, async |it| it.get_queue_load(request.clone()).await)
+                    .await?,
+            ),
             None => None,
         };
         let request = v1::ListRecentMatchesRequest { queue: queue.unwrap_or_default() };
         let (queues, matches, functions, usage) = tokio::try_join!(
-            backend.call(async |it| it.describe_queues(v1::DescribeQueuesRequest {}).await),
-            backend.call_on(console, async |it| it.list_recent_matches(request).await),
-            backend.call(async |it| it.list_functions(v1::ListFunctionsRequest {}).await),
-            backend.call_on(console, async |it| it.get_usage(v1::GetUsageRequest {}).await),
+            backend.read_on(registry, async |it| it
+                .describe_queues(v1::DescribeQueuesRequest {})
+                .await),
+            backend.read_on(console, async |it| it.list_recent_matches(request.clone()).await),
+            backend
+                .read_on(registry, async |it| it.list_functions(v1::ListFunctionsRequest {}).await),
+            backend.read_on(console, async |it| it.get_usage(v1::GetUsageRequest {}).await),
         )?;
         Ok(Self { overview, queues, load, matches, functions, usage })
     }

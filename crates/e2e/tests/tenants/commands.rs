@@ -61,6 +61,14 @@ async fn a_new_key_works_once_its_lines_are_pasted() {
 }
 
 #[tokio::test]
+async fn status_waits_out_a_rate_quota() {
+    let quota = "[tenants.red.quotas]\nrequests_per_second = 3";
+    let (site, desk) = (Site::undirected(Backing::Memory, quota).await, TempDir::new().unwrap());
+    let line = format!("{} status", as_holder(&site, &key("red", "deploy")));
+    assert!(ok(desk.path(), &line).await.contains("requests_per_second"));
+}
+
+#[tokio::test]
 async fn a_refused_key_gets_advice() {
     let (site, desk) = (Site::undirected(Backing::Memory, "").await, TempDir::new().unwrap());
     for (key, flags, advice) in [
