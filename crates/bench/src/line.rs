@@ -14,6 +14,8 @@ use crate::halt::Failure;
 
 /// How many to open to each server. Few, as a game's own backend would have.
 const CONNECTIONS: usize = 2;
+/// h2 closes a connection whose unread small replies outgrow this, and a saturated bench has many.
+const CONNECTION_WINDOW_BYTES: u32 = 64 << 20;
 pub(crate) const REPLY_BYTES: usize = 256 << 20;
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -53,7 +55,8 @@ impl Peer {
 
     /// One of the bench's own.
     pub(crate) fn local(name: &'static str, address: &str) -> anyhow::Result<Self> {
-        let endpoint = Endpoint::from_shared(format!("http://{address}"))?;
+        let endpoint = Endpoint::from_shared(format!("http://{address}"))?
+            .initial_connection_window_size(CONNECTION_WINDOW_BYTES);
         Ok(Self::new(std::array::from_fn(|_| endpoint.connect_lazy()), move |status| {
             Failure(format!("the {name} answered {:?}: {}", status.code(), status.message())).into()
         }))

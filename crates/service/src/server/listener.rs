@@ -18,12 +18,16 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use tonic::transport::{Channel, Endpoint};
 
+use super::leftovers::ReadToEnd;
 use crate::{config::TlsConfig, tls::Acceptor};
 
 /// Room for a launch's rush of connections. The kernel lowers it to its own limit.
 const BACKLOG: u32 = 8_192;
 /// A game's backend may watch all of its players' tickets over one connection.
 const STREAMS_PER_CONNECTION: u32 = 250_000;
+/// h2 closes a connection once its unread messages, at up to 256 bytes each, pass half of this.
+/// The default leaves room for a burst of only 2,000 calls.
+const CONNECTION_WINDOW_BYTES: u32 = 16 << 20;
 /// Above the 60 s after which load balancers drop an idle connection, so that they close first.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 /// Our own pings free the streams of a client that vanished. Clients may ping as they like.
@@ -147,7 +151,11 @@ async fn converse<F>(
     F: Future<Output = Response> + Send + 'static,
 {
     let service = TowerToHyperService::new(tower::service_fn(move |request: http::Request<_>| {
-        handle(request.map(Body::new)).map(Ok::<_, Infallible>)
+        let mut request = request.map(Body::new);
+        if request.version() == http::Version::HTTP_2 {
+            request = request.map(ReadToEnd::wrap);
+        }
+        handle(request).map(Ok::<_, Infallible>)
     }));
     let protocols = protocols();
     let mut connection = pin!(protocols.serve_connection(TokioIo::new(stream), service));
@@ -171,6 +179,7 @@ fn protocols() -> auto::Builder<TokioExecutor> {
         .timer(TokioTimer::new())
         .keep_alive_interval(PING_INTERVAL)
         .max_concurrent_streams(STREAMS_PER_CONNECTION)
+        .initial_connection_window_size(CONNECTION_WINDOW_BYTES)
         // With the defaults, a client that cancels many calls at once is cut off as an attacker.
         .max_pending_accept_reset_streams(16_384)
         .max_local_error_reset_streams(None);

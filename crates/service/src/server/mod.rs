@@ -5,6 +5,7 @@ mod drain;
 mod health;
 mod instances;
 pub(crate) mod intake;
+mod leftovers;
 pub(crate) mod listener;
 mod reply;
 mod services;
