@@ -3,6 +3,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use matchwright_service::{ConfigArgs, Tenants};
 
+/// glibc's allocator took a fifth of a busy frontend's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Takes tickets from games, and tells them where to play.
 ///
 /// Serves Open Match's FrontendService and Matchwright's own, by default on ports 50504 (gRPC)
