@@ -31,7 +31,8 @@ async fn matching_goes_on_while_the_database_is_down_and_nothing_is_lost() {
     let settings = [&RATED[..], &[&url, strict]].concat();
     let fleet = Fleet::start(&settings).await;
     let (game, _director) = (&fleet.clients, fleet.director());
-    assert_eq!(Duel::play(game, ["ann", "bob"]).await.report(game).await.0, 200);
+    let earlier = Duel::play(game, ["ann", "bob"]).await;
+    assert_eq!(earlier.report(game).await.0, 200);
 
     database.stop();
     let started_meanwhile = another_frontend(&fleet, &settings);
@@ -56,7 +57,10 @@ async fn matching_goes_on_while_the_database_is_down_and_nothing_is_lost() {
     let (here, there) = tokio::join!(report(game), report(&other));
     assert_eq!((here.0, &here), (200, &there));
     assert_eq!(standing(&other, "ann").await.1, 2);
-    assert!(trail(&other, &duel.tickets[1], "MATCHED").await.starts_with("QUEUED PROPOSED"));
+    // Only the first frontend saw the earlier duel, and the other may write the later one sooner.
+    for ticket in [&earlier.tickets[1], &duel.tickets[1]] {
+        assert!(trail(&other, ticket, "MATCHED").await.starts_with("QUEUED PROPOSED"));
+    }
     assert_eq!(matched(&other).await, 4);
 }
 
