@@ -138,11 +138,6 @@ impl Rule {
         RULES
     }
 
-    /// As in `openmatch.FrontendService`.
-    pub fn service(&self) -> &'static str {
-        self.path.split('/').nth(1).unwrap_or_default()
-    }
-
     /// As in `GetTicket`.
     pub fn method(&self) -> &'static str {
         self.path.rsplit('/').next().unwrap_or_default()
