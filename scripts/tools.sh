@@ -45,6 +45,17 @@ need_programs() {
     return 1
 }
 
+# redis-benchmark has no package of its own: it comes with the server.
+need_redis() {
+    need_programs redis-server || return
+    have redis-benchmark && return
+    [[ -x $tools/redis-server/bin/redis-benchmark ]] || from_conda_forge redis-server || {
+        echo "Missing: redis-benchmark. Install Redis's tools with your package manager." >&2
+        return 1
+    }
+    ln -sf ../redis-server/bin/redis-benchmark "$tools/bin/redis-benchmark"
+}
+
 # The tests find PostgreSQL by its initdb, on PATH or where Debian puts it. Debian's comes first,
 # because under root it runs as another user, who may not be able to read this folder.
 need_postgresql() {

@@ -174,7 +174,7 @@ async fn it_starts_the_separate_binaries_and_counts_their_cpu() {
     assert!(reports[0]["runs"][0]["latency_ms"]["result"]["count"].as_u64() > Some(0));
     assert_eq!(reports[1]["servers"]["kind"], "separate");
     if cfg!(target_os = "linux") {
-        assert!(reports[1]["set_cpu_us"].as_f64() > Some(0.0));
+        assert!(reports[1]["set_cpu_us"].as_f64() > Some(0.0), "{}", reports[1]["notes"]);
         for name in ["redis", "frontend", "backend", "director"] {
             let cost = &reports[1]["runs"][0]["cost"]["processes"][name];
             assert!(cost["peak_mib"].as_f64() > Some(1.0), "{name}: {cost}");
