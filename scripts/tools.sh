@@ -33,6 +33,54 @@ from_apt() {
         DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet=2 --no-install-recommends "$1" >&2
 }
 
+# unpack_debian PACKAGE PATH...: those programs of a package, with the libraries that this machine
+# lacks. It is only unpacked, since installing it would start a server.
+unpack_debian() {
+    local package=$1 root=$tools/$1 path
+    shift
+    have apt-get || return 1
+    echo "Unpacking Debian's $package into $tools" >&2
+    rm -rf "$root" && mkdir "$root"
+    (
+        cd "$root" || exit
+        download() {
+            apt-get install --simulate --no-install-recommends "$package" |
+                awk '$1 == "Inst" && $2 ~ /^lib/ { print $2 }' |
+                xargs apt-get download --quiet=2 "$package"
+        }
+        download || { ((EUID == 0)) && apt-get update --quiet=2 && download; } || exit
+        printf '%s\n' ./*.deb | xargs -I{} dpkg-deb --extract {} .
+    ) >&2 || return 1
+    local libraries=$root/usr/lib/$HOSTTYPE-linux-gnu
+    for path; do
+        rm -f "$tools/bin/${path##*/}"
+        printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' "$libraries" "$root/$path" \
+            >"$tools/bin/${path##*/}"
+        chmod +x "$tools/bin/${path##*/}"
+    done
+}
+
+need_nginx() {
+    have nginx || unpack_debian nginx usr/sbin/nginx || from_conda_forge nginx || {
+        echo "Missing: nginx. Install it with your package manager." >&2
+        return 1
+    }
+}
+
+need_valkey() {
+    have valkey-server || from_conda_forge valkey-server || {
+        echo "Missing: valkey-server. Install it, or install micromamba to have it fetched." >&2
+        return 1
+    }
+}
+
+need_pgbouncer() {
+    have pgbouncer || unpack_debian pgbouncer usr/sbin/pgbouncer || {
+        echo "Missing: pgbouncer. Install it with your package manager." >&2
+        return 1
+    }
+}
+
 # need_programs NAME...: each is the name of both a program and its package.
 need_programs() {
     local program missing=()
