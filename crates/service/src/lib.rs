@@ -6,6 +6,7 @@ pub mod audit;
 pub mod auth;
 pub mod catalog;
 pub mod config;
+pub mod data_folder;
 mod gateway;
 pub mod json;
 mod logs;

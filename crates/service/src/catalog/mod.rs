@@ -12,7 +12,7 @@ use std::{
 };
 
 pub use followed::Followed;
-use matchwright_store::{ShelfTable, Store};
+use matchwright_store::{Error, ShelfTable, Store};
 pub use record::{QueueRecord, QueueVersion};
 pub use stored::{from_stored, to_stored};
 
@@ -52,14 +52,19 @@ impl Catalog {
         })
     }
 
-    /// A queue that was applied a moment ago through another process is found too.
-    pub async fn queue(&self, name: &str) -> Option<Arc<QueueConfig>> {
+    /// A queue that was applied a moment ago through another process is found too. Only the store
+    /// can say that there is none, so while that is away this fails.
+    pub async fn find(&self, name: &str) -> Result<Option<Arc<QueueConfig>>, Error> {
         if let Some(queue) = self.known(name).filter(|_| self.applied.is_known()) {
-            return Some(queue);
+            return Ok(Some(queue));
         }
-        // If the store is away, the caller's next step says so.
-        _ = self.applied.refresh().await;
-        self.known(name)
+        self.applied.refresh().await?;
+        Ok(self.known(name))
+    }
+
+    /// As [`Self::find`], or else as this process last knew it. For what can do without the queue.
+    pub async fn queue(&self, name: &str) -> Option<Arc<QueueConfig>> {
+        self.find(name).await.unwrap_or_else(|_| self.known(name))
     }
 
     /// Every queue, by name.

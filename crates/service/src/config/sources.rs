@@ -15,6 +15,7 @@ use super::{
 use crate::text::nearest;
 
 const ENV_PREFIX: &str = "MATCHWRIGHT_";
+const DEFAULT_DATA_DIR: &str = "matchwright-data";
 
 /// More parts than any key needs. It bounds the depth of the tree.
 const MAX_KEY_PARTS: usize = 32;
@@ -27,7 +28,7 @@ pub struct ConfigArgs {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
-    /// Keep state in this Redis, as in redis://127.0.0.1:6379 [default: in memory]
+    /// Keep state in this Redis, as in redis://127.0.0.1:6379 [default for serve: in the data folder]
     #[arg(long, value_name = "URL")]
     redis: Option<String>,
 
@@ -35,8 +36,8 @@ pub struct ConfigArgs {
     #[arg(long, value_name = "IP")]
     listen: Option<String>,
 
-    /// A folder for what outlives the process: compiled modules, history and, without Redis, pushed
-    /// functions and applied queues
+    /// The folder for whatever neither Redis nor PostgreSQL holds; --set data_dir=none keeps
+    /// nothing [default for serve: matchwright-data]
     #[arg(long, value_name = "DIR")]
     data_dir: Option<String>,
 
@@ -159,6 +160,16 @@ impl Sources {
         if let Some(text) = text {
             let node = Node { value: Value::Text(text.into()), origin: Origin::Flag(flag) };
             self = self.lay(node.under(key.split('.')));
+        }
+        self
+    }
+
+    /// Makes `./matchwright-data` the data folder, unless a layer so far has set `data_dir`.
+    #[must_use]
+    pub fn or_default_data_dir(mut self) -> Self {
+        if self.peek("data_dir").is_none() {
+            let folder = Node::typed(DEFAULT_DATA_DIR, &Origin::Default);
+            self.root.overlay(folder.under(["data_dir"].into_iter()));
         }
         self
     }
