@@ -7,6 +7,7 @@ use matchwright_model::{Invalid, Time};
 use super::{
     Column, PastResult,
     columns::{Form, plain},
+    extras,
     table::Table,
 };
 use crate::{
@@ -28,6 +29,7 @@ pub(super) fn read(
     form: Form,
     notes: &mut Vec<String>,
 ) -> Result<Vec<PastResult>, ReadError> {
+    table.check_no_more_sides()?;
     let dates = table.dates()?;
     let found = if form == Form::Ranks {
         by_player(table, &dates, notes)?
@@ -42,6 +44,10 @@ pub(super) fn read(
         check_players(row, result)?;
     }
     let mut results = Vec::from_iter(found.into_iter().map(|(_, result)| result));
+    let ids = results.iter().flat_map(|result| &result.teams).flat_map(|team| &team.1);
+    notes.extend(extras::joiner(ids).map(|sign| {
+        format!("every id has {sign:?} in it, and counts as one player; write a team as ann|bob")
+    }));
     if !results.is_sorted_by_key(|result| result.time) {
         notes.push("the rows are not in order of date, so they were sorted".into());
         // In a file that runs backwards, so do the matches of each day.

@@ -2,9 +2,10 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
+use jiff::civil::DateTime;
 use matchwright_model::{Invalid, Time, limits};
 
-use super::{Column, columns::plain};
+use super::{Column, columns::plain, extras};
 use crate::{
     ReadError,
     sheet::{
@@ -16,8 +17,14 @@ use crate::{
 
 const DATE_FORMS: &str = "write dates as 2030-01-31, with or without a time of day";
 
-/// The years 1973 to 5138 as Unix seconds. No other way of writing a date as a number gets here.
+/// The years 1973 to 5138 as Unix seconds.
 const UNIX_SECONDS: std::ops::Range<f64> = 1e8..1e11;
+
+/// Of a date without separators. As Unix milliseconds, its digits would be of 1975 or 1976.
+const YEARS: RangeInclusive<i16> = 1800..=2199;
+
+const PLAYERS: [Column; 5] =
+    [Column::Player, Column::First, Column::Second, Column::Winner, Column::Loser];
 
 /// Columns whose numbers are spelt alike.
 const NUMERIC: [Column; 3] = [Column::Rating, Column::Rd, Column::Volatility];
@@ -50,10 +57,31 @@ impl<'a> Table<'a> {
             notes.push(format!("these columns were not read: {}", unread.join(", ")));
         }
         let table = Self { sheet, places };
-        let players =
-            [Column::Player, Column::First, Column::Second, Column::Winner, Column::Loser];
-        notes.extend(lookalikes::note(sheet, &table.places_of(&players)));
+        notes.extend(lookalikes::note(sheet, &table.places_of(&PLAYERS)));
         Ok(table)
+    }
+
+    /// Refuses unread columns that hold further players of a match.
+    pub(super) fn check_no_more_sides(&self) -> Result<(), ReadError> {
+        let header = &self.sheet.header;
+        let name = |place| header.cell(place).text().into_owned();
+        let sides = Vec::from_iter(self.places_of(&PLAYERS).into_iter().map(name));
+        let extra = (0..header.cells().len()).filter(|place| {
+            !self.places.values().any(|read| read == place)
+                && extras::names_another_side(&name(*place), &sides)
+                && self.sheet.column(*place).any(|(_, cell)| !cell.is_empty())
+        });
+        let extra = Vec::from_iter(extra.map(|place| Invalid::quote(&name(place))));
+        if extra.is_empty() {
+            return Ok(());
+        }
+        Err(ReadError::new(format!(
+            "row {}: more players seem to be in {}, and nothing says who played with whom; write \
+             each team in one cell, as ann|bob, or give each player a row under \
+             match,team,player,rank. If they are not players, remove those columns",
+            header.number,
+            extra.join(", ")
+        )))
     }
 
     fn places_of(&self, columns: &[Column]) -> Vec<usize> {
@@ -158,12 +186,25 @@ impl<'a> Table<'a> {
             }
             return times::read(self.sheet, place, DATE_FORMS, Order::Absolute);
         }
-        let unix_time = |(row, cell): (&'a Row, &Cell)| {
-            let number: f64 = cell.text().parse().unwrap_or(f64::NAN);
-            let seconds = [number, number / 1e3].into_iter().find(|it| UNIX_SECONDS.contains(it));
-            let time = || seconds.map(times::from_seconds).ok_or_else(|| not_a_date(row));
-            (!cell.is_empty()).then(time).transpose()
+        let number = |cell: &Cell| cell.text().parse().unwrap_or(f64::NAN);
+        let read = if run_together(number(first)).is_some() { run_together } else { unix_time };
+        let time = |(row, cell): (&'a Row, &Cell)| {
+            (!cell.is_empty())
+                .then(|| read(number(cell)).ok_or_else(|| not_a_date(row)))
+                .transpose()
         };
-        self.sheet.column(place).map(unix_time).collect()
+        self.sheet.column(place).map(time).collect()
     }
+}
+
+/// In seconds or milliseconds.
+fn unix_time(number: f64) -> Option<Time> {
+    [number, number / 1e3].into_iter().find(|it| UNIX_SECONDS.contains(it)).map(times::from_seconds)
+}
+
+/// As 20300131, 203001311745 or 20300131174500.
+fn run_together(number: f64) -> Option<Time> {
+    let digits = Some(number.to_string()).filter(|digits| [8, 12, 14].contains(&digits.len()))?;
+    let date = DateTime::strptime("%Y%m%d%H%M%S", format!("{digits:0<14}")).ok()?;
+    times::in_utc(date).filter(|_| YEARS.contains(&date.year()))
 }

@@ -64,11 +64,47 @@ fn every_form_of_results_gives_the_same_matches() {
 }
 
 #[test]
+fn columns_of_further_players_are_never_passed_over() {
+    for (header, row, extra) in [
+        (
+            "Player1,Player2,Player3,Player4,Score1,Score2",
+            "a,b,c,d,10,4",
+            r#""Player3", "Player4""#,
+        ),
+        ("Player A,Player B,Player C,Winner", "a,b,c,a", r#""Player C""#),
+        ("team1,team2,team3,score1,score2,score3", "a,b,c,1,2,3", r#""team3""#),
+        ("player1,player1b,player2,player2b,result", "a,b,c,d,1-0", r#""player1b", "player2b""#),
+        ("winner_id,winner2_id,loser_id,loser2_id", "a,b,c,d", r#""winner2_id", "loser2_id""#),
+        ("winner,winner_partner,loser", "a,b,c", r#""winner_partner""#),
+        ("player1,player2,opponent1,opponent2,result", "a,b,c,d,w", r#""opponent1", "opponent2""#),
+        ("match,player,teammate,rank", "m,a,b,1\nm,c,d,2", r#""teammate""#),
+    ] {
+        let refusal = read(&format!("{header}\n{row}")).unwrap_err().to_string();
+        assert!(
+            refusal.contains(&format!("in {extra}, ")) && refusal.contains("ann|bob"),
+            "{refusal}"
+        );
+    }
+    for text in [
+        "player1,player1_name,player1_elo,team1,player2,team2,result\na,Ann,900,x,b,y,1-0",
+        "winner_id,winner_name,winner_age,loser_id,opponent_rank\na,Ann,20,b,3",
+        "player1,player2,player3,player4,score1,score2\na,b,,,10,4",
+    ] {
+        assert_eq!(results(read(text)), ["a:1 b:2"], "{text}");
+    }
+    let slashed = read("winner,loser\na/b,c/d").unwrap();
+    assert!(slashed.notes[0].contains("write a team as ann|bob"), "{:?}", slashed.notes);
+}
+
+#[test]
 fn matches_are_put_in_order_of_date() {
     for dates in [
         ["1872-11-30", "2001-02-03", "2001-02-03"],
         ["30/11/1972", "03/02/2001", "03/02/2001"],
         ["Nov 30, 1972", "Feb 3, 2001", "Feb 3, 2001"],
+        ["18721130", "20010203", "20010203.0"],
+        ["19721130235959", "200102030000", "20010203000000"],
+        ["19721130 23:59", "20010203 00:00:00", "20010203T000000"],
         ["191000000", "981158400000", "981158400"],
     ] {
         let [early, late, also_late] = dates;
@@ -103,6 +139,10 @@ fn a_mistake_is_named_by_row_and_column() {
         ("player,rating\na\tb,1", r#"row 2, column "player": "a\tb" has a line break"#),
         ("winner,loser\nann,ann", r#"row 2: its match has "ann" twice"#),
         ("date,winner,loser\n01/02/2024,a,b", r#"row 2, column "date": "01/02/2024" could have"#),
+        (
+            "date,winner,loser\n20240102,a,b\n20241301,c,d",
+            r#"row 3, column "date": "20241301" is not"#,
+        ),
         ("date,winner,loser\n45000,a,b", r#"row 2, column "date": "45000" is not a date"#),
         ("date,winner,loser\n2024-01-02,a,b\n,c,d", r#"row 3, column "date": is empty"#),
         ("home,away,home_score,away_score\na,b,1,", r#"row 2, column "away_score": is empty"#),

@@ -8,7 +8,7 @@ use matchwright_model::{Invalid, Time};
 use super::{Cell, Row, Sheet, numbers};
 use crate::ReadError;
 
-const YEAR_FIRST: [&str; 3] = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"];
+const YEAR_FIRST: [&str; 4] = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d"];
 const NAMED_MONTH: [&str; 7] =
     ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y"];
 const DAY_FIRST: [&str; 5] = ["%d.%m.%Y", "%d.%m.%y", "%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y"];
@@ -151,6 +151,6 @@ pub(crate) fn time_of_day(text: &str) -> Option<f64> {
         .then(|| f64::from(hours) * 3_600.0 + f64::from(minutes) * 60.0 + seconds)
 }
 
-fn in_utc(date: DateTime) -> Option<Time> {
+pub(crate) fn in_utc(date: DateTime) -> Option<Time> {
     Offset::UTC.to_timestamp(date).ok().map(|instant| Time::from_micros(instant.as_microsecond()))
 }

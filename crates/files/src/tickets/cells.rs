@@ -25,7 +25,7 @@ pub(super) fn holds_numbers(sheet: &Sheet, column: &Column, notes: &mut Vec<Stri
     match &column.role {
         Role::Joined
         | Role::Ping { .. }
-        | Role::Attribute { shape: Shape::MapEntry { .. }, .. } => return true,
+        | Role::Attribute { shape: Shape::MapEntry { .. } | Shape::Number, .. } => return true,
         Role::Attribute { name, shape: Shape::Plain }
             if ALWAYS_NUMBERS.contains(&name.as_str()) =>
         {

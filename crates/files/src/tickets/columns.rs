@@ -1,5 +1,7 @@
 //! What a table's header says that each column is.
 
+use std::collections::HashSet;
+
 use matchwright_model::Invalid;
 
 use crate::{
@@ -27,6 +29,8 @@ pub(super) enum Shape {
     List,
     /// `NAME.KEY`
     MapEntry { key: String },
+    /// `NAME.KEY` beside a column `NAME`, as `rating.tank` is beside `rating`.
+    Number,
 }
 
 pub(super) struct Column {
@@ -39,6 +43,11 @@ pub(super) struct Column {
 
 pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Vec<Column>, ReadError> {
     let mut columns: Vec<Column> = Vec::new();
+    let plain_names = sheet.header.cells().iter().filter_map(|cell| match role_of(&cell.text()) {
+        Ok((Role::Attribute { name, shape: Shape::Plain }, _)) => Some(name),
+        _ => None,
+    });
+    let plain_names = HashSet::<_>::from_iter(plain_names);
     for place in 0..sheet.width().max(sheet.header.cells().len()) {
         let header = sheet.header.cell(place);
         if header.is_empty() {
@@ -52,6 +61,16 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Vec<Column>
             (Role::Id, None)
         } else {
             role_of(&header.text()).map_err(refuse)?
+        };
+        let (role, spelling) = match role {
+            Role::Attribute { name, shape: Shape::MapEntry { key } }
+                if plain_names.contains(&name) =>
+            {
+                let (name, spelt) = (format!("{name}.{key}"), header.text().into_owned());
+                let spelling = Some(spelt).filter(|spelt| *spelt != name);
+                (Role::Attribute { name, shape: Shape::Number }, spelling)
+            }
+            role => (role, spelling),
         };
         if let Some(twin) = columns.iter().find(|earlier| clash(&earlier.role, &role)) {
             let twin = column_letters(twin.place);

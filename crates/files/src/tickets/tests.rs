@@ -43,6 +43,14 @@ fn first_attributes(text: &str) -> Value {
     seen(text)[0][3][0][1].clone()
 }
 
+#[test]
+fn a_dotted_column_beside_its_plain_one_is_a_number_of_its_own() {
+    assert_eq!(
+        first_attributes("id,Rating.Tank,rating,maps.dust\na,1600,1500,2"),
+        json!({"rating": 1500, "rating.tank": 1600, "maps": {"dust": 2}})
+    );
+}
+
 fn with_times(first: &str, second: &str) -> String {
     CLEAN.replace(",0,", &format!(",\"{first}\",")).replace(",5,", &format!(",\"{second}\","))
 }
