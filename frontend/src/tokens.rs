@@ -120,9 +120,13 @@ impl Voice {
         Ok(())
     }
 
-    /// The ticket without the private data of the party's other players.
+    /// The ticket with nothing of the party's other players but their ids.
     pub(crate) fn censor(&self, mut ticket: v1::Ticket) -> v1::Ticket {
-        if let (Some(own), Some(assignment)) = (&self.0, &mut ticket.assignment) {
+        let Some(own) = &self.0 else { return ticket };
+        for other in ticket.players.iter_mut().filter(|player| player.id != *own) {
+            *other = v1::Player { id: std::mem::take(&mut other.id), ..Default::default() };
+        }
+        if let Some(assignment) = &mut ticket.assignment {
             assignment.private.retain(|player, _| player == own);
         }
         ticket

@@ -139,7 +139,8 @@ pub(crate) fn native_match(stored: MatchRecord, reader: Reader<'_>) -> Result<v1
 
 /// A match as its players may see it: without one another's ratings and pings.
 pub(crate) fn roster(stored: MatchRecord, reader: Reader<'_>) -> Result<v1::Match, Status> {
-    let mut shown = v1::Match { score: None, explanation: None, ..native_match(stored, reader)? };
+    let whole = native_match(stored, reader)?;
+    let mut shown = v1::Match { score: None, explanation: None, rating: None, ..whole };
     for seat in shown.teams.iter_mut().flat_map(|team| &mut team.players) {
         (seat.attributes, seat.rtt_ms, seat.wait_seconds) = Default::default();
     }

@@ -246,6 +246,7 @@ mod tests {
             create_time: Time::from_micros(sequence as i64 / 3),
             attributes: numbers.into_iter().chain(texts).collect(),
             tags: some(random, |_, name| name).into(),
+            ..Fields::default()
         }
     }
 
@@ -267,7 +268,7 @@ mod tests {
             }),
             equals: some(random, |random, name| (name, text(random))),
             tags: some(random, |_, name| name),
-            name: String::new(),
+            ..Pool::default()
         }
     }
 

@@ -40,6 +40,12 @@ impl Queue {
             }
             return Ok(());
         }
+        if self.lacks_ratings_of(ticket) {
+            let text = "It names another queue, and was created before this one had its ladder, \
+                        so its ratings there are unknown; any edit of the ticket reads them.";
+            told.findings.push(finding(Cause::Filtered, text.into()));
+            return Ok(());
+        }
         told.findings.extend(self.standstill().await?);
         match self.ask(ticket, told).await {
             Ok(found) => told.findings.push(found),
@@ -159,6 +165,11 @@ fn unmet(pool: &Pool, fields: &Fields) -> Vec<String> {
     };
     let ranges = pool.ranges.iter().filter(|range| !holds(range));
     let tags = pool.tags.iter().filter(|tag| !fields.has_tag(tag));
+    let foreign = (pool.native_only && !fields.is_native).then(|| {
+        "it came through Open Match, whose tickets a stock queue takes only once it has a setting \
+         of yours, such as its function"
+            .to_owned()
+    });
     equals
         .map(|(name, value)| format!("{} must be {}, and {}", quote(name), quote(value), own(name)))
         .chain(
@@ -167,6 +178,7 @@ fn unmet(pool: &Pool, fields: &Fields) -> Vec<String> {
             }),
         )
         .chain(tags.map(|tag| format!("it lacks the tag {}", quote(tag))))
+        .chain(foreign)
         .collect()
 }
 

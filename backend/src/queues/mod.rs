@@ -3,9 +3,11 @@
 mod backfills;
 mod explain;
 mod facts;
+mod guests;
 mod plan;
 mod poll;
 mod round;
+mod rows;
 mod shadow;
 mod waits;
 
@@ -18,7 +20,7 @@ use std::{
 use matchwright_model::Invalid;
 use matchwright_proto::v1;
 use matchwright_service::{
-    CancellationToken,
+    CancellationToken, OrStatus,
     config::{DirectorKind, QueueConfig},
     telemetry,
 };
@@ -95,8 +97,7 @@ impl Queues {
     ) -> Result<Vec<Arc<Queue>>, Status> {
         let is_known = self.shared.catalog.applied().is_known() && self.shared.registry.is_known();
         if !is_known || names.iter().any(|name| self.get(name).is_none()) {
-            // If the store is away, the caller's next step says so.
-            _ = self.refresh().await;
+            self.refresh().await.or_status()?;
         }
         let advice = "ListQueues gives their names";
         let mut found = BTreeMap::new();

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use matchwright_model::Id;
+use matchwright_model::{Id, rate_seats_by_role};
 use matchwright_proto::v1::{self, poll_response::Event};
 use matchwright_service::{OrStatus, telemetry::Span};
 use matchwright_store::{Error, Lease, NewMatch};
@@ -149,8 +149,10 @@ impl Poll {
         let mut made = v1::Match {
             id: offered.match_id.clone(),
             function: queue.function_label(),
+            rating: Some(queue.config.match_rating()),
             ..proposal.to_match()
         };
+        rate_seats_by_role(&mut made, queue.config.rating_attribute());
         if joins.is_some() {
             // The open seats are for players.
             made.teams.iter_mut().for_each(|team| team.players.retain(|seat| !seat.bot));

@@ -79,10 +79,11 @@ impl Queue {
     }
 
     pub(super) async fn select(&self) -> Result<Selection, RoundError> {
-        self.shared.index.select(&self.config.pools).await.map_err(|error| match error {
-            SelectError::Store(error) => RoundError::Store(error),
-            error => RoundError::Other(error.to_string()),
-        })
+        match self.shared.index.select(&self.config.pools).await {
+            Ok(selection) => Ok(self.rate_guests(selection).await),
+            Err(SelectError::Store(error)) => Err(RoundError::Store(error)),
+            Err(error) => Err(RoundError::Other(error.to_string())),
+        }
     }
 
     pub(super) async fn input(&self, mut selection: Selection) -> Result<Input, RoundError> {

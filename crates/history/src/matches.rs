@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use matchwright_proto::v1;
-use matchwright_service::config::QueueConfig;
+use matchwright_service::config::{QueueConfig, RatingConfig};
 use prost::Message;
 use serde_json::json;
 
@@ -23,16 +23,20 @@ pub struct PlayedMatch {
     pub(crate) game: v1::Match,
     /// `None` for a queue that no longer exists.
     pub(crate) queue: Option<Arc<QueueConfig>>,
+    pub(crate) rating: Option<RatingConfig>,
 }
 
 impl PlayedMatch {
     /// History keeps no assignment, which may hold secrets.
     pub fn new(game: v1::Match, queue: Option<Arc<QueueConfig>>) -> Self {
-        Self { game: v1::Match { assignment: None, ..game }, queue }
+        let rating = RatingConfig::of_match(&game, queue.as_deref());
+        Self { game: v1::Match { assignment: None, ..game }, queue, rating }
     }
 
     pub(crate) fn rating_attribute(&self) -> &str {
-        self.queue.as_deref().map_or("rating", QueueConfig::rating_attribute)
+        let carried = self.game.rating.as_ref().map(|rating| rating.attribute.as_str());
+        let of_queue = self.queue.as_deref().map_or("rating", QueueConfig::rating_attribute);
+        carried.filter(|name| !name.is_empty()).unwrap_or(of_queue)
     }
 
     pub(crate) fn players(&self) -> impl Iterator<Item = &str> {

@@ -29,9 +29,12 @@ pub(crate) struct Favourite {
 
 /// How the match is rated, if it is. It takes people on two sides, so that nobody farms bots.
 pub(crate) fn rated_by(played: &PlayedMatch) -> Option<&RatingConfig> {
-    let has_people = |team: &&v1::Team| team.players.iter().any(|seat| !seat.bot);
-    let contested = played.game.teams.iter().filter(has_people).count() > 1;
-    played.queue.as_ref()?.rating.as_ref().filter(|_| contested)
+    let contested = played.game.teams.iter().filter(|team| has_people(team)).count() > 1;
+    played.rating.as_ref().filter(|_| contested)
+}
+
+fn has_people(team: &v1::Team) -> bool {
+    team.players.iter().any(|seat| !seat.bot)
 }
 
 /// Where a seat's rating is kept. Bots and erased players have none.
@@ -39,7 +42,8 @@ pub(crate) fn key(config: &RatingConfig, seat: &v1::Seat) -> Option<Key> {
     roster::is_named(seat).then(|| (seat.id.clone(), config.ladder_for(roster::role(seat))))
 }
 
-/// `None` when no player has a rating. A seat without one counts as the players' mean.
+/// `None` when no player has a rating. A seat without one counts as the players' mean. A team of
+/// bots alone takes no part: it has no seats here, and comes last.
 pub(crate) fn teams(
     played: &PlayedMatch,
     ranks: &[u32],
@@ -57,12 +61,15 @@ pub(crate) fn teams(
     let players = roster::seats(&played.game).filter(|(_, seat)| !seat.bot);
     let mean = roster::mean(players.filter_map(|(_, seat)| Some(known(seat)?.rating)))?;
 
-    let mut teams = Vec::from_iter(ranks.iter().map(|&rank| Team::new(rank, [])));
+    let plays = Vec::from_iter(played.game.teams.iter().map(has_people));
+    let ranks = ranks.iter().zip(&plays).map(|(&rank, &plays)| if plays { rank } else { u32::MAX });
+    let mut teams = Vec::from_iter(ranks.map(|rank| Team::new(rank, [])));
     for ((team, seat), &(participation, performance, left)) in
         roster::seats(&played.game).zip(parts)
     {
         let rating = known(seat).unwrap_or_else(|| settled(mean));
-        teams[team].seats.push(Seat { rating, participation, performance, left });
+        let seat = Seat { rating, participation, performance, left, joined_late: seat.joined_late };
+        teams[team].seats.extend(plays[team].then_some(seat));
     }
     Some(teams)
 }

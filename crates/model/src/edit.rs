@@ -5,7 +5,11 @@ use matchwright_proto::{openmatch, v1};
 use prost_types::{Any, Struct, value::Kind};
 
 use crate::{
-    Attributes, Invalid, PARTY_EXTENSION, QUEUE_ARGUMENT, limits, party, ticket::checked_body,
+    Attributes, Invalid, PARTY_EXTENSION, PartyRatings, QUEUE_ARGUMENT, RatingScheme,
+    annex::Annex,
+    ladders::listed,
+    limits, party,
+    ticket::{checked_body, decode_body},
 };
 
 /// A ticket's body while the native API writes or edits it. Error paths are the request's.
@@ -13,16 +17,18 @@ pub(crate) struct Draft {
     ticket: openmatch::Ticket,
     /// `None` for an Open Match ticket without one.
     party: Option<v1::Party>,
+    annex: Annex,
 }
 
 impl Draft {
     pub(crate) fn new(ticket: openmatch::Ticket, party: Option<v1::Party>) -> Self {
-        Self { ticket, party }
+        Self { ticket, party, annex: Annex::default() }
     }
 
-    pub(crate) fn of(ticket: openmatch::Ticket) -> Self {
+    pub(crate) fn of(body: &[u8]) -> Result<Self, Invalid> {
+        let (ticket, annex): (openmatch::Ticket, _) = (decode_body(body)?, decode_body(body)?);
         let party = ticket.extensions.get(PARTY_EXTENSION).and_then(crate::unpack::<v1::Party>);
-        Self { ticket, party: party.and_then(Result::ok) }
+        Ok(Self { ticket, party: party.and_then(Result::ok), annex })
     }
 
     pub(crate) fn players(&mut self) -> &mut [v1::Player] {
@@ -110,6 +116,32 @@ impl Draft {
         Ok(())
     }
 
+    pub(crate) fn add_ratings(&mut self, ladders: Vec<(String, PartyRatings)>) {
+        self.annex.ladders.extend(ladders);
+    }
+
+    /// Puts the stored ratings in place of any others. `None` if it lacks one of the ladders.
+    pub(crate) fn rate_by(&mut self, scheme: &RatingScheme<'_>) -> Option<()> {
+        let (party, fields) = (self.party.as_mut()?, self.ticket.search_fields.as_mut()?);
+        let name = scheme.role_attribute;
+        let shared_roles = (fields.string_args.get(name).map(|role| vec![role.clone()]))
+            .or_else(|| fields.double_args.get(name).map(|role| vec![role.to_string()]))
+            .unwrap_or_else(|| {
+                listed(party.attributes.as_ref().and_then(|it| it.fields.get(name)))
+            });
+        // A function may read the whole ticket's rating in place of its players'.
+        for name in scheme.attributes() {
+            fields.double_args.remove(&name);
+            fields.string_args.remove(&name);
+            let own = party.players.iter_mut().map(|player| &mut player.attributes);
+            own.chain([&mut party.attributes]).flatten().for_each(|it| _ = it.fields.remove(&name));
+        }
+        party.players.iter_mut().enumerate().try_for_each(|(place, player)| {
+            let on_ladder = |ladder: &str| self.annex.ladders.get(ladder)?.of(place);
+            scheme.give(player.attributes.get_or_insert_default(), &shared_roles, on_ladder)
+        })
+    }
+
     pub(crate) fn into_body(mut self) -> Result<Bytes, Invalid> {
         if let Some(party) = &mut self.party {
             party::named_players(&party.players)?;
@@ -118,7 +150,7 @@ impl Draft {
             }
             self.ticket.extensions.insert(PARTY_EXTENSION.into(), crate::pack(party));
         }
-        checked_body(&self.ticket, self.party.map(|party| party.players.len()))
+        checked_body(&self.ticket, &self.annex, self.party.map(|party| party.players.len()))
     }
 }
 

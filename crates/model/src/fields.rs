@@ -10,6 +10,8 @@ pub struct Fields {
     pub attributes: Attributes,
     /// Sorted, without repeats.
     pub tags: Box<[Text]>,
+    /// Whether it is a ticket that came through the native API.
+    pub is_native: bool,
 }
 
 impl Fields {
@@ -26,7 +28,7 @@ impl Fields {
         let mut tags: Vec<Text> = given.tags.iter().map(|tag| tag.as_str().into()).collect();
         tags.sort_unstable();
         tags.dedup();
-        Self { create_time, attributes, tags: tags.into() }
+        Self { create_time, attributes, tags: tags.into(), is_native: false }
     }
 
     pub fn has_tag(&self, tag: &str) -> bool {

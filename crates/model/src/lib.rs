@@ -5,6 +5,7 @@
 //!
 //! Part of Matchwright's binaries. It has no stable API.
 
+mod annex;
 mod any;
 mod assignment;
 mod attributes;
@@ -14,6 +15,7 @@ mod fields;
 mod id;
 mod invalid;
 pub mod json;
+mod ladders;
 pub mod limits;
 pub mod outlook;
 mod party;
@@ -24,6 +26,7 @@ mod segment;
 mod ticket;
 mod time;
 
+pub use annex::{PartyRatings, Points};
 pub use any::{pack, unpack};
 pub use assignment::*;
 pub use attributes::{Attributes, Value};
@@ -32,6 +35,7 @@ pub use compact_str::CompactString as Text;
 pub use fields::Fields;
 pub use id::Id;
 pub use invalid::Invalid;
+pub use ladders::{RatingScheme, rate_seats_by_role};
 pub use party::{Background, Player};
 pub use pool::{NumberRange, Pool};
 pub use printable::printable;

@@ -14,6 +14,8 @@ pub struct Pool {
     /// Strict, like `created_before`.
     pub created_after: Option<Time>,
     pub created_before: Option<Time>,
+    /// Leaves out what came through Open Match.
+    pub native_only: bool,
 }
 
 /// Holds when the double argument `name` exists and lies in the range. NaN never does.
@@ -77,12 +79,14 @@ impl Pool {
             created_before: bound("created_before", pool.created_before, |nanos| {
                 (nanos + 999) / 1_000
             })?,
+            native_only: false,
         })
     }
 
     pub fn selects(&self, fields: &Fields) -> bool {
         let attributes = &fields.attributes;
-        self.created_after.is_none_or(|after| fields.create_time > after)
+        (fields.is_native || !self.native_only)
+            && self.created_after.is_none_or(|after| fields.create_time > after)
             && self.created_before.is_none_or(|before| fields.create_time < before)
             && self.equals.iter().all(|(name, value)| attributes.text(name) == Some(value))
             && self.tags.iter().all(|tag| fields.has_tag(tag))

@@ -3,8 +3,8 @@ use matchwright_proto::{openmatch, v1};
 use prost::Message;
 
 use crate::{
-    Attributes, Background, Fields, Id, Invalid, Player, Text, Time, Value, edit::Draft, limits,
-    party,
+    Attributes, Background, Fields, Id, Invalid, PartyRatings, Player, RatingScheme, Text, Time,
+    Value, annex::Annex, edit::Draft, limits, party,
 };
 
 /// The extension of an Open Match ticket that holds its `matchwright.v1.Party`.
@@ -16,7 +16,7 @@ pub const QUEUE_ARGUMENT: &str = "queue";
 /// A party waiting for a match, decoded for selection and for match functions.
 ///
 /// Both APIs store one form, the *body*: an `openmatch.Ticket` without its id, create time and
-/// assignment, which are the store's.
+/// assignment, which are the store's, and then an annex that neither API shows.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ticket {
     pub id: Id,
@@ -36,7 +36,8 @@ impl Ticket {
     pub fn body_from_open_match(mut ticket: openmatch::Ticket) -> Result<Bytes, Invalid> {
         (ticket.id, ticket.create_time, ticket.assignment) = Default::default();
         let party = read_party(&ticket).map_err(|error| error.within("ticket"))?;
-        checked_body(&ticket, party.map(|party| party.players.len()))
+        let annex = Annex { from_open_match: party.is_some(), ..Annex::default() };
+        checked_body(&ticket, &annex, party.map(|party| party.players.len()))
     }
 
     /// Checks a native ticket and gives its body.
@@ -56,7 +57,7 @@ impl Ticket {
 
     /// This ticket's body after an edit.
     pub fn edited_body(&self, request: v1::UpdateTicketRequest) -> Result<Bytes, Invalid> {
-        let mut draft = Draft::of(decode_body(&self.body)?);
+        let mut draft = Draft::of(&self.body)?;
         draft.set_players(request.players)?;
         draft.set_attributes(request.attributes.unwrap_or_default())?;
         draft.set_tags(request.add_tags, &request.remove_tags);
@@ -69,16 +70,46 @@ impl Ticket {
         body: &[u8],
         change: impl FnOnce(&mut [v1::Player]) -> Result<(), Invalid>,
     ) -> Result<Bytes, Invalid> {
-        let mut draft = Draft::of(decode_body(body)?);
+        let mut draft = Draft::of(body)?;
         change(draft.players())?;
         draft.into_body()
     }
 
+    /// The ladders on which it carries its players' stored ratings.
+    pub fn ladders(&self) -> Vec<String> {
+        decode_body::<Annex>(&self.body).unwrap_or_default().ladders.into_keys().collect()
+    }
+
+    /// Its body with the ratings of more ladders. With the `scheme` of its own queue, all of whose
+    /// ladders it must then have, they become its players' attributes. `change` works on its party.
+    pub fn body_with_ratings(
+        &self,
+        ladders: Vec<(String, PartyRatings)>,
+        scheme: Option<&RatingScheme<'_>>,
+        change: impl FnOnce(&mut [v1::Player]),
+    ) -> Result<Bytes, Invalid> {
+        let mut draft = Draft::of(&self.body)?;
+        draft.add_ratings(ladders);
+        change(draft.players());
+        let unknown = || Invalid::new("ticket", "lacks a stored rating that its queue needs");
+        scheme.map_or(Some(()), |scheme| draft.rate_by(scheme)).ok_or_else(unknown)?;
+        draft.into_body()
+    }
+
+    /// As a rated queue other than its own sees it. `None` if it lacks that queue's ladders.
+    pub fn rated_by(&self, scheme: &RatingScheme<'_>) -> Option<Self> {
+        let body = self.body_with_ratings(Vec::new(), Some(scheme), |_| {}).ok()?;
+        Self::decode(self.id.clone(), self.fields.create_time, self.revision, body).ok()
+    }
+
     /// Decodes a body that one of the `body_from` functions gave.
     pub fn decode(id: Id, create_time: Time, revision: u64, body: Bytes) -> Result<Self, Invalid> {
-        let message = decode_body(&body)?;
-        let fields = Fields::new(create_time, message.search_fields.as_ref());
-        let (party, shared_rtt_ms) = match read_party(&message)? {
+        let message: openmatch::Ticket = decode_body(&body)?;
+        let party = read_party(&message)?;
+        let is_native = party.is_some() && !decode_body::<Annex>(&body)?.from_open_match;
+        let fields =
+            Fields { is_native, ..Fields::new(create_time, message.search_fields.as_ref()) };
+        let (party, shared_rtt_ms) = match party {
             Some(party) => (party, Box::default()),
             None => (
                 Party { players: party::implied_players(&id, &fields), ..Party::default() },
@@ -181,6 +212,7 @@ impl Ticket {
 /// Encodes a ticket that is within its limits. `named_players` is `None` when it has no party.
 pub(crate) fn checked_body(
     ticket: &openmatch::Ticket,
+    annex: &Annex,
     named_players: Option<usize>,
 ) -> Result<Bytes, Invalid> {
     limits::check_bytes("ticket", ticket.encoded_len(), limits::TICKET_BYTES)?;
@@ -197,11 +229,14 @@ pub(crate) fn checked_body(
             return Err(Invalid::new("ticket", problem));
         }
     }
-    Ok(ticket.encode_to_vec().into())
+    let mut body = ticket.encode_to_vec();
+    body.extend(annex.encode_to_vec());
+    Ok(body.into())
 }
 
-fn decode_body(body: &[u8]) -> Result<openmatch::Ticket, Invalid> {
-    openmatch::Ticket::decode(body).map_err(|error| Invalid::new("ticket", error.to_string()))
+/// Either part of a body.
+pub(crate) fn decode_body<M: Message + Default>(body: &[u8]) -> Result<M, Invalid> {
+    M::decode(body).map_err(|error| Invalid::new("ticket", error.to_string()))
 }
 
 #[derive(Default)]

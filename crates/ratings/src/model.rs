@@ -37,7 +37,7 @@ impl Model {
 
     pub fn weng_lin() -> Self {
         let start_rd = weng_lin::START_SIGMA * weng_lin::POINTS_PER_MU;
-        Self { method: Method::WengLin(Ranking::PlackettLuce), start: 1500.0, start_rd }
+        Self { method: Method::WengLin(Ranking::BradleyTerry), start: 1500.0, start_rd }
     }
 
     /// One of [`Self::NAMES`], with its defaults.
@@ -75,35 +75,49 @@ impl Model {
     /// nothing changes.
     pub fn rate(&self, teams: &[Team]) -> Vec<Vec<Rating>> {
         let sides = Vec::from_iter(teams.iter().filter_map(Side::of));
+        if sides.len() < 2 {
+            let unchanged = |team: &Team| team.seats.iter().map(|seat| seat.rating).collect();
+            return teams.iter().map(unchanged).collect();
+        }
+        let unbroken = teams.iter().filter_map(|team| Side::of(&team.had_they_stayed(|_| true)));
+        let unbroken = Vec::from_iter(unbroken);
         let mut places = 0..;
         let rate_team = |team: &Team| {
-            let own = Side::of(team).and_then(|_| places.next()).filter(|_| sides.len() > 1);
-            let after = |seat: &Seat| own.map_or(seat.rating, |own| self.after(seat, &sides, own));
+            let Some(own) = Side::of(team).and_then(|_| places.next()) else { return Vec::new() };
+            let after = |seat: &Seat| match seat {
+                Seat { left: true, .. } => self.after_leaving(seat, team, &sides, &unbroken, own),
+                Seat { participation: ..=0.0, .. } => seat.rating,
+                _ => {
+                    let whole = self.after_whole_match(seat.rating, &sides, own);
+                    part_way(seat.rating, whole, seat.participation, seat.performance)
+                }
+            };
             team.seats.iter().map(after).collect()
         };
         teams.iter().map(rate_team).collect()
     }
 
-    fn after(&self, seat: &Seat, sides: &[Side], own: usize) -> Rating {
-        let before = seat.rating;
-        let (whole, weight, performance) = if seat.left {
+    /// Last place, with no credit for the handicap that leaving made: the worst of what it would
+    /// have cost had they stayed, had their teammates too, or had everyone. `unbroken` are the
+    /// sides in that last case.
+    fn after_leaving(
+        &self,
+        seat: &Seat,
+        team: &Team,
+        sides: &[Side],
+        unbroken: &[Side],
+        own: usize,
+    ) -> Rating {
+        let alone = Side::of(&team.had_they_stayed(|other| std::ptr::eq(other, seat)));
+        let loss = |sides: &[Side], side: Side| {
             let mut sides = sides.to_vec();
-            sides[own].rank = u64::MAX;
-            (self.after_whole_match(before, &sides, own), 1.0, 1.0)
-        } else if seat.participation > 0.0 {
-            (self.after_whole_match(before, sides, own), seat.participation, seat.performance)
-        } else {
-            return before;
+            sides[own] = Side { rank: u64::MAX, ..side };
+            self.after_whole_match(seat.rating, &sides, own)
         };
-        let towards = |from: f64, to: f64, share: f64, range: std::ops::RangeInclusive<f64>| {
-            (from + (to - from) * share).clamp(*range.start(), *range.end())
-        };
-        Rating {
-            rating: towards(before.rating, whole.rating, weight * performance, Rating::RATINGS),
-            rd: towards(before.rd, whole.rd, weight, Rating::RDS),
-            volatility: towards(before.volatility, whole.volatility, weight, Rating::VOLATILITIES),
-            games: before.games.saturating_add(1),
-        }
+        let milder = [loss(sides, alone.unwrap_or(sides[own])), loss(sides, unbroken[own])];
+        let worse = |a: Rating, b: Rating| if b.rating < a.rating { b } else { a };
+        let worst = milder.into_iter().fold(loss(unbroken, unbroken[own]), worse);
+        part_way(seat.rating, worst, 1.0, seat.performance.max(1.0))
     }
 
     fn after_whole_match(&self, player: Rating, sides: &[Side], own: usize) -> Rating {
@@ -120,5 +134,18 @@ impl Model {
             Method::Glicko2 { .. } => glicko2::expected(own, other),
             Method::WengLin(_) => weng_lin::expected(self.start, own, other),
         }
+    }
+}
+
+/// A rating after a game that counts by `weight`, and would otherwise have led to `whole`.
+fn part_way(before: Rating, whole: Rating, weight: f64, performance: f64) -> Rating {
+    let towards = |from: f64, to: f64, share: f64, range: std::ops::RangeInclusive<f64>| {
+        (from + (to - from) * share).clamp(*range.start(), *range.end())
+    };
+    Rating {
+        rating: towards(before.rating, whole.rating, weight * performance, Rating::RATINGS),
+        rd: towards(before.rd, whole.rd, weight, Rating::RDS),
+        volatility: towards(before.volatility, whole.volatility, weight, Rating::VOLATILITIES),
+        games: before.games.saturating_add(1),
     }
 }

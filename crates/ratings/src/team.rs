@@ -13,11 +13,13 @@ pub struct Seat {
     pub performance: f64,
     /// They walked out, and take a whole loss whatever their team did.
     pub left: bool,
+    /// They took over another's seat.
+    pub joined_late: bool,
 }
 
 impl From<Rating> for Seat {
     fn from(rating: Rating) -> Self {
-        Self { rating, participation: 1.0, performance: 1.0, left: false }
+        Self { rating, participation: 1.0, performance: 1.0, left: false, joined_late: false }
     }
 }
 
@@ -32,6 +34,16 @@ impl Team {
     /// A team whose players all played the whole match.
     pub fn new(rank: u32, ratings: impl IntoIterator<Item = Rating>) -> Self {
         Self { seats: ratings.into_iter().map(Seat::from).collect(), rank }
+    }
+
+    /// The team if those of its leavers for whom `stays` holds had stayed, and nobody had joined.
+    pub(crate) fn had_they_stayed(&self, stays: impl Fn(&Seat) -> bool) -> Self {
+        let restored = |seat: &Seat| match seat {
+            Seat { joined_late: true, .. } => Seat { participation: 0.0, ..*seat },
+            Seat { left: true, .. } if stays(seat) => Seat { participation: 1.0, ..*seat },
+            _ => *seat,
+        };
+        Self { seats: self.seats.iter().map(restored).collect(), rank: self.rank }
     }
 }
 
@@ -77,4 +89,11 @@ impl Side {
 /// Every side but the one at `own`.
 pub(crate) fn others(sides: &[Side], own: usize) -> impl Iterator<Item = &Side> {
     sides[..own].iter().chain(&sides[own + 1..])
+}
+
+/// How much of a game it is to finish ahead of or behind one other side. One good day decides all
+/// of a side's pairings together: among equals its score varies as a rank does, (n + 1) / 3 times
+/// as much as over separate games. So a duel is one game, and no race is worth more than three.
+pub(crate) fn weight_of_a_pairing(sides: &[Side]) -> f64 {
+    3.0 / (sides.len() + 1) as f64
 }

@@ -1,13 +1,13 @@
 //! Weng and Lin's Bayesian model, with OpenSkill's constants. A team is the sum of its players.
 
-use std::f64::consts::SQRT_2;
+use std::{cmp::Ordering, f64::consts::SQRT_2};
 
 use skillratings::weng_lin::{WengLinConfig, WengLinRating, weng_lin};
 
 use crate::{
     Rating,
     rating::POINTS_PER_LOGIT,
-    team::{Side, others},
+    team::{Side, others, weight_of_a_pairing},
 };
 
 const START_MU: f64 = 25.0;
@@ -18,15 +18,19 @@ const TAU: f64 = START_MU / 300.0;
 /// The least share of its variance that a rating keeps through one game.
 const KAPPA: f64 = 0.000_1;
 
+/// The most heats that one race counts as lost. A favourite who comes last would else lose one
+/// for every other team.
+const MOST_HEATS_LOST: f64 = 6.0;
+
 /// With this, a gap between settled players means what it means in Elo.
 pub(crate) const POINTS_PER_MU: f64 = POINTS_PER_LOGIT / (BETA * SQRT_2);
 
 /// How a result of more than two teams is read. For two they agree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ranking {
-    /// As one race.
+    /// As one race, in which last place says more of a team than first.
     PlackettLuce,
-    /// As a game between every two teams, which moves ratings much further.
+    /// As a game between every two teams.
     BradleyTerry,
 }
 
@@ -83,40 +87,50 @@ fn bradley_terry(start: f64, sides: &[Side], own: usize) -> Update {
     let side = &sides[own];
     let config = WengLinConfig { beta: BETA, uncertainty_tolerance: KAPPA };
     let before = WengLinRating { rating: 0.0, uncertainty: team_variance(side).sqrt() };
+    let weight = weight_of_a_pairing(sides);
     let mut sum = Update { shift: 0.0, narrowing: 0.0 };
     for other in others(sides, own) {
         // Only the gap counts, and the sums of large teams would overflow the library's `exp`.
         let gap = (mu(other, start) - mu(side, start)).min(100.0 * spread(side, other));
         let opponent = WengLinRating { rating: gap, uncertainty: team_variance(other).sqrt() };
         let (after, _) = weng_lin(&before, &opponent, &side.against(other), &config);
-        sum.shift += after.rating;
-        sum.narrowing += 1.0 - (after.uncertainty / before.uncertainty).powi(2);
+        sum.shift += weight * after.rating;
+        sum.narrowing += weight * (1.0 - (after.uncertainty / before.uncertainty).powi(2));
     }
     sum
 }
 
-/// `skillratings` has only Bradley-Terry.
+/// `skillratings` has only Bradley-Terry. This is not OpenSkill's either, whose spread grows with
+/// the number of teams and stretches the scale, and whose teams split the gain of a shared place.
 fn plackett_luce(start: f64, sides: &[Side], own: usize) -> Update {
-    let side = &sides[own];
-    let spread = sides.iter().map(|side| team_variance(side) + BETA.powi(2)).sum::<f64>().sqrt();
-    let odds = |other: &Side| ((mu(other, start) - mu(side, start)) / spread).exp();
-    let tied = sides.iter().filter(|other| other.rank == side.rank).count();
+    let (side, teams) = (&sides[own], sides.len() as f64);
+    let mean_variance = sides.iter().map(team_variance).sum::<f64>() / teams;
+    let spread = (2.0 * (mean_variance + BETA.powi(2))).sqrt();
+    let odds = |other: &Side| ((mu(other, start) - mu(side, start)) / spread).min(100.0).exp();
 
-    // Each rank is a heat among the teams not yet placed. The team ran in all down to its own.
+    // Each place is a heat among the teams not yet placed. The team ran in all down to its own,
+    // and won one. Teams that share a rank leave the field bit by bit together (Efron's rule).
     let mut from_last = Vec::from_iter(sides);
     from_last.sort_by_key(|side| std::cmp::Reverse(side.rank));
-    let (mut field, mut surprise, mut information) = (0.0, 1.0 / tied as f64, 0.0);
-    for heat in from_last.chunk_by(|a, b| a.rank == b.rank) {
-        field += heat.iter().copied().map(odds).sum::<f64>();
-        if heat[0].rank <= side.rank {
-            let chance = 1.0 / field;
-            surprise -= chance;
-            information += chance * (1.0 - chance);
+    let (mut behind, mut expected_wins) = (0.0, 0.0);
+    for tied in from_last.chunk_by(|a, b| a.rank == b.rank) {
+        let together: f64 = tied.iter().copied().map(odds).sum();
+        for running in (1..=tied.len()).map(|left| left as f64 / tied.len() as f64) {
+            expected_wins += match tied[0].rank.cmp(&side.rank) {
+                Ordering::Less => 1.0 / (behind + running * together),
+                Ordering::Equal => running / (behind + running * together),
+                Ordering::Greater => 0.0,
+            };
         }
+        behind += together;
     }
-    let sigma = team_variance(side).sqrt();
+    // What a race tells of one of its teams on average, of which a duel tells a quarter.
+    let information = 1.0 - (1..=sides.len()).map(|n| 1.0 / n as f64).sum::<f64>() / teams;
+    let doubt = team_variance(side) / spread.powi(2);
+    // The step was made for duels, and would overshoot with more to go on.
+    let step = doubt * spread / (1.0 + doubt * (information - 0.25));
     Update {
-        shift: surprise * sigma.powi(2) / spread,
-        narrowing: information * (sigma / spread).powi(3),
+        shift: step * (1.0 - expected_wins.min(MOST_HEATS_LOST)),
+        narrowing: information * doubt.powf(1.5) / (1.0 + doubt * (information - 0.25)),
     }
 }

@@ -141,7 +141,7 @@ impl Bulk for Handler {
         request: Request<v1::WatchQueueRequest>,
     ) -> Result<Response<Events>, Status> {
         let v1::WatchQueueRequest { queue, cursor } = request.into_inner();
-        self.native.queue(&queue).await.or_status()?;
+        self.native.queue(&queue).await?;
         let cursor =
             (!cursor.is_empty()).then(|| cursor.parse::<Cursor>()).transpose().or_status()?;
         self.followers.follow(queue.into(), cursor).await.map(Response::new)

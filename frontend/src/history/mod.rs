@@ -9,15 +9,12 @@ mod remembered;
 mod service;
 mod upkeep;
 
-pub(crate) use rate::ROLE_RATINGS;
-
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use matchwright_history::{Batch, Database, Error, PlayedMatch};
 use matchwright_proto::v1;
 use matchwright_service::{CancellationToken, Config, catalog::Catalog};
 use matchwright_store::Store;
-use parking_lot::Mutex;
 use tonic::Status;
 pub(crate) use upkeep::open_database;
 
@@ -33,8 +30,6 @@ pub(crate) struct History {
     /// How long the store keeps a match.
     match_retention: Duration,
     recorder_done: CancellationToken,
-    /// The queues of which the log has said that they seem to lack their rating model.
-    suspect_queues: Arc<Mutex<HashSet<String>>>,
 }
 
 impl History {
@@ -53,7 +48,6 @@ impl History {
             remembered: Arc::default(),
             match_retention: config.store.match_retention,
             recorder_done: CancellationToken::new(),
-            suspect_queues: Arc::default(),
         };
         let recorder = Recorder::start(history.clone(), config.redis.as_ref()).await;
         tokio::spawn(recorder.run(shutdown.clone()));

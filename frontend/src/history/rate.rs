@@ -1,123 +1,177 @@
-//! What a new ticket takes from history.
+//! What a ticket takes from history: its players' ratings on the ladders of every queue that would
+//! take it, and their recent opponents. A rating that cannot be read is never invented.
 
-use std::collections::HashMap;
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
-use matchwright_history::{Error, check_player};
+use bytes::Bytes;
+use matchwright_history::{Error, Standing};
+use matchwright_model::{Id, Invalid, PartyRatings, Points, QUEUE_ARGUMENT, Ticket, Time};
 use matchwright_proto::v1;
-use matchwright_service::config::{QueueConfig, RatingConfig};
-use prost_types::{Struct, value::Kind};
+use matchwright_service::{
+    OrStatus,
+    config::{QueueConfig, RatingConfig},
+};
 use tonic::Status;
 
-use super::{History, remembered::Points, status};
-
-/// The attribute that maps each role to the player's rating in it.
-pub(crate) const ROLE_RATINGS: &str = "role_ratings";
+use super::History;
 
 /// Players in one query, which is far below any database's limit on parameters.
 const PLAYERS_AT_ONCE: usize = 1_000;
 
-/// By player and ladder.
-type Stored = HashMap<(String, String), Points>;
+/// By player.
+type Standings = HashMap<String, Vec<Standing>>;
+type Opponents = HashMap<String, Vec<String>>;
+
+type Queues = [(String, Arc<QueueConfig>)];
+
+/// A ticket that a rated queue would take.
+struct Rated<'q> {
+    ticket: Ticket,
+    /// The queue that it names, if that is rated.
+    own: Option<&'q QueueConfig>,
+    /// The ladders whose ratings it does not carry yet.
+    unread: BTreeMap<String, &'q RatingConfig>,
+}
+
+impl<'q> Rated<'q> {
+    fn of(body: &Bytes, queues: &'q Queues) -> Option<Self> {
+        let ticket = Ticket::decode(Id::from(""), Time::default(), 0, body.clone()).ok()?;
+        // One from Open Match keeps the ratings that it brings.
+        let fields = Some(&ticket.fields).filter(|fields| fields.is_native)?;
+        let named = fields.attributes.text(QUEUE_ARGUMENT);
+        let own = queues.iter().find(|(name, _)| named == Some(name)).map(|(_, queue)| &**queue);
+        let takes_it = |queue: &&QueueConfig| queue.pools.iter().any(|pool| pool.selects(fields));
+        let others = queues.iter().map(|(_, queue)| &**queue).filter(takes_it);
+        let (carried, mut unread) = (ticket.ladders(), BTreeMap::new());
+        for queue in own.into_iter().chain(others) {
+            let (scheme, config) = (queue.rating_scheme()?, queue.rating.as_ref()?);
+            for ladder in scheme.ladders().filter(|ladder| carried.iter().all(|it| it != ladder)) {
+                unread.entry(ladder.to_owned()).or_insert(config);
+            }
+        }
+        (own.is_some() || !unread.is_empty()).then_some(Self { ticket, own, unread })
+    }
+
+    fn players(&self) -> impl Iterator<Item = &str> {
+        self.ticket.players().iter().map(|player| player.id.as_str())
+    }
+
+    /// Its unread ladders, from what `find` knows of a player on one.
+    fn read<E>(
+        &self,
+        find: impl Fn(&str, &str, &RatingConfig) -> Result<Points, E>,
+    ) -> Result<Vec<(String, PartyRatings)>, E> {
+        let on_ladder = |(ladder, config): (&String, &&RatingConfig)| {
+            let party = self.players().map(|player| find(player, ladder, config));
+            Ok((ladder.clone(), party.collect::<Result<_, _>>()?))
+        };
+        self.unread.iter().map(on_ladder).collect()
+    }
+
+    fn recent_matches(&self) -> Option<u32> {
+        Some(self.own?.rating.as_ref()?.recent_matches)
+    }
+}
 
 impl History {
-    /// In a rated queue, gives the players of new tickets their stored ratings and recent opponents.
-    pub(crate) async fn rate(
-        &self,
-        queue: &QueueConfig,
-        mut requests: Vec<&mut v1::CreateTicketRequest>,
-    ) -> Result<(), Status> {
-        let Some(config) = &queue.rating else { return Ok(()) };
-        let ids =
-            requests.iter().flat_map(|request| &request.players).map(|player| player.id.as_str());
-        // The ticket's own checks refuse a wrong id, and say more.
-        let ids = Vec::from_iter(ids.filter(|id| check_player("id", id).is_ok()));
-        let found = if self.database.is_away() && !config.needs_database {
-            None
-        } else {
-            match self.look_up(config, &ids).await {
-                Ok(found) => Some(found),
-                Err(Error::Unavailable(_)) if !config.needs_database => None,
-                Err(error) => return Err(status(error)),
-            }
+    /// The bodies of new tickets, with their ratings and recent opponents.
+    pub(crate) async fn rate_new(&self, bodies: Vec<Bytes>) -> Vec<Result<Bytes, Status>> {
+        let queues = self.rated_queues();
+        if queues.is_empty() {
+            return bodies.into_iter().map(Ok).collect();
+        }
+        let tickets = Vec::from_iter(bodies.iter().map(|body| Rated::of(body, &queues)));
+        let rated = Vec::from_iter(tickets.iter().flatten());
+        let standings = self.standings(&rated).await;
+        let opponents = if standings.is_ok() { self.opponents(&rated).await } else { [].into() };
+        let finish = |(ticket, body): (&Option<Rated<'_>>, Bytes)| {
+            let Some(ticket) = ticket else { return Ok(body) };
+            self.rated_body(ticket, &standings, |party| {
+                let Some(matches) = ticket.recent_matches() else { return };
+                for player in party {
+                    let met = opponents.get(&matches).and_then(|all| all.get(&player.id));
+                    player.recent_opponents = met.cloned().unwrap_or_default();
+                }
+            })
         };
-        let (stored, opponents) = found.unzip();
-
-        let newcomer = (config.model.start, config.model.start_rd);
-        for player in requests.iter_mut().flat_map(|request| &mut request.players) {
-            let id = player.id.clone();
-            let on_ladder = |role: Option<&str>| {
-                let ladder = config.ladder_for(role);
-                let points = match &stored {
-                    Some(stored) => stored.get(&(id.clone(), ladder)).copied(),
-                    None => self.remembered.get(&id, &ladder),
-                };
-                points.unwrap_or(newcomer)
-            };
-            give_rating(player, queue, config, on_ladder);
-            let recent = opponents.as_ref().and_then(|all| all.get(&id)).cloned();
-            player.recent_opponents = recent.unwrap_or_default();
-        }
-        // A function may read the whole ticket's rating in place of its players'.
-        for attributes in requests.iter_mut().filter_map(|request| request.attributes.as_mut()) {
-            attributes.fields.remove(queue.rating_attribute());
-            attributes.fields.remove(queue.rd_attribute());
-        }
-        Ok(())
+        tickets.iter().zip(bodies).map(finish).collect()
     }
 
-    async fn look_up(
+    /// The body of an edited ticket, which may have other roles now, or be in other queues' pools.
+    pub(crate) async fn rate_edited(&self, body: Bytes) -> Result<Bytes, Status> {
+        let queues = self.rated_queues();
+        let Some(ticket) = Rated::of(&body, &queues) else { return Ok(body) };
+        self.rated_body(&ticket, &self.standings(&[&ticket]).await, |_| {})
+    }
+
+    fn rated_queues(&self) -> Vec<(String, Arc<QueueConfig>)> {
+        self.catalog.queues().into_iter().filter(|(_, queue)| queue.rating.is_some()).collect()
+    }
+
+    fn rated_body(
         &self,
-        config: &RatingConfig,
-        players: &[&str],
-    ) -> Result<(Stored, HashMap<String, Vec<String>>), Error> {
+        rated: &Rated<'_>,
+        standings: &Result<Standings, Error>,
+        change: impl FnOnce(&mut [v1::Player]),
+    ) -> Result<Bytes, Status> {
         let now = self.clock.now();
-        let (mut stored, mut opponents) = (Stored::new(), HashMap::new());
-        for players in players.chunks(PLAYERS_AT_ONCE) {
-            let standings = self.database.standings(players).await?;
-            for standing in standings.into_iter().filter(|it| config.has_ladder(&it.ladder)) {
-                let rating = standing.at(now, config);
-                self.remembered.put(&standing.player, &standing.ladder, (rating.rating, rating.rd));
-                stored.insert((standing.player, standing.ladder), (rating.rating, rating.rd));
+        let ladders = rated.read(|player, ladder, config| match standings {
+            Ok(standings) => {
+                let stored =
+                    standings.get(player).into_iter().flatten().find(|it| it.ladder == ladder);
+                let found = stored.map_or(config.model.newcomer(), |stored| stored.at(now, config));
+                self.remembered.put(player, ladder, (found.rating, found.rd));
+                Ok((found.rating, found.rd))
             }
-            opponents
-                .extend(self.database.recent_opponents(players, config.recent_matches, now).await?);
+            Err(error) => self.last_seen(player, ladder, config).ok_or_else(|| {
+                let player = Invalid::quote(player);
+                Status::unavailable(format!("the rating of {player} cannot be read: {error}"))
+            }),
+        })?;
+        let scheme = rated.own.and_then(QueueConfig::rating_scheme);
+        rated.ticket.body_with_ratings(ladders, scheme.as_ref(), change).or_status()
+    }
+
+    fn last_seen(&self, player: &str, ladder: &str, config: &RatingConfig) -> Option<Points> {
+        self.remembered.get(player, ladder).filter(|_| !config.needs_database)
+    }
+
+    async fn standings(&self, tickets: &[&Rated<'_>]) -> Result<Standings, Error> {
+        // Tickets that can do without a database that is away do not wait for it.
+        let is_known = |ticket: &&Rated<'_>| {
+            ticket.read(|player, ladder, it| self.last_seen(player, ladder, it).ok_or(())).is_ok()
+        };
+        if self.database.is_away() && tickets.iter().all(is_known) {
+            return Err(Error::Unavailable("its last call failed".into()));
         }
-        Ok((stored, opponents))
+        let unread = tickets.iter().filter(|ticket| !ticket.unread.is_empty());
+        let players = Vec::from_iter(unread.flat_map(|ticket| ticket.players()));
+        let mut found = Standings::new();
+        for players in players.chunks(PLAYERS_AT_ONCE) {
+            for standing in self.database.standings(players).await? {
+                found.entry(standing.player.clone()).or_default().push(standing);
+            }
+        }
+        Ok(found)
     }
-}
 
-/// With ladders by role, a player is matched by their favourite's, or else by the mean of all.
-fn give_rating(
-    player: &mut v1::Player,
-    queue: &QueueConfig,
-    config: &RatingConfig,
-    on_ladder: impl Fn(Option<&str>) -> Points,
-) {
-    let attributes = &mut player.attributes.get_or_insert_default().fields;
-    let by_role = Vec::from_iter(config.roles.iter().map(|role| (role, on_ladder(Some(role)))));
-    let role_attribute = queue.params.get("role_attribute").and_then(|name| name.as_str());
-    let wanted = attributes.get(role_attribute.unwrap_or("roles")).and_then(first_text);
-    let mean = |part: fn(&Points) -> f64| {
-        by_role.iter().map(|(_, points)| part(points)).sum::<f64>() / by_role.len() as f64
-    };
-    let (rating, rd) = match by_role.iter().find(|(role, _)| Some(*role) == wanted) {
-        Some((_, points)) => *points,
-        None if by_role.is_empty() => on_ladder(None),
-        None => (mean(|points| points.0), mean(|points| points.1)),
-    };
-    attributes.insert(queue.rating_attribute().into(), rating.into());
-    attributes.insert(queue.rd_attribute().into(), rd.into());
-    if !by_role.is_empty() {
-        let fields = by_role.iter().map(|&(role, (rating, _))| (role.clone(), rating.into()));
-        let ratings = Kind::StructValue(Struct { fields: fields.collect() });
-        attributes.insert(ROLE_RATINGS.into(), ratings.into());
-    }
-}
-
-fn first_text(value: &prost_types::Value) -> Option<&String> {
-    match value.kind.as_ref()? {
-        Kind::StringValue(text) => Some(text),
-        Kind::ListValue(list) => first_text(list.values.first()?),
-        _ => None,
+    /// By how many matches they go back. No ticket is refused for want of them.
+    async fn opponents(&self, tickets: &[&Rated<'_>]) -> HashMap<u32, Opponents> {
+        let mut wanted = BTreeMap::<_, Vec<_>>::new();
+        for (matches, ticket) in tickets.iter().filter_map(|it| Some((it.recent_matches()?, it))) {
+            wanted.entry(matches).or_default().extend(ticket.players());
+        }
+        let mut found = HashMap::<_, Opponents>::new();
+        for (matches, players) in wanted {
+            for players in players.chunks(PLAYERS_AT_ONCE) {
+                let met = self.database.recent_opponents(players, matches, self.clock.now()).await;
+                let Ok(met) = met else { return found };
+                found.entry(matches).or_default().extend(met);
+            }
+        }
+        found
     }
 }

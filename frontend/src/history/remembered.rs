@@ -6,15 +6,12 @@ use std::{
 };
 
 use foldhash::HashMap;
-use matchwright_model::Text;
+use matchwright_model::{Points, Text};
 use parking_lot::Mutex;
 
 /// There are two generations, and the older goes when the newer is this full or this old.
 const PLAYERS: usize = 250_000;
 const AGE: Duration = Duration::from_mins(30);
-
-/// A rating and its RD.
-pub(super) type Points = (f64, f64);
 
 /// By player, then by ladder.
 type Generation = HashMap<Text, Vec<(Text, Points)>>;

@@ -1,7 +1,7 @@
 //! The calls of `matchwright.v1.History`.
 
 use matchwright_history::{PlayedMatch, Report, Standing, check_player, scrub};
-use matchwright_model::{Id, Invalid, Reader, Time, seats_of};
+use matchwright_model::{Id, Invalid, Reader, Time};
 use matchwright_proto::v1::{self, history_server};
 use matchwright_service::{OrStatus, config::RatingConfig, unreadable};
 use matchwright_store::MatchRecord;
@@ -42,10 +42,6 @@ impl History {
         let (finished, now) = tokio::join!(self.store.finish_match(id), self.store.now());
         let game = whole(finished.or_status()?)?.unwrap_or(game);
         let queue = self.catalog.queue(&game.queue).await;
-        let is_rated = queue.as_ref().is_some_and(|queue| queue.rating.is_some());
-        if !is_rated && matches!(report, Report::Result { .. }) {
-            self.warn_if_rated_elsewhere(&game, queue.is_none()).await;
-        }
         let played = PlayedMatch::new(game, queue);
         let result =
             self.database.settle(played, &report, now.or_status()?).await.map_err(status)?;
@@ -53,24 +49,6 @@ impl History {
             self.remembered.put(&change.player, &change.ladder, (change.after(), change.rd()));
         }
         Ok(Response::new(result))
-    }
-
-    /// A result counts once, so a frontend whose config lacks a queue's model loses it for good.
-    /// It cannot refuse: a queue may also have been deleted, or have given up its model.
-    async fn warn_if_rated_elsewhere(&self, game: &v1::Match, is_unknown: bool) {
-        if self.suspect_queues.lock().contains(&game.queue) {
-            return;
-        }
-        let players = Vec::from_iter(seats_of(game).map(|(_, seat)| seat.id.as_str()));
-        let standings = self.database.standings(&players).await.unwrap_or_default();
-        let has_ladder = standings.iter().any(|standing| standing.ladder == game.queue);
-        if (is_unknown || has_ladder) && self.suspect_queues.lock().insert(game.queue.clone()) {
-            tracing::warn!(
-                queue = game.queue,
-                "this frontend has no rating model for the queue, so its results move no ratings; \
-                 if they should, give every frontend the same config"
-            );
-        }
     }
 
     /// That of the first queue by name, where several share the ladder.
@@ -155,6 +133,8 @@ impl history_server::History for History {
         request: Request<v1::ImportRatingsRequest>,
     ) -> Reply<v1::ImportRatingsResponse> {
         let imported = self.database.import(request.get_ref(), self.clock.now()).await;
+        // What was last seen of them may be wrong now, even if the answer was lost.
+        request.get_ref().ratings.iter().for_each(|it| self.remembered.forget(&it.player));
         imported.map(Response::new).map_err(status)
     }
 

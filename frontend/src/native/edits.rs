@@ -2,12 +2,12 @@
 
 use matchwright_model::{Id, Invalid, QUEUE_ARGUMENT, Ticket, limits};
 use matchwright_proto::v1;
-use matchwright_service::{OrStatus, config::QueueConfig};
+use matchwright_service::OrStatus;
 use matchwright_store::{Beat, State, TicketRecord};
 use tonic::Status;
 
 use super::Native;
-use crate::{history::ROLE_RATINGS, refusals, views};
+use crate::{refusals, views};
 
 /// How often a write starts over because another landed between its read and its write.
 const ATTEMPTS: usize = 16;
@@ -32,11 +32,12 @@ impl Native {
                 player.rtt_time = Some((stored.create_time + stored.waited).into());
             }
             if let Some(name) = ticket.fields.attributes.text(QUEUE_ARGUMENT)
-                && let Some(queue) = self.catalog.queue(name).await
+                && let Some(queue) = self.catalog.find(name).await.or_status()?
+                && queue.rating.is_some()
             {
-                keep_stored_ratings(&mut edit, &queue);
+                edit.players.iter_mut().for_each(|player| player.recent_opponents.clear());
             }
-            let body = ticket.edited_body(edit).or_status()?;
+            let body = self.history.rate_edited(ticket.edited_body(edit).or_status()?).await?;
             let edited = self.store.edit_ticket(id.clone(), stored.version, body);
             if let Some(edited) = edited.await.or_status()? {
                 return Ok(edited);
@@ -89,21 +90,5 @@ impl Native {
             meant.try_for_each(|member| self.latency.blend(member, samples, created, now))
         })?;
         Ok((!samples.rtt_ms.is_empty()).then_some((stored.version, body)))
-    }
-}
-
-/// In a rated queue the stored rating replaces a supplied one, in an edit as in a new ticket.
-fn keep_stored_ratings(edit: &mut v1::UpdateTicketRequest, queue: &QueueConfig) {
-    let Some(rating) = &queue.rating else { return };
-    let of_players = edit.players.iter_mut().map(|player| {
-        player.recent_opponents.clear();
-        &mut player.attributes
-    });
-    for attributes in of_players.chain([&mut edit.attributes]).flatten() {
-        attributes.fields.remove(queue.rating_attribute());
-        attributes.fields.remove(queue.rd_attribute());
-        if !rating.roles.is_empty() {
-            attributes.fields.remove(ROLE_RATINGS);
-        }
     }
 }

@@ -15,6 +15,8 @@ use prost::Message;
 pub(super) use seats::{Claimable, claimable};
 pub(super) use traits::TraitReader;
 
+use super::rows::remove_rows;
+
 /// Replaces a selection's backfills, which are Open Match's, with those of the queue's own matches.
 /// It may leave some tickets out.
 pub(crate) async fn offer(
@@ -93,20 +95,6 @@ fn keep_leavers_out(
         stays
     });
     remove_rows(tickets, absent);
-}
-
-fn remove_rows(tickets: &mut Selected<Ticket>, mut absent: Vec<usize>) {
-    if absent.is_empty() {
-        return;
-    }
-    absent.sort_unstable();
-    absent.dedup();
-    let new_row = |row: usize| absent.binary_search(&row).err().map(|before| row - before);
-    let mut rows = 0..;
-    tickets.records.retain(|_| rows.next().and_then(new_row).is_some());
-    for pool in &mut tickets.rows {
-        *pool = pool.iter().filter_map(|&row| new_row(row)).collect();
-    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, bail};
 use matchwright_files::{Column, MAX_FILE_BYTES, PastResult, RatingFile, Records, Seed};
 use matchwright_proto::v1;
 use matchwright_ratings::Rating;
@@ -80,9 +80,6 @@ struct Outcome {
 
 pub(super) async fn run(args: &Args, place: &Place) -> anyhow::Result<Reply> {
     let config = place.config()?;
-    if !args.dry_run {
-        place.check(&config).map_err(|advice| anyhow!("{advice}; --dry-run needs neither"))?;
-    }
     let Outcome { ratings, mut json, mut lines } = match read(&args.file, &args.column)? {
         Records::Seeds(_) if args.replay != ReplayArgs::default() => bail!(
             "{} holds ratings, not results, so leave out the options that replay results",
@@ -99,7 +96,7 @@ pub(super) async fn run(args: &Args, place: &Place) -> anyhow::Result<Reply> {
 
     let (mut written, mut kept) = (0, 0);
     if let Some(ladder) = args.ladder.as_ref().filter(|_| !args.dry_run) {
-        let mut target = place.open(&config).await?;
+        let mut target = place.open_to_write(&config).await?;
         let counts = write(&mut target, ladder, &ratings, args.replace).await;
         target.close().await;
         (written, kept) = counts?;

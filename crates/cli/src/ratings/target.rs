@@ -1,16 +1,16 @@
 //! Where the ratings are: behind a frontend, or in a database that this process opens.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use matchwright_history::{Database, Error};
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, history_client::HistoryClient};
-use matchwright_service::{Config, DEFAULT_TENANT, config::Sources};
+use matchwright_service::{Config, DEFAULT_TENANT, config::Sources, data_folder};
 
 use crate::{
     connection::{Connection, Credentials, Peer, TenantChoice, frontend_address},
-    reply::Failed,
+    reply::{Failed, note},
 };
 
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub(super) struct Place {
     )]
     frontend: Option<String>,
 
-    /// The servers' data folder, which holds their SQLite database
+    /// The servers' data folder, which holds their SQLite database [default: ./matchwright-data]
     #[arg(long, value_name = "DIR", global = true, display_order = 91)]
     data_dir: Option<String>,
 
@@ -48,22 +48,37 @@ pub(super) struct Place {
 impl Place {
     pub(super) fn config(&self) -> anyhow::Result<Config> {
         let sources = Sources::of_process(self.config.as_deref(), &self.set);
-        self.credentials.resolve(sources.flag("--data-dir", "data_dir", self.data_dir.as_deref()))
+        let sources = sources.flag("--data-dir", "data_dir", self.data_dir.as_deref());
+        self.credentials.resolve(sources.or_default_data_dir())
     }
 
-    /// Refuses to go on without a place that outlives this command.
-    pub(super) fn check(&self, config: &Config) -> anyhow::Result<()> {
-        if self.frontend.is_none() && config.history.url.is_none() && config.data_dir.is_none() {
-            bail!(
-                "say where the ratings are: --frontend http://127.0.0.1:50504 for a running \
-                 server, or its --data-dir or --config"
-            );
+    /// The data folder, if that is where the ratings are.
+    fn folder<'c>(&self, config: &'c Config) -> Option<&'c Path> {
+        config
+            .data_dir
+            .as_deref()
+            .filter(|_| self.frontend.is_none() && config.history.url.is_none())
+    }
+
+    /// As [`Self::open`], but makes the data folder, as for a server that has yet to start.
+    pub(super) async fn open_to_write(&self, config: &Config) -> anyhow::Result<Target> {
+        if let Some(folder) = self.folder(config) {
+            if !folder.is_dir() {
+                note(&format!("making the data folder {}", folder.display()));
+            }
+            data_folder::create(folder)?;
         }
-        Ok(())
+        self.open(config).await
     }
 
     pub(super) async fn open(&self, config: &Config) -> anyhow::Result<Target> {
-        self.check(config)?;
+        let is_elsewhere = self.frontend.is_some() || config.history.url.is_some();
+        if !is_elsewhere && !self.folder(config).is_some_and(Path::is_dir) {
+            bail!(
+                "there is no data folder, so say where the ratings are: --frontend \
+                 http://127.0.0.1:50504 for a running server, or its --data-dir or --config"
+            );
+        }
         let tenant = self.tenant.name()?;
         let Some(given) = &self.frontend else {
             let database = Database::open(config, &whose_rows(config, tenant)?).await;

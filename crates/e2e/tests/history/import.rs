@@ -41,13 +41,18 @@ async fn seeds_reach_a_running_server_by_either_way_and_a_repeat_changes_nothing
 
     for (line, words) in [
         ("import wrong.csv --ladder duel --data-dir data", r#"wrong.csv: row 3, column "rating""#),
-        ("import seeds.csv --ladder duel", "say where the ratings are"),
+        ("import seeds.csv --ladder duel --set data_dir=none", "say where the ratings are"),
+        ("show 007", "say where the ratings are"),
         ("import seeds.csv --dry-run --k 32", "holds ratings, not results"),
     ] {
         let (code, said) = ratings(folder, line).await;
         assert!(code == 2 && said.as_str().unwrap().contains(words), "{line}: {said}");
     }
     assert_eq!(standing(&game, "bob").await, (1200.0, 0));
+
+    assert_eq!(ratings(folder, "import seeds.csv --ladder duel").await.1["written"], 2);
+    assert!(folder.join("matchwright-data/history.sqlite").exists());
+    assert_eq!(ratings(folder, "show 007").await.1["ratings"][0]["games"], 40);
 }
 
 #[tokio::test]

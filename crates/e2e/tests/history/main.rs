@@ -3,6 +3,7 @@
 mod calls;
 mod convergence;
 mod import;
+mod ladders;
 mod outages;
 
 use matchwright_e2e::*;

@@ -39,6 +39,11 @@ async fn matching_goes_on_while_the_database_is_down_and_nothing_is_lost() {
     let other = clients_of(&started_meanwhile, &fleet).await;
     let warning = started_meanwhile.logged(&["history database is unavailable"]).await;
     assert!(!warning.to_string().contains("hunter2"), "{warning}");
+    // Neither frontend has seen these ratings, and neither makes one up.
+    for (frontend, id) in [(game, "dan"), (&other, "ann")] {
+        let refusal = frontend.http("POST /v1/tickets", player("duel", id, 0.0)).await;
+        assert_refused(refusal, 503, "cannot be read");
+    }
     let duel = Duel::play(game, ["ann", "bob"]).await;
     let seats = &get(game, &format!("matches/{}", duel.id)).await["teams"][duel.team]["players"];
     assert_eq!(seats[0]["attributes"]["rating"], 1220);

@@ -26,17 +26,3 @@ async fn leavers_reach_the_history_and_an_erased_one_can_be_named() {
     })
     .await;
 }
-
-#[tokio::test]
-async fn a_frontend_that_lacks_a_ladders_model_says_so() {
-    let pairs = ["--set", "queues.duel.function=pairs", "--set", "queues.duel.tick=20ms"];
-    let server = Process::start("matchwright serve", &pairs);
-    let ports = server.ports("frontend").await;
-    let game = Client::new(&Clients::new(ports, ports, ports));
-    let seeds = json!({"ratings": [{"player": "ann", "rating": 1300}]});
-    game.ok_frontend("POST /v1/ratings/duel:import", seeds).await;
-    let played = game.play("duel", ["ann", "bob"]).await;
-    let report = format!("POST /v1/matches/{}/result", played["match"]["id"].as_str().unwrap());
-    assert_eq!(game.ok_frontend(&report, json!({"ranks": [1, 2]})).await["changes"], NONE);
-    assert_eq!(server.logged(&["move no ratings"]).await["queue"], "duel");
-}

@@ -82,8 +82,12 @@ async fn a_member_speaks_and_sees_only_for_themselves() {
     assert_eq!(passes_in(&events.text().await.unwrap()), ["ann"]);
     let get = format!("GET /v1/{subject}");
     for line in [&get, &call("heartbeat"), &call("accept"), &format!("DELETE /v1/{subject}")] {
-        assert_eq!(passes_in(&ann.ok_frontend(line, NONE).await.to_string()), ["ann"], "{line}");
+        let ticket = ann.ok_frontend(line, NONE).await;
+        assert_eq!(passes_in(&ticket.to_string()), ["ann"], "{line}");
+        assert_eq!(ticket["players"][0]["attributes"]["rating"], 1200);
+        assert_eq!(ticket["players"][1], json!({"id": "bob"}), "{line}");
     }
+    assert_eq!(both.ok_frontend(&get, NONE).await["players"][1]["attributes"]["rating"], 1200);
     assert_eq!(passes_in(&both.ok_frontend(&get, NONE).await.to_string()), ["ann", "bob"]);
 }
 

@@ -147,6 +147,17 @@ async fn bots_are_not_rated_and_cannot_be_farmed(rig: Rig) {
     let outcomes = Vec::from_iter(rig.history("ann").await.matches.iter().map(|it| it.outcome()));
     assert_eq!((outcomes, rig.duel("ann").await), (vec![Outcome::Won, Outcome::Drew], None));
 
+    // Teams of bots count for nothing, whether beaten or not.
+    for (id, people, order) in
+        [("a", ["cat", "dan"], [1, 2, 3, 4]), ("b", ["eve", "fay"], [2, 4, 1, 3])]
+    {
+        let royale =
+            game(id, "glicko", &[&[people[0], ""], &[people[1], ""], &["", ""], &["", ""]]);
+        let changes = rig.report(&royale, ranks(&order)).await.unwrap().changes;
+        let [first, second] = [0, 1].map(|at| changes[at].after() - changes[at].before());
+        assert!(first > 100.0 && (first + second).abs() < 1e-9, "{changes:?}");
+    }
+
     // The second bot puts its team's mean 400 ahead.
     let mut mixed = game("mixed", "duel", &[&["ann", ""], &["bob", ""]]);
     mixed.teams[1].players[1].properties = object(json!({"rating": 2000}));

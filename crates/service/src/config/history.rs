@@ -130,7 +130,7 @@ pub(super) fn rating(queue: &str, mut section: Section<'_>) -> Option<RatingConf
     let tau = section.get("tau", "0.5", within(0.1..=2.0));
     let rankings =
         [("plackett-luce", Ranking::PlackettLuce), ("bradley-terry", Ranking::BradleyTerry)];
-    let ranking = section.get("ranking", "plackett-luce", one_of(&rankings));
+    let ranking = section.get("ranking", "bradley-terry", one_of(&rankings));
     let roles = section.get("roles", "[]", list(name));
     if roles.len() > MAX_ROLES {
         section.refuse("roles", &format!("lists over {MAX_ROLES} roles"));

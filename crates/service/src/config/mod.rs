@@ -14,6 +14,7 @@ mod fuzz;
 mod history;
 mod keys;
 mod latency;
+mod match_rating;
 mod queues;
 mod quotas;
 mod reader;

@@ -5,12 +5,12 @@ use std::{
     time::Duration,
 };
 
-use matchwright_model::{NumberRange, Pool, Segment, Text, Ticket, limits};
+use matchwright_model::{NumberRange, Pool, RatingScheme, Segment, Text, Ticket, limits};
 
 use super::{
     AllocatorConfig, FunctionRef, Params, RatingConfig, history,
     reader::Section,
-    tree::{Node, Value},
+    tree::{Node, Origin, Value},
     values::{
         Parsed, duration, expected, list, number, one_of, or_none, params, quote, text, whole,
     },
@@ -64,6 +64,22 @@ impl QueueConfig {
         self.attribute("rd_attribute", "rd")
     }
 
+    /// `None` for a queue without a rating model.
+    pub fn rating_scheme(&self) -> Option<RatingScheme<'_>> {
+        let rating = self.rating.as_ref()?;
+        let with_ladder = rating.roles.iter().map(|role| (&**role, rating.ladder_for(Some(role))));
+        let seated = self.params.get("roles").and_then(|roles| roles.as_object());
+        let others = seated.into_iter().flat_map(|roles| roles.keys());
+        Some(RatingScheme {
+            rating_attribute: self.rating_attribute(),
+            rd_attribute: self.rd_attribute(),
+            role_attribute: self.attribute("role_attribute", "roles"),
+            ladder: &rating.ladder,
+            role_ladders: with_ladder.collect(),
+            other_roles: others.filter(|it| !rating.roles.contains(it)).map(|it| &**it).collect(),
+        })
+    }
+
     fn attribute<'a>(&'a self, parameter: &str, default: &'a str) -> &'a str {
         self.params.get(parameter).and_then(|name| name.as_str()).unwrap_or(default)
     }
@@ -102,13 +118,17 @@ pub(super) fn queue_with(
     allocator: impl Fn(&Node) -> Parsed<String>,
 ) -> Option<QueueConfig> {
     let advice = format!("name a stock function ({}) or one of your own", STOCK.join(", "));
-    let function = section.required("function", &advice, FunctionRef::read);
+    let read = |node: &Node| Ok((FunctionRef::read(node)?, matches!(node.origin, Origin::Default)));
+    let (function, is_stock) = section.required("function", &advice, read).unzip();
+    // An Open Match ticket may name a queue that nobody configured by mere chance.
+    let native_only = is_stock == Some(true) && section.is_empty();
     let directors = [("stock", DirectorKind::Stock), ("custom", DirectorKind::Custom)];
     let params_of_function = section.get("params", "{}", params);
     let tick = section.get("tick", "1s", duration);
     let evaluator = section.get("evaluator", "score", FunctionRef::read);
     let evaluator_params = section.get("evaluator_params", "{}", params);
-    let pools = pools(&mut section).unwrap_or_else(|| vec![Pool::of_queue(name)]);
+    let pools =
+        pools(&mut section).unwrap_or_else(|| vec![Pool { native_only, ..Pool::of_queue(name) }]);
     let director = section.get("director", "stock", one_of(&directors));
     let allocator = section.get("allocator", "none", or_none(allocator));
     let ready_check = section.get("ready_check", "none", or_none(duration));

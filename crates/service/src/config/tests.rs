@@ -57,7 +57,8 @@ fn keys_for_a_stock_queue_are_laid_over_it() {
         json!({"teams": 3, "team_size": 2, "regions": ["eu"], "max_wait": "90s", "rtt.eu": 0.5, "strategy": "optimal"})
     );
     assert_eq!(config.queues.keys().collect::<Vec<_>>(), ["buckets", "duel", "teams"]);
-    assert_eq!(config.queues["duel"].pools, [Pool::of_queue("duel")]);
+    let stock = Pool { native_only: true, ..Pool::of_queue("duel") };
+    assert_eq!(config.queues["duel"].pools, [stock]);
     assert_eq!(config.queues["duel"].evaluator, named("score"));
 }
 

@@ -87,6 +87,8 @@ impl<'s> Engine<'s> {
             std::array::from_fn(|_| Dice::seed_from_u64(seeds.random()));
 
         let mut pools = scenario.queue.pools.clone();
+        // A file's tickets are read as Open Match's, and are meant for this queue.
+        pools.iter_mut().for_each(|pool| pool.native_only = false);
         let has_filters = pools != [Pool::of_queue(&scenario.queue_name)];
         let arrivals: Box<dyn Iterator<Item = Arrival>> = match &simulation.file {
             Some(file) => {

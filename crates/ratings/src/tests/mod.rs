@@ -1,12 +1,14 @@
-use super::{weng_lin::POINTS_PER_MU, *};
+mod properties;
+
+use super::{team::Side, weng_lin::POINTS_PER_MU, *};
 
 fn settled(rating: f64) -> Rating {
     Rating::after_games(rating, 100)
 }
 
 fn models() -> [Model; 4] {
-    let pairwise = Model { method: Method::WengLin(Ranking::BradleyTerry), ..Model::weng_lin() };
-    [Model::elo(), Model::glicko2(), Model::weng_lin(), pairwise]
+    let race = Model { method: Method::WengLin(Ranking::PlackettLuce), ..Model::weng_lin() };
+    [Model::elo(), Model::glicko2(), race, Model::weng_lin()]
 }
 
 #[track_caller]
@@ -74,7 +76,9 @@ fn glicko2_gives_glickmans_example() {
         team(1, 1550.0, 100.0),
         team(1, 1700.0, 300.0),
     ];
-    let after = Model::glicko2().rate(&teams)[0][0];
+    // His are three separate games.
+    let sides = Vec::from_iter(teams.iter().filter_map(Side::of));
+    let after = glicko2::after_period(0.5, teams[0].seats[0].rating, &sides, 0, 1.0);
     assert_near(after.rating, 1464.050671, 1e-5);
     assert_near(after.rd, 151.516524, 1e-5);
     assert_near(after.volatility, 0.05999598, 1e-7);
@@ -85,7 +89,7 @@ fn glicko2_gives_glickmans_example() {
 }
 
 #[test]
-fn weng_lin_gives_openskills_values() {
+fn weng_lin_gives_openskills_values_for_two_sides() {
     let check = |model: Model, size: usize, expected: &[(f64, f64)]| {
         let ranks = 1..=expected.len() as u32;
         let teams = Vec::from_iter(ranks.map(|rank| Team::new(rank, vec![model.newcomer(); size])));
@@ -101,14 +105,31 @@ fn weng_lin_gives_openskills_values() {
         check(model, 1, &[(27.635389, 8.065901), (22.364611, 8.065901)]);
         check(model, 5, &[(26.285929, 8.265004), (23.714071, 8.265004)]);
     }
-    let places = [
-        (27.795253, 8.263572),
-        (26.552918, 8.179618),
-        (24.689416, 8.084128),
-        (20.962413, 8.084128),
-    ];
-    check(race, 1, &places);
-    check(pairwise, 1, &[32.906168, 27.635389, 22.364611, 17.093832].map(|mu| (mu, 7.501568)));
+}
+
+#[test]
+fn a_leaver_loses_what_staying_would_have_cost() {
+    let player = Rating { rd: 80.0, ..settled(1500.0) };
+    for (participation, left) in [(1.0, false), (0.5, true), (0.0, true)] {
+        let mut teams = [Team::new(2, [player; 5]), Team::new(1, [player; 5])];
+        teams[0].seats[0] = Seat { participation, left, ..player.into() };
+        assert_near(changes(&Model::weng_lin(), &teams)[0][0], -10.43, 0.005);
+        if left {
+            // Their replacement makes it no dearer.
+            teams[0].seats.push(Seat { participation: 0.5, joined_late: true, ..player.into() });
+            assert_near(changes(&Model::weng_lin(), &teams)[0][0], -10.43, 0.005);
+        }
+    }
+}
+
+#[test]
+fn a_shared_first_place_earns_more_than_third() {
+    for model in models() {
+        let teams = [1, 1, 3, 4, 5].map(|rank| Team::new(rank, [model.newcomer()]));
+        let gains = changes(&model, &teams).concat();
+        assert_near(gains[0], gains[1], 1e-9);
+        assert!(gains[1..].is_sorted_by(|a, b| a > b), "{model:?}: {gains:?}");
+    }
 }
 
 #[test]
@@ -136,24 +157,23 @@ fn a_draw_among_equals_moves_nobody() {
 }
 
 #[test]
-fn participation_and_performance_scale_a_change_and_a_leaver_loses() {
+fn participation_and_performance_scale_a_change() {
     for model in models() {
         let seat = Seat::from(settled(1500.0));
         let seats = vec![
             seat,
             Seat { participation: 0.5, ..seat },
             Seat { performance: 1.5, ..seat },
-            Seat { participation: 0.5, performance: 0.0, left: true, ..seat },
             Seat { participation: 0.0, ..seat },
         ];
         let teams = [Team { seats, rank: 1 }, Team::new(2, [settled(1500.0); 3])];
         let moved = &changes(&model, &teams)[0];
         assert!(moved[0] > 0.0);
-        for (moved_by, share) in moved.iter().zip([1.0, 0.5, 1.5, -1.0, 0.0]) {
+        for (moved_by, share) in moved.iter().zip([1.0, 0.5, 1.5, 0.0]) {
             assert_near(*moved_by, share * moved[0], 1e-9);
         }
         let games = Vec::from_iter(model.rate(&teams)[0].iter().map(|player| player.games));
-        assert_eq!(games, [101, 101, 101, 101, 100]);
+        assert_eq!(games, [101, 101, 101, 100]);
     }
 }
 
