@@ -43,7 +43,7 @@ impl<'a> Entry<'a> {
     pub(crate) fn of(engine: &'a Engine, folder: &'a Path, wasm: &[u8]) -> Self {
         let mut name = Digester(Sha256::new_with_prefix(Sha256::digest(wasm)));
         engine.precompile_compatibility_hash().hash(&mut name);
-        let name: String = name.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        let name = hex::encode(name.0.finalize());
         Self { engine, folder, path: folder.join(name).with_extension(ENDING) }
     }
 

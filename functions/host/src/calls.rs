@@ -1,17 +1,26 @@
 //! Links host calls, and charges each for the data that it moves.
 
 use wasmtime::{
-    StoreContextMut, Trap,
+    Engine, StoreContextMut, Trap,
     component::{ComponentNamedList, Lift, Linker, LinkerInstance, Lower, Resource, ResourceType},
 };
 
-use crate::{RunError, bindings::wire, sandbox::State};
+use crate::{RunError, bindings::wire, error::message, sandbox::State};
 
 /// Prices in fuel, near what the same time would buy inside the module.
 const CALL_FUEL: u64 = 500;
 const ALLOCATION_FUEL: u64 = 100;
 const NUMBER_FUEL: u64 = 16;
 pub(crate) const BYTE_FUEL: u64 = 2;
+
+/// A linker with the interface that both worlds import.
+pub(crate) fn linker<Job: 'static>(engine: &Engine) -> wasmtime::Result<Linker<State<Job>>> {
+    let mut linker = Linker::new(engine);
+    let mut calls = Calls::of(&mut linker, "diagnostics")?;
+    calls.command("log", |state: &mut State<Job>, (line,): (String,)| state.log(&line))?;
+    calls.command("abort", |_, (text,): (String,)| Err(RunError::Aborted(message(&text))))?;
+    Ok(linker)
+}
 
 /// The calls of one interface.
 pub(crate) struct Calls<'a, Job: 'static> {

@@ -144,6 +144,11 @@ pub(crate) fn message(text: &str) -> String {
     printable(kept).into_owned() + if kept.len() < text.len() { "…" } else { "" }
 }
 
+/// An error with its causes.
+pub(crate) fn describe(error: impl std::fmt::Display) -> String {
+    message(&format!("{error:#}"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,11 +10,11 @@ use wasmtime::{
 use crate::{
     Limits, Run, RunError,
     bindings::{evaluator::EvaluatorPre, wire},
-    calls::Calls,
+    calls::{self, Calls},
     columns::{Dictionary, Texts},
+    compiled::{compiled_module, parameters},
     error::{message, mistake},
-    host::{compiled_module, parameters},
-    sandbox::{self, State},
+    sandbox::State,
 };
 
 /// What an evaluator is given.
@@ -131,7 +131,7 @@ impl State<Job> {
 
 pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<State<Job>>> {
     type This = Resource<wire::Candidates>;
-    let mut linker = sandbox::linker::<Job>(engine)?;
+    let mut linker = calls::linker::<Job>(engine)?;
     let mut calls = Calls::of(&mut linker, "evaluation")?;
     calls.resource::<wire::Candidates>("candidates")?;
     calls

@@ -1,16 +1,12 @@
-use std::{borrow::Cow, fmt, path::Path, sync::Arc};
+use std::{fmt, path::Path, sync::Arc};
 
-use wasmparser::Parser;
-use wasmtime::{
-    Store,
-    component::{Component, Linker},
-};
-use wit_component::ComponentEncoder;
+use wasmtime::component::{Component, Linker};
 
 use crate::{
-    CompileLimits, Evaluator, Limits, LoadError, MatchFunction, RunError, Share, cache,
+    CompileLimits, Evaluator, Kind, Limits, LoadError, MatchFunction, RunError, Share, cache,
+    component::as_component,
     engine::ENGINE,
-    error::message,
+    error::describe,
     evaluator, function, inspect,
     sandbox::{Sandbox, State},
     worker,
@@ -30,13 +26,6 @@ pub struct Host {
 pub enum Module {
     Function(MatchFunction),
     Evaluator(Evaluator),
-}
-
-/// Which of the contract's two worlds a module is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Function,
-    Evaluator,
 }
 
 impl Host {
@@ -129,19 +118,6 @@ impl fmt::Debug for Host {
     }
 }
 
-pub(crate) fn as_component(wasm: &[u8]) -> Result<Cow<'_, [u8]>, String> {
-    if Parser::is_component(wasm) {
-        return Ok(wasm.into());
-    }
-    let encoded = ComponentEncoder::default().module(wasm).and_then(|mut it| it.encode());
-    encoded.map(Cow::Owned).map_err(describe)
-}
-
-/// An error with its causes.
-pub(crate) fn describe(error: impl fmt::Display) -> String {
-    message(&format!("{error:#}"))
-}
-
 impl Module {
     pub fn kind(&self) -> Kind {
         match self {
@@ -166,84 +142,3 @@ impl Module {
         }
     }
 }
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Function => "match function",
-            Self::Evaluator => "evaluator",
-        })
-    }
-}
-
-impl Sandbox {
-    /// A call that has no tickets to work on.
-    pub(crate) fn ask<Job: Default + 'static, T>(
-        &self,
-        limits: &Limits,
-        call: impl FnOnce(&mut Store<State<Job>>) -> wasmtime::Result<T>,
-    ) -> Result<T, RunError> {
-        self.run(Job::default(), 0, limits, call, |_, answer| Ok(answer)).result
-    }
-}
-
-/// Parameters as a module gets them: none given is the empty object.
-pub(crate) fn parameters(json: &str) -> &str {
-    if json.trim().is_empty() { "{}" } else { json }
-}
-
-/// Defines the type of a compiled module of one world, with what both worlds can do.
-macro_rules! compiled_module {
-    ($(#[$doc:meta])* $name:ident, $linked:ident, $exports:ident) => {
-        $(#[$doc])*
-        #[derive(Clone)]
-        pub struct $name {
-            sandbox: $crate::sandbox::Sandbox,
-            linked: $linked<$crate::sandbox::State<Job>>,
-        }
-
-        impl $name {
-            pub(crate) fn link(
-                sandbox: $crate::sandbox::Sandbox,
-                linker: &Linker<State<Job>>,
-                component: &wasmtime::component::Component,
-            ) -> wasmtime::Result<Self> {
-                let linked = $linked::new(linker.instantiate_pre(component)?)?;
-                // The types of exports are checked only on an instance. A limit that this one
-                // reaches proves nothing, since the operator's may be higher.
-                match sandbox.ask(&Limits::default(), |store| linked.instantiate(store)) {
-                    Err(RunError::Trapped(cause)) => Err(wasmtime::Error::msg(cause)),
-                    _ => Ok(Self { sandbox, linked }),
-                }
-            }
-
-            /// The JSON Schema of the module's parameters.
-            pub fn parameter_schema(&self, limits: &Limits) -> Result<serde_json::Value, RunError> {
-                let schema = self.sandbox.ask(limits, |store| {
-                    let instance = self.linked.instantiate(&mut *store)?;
-                    instance.$exports().call_parameter_schema(store)
-                })?;
-                serde_json::from_str(&schema).map_err(|error| {
-                    RunError::Mistake(format!("the module's parameter schema is not JSON: {error}"))
-                })
-            }
-
-            /// Has the module check a JSON object. Its refusal is a [`RunError::Parameters`].
-            pub fn check_parameters(&self, json: &str, limits: &Limits) -> Result<(), RunError> {
-                let verdict = self.sandbox.ask(limits, |store| {
-                    let instance = self.linked.instantiate(&mut *store)?;
-                    let json = $crate::host::parameters(json);
-                    instance.$exports().call_check_parameters(store, json)
-                })?;
-                verdict.map_err(|refusal| RunError::Parameters($crate::error::message(&refusal)))
-            }
-        }
-
-        impl std::fmt::Debug for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_struct(stringify!($name)).finish_non_exhaustive()
-            }
-        }
-    };
-}
-pub(crate) use compiled_module;

@@ -11,6 +11,8 @@ mod bindings;
 mod cache;
 mod calls;
 mod columns;
+mod compiled;
+mod component;
 mod cores;
 mod engine;
 mod error;
@@ -18,6 +20,7 @@ mod evaluator;
 mod function;
 mod host;
 mod inspect;
+mod kind;
 mod limits;
 mod round;
 mod sandbox;
@@ -30,7 +33,8 @@ pub use evaluator::{Candidate, Evaluator, EvaluatorInput};
 pub use function::{
     GivenUp, Input, MatchFunction, Output, PoolRows, Proposal, ProposedBackfill, Waiting,
 };
-pub use host::{Host, Kind, Module};
+pub use host::{Host, Module};
+pub use kind::Kind;
 pub use limits::{Limits, MODULE_BYTES, STACK_BYTES};
 pub use round::{Decision, Matcher, Round, RoundError};
 pub use sandbox::{Cost, Run};

@@ -6,14 +6,11 @@ use std::{
 };
 
 use matchwright_model::printable;
-use wasmtime::{
-    Engine, ResourceLimiter, Store, Trap, UpdateDeadline, WasmBacktrace, component::Linker,
-};
+use wasmtime::{Engine, ResourceLimiter, Store, Trap, UpdateDeadline, WasmBacktrace};
 
 use crate::{
     Limits, RunError,
     alarm::Alarm,
-    calls::Calls,
     cores::{Stopwatch, give_way},
     error::message,
     limits::{INSTANCES, MEMORIES, TABLE_ROWS, TABLES},
@@ -54,6 +51,18 @@ pub(crate) struct State<Job> {
     log_limit: usize,
 }
 
+impl<Job> State<Job> {
+    pub(crate) fn log(&mut self, line: &str) -> Result<(), RunError> {
+        // The line's end counts, so that empty lines are not free.
+        self.log_bytes += line.len() + 1;
+        if self.log_bytes > self.log_limit {
+            return Err(RunError::Log { limit: self.log_limit });
+        }
+        self.logs.push(printable(line).into_owned());
+        Ok(())
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Sandbox {
     pub(crate) engine: Engine,
@@ -89,6 +98,15 @@ impl Sandbox {
         Run { result, logs, cost }
     }
 
+    /// A call that has no tickets to work on.
+    pub(crate) fn ask<Job: Default + 'static, T>(
+        &self,
+        limits: &Limits,
+        call: impl FnOnce(&mut Store<State<Job>>) -> wasmtime::Result<T>,
+    ) -> Result<T, RunError> {
+        self.run(Job::default(), 0, limits, call, |_, answer| Ok(answer)).result
+    }
+
     fn store<Job>(&self, job: Job, limits: &Limits, start: Stopwatch) -> Store<State<Job>> {
         let state = State {
             job,
@@ -115,23 +133,6 @@ impl Sandbox {
         });
         store
     }
-}
-
-/// A linker with the interface that both worlds import.
-pub(crate) fn linker<Job: 'static>(engine: &Engine) -> wasmtime::Result<Linker<State<Job>>> {
-    let mut linker = Linker::new(engine);
-    let mut calls = Calls::of(&mut linker, "diagnostics")?;
-    calls.command("log", |state: &mut State<Job>, (line,): (String,)| {
-        // The line's end counts, so that empty lines are not free.
-        state.log_bytes += line.len() + 1;
-        if state.log_bytes > state.log_limit {
-            return Err(RunError::Log { limit: state.log_limit });
-        }
-        state.logs.push(printable(&line).into_owned());
-        Ok(())
-    })?;
-    calls.command("abort", |_, (text,): (String,)| Err(RunError::Aborted(message(&text))))?;
-    Ok(linker)
 }
 
 fn explain(error: &wasmtime::Error, limits: &Limits, fuel_limit: u64) -> RunError {

@@ -16,10 +16,7 @@ use std::{
 
 use wasmtime::{Engine, component::Component};
 
-use crate::{
-    LoadError, engine,
-    host::{as_component, describe},
-};
+use crate::{LoadError, component::as_component, engine, error::describe};
 
 const FLAG: &str = "--compile-worker";
 

@@ -8,14 +8,14 @@ use wasmtime::{
 use super::Job;
 use crate::{
     bindings::wire::{self, Strings, Table},
-    calls::Calls,
+    calls::{self, Calls},
     columns::narrow,
-    host::parameters,
-    sandbox::{self, State},
+    compiled::parameters,
+    sandbox::State,
 };
 
 pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<State<Job>>> {
-    let mut linker = sandbox::linker(engine)?;
+    let mut linker = calls::linker(engine)?;
     let mut calls = Calls::of(&mut linker, "round")?;
     link_input(&mut calls)?;
     link_output(&mut calls)?;

@@ -21,8 +21,8 @@ pub use self::{
 };
 pub(crate) use self::{job::Job, link::linker};
 use crate::{
-    Limits, Run, RunError, bindings::function::MatchFunctionPre, error::message,
-    host::compiled_module, sandbox::State,
+    Limits, Run, RunError, bindings::function::MatchFunctionPre, compiled::compiled_module,
+    error::message, sandbox::State,
 };
 
 compiled_module!(
