@@ -117,7 +117,7 @@ impl Backfills for Handler {
             let traits = Traits::decode(&*running.record.traits).map_err(unreadable)?;
             let leavers = |roster: &v1::Match| seats_of(roster).filter(|(_, it)| it.left).count();
             let known_leavers = leavers(&running.roster);
-            let new = request::opening(&request, running, traits, queue.rating_attribute());
+            let new = request::opening(&request, running, traits, &queue);
             if self.store.open_seats(new.or_status()?).await.or_status()? {
                 let running = self.read(&id).await?;
                 if leavers(&running.roster) > known_leavers {

@@ -6,9 +6,10 @@ use matchwright_model::{
     Invalid, OPEN_PREFIX, QUEUE_ARGUMENT, SeatIndex, Text, Traits, limits, role_of, seats_of,
 };
 use matchwright_proto::v1;
+use matchwright_service::config::QueueConfig;
 use matchwright_store::NewOpening;
 use prost::Message;
-use prost_types::{Struct, value::Kind};
+use prost_types::{Struct, Value, value::Kind};
 
 use super::Running;
 
@@ -18,6 +19,9 @@ const LIFETIMES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::f
 /// Of the attributes that a game server gives, as protobuf. Every round reads them.
 const ATTRIBUTE_BYTES: usize = 16 * 1024;
 
+/// Of the tags that name blocked players. Every round reads those too.
+const BLOCK_BYTES: usize = 256 * 1024;
+
 /// Leavers keep their seats, so a roster grows with each joiner.
 const MAX_SEATS: usize = 2_000;
 
@@ -25,7 +29,7 @@ pub(super) fn opening(
     request: &v1::OpenBackfillRequest,
     Running { record, mut roster, opening }: Running,
     mut traits: Traits,
-    rating_attribute: &str,
+    queue: &QueueConfig,
 ) -> Result<NewOpening, Invalid> {
     let lifetime = request.lifetime.map_or(Some(DEFAULT_LIFETIME), |given| given.try_into().ok());
     let lifetime = (lifetime.filter(|lifetime| LIFETIMES.contains(lifetime)))
@@ -48,7 +52,8 @@ pub(super) fn opening(
         return Err(Invalid::new("leavers", problem));
     }
 
-    describe(&mut traits, &roster, &record.region, rating_attribute);
+    describe(&mut traits, &roster, &record.region, queue.rating_attribute());
+    traits.fields.tags.extend(block_tags(&roster, queue));
     lay_over(&mut traits, earlier, request.attributes.clone())?;
     let players = seats_of(&roster).filter(|(_, seat)| !seat.id.is_empty());
     Ok(NewOpening {
@@ -117,6 +122,33 @@ fn describe(traits: &mut Traits, roster: &v1::Match, region: &str, rating_attrib
     fields.double_args.remove("rating");
     let rating = mean(false).or(at_claim).or_else(|| mean(true));
     fields.double_args.extend(rating.map(|rating| ("rating".into(), rating)));
+}
+
+/// `player.ID` for those who still play, and `blocks.ID` for each player whom they block.
+fn block_tags(roster: &v1::Match, queue: &QueueConfig) -> Vec<String> {
+    let attribute = queue.params.get("block_attribute").and_then(|name| name.as_str());
+    let (mut tags, mut room) = (Vec::new(), BLOCK_BYTES);
+    for (_, seat) in seats_of(roster).filter(|(_, seat)| !seat.left && !seat.id.is_empty()) {
+        tags.push(format!("player.{}", seat.id));
+        let attributes = seat.attributes.as_ref();
+        let blocked = attributes.and_then(|all| all.fields.get(attribute.unwrap_or("blocked")));
+        for tag in blocked.into_iter().flat_map(ids).map(|id| format!("blocks.{id}")) {
+            let Some(left) = room.checked_sub(tag.len()) else { break };
+            room = left;
+            tags.push(tag);
+        }
+    }
+    tags
+}
+
+/// The ids in an attribute that is a list of them, or a single one.
+fn ids(attribute: &Value) -> Vec<String> {
+    match &attribute.kind {
+        Some(Kind::StringValue(id)) => vec![id.clone()],
+        Some(Kind::NumberValue(id)) => vec![id.to_string()],
+        Some(Kind::ListValue(list)) => list.values.iter().flat_map(ids).collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn lay_over(

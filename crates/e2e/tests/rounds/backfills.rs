@@ -4,6 +4,7 @@ use super::*;
 
 on_both_stores!(
     a_leaver_is_replaced_on_the_same_server,
+    nobody_joins_a_player_whom_they_block_or_who_blocks_them,
     joiners_alone_take_the_ready_check,
     a_backfill_keeps_to_its_queue_and_its_pool,
     a_bots_seat_is_offered_until_the_result,
@@ -81,6 +82,26 @@ async fn a_leaver_is_replaced_on_the_same_server(backing: Backing) {
     let repeated = open(json!({"leavers": ["bob"]})).await;
     assert_eq!((&repeated["open"], &repeated["joiners"]), (&json!(false), &json!(["cat"])));
     assert_eq!(live.state(&dan).await, "SEARCHING");
+}
+
+async fn nobody_joins_a_player_whom_they_block_or_who_blocks_them(backing: Backing) {
+    let live = Deployment::start(backing, &[DUEL]).await;
+    let enqueue = async |name: &str, blocked: &[&str]| {
+        let mut ticket = player("duel", name, 1500.0);
+        ticket["players"][0]["attributes"]["blocked"] = json!(blocked);
+        live.enqueue(ticket).await
+    };
+    enqueue("ann", &["cat"]).await;
+    enqueue("bob", &["eve"]).await;
+    let path = play(&live, "duel").await;
+    live.ok(&format!("POST {path}/backfill"), json!({"leavers": ["bob"]})).await;
+
+    enqueue("cat", &["dan"]).await;
+    enqueue("dan", &["ann"]).await;
+    // Blocks to and from the leaver no longer count.
+    enqueue("eve", &["bob"]).await;
+    play(&live, "duel").await;
+    assert_eq!(roster(&live, &path).await, ["ann", "bob left replaced, eve joined_late"]);
 }
 
 async fn joiners_alone_take_the_ready_check(backing: Backing) {
