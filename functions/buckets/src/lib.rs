@@ -47,7 +47,7 @@ impl MatchFunction for Buckets {
         let mut shortfalls = vec![Shortfall::Fit; round.seekers.tickets().len()];
         for anchor in round.seekers.tickets() {
             if round.seekers.is_free(anchor) {
-                match round.build(anchor) {
+                match round.build(anchor, round.seekers[anchor].wait) {
                     Ok(lobby) => round.propose(&lobby, output),
                     Err(shortfall) => shortfalls[anchor] = shortfall,
                 }
@@ -60,10 +60,14 @@ impl MatchFunction for Buckets {
                 round.propose(&lobby, output);
             }
         }
+        let shrinks_in = round.seconds_until_smaller_matches(input.asked_about());
         round.seekers.finish(input, output, &mut |ticket| {
             let unplaced = round.features.iter().find_map(|feature| feature.lacking(ticket));
             unplaced.map_or_else(
-                || round.seekers.obstacle(ticket, &shortfalls[ticket], shape),
+                || {
+                    let obstacle = round.seekers.obstacle(ticket, &shortfalls[ticket], shape);
+                    obstacle.clears_in(shrinks_in[ticket])
+                },
                 Obstacle::new,
             )
         });
@@ -92,17 +96,17 @@ struct Round<'a> {
 }
 
 impl Round<'_> {
-    /// A full match, or else the largest that the ticket's wait allows. Its teams are of one size.
-    fn build(&mut self, anchor: usize) -> Result<Lobby, Shortfall> {
+    /// A full match, or else the largest that this wait allows. Its teams are of one size.
+    fn build(&mut self, anchor: usize, wait: f64) -> Result<Lobby, Shortfall> {
         let (full, seeker) = (self.params.shape(), &self.seekers[anchor]);
-        let least = self.params.smallest_shape(seeker.wait);
+        let least = self.params.smallest_shape(wait);
         let sizes = least.team_size.max(seeker.size)..=full.team_size;
         let shortfall = match self.build_as(anchor, full) {
             Err(shortfall) if least != full => shortfall,
             built => return built,
         };
         let mut most_seats = full.seats() - 1;
-        if let Shortfall::Players(found) = shortfall {
+        if let Shortfall::Players(found) | Shortfall::Seats(found) = shortfall {
             most_seats = found;
         }
         let fewest_seats = least.teams * sizes.start();
@@ -119,6 +123,26 @@ impl Round<'_> {
             }
         }
         Err(shortfall)
+    }
+
+    /// For each ticket, how soon a step of `shrink` will let one of `anchors` lead a match that it
+    /// is in, if those who wait now stay.
+    fn seconds_until_smaller_matches(&mut self, anchors: Vec<usize>) -> Vec<Option<f64>> {
+        let mut soonest = vec![None; self.seekers.tickets().len()];
+        for anchor in anchors {
+            let waited = self.seekers[anchor].wait;
+            let mut wait = waited;
+            while self.seekers.is_free(anchor)
+                && let Some(next) = self.params.next_shrink(wait)
+                && soonest[anchor].is_none_or(|known| next - waited < known)
+            {
+                wait = next;
+                for ticket in self.build(anchor, wait).iter().flat_map(Lobby::tickets) {
+                    soonest[ticket] = Some(soonest[ticket].unwrap_or(f64::MAX).min(wait - waited));
+                }
+            }
+        }
+        soonest
     }
 
     fn build_as(&mut self, anchor: usize, shape: Shape) -> Result<Lobby, Shortfall> {

@@ -99,6 +99,11 @@ impl Buckets {
         })
     }
 
+    /// The first wait after this one at which a step of `shrink` applies.
+    pub(crate) fn next_shrink(&self, wait: f64) -> Option<f64> {
+        self.shrink.iter().map(|step| step.after.0).filter(|&after| after > wait).reduce(f64::min)
+    }
+
     /// The wait that no ticket outlasts, under any override.
     fn longest_wait(&self) -> f64 {
         let Rules { max_wait, on_max_wait, overrides, .. } = &self.rules;

@@ -1,41 +1,9 @@
-//! The WebAssembly side: generated bindings, and the exports behind the `export_` macros.
+//! The WebAssembly side: the exports behind the `export_` macros.
 
 use std::marker::PhantomData;
 
-use crate::{Candidates, Evaluator, Input, MatchFunction, Output, parameters};
-
-#[allow(unsafe_code, reason = "generated code")]
-pub mod function {
-    wit_bindgen::generate!({
-        world: "match-function",
-        pub_export_macro: true,
-        export_macro_name: "export_match_function",
-    });
-    pub use export_match_function as export;
-}
-
-#[allow(unsafe_code, reason = "generated code")]
-pub mod evaluator {
-    wit_bindgen::generate!({
-        world: "evaluator",
-        pub_export_macro: true,
-        export_macro_name: "export_evaluator_world",
-        with: {
-            "matchwright:function/types@1.0.0": super::function::matchwright::function::types,
-            "matchwright:function/diagnostics@1.0.0":
-                super::function::matchwright::function::diagnostics,
-        },
-    });
-    pub use export_evaluator_world as export;
-}
-
-/// The contract's values and calls. Natively, `testing::wire` stands in for these.
-pub(crate) mod wire {
-    pub(crate) use super::{
-        evaluator::matchwright::function::evaluation::Candidates,
-        function::matchwright::function::{diagnostics::*, round::*},
-    };
-}
+pub use crate::wire::bindings::{evaluator, function};
+use crate::{Candidates, Evaluator, Input, MatchFunction, Output, parameters, wire};
 
 pub struct Export<Module>(PhantomData<Module>);
 

@@ -43,24 +43,19 @@ mod input;
 pub mod matching;
 mod output;
 pub mod parameters;
-mod proposal;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
+mod wire;
 
 pub use candidates::Candidates;
 pub use columns::{NumberMaps, Numbers, RowLists, Strings, TextLists, Texts};
 pub use entry::{Attribute, Entry, Extension};
-#[cfg(target_arch = "wasm32")]
-use guest::wire;
 pub use input::{Input, Parties, Ping, Pings, Pool, Table};
-pub use output::{Output, Waiting};
-pub use proposal::{BackfillEdit, Bot, Proposal};
+pub use output::{BackfillEdit, Bot, Output, Proposal, Waiting};
 pub use schemars;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 pub use serde_json;
-#[cfg(not(target_arch = "wasm32"))]
-use testing::wire;
 
 /// What nearly every module needs.
 pub mod prelude {

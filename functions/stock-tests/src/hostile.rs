@@ -1,5 +1,7 @@
 //! Pools that would make a careless function run out of fuel or memory.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -7,6 +9,8 @@ use crate::{
     pools::{Dice, PARTIES, SOLOS},
     solo,
 };
+
+const MANY_ROLES: [&str; 8] = ["tank", "damage", "support", "d", "e", "f", "g", "h"];
 
 /// Each function, with the parameters that take it down its different paths.
 pub fn setups() -> Vec<(&'static str, &'static str, Value)> {
@@ -16,6 +20,12 @@ pub fn setups() -> Vec<(&'static str, &'static str, Value)> {
     let strict = json!({
         "team_gap": {"base": 0, "max": 0}, "aim": {"tries": 100}, "max_wait": 90, "on_max_wait": "bots"
     });
+    let raid = json!({
+        "team_size": 64, "roles": BTreeMap::from_iter(MANY_ROLES.map(|role| (role, 8))),
+        "team_gap": {"base": 0, "max": 0}, "max_wait": 90, "on_max_wait": "bots"
+    });
+    let mut strict_roles = strict.clone();
+    strict_roles["roles"] = roles.clone();
     vec![
         ("duel", "duel", json!({"agree": agree})),
         ("duel-quick", "duel", json!({"preset": "quick", "max_wait": 30})),
@@ -23,6 +33,8 @@ pub fn setups() -> Vec<(&'static str, &'static str, Value)> {
         ("teams", "teams", json!({"agree": agree})),
         ("teams-roles", "teams", json!({"roles": roles, "max_wait": 90, "on_max_wait": "bots"})),
         ("teams-strict", "teams", strict),
+        ("teams-strict-roles", "teams", strict_roles),
+        ("teams-raid", "teams", raid),
         ("buckets", "buckets", json!({"agree": agree})),
         ("buckets-royale", "buckets", json!({"teams": 25, "team_size": 4, "shrink": shrink})),
     ]
@@ -63,6 +75,17 @@ pub const POOLS: &[(&str, Generator)] = &[
         let rating = dice.pick(&[1200.0, 1790.0]);
         ticket.players.iter_mut().for_each(|player| player.rating = Some(rating));
         ticket
+    }),
+    ("every-mix-of-roles", |id, dice| {
+        let ticket = party(id, &vec![1500; dice.party_size(PARTIES)]).waited(100);
+        let lists = ticket.players.iter().map(|_| [(); 3].map(|()| dice.pick(&MANY_ROLES)));
+        let lists = Vec::from_iter(lists);
+        ticket.each("roles", lists)
+    }),
+    ("rated-in-every-role", |id, dice| {
+        let ticket = solo(id, 1500).with("roles", MANY_ROLES).waited(100);
+        let rate = |t: Party, role| t.with(&format!("rating.{role}"), dice.normal(1500.0, 300.0));
+        MANY_ROLES.into_iter().fold(ticket, rate)
     }),
     ("extreme-numbers", |id, dice| {
         let numbers = [0.0, -1e9, 1e9, 1e-300, 1e300, f64::MAX, f64::INFINITY, f64::NAN];

@@ -62,12 +62,15 @@ impl Round {
         self
     }
 
-    /// Adds a backfill with these search fields.
+    /// Adds a backfill with these search fields. A list holds tags.
     pub fn backfill(mut self, id: &str, fields: Value) -> Self {
         let mut search_fields = openmatch::SearchFields::default();
         for (name, value) in fields.as_object().unwrap().clone() {
             match value {
                 Value::String(text) => _ = search_fields.string_args.insert(name, text),
+                Value::Array(tags) => {
+                    search_fields.tags.extend(tags.iter().map(|tag| tag.as_str().unwrap().into()));
+                }
                 number => _ = search_fields.double_args.insert(name, number.as_f64().unwrap()),
             }
         }

@@ -13,8 +13,10 @@ impl MatchFunction for Teams {
     fn run(&self, input: &Input, output: &mut Output) -> Result {
         let shape = self.shape();
         let mut seekers = Seekers::read(input, &self.rules, Needs::rated(shape.team_size), output);
-        let roles = (!self.roles.is_empty())
-            .then(|| Roles::read(input, &self.role_attribute, &self.roles, &mut seekers, output));
+        let roles = (!self.roles.is_empty()).then(|| {
+            Roles::read(input, &self.role_attribute, &self.roles, &mut seekers, output)
+                .with_ratings(input, &seekers)
+        });
         seekers.join_backfills(input, shape, roles.as_ref(), &|_, _| true, output);
         let ratings: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].rating).collect();
         let mut builder = LobbyBuilder::new(&seekers, ratings.clone(), ratings, roles)

@@ -6,7 +6,7 @@ use super::{
     Lobby, Roles, Seekers, Shape,
     lanes::{Lane, Lanes},
     lobby::Member,
-    split::weakest_and_strongest,
+    swaps::weakest_and_strongest,
 };
 
 /// Tickets gathered from each shelf beyond those that could fill the match.
@@ -15,6 +15,9 @@ const SPARES: usize = 3;
 const REFUSALS: usize = 32;
 /// Rounds of substitution.
 const SUBSTITUTIONS: usize = 3;
+/// A kind is the party's size, inverted so that larger ones come first, above its roles' kind.
+const ROLE_BITS: u32 = 20;
+const LARGEST_SIZE: usize = (u32::MAX >> ROLE_BITS) as usize;
 
 /// What lobbies are built from and judged by. The lists have an item for each ticket.
 pub(super) struct Traits {
@@ -25,15 +28,38 @@ pub(super) struct Traits {
 }
 
 impl Traits {
-    /// Larger parties come first, and then players who take fewer roles.
-    pub(super) fn kind(&self, seekers: &Seekers, ticket: usize) -> u32 {
-        let roles = self.roles.as_ref().map_or(0, |roles| roles.kind(ticket));
-        u32::from(!(seekers[ticket].size as u16)) << 16 | roles
+    /// The same for tickets that can stand in for each other. Larger parties come first, and then
+    /// players who take fewer roles.
+    pub(super) fn exact_kind(&self, seekers: &Seekers, ticket: usize) -> u32 {
+        self.kind(seekers, ticket, Shelving::ByRoles)
+    }
+
+    #[inline]
+    pub(super) fn kind(&self, seekers: &Seekers, ticket: usize, shelving: Shelving) -> u32 {
+        let size = seekers[ticket].size;
+        let roles = self.roles.as_ref().filter(|_| size == 1 || shelving == Shelving::ByRoles);
+        (LARGEST_SIZE.saturating_sub(size) as u32) << ROLE_BITS
+            | roles.map_or(0, |roles| roles.kind(ticket))
+    }
+
+    pub(super) fn lanes(&self, seekers: &Seekers, shelving: Shelving) -> Lanes {
+        let kinds = seekers.tickets().map(|ticket| self.kind(seekers, ticket, shelving));
+        Lanes::new(seekers, &self.values, &Vec::from_iter(kinds))
     }
 
     pub(super) fn member(&self, seekers: &Seekers, ticket: usize, team: usize) -> Member {
-        Member { ticket, team, size: seekers[ticket].size, strength: self.strengths[ticket] }
+        let (size, strength) = (seekers[ticket].size, self.strengths[ticket]);
+        Member { ticket, team, size, strength, role_shift: 0.0, off_role: 0 }
     }
+}
+
+/// Which parties share a shelf. Lone players are always shelved by their roles.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shelving {
+    /// Few shelves, so a search is quick, but the nearest parties may all take the wrong roles.
+    BySize,
+    /// A shelf for each mix of roles, of which there may be hundreds.
+    ByRoles,
 }
 
 /// Tickets that can stand in for each other, nearest first.
@@ -52,26 +78,32 @@ pub(super) struct Bench {
     /// The row that begins with the ticket that the lobby is built around.
     pub anchor_row: usize,
     pub players: usize,
+    /// Whether a shelf had more parties in reach than were gathered.
+    pub left_parties_out: bool,
+    /// The roles that the first of those on each shelf take.
+    pub roles_left_out: u8,
 }
 
 impl Bench {
     /// Gathers the nearest tickets of a lane that may play with `anchor`. Gives the steps taken.
     pub(super) fn gather(
         &mut self,
-        (lanes, lane): (&mut Lanes, Lane),
+        (lanes, lane, shelving): (&mut Lanes, Lane, Shelving),
         (seekers, traits): (&Seekers, &Traits),
         anchor: usize,
         shape: Shape,
     ) -> usize {
         self.tickets.clear();
         self.rows.clear();
-        self.players = 0;
-        let (own_kind, reach, mut steps) = (traits.kind(seekers, anchor), seekers.reach(anchor), 0);
+        (self.players, self.left_parties_out, self.roles_left_out) = (0, false, 0);
+        let own_kind = traits.kind(seekers, anchor, shelving);
+        let (reach, mut steps) = (seekers.reach(anchor), 0);
         // Spares are for substitution, which needs ratings, and for getting round blocks.
         let spares = if seekers.rated || seekers.any_blocks() { SPARES } else { 0 };
         for place in 0..lanes.shelves(lane).len() {
             let shelf = lanes.shelves(lane)[place];
-            let (size, start) = (usize::from(!(shelf.kind >> 16) as u16), self.tickets.len());
+            let (size, start) =
+                (LARGEST_SIZE - (shelf.kind >> ROLE_BITS) as usize, self.tickets.len());
             if size > shape.team_size {
                 continue;
             }
@@ -80,7 +112,7 @@ impl Bench {
                 self.tickets.push(anchor);
             }
             // Parties of one size differ in their roles, so it takes more of them to have a choice.
-            let unalike = size > 1 && traits.roles.is_some();
+            let unalike = size > 1 && traits.roles.is_some() && shelving == Shelving::BySize;
             let wanted = (shape.team_size / size * shape.teams + spares) << usize::from(unalike);
 
             for (other, gap) in lanes.nearest(seekers, anchor, lane, shelf).take(wanted + REFUSALS)
@@ -90,23 +122,48 @@ impl Bench {
                     break;
                 }
                 let in_window = !seekers.rated || gap <= seekers.window(anchor, other);
-                if in_window && !seekers.blocked(anchor, other) {
-                    self.tickets.push(other);
-                    if self.tickets.len() - start >= wanted {
-                        break;
-                    }
+                if !in_window || seekers.blocked(anchor, other) {
+                    continue;
+                }
+                if self.tickets.len() - start >= wanted {
+                    self.left_parties_out |= size > 1;
+                    self.roles_left_out |= traits.roles.as_ref().map_or(0, |r| r.taken_by(other));
+                    break;
+                }
+                self.tickets.push(other);
+                if size == 1 && self.tickets.len() - start >= wanted {
+                    break;
                 }
             }
             let places = start..self.tickets.len();
             self.players += places.len() * size;
             steps += 4;
-            if unalike {
-                self.rows.extend(places.map(|at| Row { size, places: at..at + 1 }));
-            } else if !places.is_empty() {
-                self.rows.push(Row { size, places });
+            match &traits.roles {
+                Some(roles) if unalike => steps += self.add_rows_by_roles(roles, size, start),
+                _ if places.is_empty() => {}
+                _ => self.rows.push(Row { size, places }),
             }
         }
         steps
+    }
+
+    /// Makes a row of each kind among the tickets from `start` on, in the order of their nearest.
+    /// Gives the steps taken.
+    fn add_rows_by_roles(&mut self, roles: &Roles, size: usize, mut start: usize) -> usize {
+        let mut looks = 0;
+        while let Some(&nearest) = self.tickets.get(start) {
+            let mut end = start + 1;
+            for place in start + 1..self.tickets.len() {
+                if roles.kind(self.tickets[place]) == roles.kind(nearest) {
+                    self.tickets[end..=place].rotate_right(1);
+                    end += 1;
+                }
+            }
+            looks += self.tickets.len() - start;
+            self.rows.push(Row { size, places: start..end });
+            start = end;
+        }
+        looks / 4
     }
 
     /// Replaces members of a full lobby with others of their rows, until the team gap is at most
@@ -139,9 +196,9 @@ impl Bench {
                     }
                     *steps += row.len() / 2;
                     let side = if member.team == strong { 1.0 } else { -1.0 } * member.size as f64;
+                    let seated = strengths[member.ticket] + member.role_shift;
                     for &spare in row {
-                        let left =
-                            (lead + side * (strengths[spare] - strengths[member.ticket])).abs();
+                        let left = (lead + side * (strengths[spare] - seated)).abs();
                         let clashes = |other| other == spare || seekers.blocked(spare, other);
                         if left < least && !lobby.tickets().any(clashes) {
                             (least, best) = (left, Some((place, spare)));
@@ -150,31 +207,27 @@ impl Bench {
                 }
             }
             let Some((place, spare)) = best else { return round > 0 };
-            lobby.members[place] = traits.member(seekers, spare, lobby.members[place].team);
+            let (team, roles) = (lobby.members[place].team, traits.roles.as_ref());
+            let newcomer = traits.member(seekers, spare, team);
+            let replaced = std::mem::replace(&mut lobby.members[place], newcomer);
+            lobby.seat(team, roles, steps);
+            // The spare was chosen by its plain rating, which may not be that of its seat.
+            let by_role = |roles: &Roles| lobby.team(team).any(|t| roles.rates_by_role(t));
+            if roles.is_some_and(by_role)
+                && lobby.team_gap_in(strengths) * lobby.shape.team_size as f64 >= lead
+            {
+                lobby.members[place] = replaced;
+                lobby.seat(team, roles, steps);
+                return round > 0;
+            }
         }
         true
     }
 
-    /// Seats as many as fit, largest parties first, each in the team with the most room.
-    pub(super) fn seat_some(&self, (seekers, traits): (&Seekers, &Traits), shape: Shape) -> Lobby {
-        let anchor = self.tickets[self.rows[self.anchor_row].places.start];
-        let mut lobby = Lobby { shape, members: Vec::new() };
-        let mut free = vec![shape.team_size; shape.teams];
-        let others = self.tickets.iter().copied().filter(|&ticket| ticket != anchor);
-        for ticket in [anchor].into_iter().chain(others) {
-            let size = seekers[ticket].size;
-            let fits = |roles: &Roles, team| roles.fit(&mut lobby.team(team).chain([ticket]));
-            let has_room = |&team: &usize| {
-                free[team] >= size && traits.roles.as_ref().is_none_or(|roles| fits(roles, team))
-            };
-            let team = (0..shape.teams).rev().filter(has_room).max_by_key(|&team| free[team]);
-            if let Some(team) = team
-                && !lobby.tickets().any(|other| seekers.blocked(ticket, other))
-            {
-                free[team] -= size;
-                lobby.members.push(traits.member(seekers, ticket, team));
-            }
-        }
-        lobby
+    /// Every ticket, starting with the one that the lobby is built around.
+    pub(super) fn anchor_first(&self) -> Vec<usize> {
+        let mut tickets = self.tickets.clone();
+        tickets[..=self.rows[self.anchor_row].places.start].rotate_right(1);
+        tickets
     }
 }

@@ -2,9 +2,10 @@
 
 use super::{
     Lobby, Obstacle, Roles, Seekers, Shape,
-    bench::{Bench, Traits},
+    bench::{Bench, Shelving, Traits},
     lanes::Lanes,
     packing::Packing,
+    spreading::{Spreading, Steps},
 };
 use crate::{Output, Proposal};
 
@@ -12,14 +13,24 @@ use crate::{Output, Proposal};
 /// and so many for each row passed. No pool can then exhaust a run's default fuel.
 const FIRST_STEPS: u64 = 2_000_000;
 const STEPS_PER_TICKET: u64 = 700;
+/// Further steps for a run's few hard searches. Each may take a share of what is left.
+const RESERVE: usize = 400_000;
+const RESERVE_SHARES: usize = 8;
+/// The steps that a lobby with bots may take to become fuller or more even, before the reserve.
+const SPREADING_STEPS: usize = 300;
 
 /// Finds full teams for a ticket among the nearest that it may play with. Parties are never split.
 pub struct LobbyBuilder {
     lanes: Lanes,
+    /// The same tickets with parties shelved by their roles, once that has been needed.
+    lanes_by_roles: Option<Lanes>,
     traits: Traits,
     bench: Bench,
     prefer_premades: bool,
     steps_taken: u64,
+    /// The latest row that a lobby was to be built around.
+    rows_passed: u64,
+    reserve: usize,
 }
 
 /// A function's opinion of a [`Draft`].
@@ -42,10 +53,14 @@ pub enum Shortfall {
     Steps,
     /// Only this many players are in reach, the ticket's own included.
     Players(usize),
+    /// More players are in reach, but their parties could fill only this many seats.
+    Seats(usize),
     /// Too few of the players in reach take this role.
     Role(String),
     /// The parties in reach do not add up to full teams.
     Fit,
+    /// The search stopped before it had found a lobby or ruled one out.
+    Undecided,
     /// Every lobby was rejected.
     Rejected,
 }
@@ -59,10 +74,11 @@ impl Shortfall {
     fn progress(&self) -> (u8, usize, &str) {
         match self {
             Self::Steps => (0, 0, ""),
-            Self::Players(found) => (1, *found, ""),
+            Self::Players(found) | Self::Seats(found) => (1, *found, ""),
             Self::Role(role) => (2, 0, role),
             Self::Fit => (3, 0, ""),
-            Self::Rejected => (4, 0, ""),
+            Self::Undecided => (4, 0, ""),
+            Self::Rejected => (5, 0, ""),
         }
     }
 
@@ -71,7 +87,12 @@ impl Shortfall {
             Self::Steps => "the queue is too crowded with tickets that do not fit together".into(),
             Self::Players(found) => format!("{found} of {} players are in reach", shape.seats()),
             Self::Role(role) => format!("too few players in reach take the role {role:?}"),
-            Self::Fit => "the parties in reach do not fit together into full teams".into(),
+            Self::Fit | Self::Seats(_) => {
+                "the parties in reach do not fit together into full teams".into()
+            }
+            Self::Undecided => {
+                "no way to fit the parties in reach into full teams was found".into()
+            }
             Self::Rejected => "no lobby in reach is good enough".into(),
         })
     }
@@ -90,13 +111,15 @@ impl Draft<'_> {
         self.lobby
     }
 
-    /// Divides the tickets for the smallest team gap. That is exact for two teams of up to 12
-    /// tickets in all, and for more teams of up to 9; larger lobbies are equalised.
+    /// Divides the tickets for the smallest team gap, then the smallest premade gap, and then the
+    /// most favourite roles. That is exact for two teams of up to 12 tickets in all, and for more
+    /// teams of up to 9; larger lobbies are equalised.
     pub fn split(&mut self) {
         *self.steps += self.lobby.split(self.context.1.roles.as_ref());
     }
 
-    /// Swaps parties of equal size between teams while that narrows the team gap.
+    /// Swaps parties of equal size between teams while that narrows the team gap, or seats more
+    /// players in their favourite roles without widening it.
     pub fn equalise(&mut self) {
         *self.steps += self.lobby.equalise(self.context.1.roles.as_ref());
     }
@@ -118,9 +141,16 @@ impl LobbyBuilder {
         roles: Option<Roles>,
     ) -> Self {
         let traits = Traits { values, strengths, roles };
-        let kinds: Vec<_> = seekers.tickets().map(|ticket| traits.kind(seekers, ticket)).collect();
-        let lanes = Lanes::new(seekers, &traits.values, &kinds);
-        Self { lanes, traits, bench: Bench::default(), prefer_premades: true, steps_taken: 0 }
+        Self {
+            lanes: traits.lanes(seekers, Shelving::BySize),
+            lanes_by_roles: None,
+            traits,
+            bench: Bench::default(),
+            prefer_premades: true,
+            steps_taken: 0,
+            rows_passed: 0,
+            reserve: RESERVE,
+        }
     }
 
     /// Whether parties are spread over the teams, and set against their like. They are at first.
@@ -142,12 +172,22 @@ impl LobbyBuilder {
         if seekers[anchor].size > shape.team_size {
             return Err(Shortfall::Fit);
         }
+        self.rows_passed = self.rows_passed.max(anchor as u64);
         for place in 0..self.lanes.of(anchor).len() {
-            if self.steps_taken > FIRST_STEPS + STEPS_PER_TICKET * anchor as u64 {
+            if self.steps_taken > FIRST_STEPS + STEPS_PER_TICKET * self.rows_passed {
                 break;
             }
-            self.gather(seekers, anchor, place, shape);
-            match self.pack(seekers, shape, tries, judge) {
+            self.gather(seekers, anchor, place, shape, Shelving::BySize);
+            let mut built = self.pack(seekers, shape, tries, false, judge);
+            if self.may_hide_roles() && !matches!(built, Ok(_) | Err(Shortfall::Rejected)) {
+                self.gather(seekers, anchor, place, shape, Shelving::ByRoles);
+                built = self.pack(seekers, shape, tries, false, judge);
+            }
+            if matches!(built, Err(Shortfall::Undecided)) && self.reserve > RESERVE / RESERVE_SHARES
+            {
+                built = self.pack(seekers, shape, tries, true, judge);
+            }
+            match built {
                 Ok(lobby) => return Ok(lobby),
                 Err(other) => shortfall = shortfall.nearer(other),
             }
@@ -156,7 +196,8 @@ impl LobbyBuilder {
     }
 
     /// The fullest lobby around a free ticket that has a region, with a team gap of at most
-    /// `max_team_gap`. Bots take the other seats.
+    /// `max_team_gap`. Its people are spread as evenly as their parties allow, and bots take the
+    /// other seats.
     pub fn build_with_bots(
         &mut self,
         seekers: &Seekers,
@@ -164,28 +205,32 @@ impl LobbyBuilder {
         shape: Shape,
         max_team_gap: f64,
     ) -> Lobby {
-        let mut best = Lobby { shape, members: vec![self.traits.member(seekers, anchor, 0)] };
+        let mut alone = Lobby { shape, members: vec![self.traits.member(seekers, anchor, 0)] };
+        alone.seat(0, self.traits.roles.as_ref(), &mut 0);
+        let mut best = alone.clone();
         // Bots come last in a run, after every ticket has had its own steps.
         let allowed = FIRST_STEPS + STEPS_PER_TICKET * seekers.tickets().len() as u64;
         for place in 0..self.lanes.of(anchor).len() {
             if self.steps_taken > allowed + (FIRST_STEPS + STEPS_PER_TICKET * anchor as u64) / 2 {
                 break;
             }
-            self.gather(seekers, anchor, place, shape);
-            let mut lobby = self.bench.seat_some((seekers, &self.traits), shape);
-            let mut steps = self.bench.tickets.len() * (shape.teams + lobby.members.len()) / 4;
-            loop {
-                steps += lobby.members.len() + lobby.split(self.traits.roles.as_ref());
-                let distance =
-                    |at: usize| (lobby.members[at].strength - lobby.members[0].strength).abs();
-                let farthest =
-                    (1..lobby.members.len()).max_by(|&a, &b| distance(a).total_cmp(&distance(b)));
-                match farthest {
-                    Some(at) if lobby.team_gap() > max_team_gap => lobby.members.remove(at),
-                    _ => break,
-                };
+            self.gather(seekers, anchor, place, shape, Shelving::BySize);
+            if self.may_hide_roles() {
+                self.gather(seekers, anchor, place, shape, Shelving::ByRoles);
             }
-            self.steps_taken += steps as u64;
+            let (mut lobby, tickets) = (alone.clone(), self.bench.anchor_first());
+            let context = (seekers, &self.traits);
+            self.charge(Spreading::improve(&mut lobby, &tickets, context, self.patience()));
+            loop {
+                self.charge(Spreading::even_out(
+                    &mut lobby,
+                    (seekers, &self.traits),
+                    self.patience(),
+                ));
+                if !self.balance_with_bots(&mut lobby, max_team_gap) {
+                    break;
+                }
+            }
             if lobby.players() > best.players() {
                 best = lobby;
             }
@@ -204,32 +249,90 @@ impl LobbyBuilder {
         lobby.propose(seekers, self.traits.roles.as_ref(), output)
     }
 
-    fn gather(&mut self, seekers: &Seekers, anchor: usize, place: usize, shape: Shape) {
-        let lane = self.lanes.of(anchor)[place];
-        let steps =
-            self.bench.gather((&mut self.lanes, lane), (seekers, &self.traits), anchor, shape);
+    /// Splits a lobby, and drops the tickets farthest from the first until its team gap is allowed.
+    /// Gives whether it dropped any.
+    fn balance_with_bots(&mut self, lobby: &mut Lobby, max_team_gap: f64) -> bool {
+        let (roles, tickets, mut steps) = (self.traits.roles.as_ref(), lobby.members.len(), 0);
+        lobby.seat_all(roles, &mut steps);
+        loop {
+            // One lobby must not use up a run's fuel, however many tickets it drops.
+            if steps < 4 * lobby.most_steps() {
+                steps += lobby.split(roles);
+            }
+            steps += lobby.members.len();
+            let strength = |at: usize| lobby.members[at].strength + lobby.members[at].role_shift;
+            let distance = |at: usize| (strength(at) - strength(0)).abs();
+            let farthest =
+                (1..lobby.members.len()).max_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+            let Some(at) = farthest.filter(|_| lobby.team_gap() > max_team_gap) else { break };
+            let dropped = lobby.members.remove(at);
+            lobby.seat(dropped.team, roles, &mut steps);
+        }
         self.steps_taken += steps as u64;
+        lobby.members.len() < tickets
     }
 
+    fn patience(&self) -> usize {
+        SPREADING_STEPS + self.reserve / RESERVE_SHARES
+    }
+
+    fn charge(&mut self, steps: Steps) {
+        let from_reserve = steps.further.saturating_sub(SPREADING_STEPS).min(self.reserve);
+        self.reserve -= from_reserve;
+        self.steps_taken += (steps.first + steps.further - from_reserve) as u64;
+    }
+
+    /// Whether parties in reach, with roles unlike those on the bench, may have been passed over.
+    fn may_hide_roles(&self) -> bool {
+        self.traits.roles.is_some() && self.bench.left_parties_out
+    }
+
+    /// Fills the bench from the ticket's lane at `place`.
+    fn gather(
+        &mut self,
+        seekers: &Seekers,
+        anchor: usize,
+        place: usize,
+        shape: Shape,
+        shelving: Shelving,
+    ) {
+        let lanes = match shelving {
+            Shelving::BySize => &mut self.lanes,
+            Shelving::ByRoles => {
+                self.lanes_by_roles.get_or_insert_with(|| self.traits.lanes(seekers, shelving))
+            }
+        };
+        let (lane, context) = (lanes.of(anchor)[place], (seekers, &self.traits));
+        self.steps_taken +=
+            self.bench.gather((lanes, lane, shelving), context, anchor, shape) as u64;
+    }
+
+    /// The best lobby from the bench. A search `on_reserve` goes on for longer.
     fn pack(
         &mut self,
         seekers: &Seekers,
         shape: Shape,
         mut tries: usize,
+        on_reserve: bool,
         judge: &mut dyn FnMut(&mut Draft) -> Verdict,
     ) -> Result<Lobby, Shortfall> {
         let (bench, context) = (&self.bench, (seekers, &self.traits));
         if bench.players < shape.seats() {
-            return Err(Shortfall::Players(bench.players));
+            let shortfall =
+                if bench.left_parties_out { Shortfall::Seats } else { Shortfall::Players };
+            return Err(shortfall(bench.players));
         }
         let roles = self.traits.roles.as_ref();
-        if let Some(role) = roles.and_then(|roles| roles.scarce(&bench.tickets, shape.teams)) {
+        let scarce =
+            roles.and_then(|r| r.scarce(&bench.tickets, shape.teams, bench.roles_left_out));
+        if let Some(role) = scarce {
             return Err(Shortfall::Role(role.into()));
         }
         let (mut best, mut least) = (Err(Shortfall::Fit), f64::INFINITY);
         let mut visit = |packed: &Lobby, steps: &mut usize| {
             let mut lobby = packed.clone();
             *steps += 20 + 2 * lobby.members.len();
+            lobby.seat_all(roles, steps);
             let verdict = judge(&mut Draft { lobby: &mut lobby, bench, context, steps });
             match verdict {
                 Verdict::Take => best = Ok(lobby),
@@ -240,8 +343,15 @@ impl LobbyBuilder {
             tries = tries.saturating_sub(1);
             tries == 0 || matches!(verdict, Verdict::Take)
         };
-        let steps = Packing::search(bench, context, shape, self.prefer_premades, &mut visit);
-        self.steps_taken += steps as u64;
-        best
+        let extra = if on_reserve { self.reserve / RESERVE_SHARES } else { 0 };
+        let (steps, ran_out) =
+            Packing::search(bench, context, shape, self.prefer_premades, extra, &mut visit);
+        let from_reserve = if on_reserve { steps.min(self.reserve) } else { 0 };
+        self.reserve -= from_reserve;
+        self.steps_taken += (steps - from_reserve) as u64;
+        match best {
+            Err(Shortfall::Fit) if ran_out => Err(Shortfall::Undecided),
+            best => best,
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::lists::Lists;
-use crate::{Input, Parties, Strings, Table, TextLists, Texts};
+use super::lists::{Lists, sort_key};
+use crate::{Input, Numbers, Parties, Strings, Table, TextLists, Texts};
 
 /// Holds only the ids of players in this run.
 pub struct IdLists {
@@ -13,15 +13,26 @@ pub struct IdLists {
     members: Lists<usize>,
 }
 
-/// One table's attribute, which is a list of ids or a single one.
+/// One table's attribute, which is a list of ids or a single one, as a text or a number.
 struct Column {
     lists: TextLists,
     texts: Texts,
+    numbers: Numbers,
+}
+
+/// The ids in a backfill's tags.
+struct RunningMatch<'a> {
+    players: Vec<&'a str>,
+    blocks: Vec<&'a str>,
 }
 
 impl Column {
     fn read(table: Table, name: &str) -> Self {
-        Self { lists: table.text_lists(name), texts: table.texts(name) }
+        Self {
+            lists: table.text_lists(name),
+            texts: table.texts(name),
+            numbers: table.numbers(name),
+        }
     }
 
     fn ids(&self) -> impl Iterator<Item = &str> {
@@ -38,17 +49,54 @@ impl Column {
 impl IdLists {
     /// `None` when no ticket lists anyone.
     pub fn read(input: &Input, parties: &Parties, name: &str) -> Option<Self> {
+        Self::with_running_matches(input, parties, name, &[])
+    }
+
+    /// As [`IdLists::read`], with a row for each backfill after those of the tickets.
+    pub(super) fn read_blocks(input: &Input, parties: &Parties, name: &str) -> Option<Self> {
+        let tags = input.backfills().tags();
+        let running = |row: usize| {
+            let ids = |prefix| tags.get(row).filter_map(|tag| tag.strip_prefix(prefix)).collect();
+            RunningMatch { players: ids("player."), blocks: ids("blocks.") }
+        };
+        let running = Vec::from_iter((0..input.backfills().len()).map(running));
+        Self::with_running_matches(input, parties, name, &running)
+    }
+
+    fn with_running_matches(
+        input: &Input,
+        parties: &Parties,
+        name: &str,
+        running: &[RunningMatch],
+    ) -> Option<Self> {
         let (own, shared) =
             (Column::read(input.players(), name), Column::read(input.tickets(), name));
-        own.ids().chain(shared.ids()).next()?;
-        let ids: Strings = input.players().ids();
+        let any_numbers = own.numbers.any() || shared.numbers.any();
+        if !any_numbers && running.iter().all(|one| one.blocks.is_empty()) {
+            own.ids().chain(shared.ids()).next()?;
+        }
+        let waiting: Strings = input.players().ids();
+        let playing = running.iter().flat_map(|one| one.players.iter().copied());
+        let ids = Vec::from_iter(waiting.iter().chain(playing));
         let mut code_of = HashMap::with_capacity(ids.len());
         let player_codes: Vec<usize> =
-            ids.iter().enumerate().map(|(row, id)| *code_of.entry(id).or_insert(row)).collect();
+            ids.iter().enumerate().map(|(row, &id)| *code_of.entry(id).or_insert(row)).collect();
         let resolve = |column: &Column| -> Vec<Option<usize>> {
             column.ids().map(|id| code_of.get(id).copied()).collect()
         };
         let (own_codes, shared_codes) = (resolve(&own), resolve(&shared));
+
+        // An id of digits gets a second code, for its number. Long ids lose digits as numbers, so
+        // they are compared with the same digits lost.
+        let mut code_of_number = HashMap::new();
+        let mut number_codes = vec![None; ids.len()];
+        for (row, id) in ids.iter().enumerate().take_while(|_| any_numbers) {
+            let key = id.parse::<i128>().ok().map(|number| sort_key(number as f64));
+            number_codes[row] =
+                key.map(|key| *code_of_number.entry(key).or_insert(ids.len() + row));
+        }
+        let by_number =
+            |column: &Column, row| code_of_number.get(&sort_key(column.numbers.get(row)?)).copied();
 
         let tickets = input.tickets().len();
         let (mut listed, mut members) =
@@ -58,16 +106,28 @@ impl IdLists {
             (0..rows).flat_map(|row| column.places(row)).filter(|&at| codes[at].is_some()).count()
         };
         listed.reserve(
-            present(&own, &own_codes, ids.len()) + present(&shared, &shared_codes, tickets),
+            present(&own, &own_codes, waiting.len()) + present(&shared, &shared_codes, tickets),
         );
         for ticket in 0..tickets {
             let players = parties.players(ticket);
             let by_players = players.clone().flat_map(|player| own.places(player));
             let by_ticket = shared.places(ticket).filter_map(|at| shared_codes[at]);
             by_players.filter_map(|at| own_codes[at]).chain(by_ticket).for_each(|c| listed.push(c));
+            if any_numbers {
+                let by_players = players.clone().filter_map(|player| by_number(&own, player));
+                by_players.chain(by_number(&shared, ticket)).for_each(|code| listed.push(code));
+                number_codes[players.clone()].iter().flatten().for_each(|&code| members.push(code));
+            }
             listed.end_row();
             listed.row_mut(ticket).sort_unstable();
             members.push_row(player_codes[players].iter().copied());
+        }
+        let mut rows = waiting.len()..ids.len();
+        for (row, one) in (tickets..).zip(running) {
+            listed.push_row(one.blocks.iter().filter_map(|id| code_of.get(id).copied()));
+            listed.row_mut(row).sort_unstable();
+            let codes = |row: usize| [player_codes[row]].into_iter().chain(number_codes[row]);
+            members.push_row(rows.by_ref().take(one.players.len()).flat_map(codes));
         }
         Some(Self { listed, members })
     }

@@ -1,6 +1,6 @@
 //! Joining running matches. A backfill's number `open.N` is the open seats of team `N`, and
 //! `open.N.ROLE` those of them that need a role. Its `region` is where it runs, and its `rating`
-//! that of its players.
+//! that of its players. Its tags `player.ID` name those, and `blocks.ID` the players whom they block.
 
 use super::{Roles, Seekers, Shape};
 use crate::{Input, Numbers, Output};
@@ -46,8 +46,8 @@ impl Columns {
 
 impl Seekers<'_> {
     /// Gives the oldest backfill the oldest tickets that fit its open seats, and so on. They must
-    /// accept its region, agree with it, and have its rating within their window. `suits` takes a
-    /// ticket and a backfill, for any further rule.
+    /// accept its region, agree with it, have its rating within their window, and neither block its
+    /// players nor be blocked by them. `suits` takes a ticket and a backfill, for any further rule.
     pub fn join_backfills(
         &mut self,
         input: &Input,
@@ -84,6 +84,7 @@ impl Seekers<'_> {
                     && suits(ticket, backfill)
                     && self.agrees_with_backfill(ticket, backfill)
                     && region.is_none_or(|region| self.regions.rtt_ms(ticket, region).is_some())
+                    && !self.blocked(ticket, tickets + backfill)
                     && !joiners.iter().any(|&other| self.blocked(ticket, other));
                 if !fits {
                     continue;

@@ -3,6 +3,7 @@
 use super::{
     Roles, Seekers,
     lists::{higher, lower},
+    seating::Seating,
 };
 use crate::{Output, Proposal, Result};
 
@@ -43,12 +44,16 @@ pub(super) struct Member {
     pub size: usize,
     /// What each of its players adds to a team.
     pub strength: f64,
+    /// What their ratings in the roles that they are seated in add to `strength`.
+    pub role_shift: f64,
+    /// How many of them are not seated in a favourite role.
+    pub off_role: usize,
 }
 
 impl Member {
     #[inline]
     pub(super) fn total(&self) -> f64 {
-        self.strength * self.size as f64
+        (self.strength + self.role_shift) * self.size as f64
     }
 }
 
@@ -86,7 +91,8 @@ impl Lobby {
         highest - lowest
     }
 
-    /// The strongest team's mean strength less the weakest's.
+    /// The strongest team's mean strength less the weakest's. With [`Roles::with_ratings`], players
+    /// count as in the roles that they are seated in.
     pub fn team_gap(&self) -> f64 {
         self.gap(self.totals(|member| member.strength))
     }
@@ -108,16 +114,66 @@ impl Lobby {
         largest.iter().max().unwrap_or(&0) - largest.iter().min().unwrap_or(&0)
     }
 
-    /// Each team's total strength.
+    /// Each team's total of these strengths, in the seated roles.
     pub(super) fn totals(&self, strength: impl Fn(&Member) -> f64) -> Vec<f64> {
         let (mut totals, players) = (vec![0.0; self.shape.teams], self.players());
-        self.members.iter().for_each(|m| totals[m.team] += strength(m) * m.size as f64);
+        for member in &self.members {
+            totals[member.team] += (strength(member) + member.role_shift) * member.size as f64;
+        }
         if players < self.shape.seats() {
             let mean = totals.iter().sum::<f64>() / players as f64;
             totals.iter_mut().for_each(|total| *total += mean * self.shape.team_size as f64);
             self.members.iter().for_each(|member| totals[member.team] -= mean * member.size as f64);
         }
         totals
+    }
+
+    /// The people in each team.
+    pub(super) fn head_counts(&self) -> Vec<usize> {
+        let mut heads = vec![0; self.shape.teams];
+        self.members.iter().for_each(|member| heads[member.team] += member.size);
+        heads
+    }
+
+    /// How many players are not seated in a favourite role.
+    pub(super) fn off_role(&self) -> usize {
+        self.members.iter().map(|member| member.off_role).sum()
+    }
+
+    /// Makes a ticket the first member, and its team the first team.
+    pub(super) fn lead_with(&mut self, ticket: usize) {
+        let place = self.tickets().position(|other| other == ticket).unwrap_or_default();
+        self.members[..=place].rotate_right(1);
+        let first = self.members[0].team;
+        for member in self.members.iter_mut().filter(|m| m.team == 0 || m.team == first) {
+            member.team = first - member.team;
+        }
+    }
+
+    /// Gives a team's players their roles, as is due after any change to it. False if they do not
+    /// fit.
+    pub(super) fn seat(&mut self, team: usize, roles: Option<&Roles>, steps: &mut usize) -> bool {
+        let Some(roles) = roles else { return true };
+        *steps += self.members.len() / 4;
+        let mut seating = Seating::new(roles, u64::MAX);
+        let fits = self.team(team).all(|ticket| seating.add_ticket(ticket));
+        *steps += seating.steps();
+        if !fits {
+            return false;
+        }
+        let mut rest = seating.given();
+        *steps += rest.len();
+        for member in self.members.iter_mut().filter(|member| member.team == team) {
+            let given;
+            (given, rest) = rest.split_at(member.size);
+            member.role_shift = roles.rating_shift(member.ticket, given);
+            member.off_role = roles.off_role(member.ticket, given);
+        }
+        true
+    }
+
+    pub(super) fn seat_all(&mut self, roles: Option<&Roles>, steps: &mut usize) -> bool {
+        roles.is_none() || (0..self.shape.teams).all(|team| self.seat(team, roles, steps))
     }
 
     pub(super) fn team(&self, team: usize) -> impl Iterator<Item = usize> {
@@ -135,7 +191,11 @@ impl Lobby {
         let mut tickets: Vec<_> = self.tickets().collect();
         let mut proposal = seekers.propose(&tickets, output);
         let bots = self.shape.seats() - self.players();
-        let rating = if bots > 0 { self.mean(|ticket| seekers[ticket].rating) } else { f64::NAN };
+        let seated = |m: &Member| (seekers[m.ticket].rating + m.role_shift) * m.size as f64;
+        let rating = match bots {
+            0 => f64::NAN,
+            _ => self.members.iter().map(seated).sum::<f64>() / self.players() as f64,
+        };
         for team in 0..self.shape.teams {
             tickets.clear();
             tickets.extend(self.team(team));
@@ -170,7 +230,7 @@ impl Lobby {
 }
 
 #[inline]
-fn extremes(numbers: impl Iterator<Item = f64>) -> (f64, f64) {
+pub(super) fn extremes(numbers: impl Iterator<Item = f64>) -> (f64, f64) {
     numbers.fold((f64::INFINITY, f64::NEG_INFINITY), |(lowest, highest), number| {
         (lower(number, lowest), higher(number, highest))
     })

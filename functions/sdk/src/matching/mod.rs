@@ -82,8 +82,12 @@ mod reading;
 mod regions;
 mod roles;
 mod rules;
+mod seating;
 mod seekers;
 mod split;
+mod spreading;
+mod supply;
+mod swaps;
 
 pub use attributes::player_numbers;
 pub use builder::{Draft, LobbyBuilder, Shortfall, Verdict};

@@ -7,6 +7,7 @@
 use super::{
     Lobby, Seekers, Shape,
     bench::{Bench, Traits},
+    supply::Supply,
 };
 
 pub(super) struct Packing<'a> {
@@ -18,6 +19,8 @@ pub(super) struct Packing<'a> {
     visit: &'a mut dyn FnMut(&Lobby, &mut usize) -> bool,
     lobby: Lobby,
     rows: Vec<RowState>,
+    /// Where there are roles.
+    supply: Option<Supply>,
     /// Whether a team may take only its share of each row of parties, and whether that mattered.
     sharing: bool,
     share_refused: bool,
@@ -38,14 +41,19 @@ struct RowState {
 }
 
 impl<'a> Packing<'a> {
-    /// Shows `visit` the full lobbies, likeliest first. Gives the steps taken.
+    /// Shows `visit` the full lobbies, likeliest first, for the usual steps and `extra_steps`. Gives
+    /// the steps taken, and whether they ran out.
     pub(super) fn search(
         bench: &'a Bench,
         (seekers, traits): (&'a Seekers<'a>, &'a Traits),
         shape: Shape,
         prefer_premades: bool,
+        extra_steps: usize,
         visit: &'a mut dyn FnMut(&Lobby, &mut usize) -> bool,
-    ) -> usize {
+    ) -> (usize, bool) {
+        let mut steps = 0;
+        let supply =
+            traits.roles.as_ref().map(|roles| Supply::new(roles, bench, shape, &mut steps));
         let state = |next| RowState { next, spent_from: usize::MAX, taken: (0, 0) };
         let mut packing = Self {
             rows: bench.rows.iter().map(|row| state(row.places.start)).collect(),
@@ -53,8 +61,9 @@ impl<'a> Packing<'a> {
             sharing: prefer_premades,
             share_refused: false,
             clashes: 0,
-            steps: 0,
             max_steps: 0,
+            steps,
+            supply,
             bench,
             seekers,
             traits,
@@ -62,11 +71,12 @@ impl<'a> Packing<'a> {
             visit,
         };
         loop {
-            packing.max_steps = packing.steps + 4000 + shape.seats() * (shape.seats() + 16);
-            let ended = packing.pick(bench.anchor_row, 0, shape.team_size);
-            let satisfied = ended && packing.steps <= packing.max_steps;
-            if satisfied || !packing.sharing || !packing.share_refused {
-                return packing.steps;
+            let usual_steps = 4000 + shape.seats() * (shape.seats() + 16);
+            packing.max_steps = packing.steps + usual_steps + extra_steps;
+            let ended = packing.has_supply(0) && packing.pick(bench.anchor_row, 0, shape.team_size);
+            let ran_out = ended && packing.steps > packing.max_steps;
+            if (ended && !ran_out) || !packing.sharing || !packing.share_refused {
+                return (packing.steps, ran_out);
             }
             packing.sharing = false;
         }
@@ -77,12 +87,25 @@ impl<'a> Packing<'a> {
         state.spent_from == usize::MAX && state.next < self.bench.rows[row].places.end
     }
 
+    /// Whether the tickets left could have the roles for this team and the later ones.
+    fn has_supply(&mut self, team: usize) -> bool {
+        let Some(supply) = &mut self.supply else { return true };
+        self.steps += self.rows.len() * supply.steps();
+        supply.open(team, |row| match self.rows[row] {
+            RowState { spent_from: usize::MAX, next, .. } => self.bench.rows[row].places.end - next,
+            _ => 0,
+        })
+    }
+
     fn open_team(&mut self, team: usize) -> bool {
         if team == self.lobby.shape.teams {
             return (self.visit)(&self.lobby, &mut self.steps);
         }
         let mut ended = false;
-        while !ended && let Some(row) = self.best_opener() {
+        while !ended
+            && self.has_supply(team)
+            && let Some(row) = self.best_opener()
+        {
             ended = self.pick(row, team, self.lobby.shape.team_size);
             self.rows[row].spent_from = team;
         }
@@ -129,8 +152,9 @@ impl<'a> Packing<'a> {
                 self.rows[row] = RowState { next: place + 1, taken: (team, taken), ..before };
                 self.lobby.members.push(self.traits.member(self.seekers, ticket, team));
                 let opens = free == self.lobby.shape.team_size;
-                ended = self.roles_fit(team)
+                ended = self.add_roles(team, row, free - size)
                     && self.complete(team, free - size, if opens { 0 } else { row });
+                self.supply.iter_mut().for_each(|supply| supply.remove(team, row));
                 self.lobby.members.pop();
             }
             // The next ticket of the row would fare no better, unless a block was in the way.
@@ -147,9 +171,18 @@ impl<'a> Packing<'a> {
             return self.open_team(team + 1);
         }
         self.steps += (self.rows.len() - from_row) / 4;
-        (from_row..self.rows.len()).any(|row| {
-            self.bench.rows[row].size <= free && self.has_more(row) && self.pick(row, team, free)
-        })
+        for row in from_row..self.rows.len() {
+            if self.bench.rows[row].size > free || !self.has_more(row) {
+                continue;
+            }
+            if self.supply.as_ref().is_some_and(|supply| !supply.could_complete(team, row)) {
+                break;
+            }
+            if self.pick(row, team, free) {
+                return true;
+            }
+        }
+        false
     }
 
     fn clashes_with_lobby(&mut self, ticket: usize) -> bool {
@@ -162,8 +195,17 @@ impl<'a> Packing<'a> {
         clash
     }
 
-    fn roles_fit(&mut self, team: usize) -> bool {
-        let Some(roles) = &self.traits.roles else { return true };
+    /// Counts the ticket that was just seated. Gives whether its team's roles fit, and the lobby
+    /// could still be filled.
+    fn add_roles(&mut self, team: usize, row: usize, free: usize) -> bool {
+        let (Some(roles), Some(supply)) = (&self.traits.roles, &mut self.supply) else {
+            return true;
+        };
+        self.steps += 2 * supply.steps();
+        let possible = supply.add(team, row, free);
+        if !possible || roles.count() <= Supply::EXACT_UP_TO {
+            return possible;
+        }
         self.steps += self.lobby.shape.team_size;
         let own = self.lobby.members.iter().rev().take_while(|member| member.team == team);
         roles.fit(&mut own.map(|member| member.ticket))

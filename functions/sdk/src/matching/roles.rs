@@ -1,24 +1,61 @@
 //! Role queue: which players can take which of a team's seats.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Range,
+};
 
-use super::{Seekers, attributes::Labels, hints::log_absent, lists::Lists, rules::at_most};
+use super::{
+    MAX_NUMBER, PartyRating, Seekers,
+    attributes::{Labels, player_numbers},
+    hints::log_absent,
+    lists::Lists,
+    rules::at_most,
+    seating::Seating,
+};
 use crate::{Input, Output, Result};
 
-const MAX_ROLES: usize = 8;
-const MAX_SEATS: usize = u64::BITS as usize;
+pub(super) const MAX_ROLES: usize = 8;
+pub(super) const MAX_SEATS: usize = u64::BITS as usize;
 
-/// The roles that each team needs, and those that each player takes. Seats are bits.
+/// The roles that each team needs, and those that each player takes.
+// A set of a team's seats is the bits of a `u64`, and a set of roles those of a `u8`.
 pub struct Roles {
     /// Each role's name and seats.
     roles: Vec<(String, u64)>,
     players: Lists<Choices>,
+    /// For each ticket; see [`Roles::kind`].
+    kinds: Vec<u32>,
+    ratings: Option<RoleRatings>,
 }
 
-#[derive(Clone, Copy)]
-struct Choices {
-    first: u64,
-    all: u64,
+/// The roles that one player takes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Choices {
+    seats: u64,
+    pub roles: u8,
+    /// Those with the lowest [`Roles::cost`].
+    pub cheapest: u8,
+    /// Each role's place in the player's list. With no list, every role is a favourite.
+    ranks: [u8; MAX_ROLES],
+}
+
+struct RoleRatings {
+    /// For each player, a rating in each role.
+    players: Vec<f64>,
+    /// For each ticket, its plain rating, if some seating would change that.
+    plain: Vec<Option<f64>>,
+    party_rating: PartyRating,
+}
+
+/// The numbers of the roles in a set.
+#[inline]
+pub(super) fn each_role(mut set: u8) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let role = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        role
+    })
 }
 
 impl Roles {
@@ -49,20 +86,14 @@ impl Roles {
             labels.code(name);
             roles.push((name.clone(), seats.by_ref().take(count).map(|seat| 1 << seat).sum()));
         }
-        let any: u64 = roles.iter().map(|role| role.1).sum();
         let listed = labels.of_players(input, seekers.parties(), attribute);
         if listed.items().is_empty() {
             log_absent(input, "role_attribute", attribute);
         }
-        let choices = |player: usize| {
-            let seats = listed[player].iter().filter_map(|&code| Some(roles.get(code)?.1));
-            match listed[player] {
-                [] => Choices { first: 0, all: any },
-                _ => Choices {
-                    first: seats.clone().next().unwrap_or(0),
-                    all: seats.fold(0, |all, seats| all | seats),
-                },
-            }
+        let anything = Choices::any(&roles);
+        let choices = |player: usize| match &listed[player] {
+            [] => anything,
+            codes => Choices::listed(&roles, codes),
         };
         let mut players = Lists::with_capacity(seekers.tickets().len());
         for ticket in seekers.tickets() {
@@ -70,7 +101,8 @@ impl Roles {
         }
 
         let team: Vec<_> = needed.iter().map(|(name, count)| format!("{count} {name}")).collect();
-        let (roles, team) = (Self { roles, players }, team.join(", "));
+        let (roles, team) =
+            (Self { roles, kinds: kinds(&players), players, ratings: None }, team.join(", "));
         for ticket in seekers.tickets() {
             if seekers.is_free(ticket) && !roles.fit(&mut [ticket].into_iter()) {
                 let reason = format_args!("its {attribute:?} do not fit a team of {team}");
@@ -78,6 +110,115 @@ impl Roles {
             }
         }
         roles
+    }
+
+    /// Balances teams on the roles that players are seated in. A player's rating in the role `tank`
+    /// is the number attribute `rating.tank`, or else their plain rating. The strengths of the
+    /// [`LobbyBuilder`](super::LobbyBuilder) must be the tickets' ratings.
+    pub fn with_ratings(mut self, input: &Input, seekers: &Seekers) -> Self {
+        let (attribute, parties) = (&seekers.rules.rating_attribute, seekers.parties());
+        let names = Vec::from_iter(self.names().map(|role| [attribute, ".", role].concat()));
+        let is_given = |name: &String| {
+            input.players().numbers(name).any() || input.tickets().numbers(name).any()
+        };
+        if !names.iter().any(is_given) {
+            return self;
+        }
+        let plain = player_numbers(input, parties, attribute);
+        let (mut players, mut differs) = (Vec::new(), vec![false; plain.len()]);
+        plain.iter().for_each(|&rating| players.extend(std::iter::repeat_n(rating, names.len())));
+        for (role, name) in names.iter().enumerate() {
+            for (player, rating) in player_numbers(input, parties, name).into_iter().enumerate() {
+                if rating.abs() <= MAX_NUMBER && self.choices(player).roles >> role & 1 == 1 {
+                    players[player * names.len() + role] = rating;
+                    differs[player] |= rating != plain[player];
+                }
+            }
+        }
+        let plain = seekers.tickets().map(|ticket| {
+            differs[parties.players(ticket)].contains(&true).then_some(seekers[ticket].rating)
+        });
+        let party_rating = seekers.rules.party_rating;
+        self.ratings = Some(RoleRatings { players, plain: plain.collect(), party_rating });
+
+        // Of several favourites, a player's strongest now costs least.
+        for ticket in seekers.tickets() {
+            for (place, player) in parties.players(ticket).enumerate() {
+                let favourites = self.choices(player).cheapest;
+                let least = each_role(favourites).map(|role| self.cost(player, role)).min();
+                let cheapest =
+                    each_role(favourites).filter(|&r| Some(self.cost(player, r)) == least);
+                self.players.row_mut(ticket)[place].cheapest = cheapest.map(|role| 1 << role).sum();
+            }
+        }
+        self
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.roles.len()
+    }
+
+    /// How many of these seats each role has.
+    #[inline]
+    pub(super) fn seat_counts(&self, seats: u64) -> impl Iterator<Item = usize> {
+        self.roles.iter().map(move |role| (role.1 & seats).count_ones() as usize)
+    }
+
+    /// How many seats a team has for a set of roles.
+    pub(super) fn seats_in(&self, roles: u8) -> usize {
+        each_role(roles).filter_map(|r| self.roles.get(r)).map(|r| r.1.count_ones() as usize).sum()
+    }
+
+    #[inline]
+    pub(super) fn players_of(&self, ticket: usize) -> Range<usize> {
+        self.players.span(ticket)
+    }
+
+    #[inline]
+    pub(super) fn choices(&self, player: usize) -> &Choices {
+        &self.players.items()[player]
+    }
+
+    /// The set of roles that any of a ticket's players takes.
+    pub(super) fn taken_by(&self, ticket: usize) -> u8 {
+        self.players[ticket].iter().fold(0, |set, choices| set | choices.roles)
+    }
+
+    /// What it costs to seat a player in a role. Summed over a team, being off a favourite role
+    /// counts above all, then the role's place in the player's list, and last a lower rating.
+    #[inline]
+    pub(super) fn cost(&self, player: usize, role: usize) -> i64 {
+        let rank = i64::from(self.choices(player).ranks[role]);
+        let rating = self.ratings.as_ref().map_or(0.0, |r| r.players[player * self.count() + role]);
+        (i64::from(rank > 0) << 48) + (rank << 38) - i64::from(rating as i32)
+    }
+
+    /// How many of a ticket's players are off their favourite, when they are `given` these roles.
+    #[inline]
+    pub(super) fn off_role(&self, ticket: usize, given: &[u8]) -> usize {
+        let seated = self.players[ticket].iter().zip(given);
+        seated.filter(|&(choices, &role)| choices.ranks[usize::from(role)] > 0).count()
+    }
+
+    /// Whether a ticket's rating depends on the roles that it is given.
+    #[inline]
+    pub(super) fn rates_by_role(&self, ticket: usize) -> bool {
+        self.ratings.as_ref().is_some_and(|ratings| ratings.plain[ticket].is_some())
+    }
+
+    /// What a ticket's rating gains when its players are `given` these roles.
+    #[inline]
+    pub(super) fn rating_shift(&self, ticket: usize, given: &[u8]) -> f64 {
+        let Some(ratings) = &self.ratings else { return 0.0 };
+        let Some(plain) = ratings.plain[ticket] else { return 0.0 };
+        let rating = |(player, &role): (usize, &u8)| {
+            ratings.players[player * self.count() + usize::from(role)]
+        };
+        let seated = self.players_of(ticket).zip(given).map(rating);
+        match given {
+            [_] => seated.sum::<f64>() - plain,
+            _ => ratings.party_rating.of(&Vec::from_iter(seated)) - plain,
+        }
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
@@ -98,79 +239,99 @@ impl Roles {
     }
 
     pub(super) fn fit_within(&self, tickets: &mut dyn Iterator<Item = usize>, open: u64) -> bool {
-        let mut team = Seating::default();
+        let mut team = Matching::default();
         tickets.flat_map(|ticket| &self.players[ticket]).enumerate().all(|(player, choices)| {
             player < MAX_SEATS && {
-                team.wants[player] = choices.all & open;
+                team.wants[player] = choices.seats & open;
                 team.seat(player, &mut 0)
             }
         })
     }
 
-    /// The role of each player of a team that fits, and then of each empty seat. Players get
-    /// their favourites first, and are moved only to make room.
+    /// The role of each player of a team that fits, and then of each empty seat. As many as can
+    /// get their favourite.
     pub(super) fn assign(&self, tickets: &[usize]) -> Vec<&str> {
         self.assign_within(tickets, u64::MAX)
     }
 
     pub(super) fn assign_within(&self, tickets: &[usize], open: u64) -> Vec<&str> {
-        let players: Vec<_> = tickets.iter().flat_map(|&ticket| &self.players[ticket]).collect();
-        let (mut team, mut unseated) = (Seating::default(), Vec::new());
-        for (player, choices) in players.iter().enumerate() {
-            team.wants[player] = choices.first & open;
-            unseated.extend((!team.seat(player, &mut 0)).then_some(player));
-        }
-        players
-            .iter()
-            .enumerate()
-            .for_each(|(player, choices)| team.wants[player] = choices.all & open);
-        unseated.into_iter().for_each(|player| _ = team.seat(player, &mut 0));
-
-        let mut names = vec![""; players.len()];
-        for (name, seats) in &self.roles {
-            for seat in (0..MAX_SEATS).filter(|seat| (seats & open) >> seat & 1 == 1) {
-                match team.filled >> seat & 1 {
-                    1 => names[usize::from(team.holders[seat])] = name,
-                    _ => names.push(name),
-                }
-            }
-        }
-        names
+        let mut team = Seating::new(self, open);
+        tickets.iter().for_each(|&ticket| _ = team.add_ticket(ticket));
+        let roles = team.given().iter().copied().chain(team.empty_seats());
+        roles.map(|role| self.roles[usize::from(role)].0.as_str()).collect()
     }
 
-    /// The same for lone players who take the same roles, and lower for those who take fewer.
+    /// Tickets of one size have the same kind if their players take the same roles. Among lone
+    /// players it is lower for those who take fewer.
+    #[inline]
     pub(super) fn kind(&self, ticket: usize) -> u32 {
-        let [alone] = self.players[ticket] else { return 0 };
-        let taken = |role: &(String, u64)| u32::from(role.1 & alone.all != 0);
-        let set = self.roles.iter().fold(0, |set, role| set << 1 | taken(role));
-        set.count_ones() << MAX_ROLES | set
+        self.kinds[ticket]
     }
 
-    /// A role that too few of these tickets' players take.
-    pub(super) fn scarce(&self, tickets: &[usize], teams: usize) -> Option<&str> {
-        let lacking = |&&(_, seats): &&(String, u64)| {
+    /// A role that too few of these tickets' players take, apart from those in the set `except`.
+    pub(super) fn scarce(&self, tickets: &[usize], teams: usize, except: u8) -> Option<&str> {
+        let lacking = |&(role, &(_, seats)): &(usize, &(String, u64))| {
             let players = tickets.iter().flat_map(|&ticket| &self.players[ticket]);
-            players.filter(|choices| choices.all & seats != 0).count()
-                < teams * seats.count_ones() as usize
+            let needed = teams * seats.count_ones() as usize;
+            let takers = players.filter(|choices| choices.seats & seats != 0);
+            except >> role & 1 == 0 && takers.take(needed).count() < needed
         };
-        self.roles.iter().find(lacking).map(|(name, _)| name.as_str())
+        self.roles.iter().enumerate().find(lacking).map(|(_, (name, _))| name.as_str())
     }
 }
 
-/// A matching of one team's players to its seats.
-struct Seating {
+impl Choices {
+    fn any(roles: &[(String, u64)]) -> Self {
+        let all = Self::listed(roles, &Vec::from_iter(0..roles.len()));
+        Self { cheapest: all.roles, ranks: [0; MAX_ROLES], ..all }
+    }
+
+    /// Codes that are no role with a seat are passed over.
+    fn listed(roles: &[(String, u64)], codes: &[usize]) -> Self {
+        let mut choices = Self::default();
+        for &role in codes {
+            let Some((_, seats)) = roles.get(role).filter(|role| role.1 & !choices.seats != 0)
+            else {
+                continue;
+            };
+            choices.ranks[role] = choices.roles.count_ones() as u8;
+            choices.cheapest |= u8::from(choices.roles == 0) << role;
+            choices.roles |= 1 << role;
+            choices.seats |= seats;
+        }
+        choices
+    }
+}
+
+fn kinds(players: &Lists<Choices>) -> Vec<u32> {
+    let (mut known, mut sets) = (HashMap::<Vec<u8>, u32>::new(), Vec::new());
+    let kind = |ticket: usize| match &players[ticket] {
+        [alone] => alone.roles.count_ones() << MAX_ROLES | u32::from(alone.roles.reverse_bits()),
+        party => {
+            sets.clear();
+            sets.extend(party.iter().map(|choices| choices.roles));
+            sets.sort_unstable();
+            let next = known.len() as u32;
+            known.get(&sets).copied().unwrap_or_else(|| *known.entry(sets.clone()).or_insert(next))
+        }
+    };
+    (0..players.rows()).map(kind).collect()
+}
+
+/// Any matching of one team's players to its seats. It is quicker than the best, a [`Seating`].
+struct Matching {
     wants: [u64; MAX_SEATS],
     holders: [u8; MAX_SEATS],
     filled: u64,
 }
 
-impl Default for Seating {
+impl Default for Matching {
     fn default() -> Self {
         Self { wants: [0; MAX_SEATS], holders: [0; MAX_SEATS], filled: 0 }
     }
 }
 
-impl Seating {
+impl Matching {
     /// Finds an empty seat, or one whose holder can move.
     fn seat(&mut self, player: usize, tried: &mut u64) -> bool {
         loop {

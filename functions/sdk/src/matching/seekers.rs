@@ -90,7 +90,7 @@ impl<'a> Seekers<'a> {
             groups = cross(&groups, &side.tickets);
             sides.push(side);
         }
-        let blocks = IdLists::read(input, &parties, &rules.block_attribute);
+        let blocks = IdLists::read_blocks(input, &parties, &rules.block_attribute);
         if blocks.is_none() && rules.block_attribute != Rules::default().block_attribute {
             log_absent(input, "block_attribute", &rules.block_attribute);
         }

@@ -1,122 +1,88 @@
-//! Dividing a lobby's tickets so that the teams are as even as can be. Each function gives the
-//! steps that it took.
+//! Dividing a small lobby's tickets so that the teams are as even as can be.
 
 use super::{
     Lobby, Roles,
     lists::{higher, lower},
+    swaps::TIE,
 };
 
 /// The most tickets whose every split is tried: between two teams, and among more.
 const EXACT_FOR_TWO_TEAMS: usize = 12;
 const EXACT_FOR_MORE_TEAMS: usize = 9;
-/// Rounds of swaps for each team, at most.
-const SWAP_ROUNDS: usize = 8;
-/// Totals that differ by less than this are equal but for rounding.
-const TIE: f64 = 1e-7;
 
 impl Lobby {
-    /// Finds the smallest team gap, and of equal ones the smallest premade gap. A lobby that is
-    /// too large for that, or has empty seats, is equalised.
+    /// Finds the best split that leaves the teams with as many people as they have. A lobby that is
+    /// too large for that is equalised. Gives the steps taken.
     pub(super) fn split(&mut self, roles: Option<&Roles>) -> usize {
         let most = if self.shape.teams == 2 { EXACT_FOR_TWO_TEAMS } else { EXACT_FOR_MORE_TEAMS };
-        if self.members.len() > most || self.players() < self.shape.seats() {
+        if self.members.len() > most {
             return self.equalise(roles);
         }
-        if self.shape.teams < 2 || self.members.len() == self.shape.teams {
+        let mut heads = self.head_counts();
+        heads.retain(|&heads| heads > 0);
+        if heads.len() < 2 || self.members.len() == heads.len() {
             return 0;
         }
+        // Bots count as the mean, so measured from there they add nothing to a team.
+        let total: f64 = self.members.iter().map(|member| member.total()).sum();
+        let mean = total / self.players() as f64;
+        let mut parties = [(0, 0.0); EXACT_FOR_TWO_TEAMS];
+        for (party, member) in parties.iter_mut().zip(&self.members) {
+            *party = (member.size, member.total() - mean * member.size as f64);
+        }
+        let unplaced = (1 << self.members.len()) - 1;
         let mut search = Search {
-            best: (self.team_gap() * self.shape.team_size as f64, self.premade_gap()),
+            best: Merit::of(self),
+            totals_vary: roles.is_some_and(|roles| self.tickets().any(|t| roles.rates_by_role(t))),
             trial: self.clone(),
             chosen: [0; EXACT_FOR_TWO_TEAMS],
             steps: 0,
-            roles,
             lobby: self,
+            parties,
+            heads,
+            roles,
         };
-        let rest = search.trial.members.iter().map(|member| member.total()).sum();
-        let unplaced = (1 << search.trial.members.len()) - 1;
-        search.open(Progress { team: 0, unplaced, rest, low: f64::MAX, high: f64::MIN });
+        // The totals add up to 0, so it lies between the least and the greatest.
+        search.open(Progress { team: 0, unplaced, rest: 0.0, low: 0.0, high: 0.0 });
         search.steps
-    }
-
-    /// Swaps parties of equal size between the strongest and the weakest team, while that brings
-    /// the two closer.
-    pub(super) fn equalise(&mut self, roles: Option<&Roles>) -> usize {
-        let (mut totals, mut steps) = (self.totals(|member| member.strength), 0);
-        let (mut givers, mut takers) =
-            (Vec::with_capacity(self.members.len()), Vec::with_capacity(self.members.len()));
-        for _ in 0..SWAP_ROUNDS * self.shape.teams {
-            let (weak, strong) = weakest_and_strongest(&totals);
-            for (team, places) in [(strong, &mut givers), (weak, &mut takers)] {
-                places.clear();
-                places.extend((0..self.members.len()).filter(|&at| self.members[at].team == team));
-            }
-            steps += (self.members.len() + givers.len() * takers.len()) / 4;
-            let before = totals[strong];
-            for &giver in &givers {
-                let lead = totals[strong] - totals[weak];
-                let Some((taker, moved)) = self.best_swap(giver, &takers, lead, roles) else {
-                    continue;
-                };
-                self.swap_teams(giver, takers[taker]);
-                takers[taker] = giver;
-                (totals[strong], totals[weak]) = (totals[strong] - moved, totals[weak] + moved);
-            }
-            if totals[strong] == before {
-                break;
-            }
-        }
-        steps
-    }
-
-    /// The place in `takers` of the partner that leaves the least `lead`, and the strength moved.
-    fn best_swap(
-        &mut self,
-        giver: usize,
-        takers: &[usize],
-        lead: f64,
-        roles: Option<&Roles>,
-    ) -> Option<(usize, f64)> {
-        let (own, mut least, mut best) = (self.members[giver], lead.abs() - TIE, None);
-        for (place, &taker) in takers.iter().enumerate() {
-            let other = self.members[taker];
-            let moved = own.total() - other.total();
-            if own.size != other.size || (lead - 2.0 * moved).abs() >= least {
-                continue;
-            }
-            self.swap_teams(giver, taker);
-            if self.fits(own.team, roles) && self.fits(other.team, roles) {
-                (least, best) = ((lead - 2.0 * moved).abs(), Some((place, moved)));
-            }
-            self.swap_teams(giver, taker);
-        }
-        best
-    }
-
-    fn swap_teams(&mut self, a: usize, b: usize) {
-        (self.members[a].team, self.members[b].team) = (self.members[b].team, self.members[a].team);
-    }
-
-    pub(super) fn fits(&self, team: usize, roles: Option<&Roles>) -> bool {
-        roles.is_none_or(|roles| roles.fit(&mut self.team(team)))
     }
 }
 
-pub(super) fn weakest_and_strongest(totals: &[f64]) -> (usize, usize) {
-    (0..totals.len()).fold((0, 0), |(weak, strong), team| {
-        (
-            if totals[team] < totals[weak] { team } else { weak },
-            if totals[team] > totals[strong] { team } else { strong },
-        )
-    })
+/// What splits are compared by, in this order. Less is better.
+#[derive(Clone, Copy)]
+struct Merit {
+    /// Between the teams' total strengths.
+    gap: f64,
+    premade_gap: usize,
+    off_role: usize,
+}
+
+impl Merit {
+    fn of(lobby: &Lobby) -> Self {
+        let gap = lobby.team_gap() * lobby.shape.team_size as f64;
+        Self { gap, premade_gap: lobby.premade_gap(), off_role: lobby.off_role() }
+    }
+
+    #[inline]
+    fn beats(self, other: Self) -> bool {
+        self.gap < other.gap - TIE
+            || self.gap <= other.gap + TIE
+                && (self.premade_gap, self.off_role) < (other.premade_gap, other.off_role)
+    }
 }
 
 /// Tries every split. The first ticket not yet placed starts each team, so none comes up twice.
 struct Search<'a> {
     lobby: &'a mut Lobby,
     roles: Option<&'a Roles>,
-    /// The gap in total strength, and the premade gap, of `lobby`.
-    best: (f64, usize),
+    /// That of `lobby`.
+    best: Merit,
+    /// Each member's size, and its total strength above the mean.
+    parties: [(usize, f64); EXACT_FOR_TWO_TEAMS],
+    /// Whether those totals depend on the roles given, so that only seating a split tells its gap.
+    totals_vary: bool,
+    /// The people in each team that has any.
+    heads: Vec<usize>,
     trial: Lobby,
     /// The members that were unplaced when each team was opened.
     chosen: [u32; EXACT_FOR_TWO_TEAMS],
@@ -138,9 +104,17 @@ struct Progress {
 impl Search<'_> {
     fn open(&mut self, at: Progress) {
         self.chosen[at.team] = at.unplaced;
-        let first = self.trial.members[at.unplaced.trailing_zeros() as usize];
+        let (size, total) = self.parties[at.unplaced.trailing_zeros() as usize];
         let others = at.unplaced & (at.unplaced - 1);
-        self.fill(&at, others, others, self.trial.shape.team_size - first.size, first.total());
+        // Beside bots, teams differ in their people. The new team may be any that is left.
+        for place in at.team..self.heads.len() {
+            let heads = self.heads[place];
+            if heads >= size && !self.heads[at.team..place].contains(&heads) {
+                self.heads.swap(at.team, place);
+                self.fill(&at, others, others, heads - size, total);
+                self.heads.swap(at.team, place);
+            }
+        }
     }
 
     /// Fills the open team's `free` seats from the members in `choices`.
@@ -152,9 +126,9 @@ impl Search<'_> {
         while choices != 0 {
             let place = choices.trailing_zeros();
             choices &= choices - 1;
-            let member = self.trial.members[place as usize];
-            if let Some(free) = free.checked_sub(member.size) {
-                self.fill(at, unplaced ^ 1 << place, choices, free, total + member.total());
+            let (size, added) = self.parties[place as usize];
+            if let Some(free) = free.checked_sub(size) {
+                self.fill(at, unplaced ^ 1 << place, choices, free, total + added);
             }
         }
     }
@@ -162,32 +136,47 @@ impl Search<'_> {
     #[inline]
     fn close(&mut self, at: &Progress, unplaced: u32, total: f64) {
         let (team, rest) = (at.team + 1, at.rest - total);
-        let is_last = team + 1 == self.trial.shape.teams;
+        let is_last = team + 1 == self.heads.len();
         let other = if is_last { rest } else { total };
         let (low, high) =
             (lower(at.low, lower(total, other)), higher(at.high, higher(total, other)));
-        let (gap, premade_gap) = self.best;
-        if high - low > gap + TIE || (high - low > gap - TIE && premade_gap == 0) {
+        let gap = if self.totals_vary { 0.0 } else { high - low };
+        if !(Merit { gap, premade_gap: 0, off_role: 0 }).beats(self.best) {
             return;
         }
         if is_last {
             self.chosen[team] = unplaced;
-            self.consider(high - low);
+            self.consider(gap);
         } else {
             self.open(Progress { team, unplaced, rest, low, high });
         }
     }
 
-    fn consider(&mut self, gap: f64) {
-        let teams = self.trial.shape.teams;
+    /// Takes the split in `chosen` if it is the best so far. Its gap is at least `gap`.
+    fn consider(&mut self, mut gap: f64) {
+        if self.steps > self.trial.most_steps() {
+            return;
+        }
+        let later_teams = &self.chosen[1..self.heads.len()];
         for (place, member) in self.trial.members.iter_mut().enumerate() {
-            member.team = self.chosen[1..teams].iter().filter(|&set| set >> place & 1 == 1).count();
+            member.team = later_teams.iter().filter(|&set| set >> place & 1 == 1).count();
         }
         self.steps += self.trial.members.len();
-        let premade_gap = self.trial.premade_gap();
-        let better = gap < self.best.0 - TIE || premade_gap < self.best.1;
-        if better && (0..teams).all(|team| self.trial.fits(team, self.roles)) {
-            self.best = (gap, premade_gap);
+        if !self.trial.seat_all(self.roles, &mut self.steps) {
+            return;
+        }
+        if self.totals_vary {
+            self.steps += self.trial.members.len() / 2;
+            gap = self.trial.team_gap() * self.trial.shape.team_size as f64;
+        }
+        if gap > self.best.gap + TIE {
+            return;
+        }
+        self.steps += self.trial.members.len() / 2;
+        let merit =
+            Merit { gap, premade_gap: self.trial.premade_gap(), off_role: self.trial.off_role() };
+        if merit.beats(self.best) {
+            self.best = merit;
             self.lobby.members.copy_from_slice(&self.trial.members);
         }
     }

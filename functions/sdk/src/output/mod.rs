@@ -1,8 +1,11 @@
+mod proposal;
+
 use std::{fmt::Display, io::Write};
 
 use serde::Serialize;
 
-use crate::{Proposal, wire};
+pub use self::proposal::{BackfillEdit, Bot, Proposal};
+use crate::wire;
 
 /// What a match function decides. It is kept as columns, and reaches the host in a few calls when
 /// `run` returns.

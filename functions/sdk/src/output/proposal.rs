@@ -2,7 +2,8 @@ use std::{borrow::Borrow, fmt::Display};
 
 use serde::Serialize;
 
-use crate::{Extension, Output, wire};
+use super::Output;
+use crate::{Extension, wire};
 
 /// A match being proposed. It counts from the moment [`Output::propose`] starts it.
 pub struct Proposal<'a> {

@@ -12,17 +12,9 @@ mod round;
 mod rows;
 #[cfg(test)]
 mod tests;
-pub(crate) mod wire;
 
 pub use error::Error;
 pub use evaluation::{Candidate, Evaluation};
 pub use outcome::{Outcome, Proposed, ProposedBackfill, ProposedBot, WaitingReport};
 pub use round::Round;
 pub use rows::{Backfill, Player, Ticket};
-
-/// The time of every test run, in microseconds since 1970.
-const NOW: i64 = 1_700_000_000_000_000;
-
-fn create_time(waited_seconds: f64) -> i64 {
-    NOW - (waited_seconds * 1e6).round() as i64
-}

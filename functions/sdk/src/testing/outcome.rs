@@ -2,8 +2,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::{round::Source, rows::Row, wire};
-use crate::{Extension, Output, Result, columns::span, output::Sparse};
+use crate::{
+    Extension, Output, Result,
+    columns::span,
+    output::Sparse,
+    wire::{self, Row},
+};
 
 /// What a match function decided, with ids in place of row numbers.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -76,7 +80,7 @@ impl Outcome {
         proposals.map(|proposal| proposal.teams.iter().map(|team| ids(team)).collect()).collect()
     }
 
-    pub(super) fn read(source: &Source, output: Output) -> Result<Self, String> {
+    pub(super) fn read(source: &wire::Input, output: Output) -> Result<Self, String> {
         let mut outcome = Self { logs: wire::LOG.take(), ..Self::default() };
         for (ticket, reason) in texts(&output.given_up) {
             let id = row(&source.tickets, "ticket", ticket as u32)?.id.clone();
@@ -115,7 +119,7 @@ impl Outcome {
         }
     }
 
-    fn read_teams(&mut self, source: &Source, output: &Output) -> Result<(), String> {
+    fn read_teams(&mut self, source: &wire::Input, output: &Output) -> Result<(), String> {
         let (mut sizes, mut tickets) = (output.ticket_counts.iter(), output.tickets.iter());
         for (number, &team_count) in output.team_counts.iter().enumerate() {
             let (mut teams, mut seen) = (Vec::new(), HashSet::new());
@@ -137,7 +141,7 @@ impl Outcome {
         Ok(())
     }
 
-    fn read_seats(&mut self, source: &Source, output: &Output) -> Result<(), String> {
+    fn read_seats(&mut self, source: &wire::Input, output: &Output) -> Result<(), String> {
         let mut bots = Vec::new();
         for (number, team) in values(&output.bots) {
             let proposal = &mut self.proposals[number];
@@ -189,7 +193,7 @@ impl Outcome {
 
 impl Proposed {
     /// The id of a ticket that must be one of this proposal's.
-    fn member(&self, source: &Source, ticket: u32) -> Result<String, String> {
+    fn member(&self, source: &wire::Input, ticket: u32) -> Result<String, String> {
         let id = row(&source.tickets, "ticket", ticket)?.id.clone();
         if self.teams.iter().any(|team| team.contains(&id)) {
             return Ok(id);
@@ -198,14 +202,15 @@ impl Proposed {
     }
 }
 
-fn edited(source: &Source, edit: wire::ProposalBackfill) -> Result<ProposedBackfill, String> {
+fn edited(source: &wire::Input, edit: wire::ProposalBackfill) -> Result<ProposedBackfill, String> {
     let before = edit.row.map(|number| row(&source.backfills, "backfill", number)).transpose()?;
     let Row { mut numbers, mut texts, mut tags, mut extensions, .. } =
         before.filter(|_| !edit.clear).cloned().unwrap_or_default();
     numbers.extend(edit.numbers);
     texts.extend(edit.texts);
     tags.extend(edit.tags);
-    extensions.extend(edit.extensions.into_iter().map(|(name, e)| (name, Extension::from_wire(e))));
+    extensions.extend(edit.extensions);
+    let extensions = extensions.into_iter().map(|(n, e)| (n, Extension::from_wire(e))).collect();
     Ok(ProposedBackfill { id: before.map(|row| row.id.clone()), numbers, texts, tags, extensions })
 }
 

@@ -1,45 +1,9 @@
 //! Builders for the rows of a test round.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use super::wire::Attribute;
-use crate::Extension;
-
-/// What tickets, players and backfills have in common.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Row {
-    pub(super) id: String,
-    pub(super) waited: f64,
-    pub(super) numbers: BTreeMap<String, f64>,
-    pub(super) texts: BTreeMap<String, String>,
-    pub(super) text_lists: BTreeMap<String, Vec<String>>,
-    pub(super) number_maps: BTreeMap<String, BTreeMap<String, f64>>,
-    pub(super) tags: BTreeSet<String>,
-    pub(super) extensions: BTreeMap<String, Extension>,
-    pub(super) pools: Vec<String>,
-    pub(super) pings: BTreeMap<String, Sample>,
-    pub(super) recent_opponents: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Sample {
-    pub(super) rtt_ms: f64,
-    pub(super) age_seconds: f64,
-    pub(super) estimated: bool,
-}
-
-impl Row {
-    pub(super) fn attributes(&self) -> Vec<(String, Attribute)> {
-        let numbers = self.numbers.clone().into_iter().map(|(n, v)| (n, Attribute::Number(v)));
-        let texts = self.texts.clone().into_iter().map(|(n, v)| (n, Attribute::Text(v)));
-        let lists = self.text_lists.clone().into_iter().map(|(n, v)| (n, Attribute::TextList(v)));
-        let maps = self.number_maps.clone().into_iter();
-        let maps = maps.map(|(n, v)| (n, Attribute::NumberMap(v.into_iter().collect())));
-        let mut all: Vec<_> = numbers.chain(texts).chain(lists).chain(maps).collect();
-        all.sort_by(|a, b| a.0.cmp(&b.0));
-        all
-    }
-}
+use crate::{
+    Extension,
+    wire::{Row, Sample},
+};
 
 /// A waiting party. Until it is given players it has one, who shares its id, attributes and pings.
 #[derive(Debug, Clone, Default)]
@@ -163,7 +127,7 @@ macro_rules! with_pool_data {
             }
 
             pub fn extension(mut self, name: &str, value: Extension) -> Self {
-                self.row.extensions.insert(name.into(), value);
+                self.row.extensions.insert(name.into(), value.into_wire());
                 self
             }
 

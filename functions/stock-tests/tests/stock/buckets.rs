@@ -267,3 +267,18 @@ fn a_measure_that_nobody_has_is_logged() {
     let logs = run("buckets", parameters, &[solo("a", 1500)]).logs;
     assert_eq!(logs, [r#"balance: no ticket has the attribute "gmes""#]);
 }
+
+#[test]
+fn a_wait_ends_when_a_smaller_match_of_those_in_reach_will_do() {
+    let steps = json!([{"after": "90s", "team_size": 2}, {"after": "30s", "team_size": 3}]);
+    let clears_in = |pool: &[Party]| {
+        let outcome = run("buckets", json!({"team_size": 4, "shrink": steps}), &later(pool, 10));
+        Vec::from_iter(outcome.waiting.values().map(|report| report.clears_in_seconds.unwrap()))
+    };
+    assert_eq!(clears_in(&plain("t", 6)), [20.0; 6]);
+    assert_eq!(clears_in(&plain("t", 4)), [80.0; 4]);
+    assert_eq!(clears_in(&[plain("t", 3), vec![squad("old", 1).waited(5)]].concat()), [75.0; 4]);
+    // These wait for bots.
+    assert_eq!(clears_in(&plain("t", 3)), [170.0; 3]);
+    assert_eq!(clears_in(&[squad("three", 3), squad("one", 1)]), [170.0; 2]);
+}

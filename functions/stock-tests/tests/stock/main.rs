@@ -1,5 +1,6 @@
 //! The stock modules, as built, on the production host.
 
+mod brute_force;
 mod buckets;
 mod docs;
 mod duel;
@@ -7,6 +8,7 @@ mod evaluators;
 mod hostile;
 mod parameters;
 mod properties;
+mod seats;
 mod shared;
 mod teams;
 

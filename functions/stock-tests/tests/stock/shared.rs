@@ -368,6 +368,33 @@ fn a_block_list_may_be_one_text() {
 }
 
 #[test]
+fn a_blocked_id_may_be_a_number_even_one_too_long_to_be_exact() {
+    each(|setup| {
+        let meet = |a: Party, id| setup.meet(&json!({}), a, player(id));
+        assert!(!meet(player("a").with("blocked", 42), "42"));
+        assert!(!meet(player("a").on_ticket("blocked", 42), "42"));
+        assert!(!meet(player("a").with("blocked", 76561198000000001.0), "76561198000000001"));
+        assert!(meet(player("a").with("blocked", 42), "43"));
+    });
+}
+
+#[test]
+fn a_block_by_either_side_keeps_a_ticket_out_of_a_running_match() {
+    let pool = [
+        solo("blocker", 1500).with("blocked", ["ann"]).waited(3),
+        solo("by-number", 1500).with("blocked", 7).waited(2),
+        solo("pest", 1500).waited(1),
+        solo("welcome", 1500).with("blocked", ["bob"]),
+    ];
+    let game = json!({"open.1": 1, "tags": ["player.ann", "player.7", "blocks.pest"]});
+    for function in ["duel", "teams", "buckets"] {
+        let join = |pool| Round::new(function, pool).backfill("game", game.clone()).run().lineups();
+        assert_eq!(join(&pool[..])[0], " v welcome");
+        assert!(join(&pool[2..3]).is_empty());
+    }
+}
+
+#[test]
 fn a_name_or_switch_that_matches_nothing_is_logged_once() {
     each(|setup| {
         let pool = ["a", "b"].map(|id| {

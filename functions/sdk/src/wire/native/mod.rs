@@ -1,11 +1,22 @@
 //! Native twins of the contract's values. The WIT files describe them.
 
+mod candidates;
+mod input;
+
 use std::{cell::RefCell, collections::HashMap};
 
-pub(crate) use super::{evaluation::Source as Candidates, round::Source as Input};
+pub(crate) use candidates::{Candidate, Candidates};
+pub(crate) use input::{Input, Row, Sample};
+
+/// The time of every test run, in microseconds since 1970.
+const NOW: i64 = 1_700_000_000_000_000;
+
+fn create_time(waited_seconds: f64) -> i64 {
+    NOW - (waited_seconds * 1e6).round() as i64
+}
 
 thread_local! {
-    pub(super) static LOG: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+    pub(crate) static LOG: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
 pub(crate) fn log(line: &str) {
@@ -71,7 +82,7 @@ pub(crate) enum Attribute {
     NumberMap(Vec<(String, f64)>),
 }
 
-pub(super) fn offsets(lengths: impl IntoIterator<Item = usize>) -> Vec<u32> {
+pub(crate) fn offsets(lengths: impl IntoIterator<Item = usize>) -> Vec<u32> {
     let mut end = 0;
     let ends = lengths.into_iter().map(|length| {
         end += length as u32;
@@ -85,7 +96,7 @@ fn presence<T>(rows: &[Option<T>]) -> Vec<u8> {
 }
 
 /// The distinct texts in the order in which they first appear, and each text's place among them.
-pub(super) fn encode<'a>(texts: impl Iterator<Item = &'a str>) -> (Vec<&'a str>, Vec<u32>) {
+fn encode<'a>(texts: impl Iterator<Item = &'a str>) -> (Vec<&'a str>, Vec<u32>) {
     let (mut dictionary, mut known) = (Vec::new(), HashMap::new());
     let codes = texts.map(|text| {
         *known.entry(text).or_insert_with(|| {
@@ -97,18 +108,18 @@ pub(super) fn encode<'a>(texts: impl Iterator<Item = &'a str>) -> (Vec<&'a str>,
     (dictionary, codes)
 }
 
-pub(super) fn strings(texts: &[&str]) -> Strings {
+fn strings(texts: &[&str]) -> Strings {
     Strings { utf8: texts.concat().into(), offsets: offsets(texts.iter().map(|text| text.len())) }
 }
 
-pub(super) fn numbers(rows: Vec<Option<f64>>) -> NumberColumn {
+fn numbers(rows: Vec<Option<f64>>) -> NumberColumn {
     NumberColumn {
         present: presence(&rows),
         values: rows.into_iter().map(Option::unwrap_or_default).collect(),
     }
 }
 
-pub(super) fn texts(rows: Vec<Option<&str>>) -> TextColumn {
+fn texts(rows: Vec<Option<&str>>) -> TextColumn {
     let (dictionary, codes) = encode(rows.iter().flatten().copied());
     let mut codes = codes.into_iter();
     TextColumn {
@@ -118,7 +129,7 @@ pub(super) fn texts(rows: Vec<Option<&str>>) -> TextColumn {
     }
 }
 
-pub(super) fn text_lists(rows: Vec<Option<Vec<&str>>>) -> TextListColumn {
+fn text_lists(rows: Vec<Option<Vec<&str>>>) -> TextListColumn {
     let (dictionary, codes) = encode(rows.iter().flatten().flatten().copied());
     TextListColumn {
         dictionary: strings(&dictionary),
@@ -128,7 +139,7 @@ pub(super) fn text_lists(rows: Vec<Option<Vec<&str>>>) -> TextListColumn {
     }
 }
 
-pub(super) fn number_maps(rows: Vec<Option<Vec<(&str, f64)>>>) -> NumberMapColumn {
+fn number_maps(rows: Vec<Option<Vec<(&str, f64)>>>) -> NumberMapColumn {
     let keys = rows.iter().map(|row| Some(row.as_ref()?.iter().map(|(key, _)| *key).collect()));
     NumberMapColumn {
         keys: text_lists(keys.collect()),

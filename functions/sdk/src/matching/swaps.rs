@@ -1,0 +1,143 @@
+//! Evening out a lobby of any size, by swapping parties of equal size between its teams.
+
+use super::{Lobby, Roles, lobby::extremes};
+
+/// Rounds of swaps for each team, at most.
+const SWAP_ROUNDS: usize = 8;
+/// Totals that differ by less than this are equal but for rounding.
+pub(super) const TIE: f64 = 1e-7;
+
+impl Lobby {
+    /// Narrows the team gap, and then seats more players in their favourite roles. Gives the steps
+    /// taken.
+    pub(super) fn equalise(&mut self, roles: Option<&Roles>) -> usize {
+        let mut steps = 0;
+        self.narrow_gap(roles, &mut steps);
+        while roles.is_some() && self.swap_for_favourites(roles, &mut steps) {}
+        steps
+    }
+
+    /// Seating is dear in large teams whose players take many roles. Past this, none is tried.
+    pub(super) fn most_steps(&self) -> usize {
+        100_000 + 500 * self.members.len()
+    }
+
+    /// Swaps between the strongest and the weakest team, while that brings the two closer.
+    fn narrow_gap(&mut self, roles: Option<&Roles>, steps: &mut usize) {
+        let mut totals = self.totals(|member| member.strength);
+        let (mut givers, mut takers) =
+            (Vec::with_capacity(self.members.len()), Vec::with_capacity(self.members.len()));
+        for _ in 0..SWAP_ROUNDS * self.shape.teams {
+            let (weak, strong) = weakest_and_strongest(&totals);
+            for (team, places) in [(strong, &mut givers), (weak, &mut takers)] {
+                places.clear();
+                places.extend((0..self.members.len()).filter(|&at| self.members[at].team == team));
+            }
+            *steps += (self.members.len() + givers.len() * takers.len()) / 4;
+            let mut swapped = false;
+            for &giver in &givers {
+                let lead = totals[strong] - totals[weak];
+                let Some(place) = self.best_swap(giver, &takers, lead, roles, steps) else {
+                    continue;
+                };
+                let taker = std::mem::replace(&mut takers[place], giver);
+                let moved = self.members[giver].total() - self.members[taker].total();
+                swapped |= self.swap(giver, taker, roles, steps);
+                (totals[strong], totals[weak]) = (totals[strong] - moved, totals[weak] + moved);
+                if roles.is_some() {
+                    totals = self.totals(|member| member.strength);
+                }
+            }
+            if !swapped {
+                break;
+            }
+        }
+    }
+
+    /// The place in `takers` of the partner that leaves the least `lead`.
+    fn best_swap(
+        &self,
+        giver: usize,
+        takers: &[usize],
+        lead: f64,
+        roles: Option<&Roles>,
+        steps: &mut usize,
+    ) -> Option<usize> {
+        let (own, mut least, mut best) = (&self.members[giver], lead.abs() - TIE, None);
+        for (place, &taker) in takers.iter().enumerate() {
+            let other = &self.members[taker];
+            let mut left = (lead - 2.0 * (own.total() - other.total())).abs();
+            if own.size != other.size || left >= least {
+                continue;
+            }
+            if roles.is_some() {
+                // Players may have to change roles, and their ratings with them.
+                let Some(trial) = self.swapped(giver, taker, roles, steps) else { continue };
+                let totals = trial.totals(|member| member.strength);
+                left = (totals[own.team] - totals[other.team]).abs();
+            }
+            if left < least {
+                (least, best) = (left, Some(place));
+            }
+        }
+        best
+    }
+
+    /// Makes a swap that puts more players in their favourite roles and leaves the team gap no
+    /// wider, if there is one.
+    fn swap_for_favourites(&mut self, roles: Option<&Roles>, steps: &mut usize) -> bool {
+        let (totals, off_role) = (self.totals(|member| member.strength), self.off_role());
+        let ((low, high), gap) = (extremes(totals.iter().copied()), self.team_gap());
+        let within = |total: f64| (low - TIE..=high + TIE).contains(&total);
+        for (a, own) in self.members.iter().enumerate().filter(|(_, own)| own.off_role > 0) {
+            *steps += self.members.len() / 4;
+            for (b, other) in self.members.iter().enumerate() {
+                let moved = own.total() - other.total();
+                if own.team != other.team
+                    && own.size == other.size
+                    && within(totals[own.team] - moved)
+                    && within(totals[other.team] + moved)
+                    && let Some(trial) = self.swapped(a, b, roles, steps)
+                    && trial.off_role() < off_role
+                    && trial.team_gap() <= gap + TIE
+                {
+                    *self = trial;
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// The lobby after a swap, if the roles fit and there are steps left.
+    fn swapped(
+        &self,
+        a: usize,
+        b: usize,
+        roles: Option<&Roles>,
+        steps: &mut usize,
+    ) -> Option<Self> {
+        if *steps > self.most_steps() {
+            return None;
+        }
+        *steps += 8 + self.members.len();
+        let mut trial = self.clone();
+        trial.swap(a, b, roles, steps).then_some(trial)
+    }
+
+    /// Gives whether the roles fit.
+    fn swap(&mut self, a: usize, b: usize, roles: Option<&Roles>, steps: &mut usize) -> bool {
+        let teams = [self.members[a].team, self.members[b].team];
+        [self.members[b].team, self.members[a].team] = teams;
+        roles.is_none() || teams.into_iter().all(|team| self.seat(team, roles, steps))
+    }
+}
+
+pub(super) fn weakest_and_strongest(totals: &[f64]) -> (usize, usize) {
+    (0..totals.len()).fold((0, 0), |(weak, strong), team| {
+        (
+            if totals[team] < totals[weak] { team } else { weak },
+            if totals[team] > totals[strong] { team } else { strong },
+        )
+    })
+}
