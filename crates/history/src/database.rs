@@ -14,7 +14,7 @@ use tokio::sync::{OnceCell, Semaphore};
 
 use crate::{
     Error, schema,
-    sql::{Access, Dialect, Pools, Row, Session, Statement},
+    sql::{Access, Dialect, Pools, Row, Session, Statement, sql},
 };
 
 /// The longest that a call takes before it gives up.
@@ -35,6 +35,8 @@ pub struct Database {
     share: Option<Arc<Semaphore>>,
     /// Its own, since a tenant's calls may time out behind one another while the others' do not.
     away: Arc<AtomicBool>,
+    /// Why every call is refused, if it is.
+    barred: Arc<Mutex<Option<&'static str>>>,
 }
 
 pub(crate) struct Shared {
@@ -42,7 +44,8 @@ pub(crate) struct Shared {
     pub(crate) config: HistoryConfig,
     /// The names of the partitions that are known to exist.
     pub(crate) partitions: Mutex<HashSet<String>>,
-    migrated: OnceCell<()>,
+    /// Known once the schema is up to date.
+    identity: OnceCell<String>,
     health: Mutex<Health>,
 }
 
@@ -53,13 +56,14 @@ struct Health {
 }
 
 impl Database {
-    /// The database that the config names, or else a temporary one. PostgreSQL need not be up yet.
+    /// The database that the config names, or else a temporary one. PostgreSQL need not be up yet,
+    /// but one that is up must accept the URL.
     pub async fn open(config: &Config, tenant: &str) -> Result<Self, Error> {
         let shared = Shared {
             pools: Pools::open(config)?,
             config: config.history.clone(),
             partitions: Mutex::default(),
-            migrated: OnceCell::new(),
+            identity: OnceCell::new(),
             health: Mutex::default(),
         };
         let database = Self {
@@ -67,10 +71,11 @@ impl Database {
             shared: Arc::new(shared),
             share: None,
             away: Arc::default(),
+            barred: Arc::default(),
         };
         let (started, dialect) = (Instant::now(), database.shared.pools.dialect());
         loop {
-            match database.migrated().await {
+            match within_deadline(database.migrated()).await.map(drop) {
                 Ok(()) => return Ok(database),
                 Err(error @ Error::Unavailable(_)) if dialect == Dialect::Postgres => {
                     database.note(Some(&error));
@@ -80,7 +85,9 @@ impl Database {
                 Err(Error::Unavailable(_)) if started.elapsed() < SET_UP_PATIENCE => {
                     tokio::time::sleep(Duration::from_millis(50)).await;
                 }
-                Err(Error::Unavailable(cause) | Error::Failed(cause)) => {
+                Err(Error::Unavailable(cause) | Error::Failed(cause))
+                    if dialect == Dialect::Sqlite =>
+                {
                     let problem = format!("cannot open history.sqlite in data_dir: {cause}");
                     return Err(Error::Misconfigured(problem));
                 }
@@ -92,8 +99,8 @@ impl Database {
     /// Another tenant's part of the same database, over the same connections.
     #[must_use]
     pub fn for_tenant(&self, tenant: &str) -> Self {
-        let away = Arc::new(AtomicBool::new(self.is_away()));
-        Self { tenant: tenant.into(), shared: self.shared.clone(), share: None, away }
+        let (away, barred) = (Arc::new(AtomicBool::new(self.is_away())), Arc::default());
+        Self { tenant: tenant.into(), shared: self.shared.clone(), share: None, away, barred }
     }
 
     /// Holds it to half of `history.connections`, so that its calls cannot shut out other tenants'.
@@ -113,17 +120,49 @@ impl Database {
         self.call(async { self.session(Access::Read).await?.script("SELECT 1").await }).await
     }
 
+    /// Empties SQLite's write-ahead log, which has old copies of the pages that were blanked.
+    /// False if a long read is in the way.
+    pub(crate) async fn empty_log(&self) -> Result<bool, Error> {
+        if self.shared.pools.dialect() == Dialect::Postgres {
+            return Ok(true);
+        }
+        let done = self.read(sql!("PRAGMA wal_checkpoint(TRUNCATE)")).await?;
+        Ok(done.iter().all(|row| row.count("busy") == Some(0)))
+    }
+
     /// Closes its connections, which leaves SQLite as one file. Later calls fail.
     pub async fn close(&self) {
         self.shared.pools.close().await;
     }
 
-    async fn migrated(&self) -> Result<(), Error> {
-        self.shared.migrated.get_or_try_init(|| schema::migrate(&self.shared.pools)).await.copied()
+    /// What tells it from any other database but a copy of it. Only the first call asks.
+    pub async fn identity(&self) -> Result<&str, Error> {
+        match self.shared.identity.get() {
+            Some(identity) => Ok(identity),
+            None => self.call(self.migrated()).await,
+        }
+    }
+
+    /// Whether this tenant has ratings here that outlive the process.
+    pub async fn keeps_ratings(&self) -> Result<bool, Error> {
+        let any = sql!("SELECT games FROM ratings WHERE tenant = ? LIMIT 1", &self.tenant);
+        Ok(self.shared.pools.is_lasting() && !self.read(any).await?.is_empty())
+    }
+
+    /// With a reason, it and its clones act as if the database were away. `None` ends that.
+    pub fn bar(&self, reason: Option<&'static str>) {
+        *self.barred.lock() = reason;
+    }
+
+    async fn migrated(&self) -> Result<&str, Error> {
+        Ok(self.shared.identity.get_or_try_init(|| schema::migrate(&self.shared.pools)).await?)
     }
 
     pub(crate) async fn session(&self, access: Access) -> Result<Session, Error> {
         self.migrated().await?;
+        if let Some(reason) = *self.barred.lock() {
+            return Err(Error::Unavailable(reason.into()));
+        }
         let turn = match &self.share {
             Some(share) => share.clone().acquire_owned().await.ok(),
             None => None,
@@ -143,8 +182,7 @@ impl Database {
         &self,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        let late = |_| Err(Error::Unavailable(format!("no answer within {DEADLINE:?}")));
-        let outcome = tokio::time::timeout(DEADLINE, Box::pin(work)).await.unwrap_or_else(late);
+        let outcome = within_deadline(Box::pin(work)).await;
         self.note(outcome.as_ref().err());
         outcome
     }
@@ -167,4 +205,9 @@ impl Database {
             tracing::warn!(url, cause, "the history database is unavailable");
         }
     }
+}
+
+async fn within_deadline<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    let late = |_| Err(Error::Unavailable(format!("no answer within {DEADLINE:?}")));
+    tokio::time::timeout(DEADLINE, work).await.unwrap_or_else(late)
 }

@@ -45,6 +45,8 @@ impl Database {
             let step = step.await?;
             (ratings, matches, tickets) = (ratings + step[0], matches + step[1], tickets + step[2]);
             if step[1].max(step[2]) < STEP {
+                // If that cannot be done now, later writes overwrite the log.
+                _ = self.empty_log().await;
                 let [ratings, matches, tickets] =
                     [ratings, matches, tickets].map(|n| Some(n as u32));
                 return Ok(v1::ErasePlayerResponse { ratings, matches, tickets });
@@ -72,7 +74,7 @@ impl Database {
              ON CONFLICT (tenant, player_hash) DO UPDATE SET time = excluded.time
              WHERE erasures.time < excluded.time",
             &self.tenant,
-            self.hash(player),
+            hash(&self.tenant, player),
             now,
         );
         session.run(mark).await?;
@@ -158,7 +160,8 @@ impl Database {
     ) -> Result<Erased, Error> {
         let mut erased = Erased::default();
         for players in players.chunks(PLAYERS_AT_ONCE) {
-            let by_hash = HashMap::<_, _>::from_iter(players.iter().map(|&id| (self.hash(id), id)));
+            let by_hash =
+                HashMap::<_, _>::from_iter(players.iter().map(|&id| (hash(&self.tenant, id), id)));
             let marks = sql!(
                 "SELECT player_hash, time FROM erasures WHERE tenant = ? AND player_hash IN ?",
                 &self.tenant,
@@ -193,8 +196,8 @@ impl Database {
         gone.iter().for_each(|player| scrub(game, player));
         Ok(gone)
     }
+}
 
-    fn hash(&self, player: &str) -> String {
-        BASE64_STANDARD_NO_PAD.encode(Sha256::digest(format!("{}/{player}", self.tenant)))
-    }
+pub(crate) fn hash(tenant: &str, player: &str) -> String {
+    BASE64_STANDARD_NO_PAD.encode(Sha256::digest(format!("{tenant}/{player}")))
 }

@@ -36,12 +36,50 @@ impl From<sqlx::Error> for Error {
     }
 }
 
+impl Error {
+    /// Tells a PostgreSQL that turns this URL down from one that is away.
+    pub(crate) fn of_connecting(error: sqlx::Error) -> Self {
+        let cause = match &error {
+            sqlx::Error::Database(refusal) => {
+                let (code, message) = (refusal.code().unwrap_or_default(), refusal.message());
+                is_turned_down(&code, message).then(|| message.to_owned())
+            }
+            sqlx::Error::Tls(_) | sqlx::Error::Configuration(_) => Some(error.to_string()),
+            // How a failed check of the server's certificate arrives.
+            sqlx::Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => {
+                Some(format!("TLS failed: {cause}"))
+            }
+            _ => None,
+        };
+        let Some(cause) = cause else { return error.into() };
+        Self::Misconfigured(format!(
+            "cannot connect to the history database: {cause}; check the database, user, password \
+             and parameters in history.url"
+        ))
+    }
+}
+
+fn is_turned_down(code: &str, message: &str) -> bool {
+    // PgBouncer gives one code to all that it refuses, its server's absence included.
+    const POOLER: &str = "08P01";
+    const POOLERS_WORDS: [&str; 5] = [
+        "no such database",
+        "no such user",
+        "authentication failed",
+        "unsupported startup parameter",
+        "SSL required",
+    ];
+    // A wrong option, login or database, and no right to connect.
+    ["22", "28", "3D", "42"].iter().any(|class| code.starts_with(class))
+        || (code == POOLER && POOLERS_WORDS.iter().any(|words| message.contains(words)))
+}
+
 /// Whether the same statement may succeed later. PostgreSQL's codes have five characters.
 fn may_pass(code: &str) -> bool {
     const NO_PARTITION: &str = "23514";
     if code.len() == 5 {
-        // All but bad data, broken constraints, bad SQL and passed limits.
-        return code == NO_PARTITION || !["22", "23", "42", "54"].contains(&&code[..2]);
+        // All but bad data, broken constraints, a missing schema, bad SQL and passed limits.
+        return code == NO_PARTITION || !["22", "23", "3F", "42", "54"].contains(&&code[..2]);
     }
     // SQLite's busy, locked, out of memory, read-only, I/O, full, cannot open, and protocol.
     code.parse::<u32>().is_ok_and(|code| matches!(code & 0xff, 5..=8 | 10 | 13..=15))

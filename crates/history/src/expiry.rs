@@ -25,9 +25,6 @@ impl Database {
     pub async fn expire(&self, now: Time) -> Result<(), Error> {
         let ahead = |table: &Table| [now, now + LOOK_AHEAD].map(|time| table.period(time));
         self.call(self.prepare(tables::ALL.iter().flat_map(ahead).collect())).await?;
-        let erased_by = now.micros() - ERASURES_KEPT.as_micros() as i64;
-        self.change(sql!("DELETE FROM erasures WHERE time < ?", erased_by)).await?;
-
         for table in tables::ALL {
             let Some(kept) = (table.retention)(&self.shared.config.retention) else { continue };
             while let Some(period) = self.oldest(table).await?.filter(|it| it.end + kept <= now) {
@@ -36,26 +33,18 @@ impl Database {
                 tracing::info!(period = period.name(), archived, "old history was removed");
             }
         }
-        Ok(())
+        self.erase_from_archives(now).await?;
+        let erased_by = now.micros() - ERASURES_KEPT.as_micros() as i64;
+        self.change(sql!("DELETE FROM erasures WHERE time < ?", erased_by)).await.map(drop)
     }
 
     async fn oldest(&self, table: Table) -> Result<Option<Period>, Error> {
-        self.call(async {
-            let mut session = self.session(Access::Read).await?;
-            if session.dialect() == Dialect::Sqlite {
-                let first = sql!(format!("SELECT min(time) AS time FROM {}", table.name));
-                let first = session.row(first).await?.and_then(|row| row.time("time"));
-                return Ok(first.map(|time| table.period(time)));
-            }
-            let partitions = sql!(
-                "SELECT CAST(relname AS TEXT) AS name FROM pg_inherits
-                 JOIN pg_class ON pg_class.oid = inhrelid WHERE inhparent = to_regclass(?)",
-                table.name,
-            );
-            let names = session.rows(partitions).await?;
-            Ok(names.iter().filter_map(|row| table.period_named(row.text("name")?)).min())
-        })
-        .await
+        if self.shared.pools.dialect() == Dialect::Postgres {
+            return Ok(self.partitions(table).await?.into_iter().min());
+        }
+        let first =
+            self.read(sql!(format!("SELECT min(time) AS time FROM {}", table.name))).await?;
+        Ok(first.first().and_then(|row| row.time("time")).map(|time| table.period(time)))
     }
 
     /// Gives the number of rows that it archived.

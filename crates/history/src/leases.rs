@@ -6,7 +6,7 @@ use matchwright_model::{Id, Time};
 
 use crate::{
     Database, Error,
-    sql::{Access, Session, sql},
+    sql::{Access, Statement, sql},
 };
 
 /// One process's claim to a chore.
@@ -31,14 +31,9 @@ impl Lease {
     }
 
     /// Does nothing if someone else has taken over.
-    pub(crate) async fn save(
-        &self,
-        session: &mut Session,
-        tenant: &str,
-        progress: &str,
-    ) -> Result<(), Error> {
+    pub(crate) fn saving(&self, tenant: &str, progress: &str) -> Statement {
         let save = "UPDATE leases SET progress = ? WHERE tenant = ? AND name = ? AND holder = ?";
-        session.run(sql!(save, progress, tenant, &self.name, self.holder.as_str())).await.map(drop)
+        sql!(save, progress, tenant, &self.name, self.holder.as_str())
     }
 }
 
@@ -51,6 +46,17 @@ impl Database {
     /// Lets another process take over at once.
     pub async fn give_up_turn(&self, lease: &Lease) -> Result<(), Error> {
         self.hold(lease, Time::default(), Time::default()).await.map(drop)
+    }
+
+    /// How far a chore has got, whoever does it.
+    pub(crate) async fn progress(&self, chore: &str) -> Result<Option<String>, Error> {
+        let text = "SELECT progress FROM leases WHERE tenant = ? AND name = ?";
+        let rows = self.read(sql!(text, &self.tenant, chore)).await?;
+        Ok(rows.first().and_then(|row| row.text("progress")).map(Into::into))
+    }
+
+    pub(crate) async fn save_progress(&self, lease: &Lease, progress: &str) -> Result<(), Error> {
+        self.change(lease.saving(&self.tenant, progress)).await.map(drop)
     }
 
     async fn hold(&self, lease: &Lease, now: Time, until: Time) -> Result<Turn, Error> {

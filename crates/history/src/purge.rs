@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{
     Database, Error, archive,
-    sql::{Access, Dialect, sql},
+    sql::{Dialect, sql},
     tables,
 };
 
@@ -28,14 +28,8 @@ impl Database {
         for table in tables::ALL.map(|table| table.name).into_iter().chain(LASTING) {
             purged.rows += self.empty(table).await?;
         }
-        if self.shared.pools.dialect() == Dialect::Sqlite {
-            // The write-ahead log has old copies of the pages that were blanked.
-            let checkpoint = sql!("PRAGMA wal_checkpoint(TRUNCATE)");
-            let outcome =
-                self.call(async { self.session(Access::Read).await?.row(checkpoint).await });
-            if outcome.await?.is_some_and(|row| row.count("busy") != Some(0)) {
-                return Err(Error::Unavailable("a reader is holding SQLite's log".into()));
-            }
+        if !self.empty_log().await? {
+            return Err(Error::Unavailable("a reader is holding SQLite's log".into()));
         }
         // After the rows, from which an archive might otherwise be made again.
         if let Some(folder) = &self.shared.config.archive_dir {

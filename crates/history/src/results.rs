@@ -41,7 +41,7 @@ impl Database {
         self.call(async {
             let of_match = [MATCHES, PARTICIPANTS, RATING_CHANGES].map(|table| table.period(time));
             self.prepare([&of_match[..], &[RESULT_TALLIES.period(now)]].concat()).await?;
-            let mut session = self.session(Access::Write).await?;
+            let mut session = self.session_for(&played.game).await?;
             let outcome = self.settle_in(&mut session, played, report, now).await;
             session.end(outcome).await
         })
@@ -174,14 +174,16 @@ impl Database {
         let Some(teams) = scoring::teams(played, ranks, parts, &before) else {
             return Ok(Vec::new());
         };
+        let counted = self.counted_elsewhere(session, &played.game).await?;
         let mut changes = Vec::new();
         if let Some(config) = config {
-            let after = by_key(config, &played.game, config.model.rate(&teams).concat());
+            let mut after = by_key(config, &played.game, config.model.rate(&teams).concat());
+            after.retain(|(player, _), _| !counted.contains(player));
             self.save_ratings(session, &after, now).await?;
             changes = self.save_changes(session, &played.game, &before, &after).await?;
         }
         // Last, because every result of the segment queues for this row until the commit.
-        if let Some(favourite) = scoring::favourite(played, &teams) {
+        if let Some(favourite) = scoring::favourite(played, &teams).filter(|_| counted.is_empty()) {
             self.tally_result(session, &played.game.queue, &favourite, now).await?;
         }
         Ok(changes)

@@ -1,5 +1,7 @@
 //! Migrations. sqlx's own runner takes no lock on SQLite, and processes may share a data folder.
 
+use matchwright_model::Id;
+
 use crate::{
     Error,
     sql::{Access, Dialect, Pools, Session, sql},
@@ -8,10 +10,15 @@ use crate::{
 /// The first is version 1. One that has been released never changes.
 const MIGRATIONS: [&str; 1] = [include_str!("../migrations/0001_start.sql")];
 
-/// Brings the schema up to date, in one transaction that has the database to itself.
-pub(crate) async fn migrate(pools: &Pools) -> Result<(), Error> {
+/// Brings the schema up to date, in one transaction that has the database to itself. Gives the
+/// database's identity.
+pub(crate) async fn migrate(pools: &Pools) -> Result<String, Error> {
     let mut session = pools.session(Access::Alone, "").await?;
-    let outcome = apply_missing(&mut session).await;
+    let outcome = async {
+        apply_missing(&mut session).await?;
+        identity(&mut session).await
+    }
+    .await;
     session.end(outcome).await.map_err(|error| match error {
         Error::Failed(cause) => Error::Misconfigured(format!(
             "cannot set up the history database: {cause}; it needs a database or schema of its \
@@ -19,6 +26,18 @@ pub(crate) async fn migrate(pools: &Pools) -> Result<(), Error> {
         )),
         other => other,
     })
+}
+
+/// A random id that tells this database from all but its copies. It is the holder of a lease that
+/// belongs to no tenant, which takes no newer schema, so earlier releases still open the database.
+async fn identity(session: &mut Session) -> Result<String, Error> {
+    let claim = sql!(
+        "INSERT INTO leases (tenant, name, holder, end_time) VALUES ('', 'identity', ?, ?)
+         ON CONFLICT (tenant, name) DO UPDATE SET holder = leases.holder RETURNING holder",
+        Id::random().as_str(),
+        i64::MAX,
+    );
+    Ok(session.row(claim).await?.map(|row| row.string("holder")).unwrap_or_default())
 }
 
 async fn apply_missing(session: &mut Session) -> Result<(), Error> {

@@ -18,6 +18,8 @@ pub(crate) struct Table {
     /// The length of a period. A look-up by id visits every partition, so they are kept few.
     days: i64,
     pub(crate) retention: fn(&RetentionConfig) -> Option<Duration>,
+    /// The columns whose length callers choose, with spaces between.
+    pub(crate) bulk: &'static str,
 }
 
 const fn table(
@@ -25,16 +27,20 @@ const fn table(
     days: i64,
     retention: fn(&RetentionConfig) -> Option<Duration>,
 ) -> Table {
-    Table { name, days, retention }
+    Table { name, days, retention, bulk: "" }
 }
 
-pub(crate) const MATCHES: Table = table("matches", 7, |kept| kept.matches);
+pub(crate) const MATCHES: Table =
+    table("matches", 7, |kept| kept.matches).with_bulk("body explanation parts void_reason");
 pub(crate) const PARTICIPANTS: Table = table("participants", 7, |kept| kept.matches);
 pub(crate) const RATING_CHANGES: Table = table("rating_changes", 7, |kept| kept.rating_changes);
 pub(crate) const TICKET_PLAYERS: Table = table("ticket_players", 1, |kept| kept.tickets);
-pub(crate) const TICKET_EVENTS: Table = table("ticket_events", 1, |kept| kept.tickets);
-pub(crate) const LATENCY_SAMPLES: Table = table("latency_samples", 1, |kept| kept.latency);
-pub(crate) const TICKET_TALLIES: Table = table("ticket_tallies", 7, |kept| kept.service_levels);
+pub(crate) const TICKET_EVENTS: Table =
+    table("ticket_events", 1, |kept| kept.tickets).with_bulk("reason windows");
+pub(crate) const LATENCY_SAMPLES: Table =
+    table("latency_samples", 1, |kept| kept.latency).with_bulk("rtt_ms");
+pub(crate) const TICKET_TALLIES: Table =
+    table("ticket_tallies", 7, |kept| kept.service_levels).with_bulk("waits gaps");
 pub(crate) const RESULT_TALLIES: Table = table("result_tallies", 7, |kept| kept.service_levels);
 
 pub(crate) const ALL: [Table; 8] = [
@@ -57,6 +63,10 @@ pub(crate) struct Period {
 }
 
 impl Table {
+    const fn with_bulk(self, bulk: &'static str) -> Self {
+        Self { bulk, ..self }
+    }
+
     pub(crate) fn period(&self, time: Time) -> Period {
         let length = self.days * DAY;
         let start = time.micros().div_euclid(length) * length;
@@ -96,6 +106,17 @@ impl Database {
             }
         }
         Ok(())
+    }
+
+    /// The periods of which PostgreSQL has a partition.
+    pub(crate) async fn partitions(&self, table: Table) -> Result<Vec<Period>, Error> {
+        let names = sql!(
+            "SELECT CAST(relname AS TEXT) AS name FROM pg_inherits
+             JOIN pg_class ON pg_class.oid = inhrelid WHERE inhparent = to_regclass(?)",
+            table.name,
+        );
+        let names = self.read(names).await?;
+        Ok(names.iter().filter_map(|row| table.period_named(row.text("name")?)).collect())
     }
 
     async fn add_partition(&self, period: Period) -> Result<(), Error> {

@@ -44,6 +44,10 @@ impl Batch {
         self.tickets.is_empty() && self.matches.is_empty()
     }
 
+    pub fn match_ids(&self) -> impl Iterator<Item = &str> {
+        self.matches.iter().map(|played| played.game.id.as_str())
+    }
+
     /// Roughly the memory that it takes.
     pub fn bytes(&self) -> usize {
         let tickets =
@@ -84,7 +88,7 @@ impl Database {
             let mut session = self.session(Access::Record).await?;
             let mut outcome = self.record_in(&mut session, batch).await;
             if let (Ok(()), Some((lease, progress))) = (&outcome, progress) {
-                outcome = lease.save(&mut session, &self.tenant, progress).await;
+                outcome = session.run(lease.saving(&self.tenant, progress)).await.map(drop);
             }
             session.end(outcome).await
         })

@@ -4,12 +4,14 @@
 
 mod authority;
 mod fuzz;
+mod postgres_pooler;
 mod postgres_server;
 mod redis_group;
 mod redis_server;
 
 pub use authority::{Authority, Identity};
 pub use fuzz::{fuzz, fuzz_text};
+pub use postgres_pooler::PostgresPooler;
 pub use postgres_server::PostgresServer;
 pub use redis_group::RedisGroup;
 pub use redis_server::{RedisGuard, RedisServer};

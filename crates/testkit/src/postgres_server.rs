@@ -19,8 +19,9 @@ use crate::Identity;
 const NOBODY: u32 = 65534;
 
 /// Runs the server until standard input closes, as it does even when the test is killed.
-const GUARD: &str = r#"exec 3<&0; "$@" & server=$!
-(read -r _ <&3; kill -QUIT $server) >/dev/null 2>&1 &
+/// The first argument is the signal that ends it at once.
+pub(crate) const GUARD: &str = r#"exec 3<&0; signal=$1; shift; "$@" & server=$!
+(read -r _ <&3; kill -$signal $server) >/dev/null 2>&1 &
 wait $server"#;
 
 /// A PostgreSQL of a test's own, on a free loopback port. It ends when dropped.
@@ -143,7 +144,7 @@ fn unprivileged(program: &Path, folder: &Path) -> Command {
 /// Gives the server's log if it ends before it is ready.
 fn launch(port: u16, folder: &Path) -> Result<Child, String> {
     let mut guard = unprivileged(Path::new("sh"), folder)
-        .args(["-c", GUARD, "sh"])
+        .args(["-c", GUARD, "sh", "QUIT"])
         .arg(programs().join("postgres"))
         .args(["-D", "data", "-h", "127.0.0.1", "-p", &port.to_string(), "-k", ""])
         .stdin(Stdio::piped())

@@ -1,6 +1,7 @@
 //! One way to speak to SQLite and PostgreSQL, so that each query is written once.
 
 mod pools;
+mod postgres_url;
 mod session;
 mod statement;
 mod temporary;

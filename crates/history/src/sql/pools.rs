@@ -1,14 +1,16 @@
-use std::{fs, path::Path, time::Duration};
+use std::{path::Path, time::Duration};
 
 use matchwright_service::{Config, config::SecretUrl};
 use sqlx::{
     ConnectOptions, PgPool, SqlitePool,
-    postgres::{PgConnectOptions, PgPoolOptions},
+    postgres::PgPoolOptions,
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
-use super::{Access, Dialect, Session, session::Connection, temporary::TemporaryFolder};
-use crate::Error;
+use super::{
+    Access, Dialect, Session, postgres_url, session::Connection, temporary::TemporaryFolder,
+};
+use crate::{Error, private};
 
 const FILE_NAME: &str = "history.sqlite";
 const SQLITE_READERS: u32 = 4;
@@ -23,7 +25,7 @@ pub(crate) enum Pools {
     Sqlite {
         writer: SqlitePool,
         readers: SqlitePool,
-        _folder: Option<TemporaryFolder>,
+        folder: Option<TemporaryFolder>,
     },
     Postgres(PgPool),
 }
@@ -36,7 +38,7 @@ impl Pools {
         match (&config.history.url, &config.data_dir) {
             (Some(url), _) => postgres(url, config.history.connections),
             (None, Some(folder)) => {
-                fs::create_dir_all(folder).map_err(|error| unusable(folder, error))?;
+                keep_private(folder).map_err(|error| unusable(folder, error))?;
                 Ok(sqlite(&folder.join(FILE_NAME), None))
             }
             (None, None) => {
@@ -51,13 +53,20 @@ impl Pools {
         if matches!(self, Self::Postgres(_)) { Dialect::Postgres } else { Dialect::Sqlite }
     }
 
+    /// Whether what it holds outlives this process.
+    pub(crate) fn is_lasting(&self) -> bool {
+        !matches!(self, Self::Sqlite { folder: Some(_), .. })
+    }
+
     pub(crate) async fn session(&self, access: Access, tenant: &str) -> Result<Session, Error> {
         let connection = match self {
             Self::Sqlite { readers, .. } if access == Access::Read => {
                 Connection::Sqlite(readers.acquire().await?)
             }
             Self::Sqlite { writer, .. } => Connection::Sqlite(writer.acquire().await?),
-            Self::Postgres(pool) => Connection::Postgres(pool.acquire().await?),
+            Self::Postgres(pool) => {
+                Connection::Postgres(pool.acquire().await.map_err(Error::of_connecting)?)
+            }
         };
         Session::begin(connection, access, tenant).await
     }
@@ -71,6 +80,16 @@ impl Pools {
             Self::Postgres(pool) => pool.close().await,
         }
     }
+}
+
+/// SQLite gives the files that it adds the permissions of the first.
+fn keep_private(folder: &Path) -> std::io::Result<()> {
+    private::create_folder(folder)?;
+    private::create_file(&folder.join(FILE_NAME))?;
+    for ending in ["", "-wal", "-shm"] {
+        private::close_to_others(&folder.join(format!("{FILE_NAME}{ending}")));
+    }
+    Ok(())
 }
 
 fn sqlite(file: &Path, temporary: Option<TemporaryFolder>) -> Pools {
@@ -97,20 +116,14 @@ fn sqlite(file: &Path, temporary: Option<TemporaryFolder>) -> Pools {
     Pools::Sqlite {
         writer: pool(1, options.clone().pragma("cache_size", "-32768")),
         readers: pool(SQLITE_READERS, options),
-        _folder: temporary,
+        folder: temporary,
     }
 }
 
 fn postgres(url: &SecretUrl, connections: u32) -> Result<Pools, Error> {
-    // The parser logs the value of a parameter that it does not know, such as a misspelt password.
-    let quiet = tracing::subscriber::NoSubscriber::default();
-    let parsed = tracing::subscriber::with_default(quiet, || url.expose().parse());
-    let options: PgConnectOptions = parsed.map_err(|_| {
-        Error::Misconfigured(format!(
-            "history.url: {url} is not a valid PostgreSQL URL; check its port and parameters, \
-             and percent-encode any / ? # or @ in its password"
-        ))
-    })?;
+    // The URL is not shown, as a misspelt parameter may hold the password.
+    let options = postgres_url::options(url)
+        .map_err(|mistake| Error::Misconfigured(format!("history.url {mistake}")))?;
     let pool = PgPoolOptions::new().max_connections(connections).acquire_timeout(POSTGRES_PATIENCE);
-    Ok(Pools::Postgres(pool.connect_lazy_with(options.disable_statement_logging())))
+    Ok(Pools::Postgres(pool.connect_lazy_with(options)))
 }

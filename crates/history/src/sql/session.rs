@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use futures::TryStreamExt;
 use sha2::{Digest, Sha256};
@@ -14,10 +14,11 @@ use crate::Error;
 const ROWS_AT_ONCE: usize = 500;
 
 /// PostgreSQL's advisory locks have two keys. The first here spells "mwhs". The others' second is a
-/// hash of the tenant's name.
+/// hash of a tenant's name or a ticket's id.
 const WRITERS_LOCK: &str = "1836542067, 1";
 const TENANT_WRITERS_LOCK: i32 = 1_836_542_068;
 const TENANT_RECORDERS_LOCK: i32 = 1_836_542_069;
+const TICKET_LOCK: i32 = 1_836_542_070;
 
 /// What a session may do, and beside whom. SQLite has one writer at a time in any case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -102,6 +103,20 @@ impl Session {
         outcome
     }
 
+    /// Waits for every transaction that has locked one of these tickets.
+    pub(crate) async fn lock_each(
+        &mut self,
+        tickets: impl IntoIterator<Item = &str>,
+    ) -> Result<(), Error> {
+        // In one order, so that none can wait for another in a circle.
+        let keys = BTreeSet::from_iter(tickets.into_iter().map(lock_key));
+        if self.dialect() == Dialect::Sqlite || keys.is_empty() {
+            return Ok(());
+        }
+        let locks = keys.iter().map(|key| format!("pg_advisory_xact_lock({TICKET_LOCK}, {key})"));
+        self.script(&format!("SELECT {}", Vec::from_iter(locks).join(", "))).await
+    }
+
     /// Runs statements that have no values.
     pub(crate) async fn script(&mut self, text: &str) -> Result<(), Error> {
         self.in_statement = true;
@@ -135,8 +150,13 @@ impl Session {
         statement: Statement,
         take: &mut (dyn FnMut(Row) -> Result<(), Error> + Send),
     ) -> Result<(), Error> {
-        self.in_statement = true;
         let dialect = self.dialect();
+        // A statement is parsed and run in two steps, between which a pooler must not switch servers.
+        let is_wrapped = dialect == Dialect::Postgres && !self.in_transaction;
+        if is_wrapped {
+            self.script("BEGIN READ ONLY").await?;
+        }
+        self.in_statement = true;
         let mut columns: Option<Arc<[String]>> = None;
         macro_rules! stream {
             ($database:ty, $connection:ident) => {{
@@ -151,6 +171,9 @@ impl Session {
         match &mut self.connection {
             Connection::Sqlite(connection) => stream!(Sqlite, connection),
             Connection::Postgres(connection) => stream!(Postgres, connection),
+        }
+        if is_wrapped {
+            self.script("COMMIT").await?;
         }
         self.in_statement = false;
         Ok(())
@@ -198,10 +221,13 @@ impl Drop for Session {
     }
 }
 
+fn lock_key(name: &str) -> u32 {
+    Sha256::digest(name).iter().take(4).fold(0, |all, &it| all << 8 | u32::from(it)) >> 1
+}
+
 /// Every setting is local to the transaction, so that a pooler may stand in between.
 fn postgres_begin(access: Access, tenant: &str) -> String {
-    let hash =
-        Sha256::digest(tenant).iter().take(4).fold(0, |all, &it| all << 8 | u32::from(it)) >> 1;
+    let hash = lock_key(tenant);
     let (writers, recorders) =
         (format!("{TENANT_WRITERS_LOCK}, {hash}"), format!("{TENANT_RECORDERS_LOCK}, {hash}"));
     // Everyone's lock comes last, so that whoever waits for their tenant's holds up no other tenant.

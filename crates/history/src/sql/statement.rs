@@ -38,8 +38,9 @@ impl Statement {
                 place(value, dialect, &mut text, &mut parameters);
             }
         }
-        let query =
-            sqlx::query(AssertSqlSafe(text)).persistent(parameters.len() <= PREPARED_PARAMETERS);
+        // Behind a pooler, the next transaction is on a connection that never saw the statement.
+        let is_kept = dialect == Dialect::Sqlite && parameters.len() <= PREPARED_PARAMETERS;
+        let query = sqlx::query(AssertSqlSafe(text)).persistent(is_kept);
         parameters.into_iter().fold(query, |query, value| match value {
             Value::Int(number) => query.bind(number),
             Value::Real(number) => query.bind(number),

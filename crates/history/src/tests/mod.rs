@@ -1,10 +1,13 @@
 //! One suite, run on SQLite and on a real PostgreSQL.
 
+mod connecting;
 mod erasure;
 mod expiry;
 mod operations;
 mod purge;
+mod repeats;
 mod results;
+mod size;
 mod trail;
 
 use std::{sync::Arc, time::Duration};
@@ -153,7 +156,7 @@ fn game(id: &str, queue: &str, teams: &[&[&str]]) -> v1::Match {
     let seat = |&player: &&str| v1::Seat {
         id: player.into(),
         bot: player.is_empty(),
-        ticket_id: format!("ticket-{}", player.len()),
+        ticket_id: format!("ticket-{id}-{}", player.len()),
         attributes: object(json!({"rating": 1200})),
         wait_seconds: Some(4.5),
         ..Default::default()
@@ -217,4 +220,9 @@ async fn patiently<T, F: Future<Output = Result<T, Error>>>(
         }
     }
     call().await
+}
+
+#[cfg(unix)]
+fn mode(path: &std::path::Path) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777
 }

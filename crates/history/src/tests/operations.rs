@@ -90,3 +90,32 @@ async fn a_database_that_cannot_be_used_is_named_without_its_password() {
         assert!(refusal.contains(words) && !refusal.contains("cret"), "{refusal}");
     }
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn sqlites_files_are_their_owners_alone_even_if_they_were_not() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let rig = Rig::sqlite().await;
+    rig.seed(&[("ann", 1300.0)]).await;
+    let files =
+        ["", "-wal", "-shm"].map(|it| rig.folder.path().join(format!("history.sqlite{it}")));
+    assert_eq!(files.each_ref().map(|file| mode(file)), [0o600; 3]);
+
+    for file in &files {
+        std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o644)).unwrap();
+    }
+    assert_eq!(rig.another().await.standings(&["ann"]).await.unwrap().len(), 1);
+    assert_eq!(files.each_ref().map(|file| mode(file)), [0o600; 3]);
+}
+
+#[tokio::test]
+async fn an_erased_player_is_in_none_of_sqlites_files() {
+    let rig = Rig::sqlite().await;
+    rig.report(&duel("m", "zed-7", "bob"), ranks(&[1, 2])).await.unwrap();
+    rig.database.erase("zed-7", START).await.unwrap();
+    let files = ["history.sqlite", "history.sqlite-wal"];
+    let bytes = files.map(|name| std::fs::read(rig.folder.path().join(name)).unwrap()).concat();
+    let text = String::from_utf8_lossy(&bytes);
+    assert_eq!((text.contains("zed-7"), text.contains("bob")), (false, true));
+}

@@ -1,6 +1,8 @@
 //! One tenant's rows in one period of one table, as gzipped JSON Lines: a line that describes the
 //! file, then the rows. Each tenant has a folder of these.
 
+mod erasure;
+
 use std::{
     fs,
     io::{self, BufWriter, Write},
@@ -13,7 +15,7 @@ use serde_json::json;
 use tempfile::NamedTempFile;
 
 use crate::{
-    Error,
+    Error, private,
     sql::{Row, Value},
     tables::Period,
 };
@@ -29,7 +31,8 @@ pub(crate) struct Archive {
 
 impl Archive {
     pub(crate) fn create(folder: &Path, period: Period) -> Result<Self, Error> {
-        let file = fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder));
+        private::close_to_others(folder);
+        let file = private::create_folder(folder).and_then(|()| NamedTempFile::new_in(folder));
         let file = file.map_err(|error| failure(folder, &error))?;
         let lines = BufWriter::new(GzEncoder::new(file, Compression::fast()));
         let mut archive = Self { lines, folder: folder.into(), period, rows: 0 };
@@ -71,10 +74,13 @@ impl Archive {
             path = self.folder.join(format!("{name}.{copy}.jsonl.gz"));
         }
         file.persist_noclobber(path)?;
-        #[cfg(unix)]
-        fs::File::open(&self.folder)?.sync_all()?;
-        Ok(())
+        sync_folder(&self.folder)
     }
+}
+
+/// Makes a file's new name outlast a power cut.
+fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { fs::File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
 /// Removes a tenant's folder, and gives the number of files that it had.
