@@ -7,7 +7,7 @@ use matchwright_service::telemetry::{Span, metrics};
 use prost_types::Struct;
 
 use crate::{
-    allocator::{Allocation, hex},
+    allocator::{Allocation, JOIN_TOKEN, hex},
     leases::Held,
     queues::Shared,
     settle,
@@ -64,7 +64,7 @@ impl Placer {
                 let queue = &errand.game.queue;
                 tracing::warn!(queue, reason, matches, "releasing matches that got no game server");
             }
-            let server = server.map(|server| with_join_tokens(server, &mut errand.game));
+            let server = server.map(|server| with_join_tokens(server, &errand.game));
             settle::settle(&self.shared.outcomes, held, server).await
         };
         let ending = match ending {
@@ -74,6 +74,8 @@ impl Placer {
         self.measure(&errand.game, ending, span);
         if let Some(reason) = unplayed.filter(|_| errand.may_hold_a_server) {
             self.supply.free(&errand.game, &reason).await;
+            let freeing = self.supply.free_after_late_calls(errand, &reason);
+            self.shared.give_up.run_until_cancelled(freeing).await;
         }
     }
 
@@ -119,13 +121,13 @@ impl Placer {
 
 fn join_tokens(game: &Match) -> BTreeMap<String, Struct> {
     let players = game.teams.iter().flat_map(|team| &team.players).filter(|seat| !seat.bot);
-    let token = || [("join_token".to_owned(), hex(&rand::random::<[u8; 16]>()).into())];
+    let token = || [(JOIN_TOKEN.to_owned(), hex(&rand::random::<[u8; 16]>()).into())];
     players.map(|seat| (seat.id.clone(), Struct { fields: token().into() })).collect()
 }
 
 /// The allocator's own private data is laid over the tokens.
-fn with_join_tokens(mut server: Allocation, game: &mut Match) -> Allocation {
-    for (player, token) in game.assignment.take().unwrap_or_default().private {
+fn with_join_tokens(mut server: Allocation, game: &Match) -> Allocation {
+    for (player, token) in game.assignment.clone().unwrap_or_default().private {
         let private = &mut server.assignment.private.entry(player).or_default().fields;
         for (name, value) in token.fields {
             private.entry(name).or_insert(value);

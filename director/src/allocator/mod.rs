@@ -4,7 +4,7 @@ mod agones;
 mod list;
 mod webhook;
 
-use std::{error::Error, fmt::Write};
+use std::{error::Error, fmt::Write, time::Duration};
 
 use async_trait::async_trait;
 pub(crate) use list::ByMatchId;
@@ -15,6 +15,9 @@ use matchwright_service::{
     text::printable,
 };
 
+/// The field of a player's private data that holds their token.
+pub(crate) const JOIN_TOKEN: &str = "join_token";
+
 /// Finds game servers for matches. Calls run side by side.
 #[async_trait]
 pub(crate) trait Allocator: Send + Sync {
@@ -22,6 +25,12 @@ pub(crate) trait Allocator: Send + Sync {
     fn regions_for(&self, game: &Match) -> Vec<String>;
 
     async fn allocate(&self, order: Order<'_>) -> Result<Allocation, Failure>;
+
+    /// Whether a second call for a match gives the first one's server, even while that is under
+    /// way. If not, no call is given up on, and the allocator itself must end each.
+    fn is_idempotent(&self) -> bool {
+        true
+    }
 
     /// Gives back whatever was allocated for a match that will not be played.
     async fn free(&self, _game: &Match, _reason: &str) -> Result<(), Failure> {
@@ -58,6 +67,12 @@ pub(crate) struct Failure {
     pub(crate) kind: Kind,
     /// In words for the operator.
     pub(crate) reason: String,
+}
+
+impl Failure {
+    pub(crate) fn silence(waited: Duration) -> Self {
+        Kind::Unknown.because(format!("no answer in {waited:?}"))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

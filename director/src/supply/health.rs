@@ -63,7 +63,7 @@ impl Health {
         }
     }
 
-    /// Another director has taken the region out.
+    /// Another director has taken the region out, or a call to it is slow.
     pub(super) fn doubt(&mut self) {
         self.failures = self.failures.max(1);
     }

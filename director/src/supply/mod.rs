@@ -14,6 +14,7 @@ use matchwright_service::{Config, config::AllocationConfig};
 use regions::{Region, Regions};
 use tokio::{
     sync::Notify,
+    task::JoinSet,
     time::{Instant, sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
@@ -25,6 +26,8 @@ use crate::{
 
 /// The longest pause before a first retry. It doubles with each further one.
 const RETRY_PAUSE: Duration = Duration::from_millis(100);
+/// How long a call that has been given up on is still left open, to learn whether it lands.
+const LATE_ANSWER: Duration = Duration::from_secs(60);
 /// Of one match. The stock functions list no more.
 const MAX_REGIONS_TRIED: usize = 32;
 
@@ -49,18 +52,21 @@ pub(crate) struct NoServer(pub(crate) String);
 
 /// One match's dealings with its allocator.
 pub(crate) struct Errand {
-    pub(crate) game: Match,
+    pub(crate) game: Arc<Match>,
     /// Cancelled when the match is no more.
     pub(crate) ended: CancellationToken,
     /// Whether any call may have allocated a server.
     pub(crate) may_hold_a_server: bool,
     /// The regions that have failed it, and why.
     failed: Vec<(String, String)>,
+    /// The calls that it gave up on. Each tells whether it may have allocated a server.
+    late_calls: JoinSet<bool>,
 }
 
 impl Errand {
     pub(crate) fn new(game: Match) -> Self {
-        Self { game, ended: CancellationToken::new(), may_hold_a_server: false, failed: Vec::new() }
+        let (ended, failed, late_calls) = Default::default();
+        Self { game: game.into(), ended, may_hold_a_server: false, failed, late_calls }
     }
 
     fn no_server(&self, last_word: Option<&str>) -> NoServer {
@@ -75,7 +81,7 @@ impl Errand {
 pub(crate) struct Supply {
     tenant: String,
     name: String,
-    allocator: Box<dyn Allocator>,
+    allocator: Arc<dyn Allocator>,
     pub(crate) join_tokens: bool,
     call_timeout: Duration,
     attempts: u32,
@@ -97,7 +103,7 @@ impl Supply {
         Self {
             tenant: tenant.into(),
             name: name.into(),
-            allocator,
+            allocator: allocator.into(),
             join_tokens: settings.is_some_and(|settings| settings.join_tokens),
             call_timeout: settings.map_or(Duration::from_secs(1), |settings| settings.timeout),
             attempts: settings.map_or(1, |settings| settings.attempts),
@@ -205,8 +211,7 @@ impl Supply {
         let (mut attempt, mut tls_failure) = (1, None);
         loop {
             let repeat = std::mem::replace(&mut errand.may_hold_a_server, true);
-            let order = Order { game: &errand.game, region: &region.name, repeat };
-            let failure = match self.limited(self.allocator.allocate(order)).await {
+            let failure = match self.call(errand, region, repeat).await {
                 Ok(allocation) => return Ok(allocation),
                 Err(failure) => failure,
             };
@@ -223,6 +228,32 @@ impl Supply {
                     .unwrap_or(failure));
             }
         }
+    }
+
+    async fn call(
+        &self,
+        errand: &mut Errand,
+        region: &Region,
+        repeat: bool,
+    ) -> Result<Allocation, Failure> {
+        let (allocator, game, name) =
+            (self.allocator.clone(), errand.game.clone(), region.name.clone());
+        let mut call = Box::pin(async move {
+            allocator.allocate(Order { game: &game, region: &name, repeat }).await
+        });
+        if let Ok(answer) = timeout(self.call_timeout, &mut call).await {
+            return answer;
+        }
+        if !self.allocator.is_idempotent() {
+            // This match must wait, and the next ones need not.
+            region.health.lock().doubt();
+            return call.await;
+        }
+        errand.late_calls.spawn(async move {
+            let answer = timeout(LATE_ANSWER, call).await;
+            !matches!(answer, Ok(Err(failure)) if !failure.kind.may_have_allocated())
+        });
+        Err(Failure::silence(self.call_timeout))
     }
 
     fn record(&self, region: &Region, era: Era, failure: Option<&Failure>) {
@@ -254,11 +285,19 @@ impl Supply {
         }
     }
 
+    /// Frees a match again once its slow calls have ended, as the first release may have passed them.
+    pub(crate) async fn free_after_late_calls(&self, errand: Errand, reason: &str) {
+        if errand.late_calls.join_all().await.contains(&true) {
+            self.free(&errand.game, reason).await;
+        }
+    }
+
     /// For a match that is known not to be played.
     pub(crate) async fn free(&self, game: &Match, reason: &str) {
         let mut attempt = 1;
         let failure = loop {
-            match self.limited(self.allocator.free(game, reason)).await {
+            let answer = timeout(self.call_timeout, self.allocator.free(game, reason)).await;
+            match answer.unwrap_or_else(|_| Err(Failure::silence(self.call_timeout))) {
                 Ok(()) => return,
                 Err(failure) if !self.pause_to_retry(&failure, &mut attempt).await => {
                     break failure;
@@ -270,14 +309,6 @@ impl Supply {
             let (allocator, match_id, reason) = (&self.name, &game.id, failure.reason);
             tracing::warn!(allocator, match_id, reason, matches, "a server may be left allocated");
         }
-    }
-
-    async fn limited<T>(
-        &self,
-        call: impl Future<Output = Result<T, Failure>>,
-    ) -> Result<T, Failure> {
-        let silence = |_| Kind::Unknown.because(format!("no answer in {:?}", self.call_timeout));
-        timeout(self.call_timeout, call).await.map_err(silence)?
     }
 
     /// Whether to call again. The pause is random, so that calls which collided do not again.

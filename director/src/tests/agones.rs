@@ -3,6 +3,7 @@
 use std::fs;
 
 use agones_stand_in::{Cluster, Fault, NO_SERVER, client_certificate, serve};
+use matchwright_proto::v1::Assignment;
 use matchwright_service::config::Sources;
 use serde_json::{Value, json};
 
@@ -60,6 +61,15 @@ impl Agones {
         find(&self.open(settings).unwrap(), "m1", regions).await
     }
 
+    async fn until(&self, condition: impl Fn(&Cluster) -> bool) {
+        let waiting = async {
+            while !condition(&self.cluster.lock()) {
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+        };
+        tokio::time::timeout(PATIENCE, waiting).await.unwrap();
+    }
+
     fn annotation(&self, name: &str) -> String {
         let cluster = self.cluster.lock();
         cluster.requests.last().unwrap().metadata.annotations[&format!("matchwright/{name}")]
@@ -93,12 +103,11 @@ async fn each_failure_is_retried_failed_over_or_fatal_as_its_class_demands() {
         (vec![contention; 3], IN_US, 4, false),
         (vec![update(2), update(13)], IN_EU, 3, false),
         (vec![update(2); 3], IN_US, 4, false),
-        (vec![Fault::Status(14, "the proxy has no upstream")], IN_EU, 2, false),
         (vec![invalid], IN_US, 2, true),
         (vec![no_policy], IN_US, 2, true),
         (vec![Fault::Status(12, "unknown service")], IN_US, 2, true),
         (vec![Fault::Deadline], IN_EU, 2, false),
-        (vec![Fault::Reset, Fault::Deadline], IN_EU, 3, false),
+        (vec![Fault::Reset; 2], IN_EU, 3, false),
     ];
     // Every code that an operator can give to "no server".
     let codes = [8, 3, 16, 7, 5, 6, 1, 13, 12, 14, 4];
@@ -127,9 +136,55 @@ async fn each_failure_is_retried_failed_over_or_fatal_as_its_class_demands() {
 async fn the_server_of_a_reply_that_never_comes_is_found_again() {
     let agones = Agones::start();
     agones.cluster.lock().faults.push(Fault::Silence);
-    assert_eq!(agones.find(&["timeout=1s", "attempts=10"], "eu").await.unwrap(), IN_EU);
-    let cluster = agones.cluster.lock();
-    assert_eq!((cluster.allocated(), cluster.requests.last().unwrap().selectors.len()), (1, 2));
+    assert_eq!(agones.find(&["timeout=1s"], "eu").await.unwrap(), IN_EU);
+    assert_eq!(agones.cluster.lock().allocated(), 1);
+}
+
+#[tokio::test]
+async fn a_call_that_may_still_land_is_waited_for_and_takes_the_only_server() {
+    for fault in [Fault::Slow, Fault::SlowBehindAProxy] {
+        let agones = Agones::start();
+        agones.cluster.lock().faults.push(fault);
+        let supply = agones.open(&["timeout=1s"]).unwrap();
+        let catching_up = async {
+            agones.until(|cluster| cluster.requests.len() >= 3).await;
+            assert_eq!(agones.cluster.lock().allocated(), 0, "{fault:?}");
+            agones.cluster.lock().catch_up();
+        };
+        let (found, ()) = tokio::join!(find(&supply, "m1", "eu us"), catching_up);
+        assert_eq!((found.as_deref(), agones.cluster.lock().allocated()), (Ok(IN_EU), 1));
+    }
+}
+
+#[tokio::test]
+async fn a_call_that_can_no_longer_land_is_repeated() {
+    let agones = Agones::start();
+    agones.cluster.lock().faults.push(Fault::Status(14, "the proxy has no upstream"));
+    let supply = agones.open(&[]).unwrap();
+    let time_passing = async {
+        agones.until(|cluster| cluster.requests.len() >= 2).await;
+        assert_eq!(agones.cluster.lock().allocated(), 0);
+        tokio::time::pause();
+        tokio::time::advance(Duration::from_secs(60)).await;
+        tokio::time::resume();
+    };
+    let (found, ()) = tokio::join!(find(&supply, "m1", "eu us"), time_passing);
+    assert_eq!((found.as_deref(), agones.cluster.lock().allocated()), (Ok(IN_EU), 1));
+}
+
+/// The value is that of `printf abc | sha256sum`.
+#[tokio::test]
+async fn agones_is_told_only_the_hashes_of_join_tokens() {
+    let agones = Agones::start();
+    let token = prost_types::Struct { fields: [("join_token".to_owned(), "abc".into())].into() };
+    let assignment = Assignment { private: [("ann".into(), token)].into(), ..Default::default() };
+    let game = Match { assignment: Some(assignment), ..game("m1", "duel", "eu") };
+    agones.open(&[]).unwrap().find(&mut Errand::new(game)).await.unwrap();
+    let hash = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+    assert_eq!(
+        agones.annotation("match").parse::<Value>().unwrap()["assignment"],
+        json!({"private": {"ann": {"join_token_sha256": hash}}})
+    );
 }
 
 #[tokio::test]

@@ -15,9 +15,11 @@ use http_body_util::{BodyExt, Full};
 use parking_lot::Mutex;
 use prost::Message;
 use rcgen::{CertificateParams, CertifiedIssuer, CertifiedKey, IsCa, KeyPair};
+use tokio::sync::oneshot;
 use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig, server::TcpIncoming};
 
 type Labels = BTreeMap<String, String>;
+type Outcome = Result<Reply, (u16, &'static str)>;
 
 #[derive(Clone, Message)]
 pub(super) struct Request {
@@ -56,7 +58,7 @@ pub(super) struct Selector {
 }
 
 #[derive(Clone, Message)]
-struct Reply {
+pub(super) struct Reply {
     #[prost(string, tag = "2")]
     name: String,
     #[prost(message, repeated, tag = "3")]
@@ -98,6 +100,9 @@ pub(super) enum Fault {
     Deadline,
     Reset,
     Silence,
+    /// These allocate only once the cluster catches up, whether or not the caller still waits.
+    Slow,
+    SlowBehindAProxy,
 }
 
 /// The fleet `shooter` in the namespace `games`.
@@ -108,6 +113,8 @@ pub(super) struct Cluster {
     /// For the next calls, last first.
     pub(super) faults: Vec<Fault>,
     pub(super) requests: Vec<Request>,
+    /// The slow calls, each with where its answer goes.
+    pub(super) queued: Vec<(Request, oneshot::Sender<Outcome>)>,
 }
 
 impl Cluster {
@@ -121,7 +128,13 @@ impl Cluster {
         self.servers.iter().filter(|server| server.1 == ALLOCATED).count()
     }
 
-    fn allocate(&mut self, request: &Request) -> Result<Reply, (u16, &'static str)> {
+    pub(super) fn catch_up(&mut self) {
+        for (request, caller) in std::mem::take(&mut self.queued) {
+            _ = caller.send(self.allocate(&request));
+        }
+    }
+
+    fn allocate(&mut self, request: &Request) -> Outcome {
         let Metadata { labels, annotations } = &request.metadata;
         let annotated: usize = annotations.iter().map(|(key, text)| key.len() + text.len()).sum();
         if annotated > 256 * 1024 || labels.values().any(|value| value.len() > 63) {
@@ -153,24 +166,30 @@ impl Cluster {
 
 async fn answer(State(cluster): State<Arc<Mutex<Cluster>>>, body: Bytes) -> Response {
     let request = Request::decode(&body[5..]).unwrap();
+    let (caller, later) = oneshot::channel();
     let (fault, outcome) = {
         let mut cluster = cluster.lock();
         cluster.requests.push(request.clone());
         match cluster.faults.pop() {
             Some(Fault::Status(code, message)) => (None, Err((code, message))),
             Some(Fault::EmptySuccess) => (None, Ok(Reply::default())),
+            fault @ Some(Fault::Slow | Fault::SlowBehindAProxy) => {
+                cluster.queued.push((request, caller));
+                (fault, Err((14, "upstream request timeout")))
+            }
             fault => (fault, cluster.allocate(&request)),
         }
     };
     let response = Response::builder().header("content-type", "application/grpc");
     let outcome = match fault {
         Some(Fault::Silence) => std::future::pending().await,
+        Some(Fault::Slow) => later.await.unwrap(),
         Some(Fault::Reset) => {
             let broken = futures::stream::iter([Err::<Bytes, _>(io::Error::other("lost"))]);
             return response.body(Body::from_stream(broken)).unwrap();
         }
-        Some(_) => Err((4, "remote allocation total timeout exceeded")),
-        None => outcome,
+        Some(Fault::Deadline) => Err((4, "remote allocation total timeout exceeded")),
+        _ => outcome,
     };
     let response = match outcome {
         Err((code, message)) => {

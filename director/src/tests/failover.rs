@@ -119,6 +119,69 @@ async fn a_region_that_hangs_holds_up_no_other_and_its_matches_fail_over() {
     assert!(cloud.calls_to("eu") <= 301);
 }
 
+/// Takes 20 s to allocate in `eu`, and goes on when its caller has left.
+struct Sluggish {
+    is_idempotent: bool,
+    holds_a_server: Arc<Mutex<bool>>,
+}
+
+#[async_trait::async_trait]
+impl Allocator for Sluggish {
+    fn regions_for(&self, game: &Match) -> Vec<String> {
+        game.regions.clone()
+    }
+
+    async fn allocate(&self, Order { region, .. }: Order<'_>) -> Result<Allocation, Failure> {
+        let holds_a_server = self.holds_a_server.clone();
+        if region == "eu" {
+            let work = async move {
+                sleep(Duration::from_secs(20)).await;
+                *holds_a_server.lock() = true;
+            };
+            tokio::spawn(work).await.unwrap();
+        }
+        Ok(Allocation::at("server", region))
+    }
+
+    fn is_idempotent(&self) -> bool {
+        self.is_idempotent
+    }
+
+    async fn free(&self, _: &Match, _: &str) -> Result<(), Failure> {
+        *self.holds_a_server.lock() = false;
+        Ok(())
+    }
+}
+
+fn sluggish(is_idempotent: bool) -> (Arc<Mutex<bool>>, Supply) {
+    let config = Config::from_toml("allocators.a = { kind = 'webhook', url = 'http://unused' }");
+    let allocator = Sluggish { is_idempotent, holds_a_server: Arc::default() };
+    let holds_a_server = allocator.holds_a_server.clone();
+    (holds_a_server, Supply::new("default", "a", Box::new(allocator), &config.unwrap()))
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_is_allocated_after_its_match_was_released_is_freed() {
+    let ((holds_a_server, supply), mut errand) =
+        (sluggish(true), Errand::new(game("m", "q", "eu")));
+    supply.find(&mut errand).await.unwrap_err();
+    supply.free(&errand.game, "no answer").await;
+    supply.free_after_late_calls(errand, "no answer").await;
+    sleep(Duration::from_secs(60)).await;
+    assert!(!*holds_a_server.lock());
+}
+
+#[tokio::test(start_paused = true)]
+async fn while_one_match_must_wait_for_a_slow_region_the_next_ones_go_elsewhere() {
+    let (_, supply) = sluggish(false);
+    let next = async {
+        sleep(Duration::from_secs(6)).await;
+        place(&supply, 10, "eu us").await
+    };
+    let (first, next) = tokio::join!(find(&supply, "m", "eu us"), next);
+    assert_eq!((first.as_deref(), next["server in us"]), (Ok("server in eu"), 9));
+}
+
 #[tokio::test(start_paused = true)]
 async fn with_nothing_to_be_had_the_reason_names_each_region_and_the_search_ends() {
     let (_, supply) = Cloud::with(&[("a", Some(Kind::Full)), ("b", None), ("c", None)]);

@@ -13,10 +13,18 @@ use std::{
 use anyhow::Context;
 use async_trait::async_trait;
 use link::Link;
-use matchwright_proto::{agones::AllocationResponse, v1::Match};
+use matchwright_proto::{
+    agones::{AllocationRequest, AllocationResponse},
+    v1::Match,
+};
 use matchwright_service::config::{Address, AgonesFleet};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{Allocation, Allocator, Failure, Kind, Order, best_region};
+
+/// Agones works on a call for up to 30 s, whether or not its caller still waits.
+const LONGEST_CALL: Duration = Duration::from_secs(35);
+const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Agones {
     tenant: String,
@@ -44,6 +52,27 @@ impl Agones {
             turn: 0.into(),
         })
     }
+
+    /// Looks for the server of a call that has not told of one, until `end`. It takes no other.
+    async fn look_for(
+        &self,
+        order: Order<'_>,
+        (fleet, link): &(AgonesFleet, Link),
+        end: Instant,
+    ) -> Result<Option<String>, Failure> {
+        loop {
+            let is_last = Instant::now() >= end;
+            let request = request::for_lost_server(&self.tenant, fleet, order)?;
+            match call(fleet, link, request, self.timeout).await {
+                Err(failure) if !failure.kind.needs_the_operator() => {}
+                outcome => return outcome.map(Some),
+            }
+            if is_last {
+                return Ok(None);
+            }
+            sleep_until(end.min(Instant::now() + LOOK_INTERVAL)).await;
+        }
+    }
 }
 
 #[async_trait]
@@ -62,17 +91,51 @@ impl Allocator for Agones {
 
     async fn allocate(&self, order: Order<'_>) -> Result<Allocation, Failure> {
         let found = self.fleets.get(order.region).or_else(|| self.fleets.get(""));
-        let (fleet, link) = found.ok_or_else(|| Kind::Fatal.because("the region has no fleet"))?;
-        let mut request = tonic::Request::new(request::for_order(&self.tenant, fleet, order)?);
-        request.set_timeout(self.timeout);
-        let reply = link.client(fleet).await.allocate(request).await;
-        let server = reply.map_err(|status| status::classify(&status, fleet))?.into_inner();
-        Ok(Allocation::at(connection(&server, fleet)?, order.region))
+        let cluster = found.ok_or_else(|| Kind::Fatal.because("the region has no fleet"))?;
+        let (fleet, link) = cluster;
+        let limit = self.timeout.max(LONGEST_CALL);
+        let end = Instant::now() + limit;
+        let calling = call(fleet, link, request::for_order(&self.tenant, fleet, order)?, limit);
+        // In case the reply is lost without a sign. Only the call itself can say that it failed.
+        let looking = async {
+            sleep(self.timeout).await;
+            self.look_for(order, cluster, end).await
+        };
+        let answer = tokio::select! {
+            biased;
+            answer = calling => answer,
+            Ok(Some(connection)) = looking => Ok(connection),
+        };
+        let connection = match answer {
+            Err(failure) if failure.kind == Kind::Unknown => {
+                self.look_for(order, cluster, end).await?.ok_or(failure)?
+            }
+            answer => answer?,
+        };
+        Ok(Allocation::at(connection, order.region))
+    }
+
+    fn is_idempotent(&self) -> bool {
+        false
     }
 
     async fn free(&self, _: &Match, _: &str) -> Result<(), Failure> {
         Err(Kind::Refused.because("Agones cannot take a server back, so it must exit by itself"))
     }
+}
+
+/// Gives the server's connection.
+async fn call(
+    fleet: &AgonesFleet,
+    link: &Link,
+    request: AllocationRequest,
+    limit: Duration,
+) -> Result<String, Failure> {
+    let mut request = tonic::Request::new(request);
+    request.set_timeout(limit);
+    let reply = timeout(limit, async { link.client(fleet).await.allocate(request).await }).await;
+    let reply = reply.map_err(|_| Failure::silence(limit))?;
+    connection(reply.map_err(|status| status::classify(&status, fleet))?.get_ref(), fleet)
 }
 
 fn connection(server: &AllocationResponse, fleet: &AgonesFleet) -> Result<String, Failure> {

@@ -11,8 +11,10 @@ use matchwright_proto::{
     v1::Match,
 };
 use matchwright_service::config::AgonesFleet;
+use prost_types::value::Kind;
+use sha2::{Digest, Sha256};
 
-use crate::allocator::{Failure, Order, as_json};
+use crate::allocator::{Failure, JOIN_TOKEN, Order, as_json, hex};
 
 const FLEET_LABEL: &str = "agones.dev/fleet";
 const MATCH_ID_LABEL: &str = "matchwright/match-id";
@@ -55,9 +57,21 @@ pub(super) fn for_order(
     })
 }
 
+/// Finds the server that an earlier call allocated, if any, and never takes a ready one.
+pub(super) fn for_lost_server(
+    tenant: &str,
+    fleet: &AgonesFleet,
+    order: Order<'_>,
+) -> Result<AllocationRequest, Failure> {
+    let mut request = for_order(tenant, fleet, Order { repeat: true, ..order })?;
+    request.game_server_selectors.truncate(1);
+    Ok(request)
+}
+
 /// As much of the match as fits, and a word for how much that is.
 fn annotations(tenant: &str, order: Order<'_>) -> Result<BTreeMap<String, String>, Failure> {
     let mut game = Match { region: order.region.into(), ..order.game.clone() };
+    hash_join_tokens(&mut game);
     let (mut detail, mut text) = ("full", as_json(&game)?.to_string());
     for (less_detail, cut) in [("roster", keep_the_roster as fn(&mut Match)), ("id", keep_the_id)] {
         if text.len() > MAX_MATCH_BYTES {
@@ -67,6 +81,16 @@ fn annotations(tenant: &str, order: Order<'_>) -> Result<BTreeMap<String, String
     }
     let all = [(TENANT_ANNOTATION, tenant), (MATCH_ANNOTATION, &text), (DETAIL_ANNOTATION, detail)];
     Ok(all.map(|(name, value)| (name.into(), value.into())).into())
+}
+
+/// Agones logs its requests, and Kubernetes shows annotations to many.
+fn hash_join_tokens(game: &mut Match) {
+    for private in game.assignment.iter_mut().flat_map(|it| it.private.values_mut()) {
+        let token = private.fields.remove(JOIN_TOKEN).and_then(|token| token.kind);
+        if let Some(Kind::StringValue(token)) = token {
+            private.fields.insert("join_token_sha256".into(), hex(&Sha256::digest(token)).into());
+        }
+    }
 }
 
 fn keep_the_roster(game: &mut Match) {
