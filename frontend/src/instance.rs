@@ -48,7 +48,7 @@ impl Common {
         let catalog = Catalog::open(&config, store, &stop).await?;
         let database = database.for_tenant(tenant.name());
         let database = if tenant.is_keyed() { database.rationed() } else { database };
-        let history = History::start(&config, database, store, &catalog, &stop).await;
+        let history = History::start(&config, database, &tenant, &catalog, &stop).await?;
         let statuses = Statuses::new(store.clone(), catalog.clone(), watchers.clone());
         let native = Arc::new(Native {
             store: store.clone(),
@@ -59,7 +59,12 @@ impl Common {
         });
         let bulk = bulk::Handler::new(native.clone(), watchers.clone(), tenant.account().clone());
         let services = Services::default()
-            .with(FrontendServiceServer::new(OpenMatch { store: store.clone(), watchers, latency }))
+            .with(FrontendServiceServer::new(OpenMatch {
+                store: store.clone(),
+                watchers,
+                latency,
+                history: history.clone(),
+            }))
             .with(FrontendServer::from_arc(native))
             .with(BulkServer::new(bulk))
             .with(HistoryServer::new(history.clone()))

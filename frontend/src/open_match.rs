@@ -11,6 +11,7 @@ use prost::Message;
 use tonic::{Request, Response, Status};
 
 use crate::{
+    history::History,
     latency::Latency,
     opt_in, refusals, views,
     watch::{Interest, Watchers},
@@ -20,6 +21,7 @@ pub(crate) struct OpenMatch {
     pub(crate) store: Store,
     pub(crate) watchers: Arc<Watchers>,
     pub(crate) latency: Arc<Latency>,
+    pub(crate) history: History,
 }
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -54,6 +56,7 @@ impl FrontendService for OpenMatch {
     type WatchAssignmentsStream = BoxStream<'static, Result<om::WatchAssignmentsResponse, Status>>;
 
     async fn create_ticket(&self, request: Request<om::CreateTicketRequest>) -> Reply<om::Ticket> {
+        self.history.check_room_for_tickets()?;
         let (headers, _, request) = request.into_parts();
         let mut ticket = required("ticket", request.ticket)?;
         if ticket.assignment.is_some() {

@@ -108,7 +108,7 @@ fn no_such_queue(name: &str) -> Status {
 
 fn describe(QuotaUsage { quota, used, limit, refused }: QuotaUsage) -> v1::QuotaUsage {
     let unit = match quota {
-        Quota::StoredBytes | Quota::ModuleBytes => Unit::Bytes,
+        Quota::StoredBytes | Quota::HistoryBytes | Quota::ModuleBytes => Unit::Bytes,
         Quota::CompileTime => Unit::Milliseconds,
         _ => Unit::Count,
     };

@@ -1,24 +1,30 @@
 //! `matchwright.v1.History`, and what tickets take from it.
 
 mod backlog;
+mod binding;
 mod clock;
 mod news;
+mod quota;
 mod rate;
 mod recorder;
 mod remembered;
 mod service;
 mod upkeep;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
+};
 
+use futures::future::OptionFuture;
 use matchwright_history::{Batch, Database, Error, PlayedMatch};
 use matchwright_proto::v1;
-use matchwright_service::{CancellationToken, Config, catalog::Catalog};
+use matchwright_service::{CancellationToken, Config, Tenant, catalog::Catalog, quota::Account};
 use matchwright_store::Store;
 use tonic::Status;
 pub(crate) use upkeep::open_database;
 
-use self::{clock::StoreClock, recorder::Recorder, remembered::Remembered};
+use self::{binding::Binding, clock::StoreClock, recorder::Recorder, remembered::Remembered};
 
 #[derive(Clone)]
 pub(crate) struct History {
@@ -29,17 +35,26 @@ pub(crate) struct History {
     remembered: Arc<Remembered>,
     /// How long the store keeps a match.
     match_retention: Duration,
-    recorder_done: CancellationToken,
+    account: Account,
+    /// What the tenant has in the database, as last measured.
+    bytes: Arc<AtomicU64>,
+    /// Cancelled once nothing more is written.
+    done: CancellationToken,
 }
 
 impl History {
     pub(crate) async fn start(
         config: &Config,
         database: Database,
-        store: &Store,
+        tenant: &Tenant,
         catalog: &Catalog,
         shutdown: &CancellationToken,
-    ) -> Self {
+    ) -> anyhow::Result<Self> {
+        let store = tenant.store();
+        let binding = match config.redis {
+            Some(_) => Some(Binding::start(config, tenant.name(), &database, store.shelf()).await?),
+            None => None,
+        };
         let history = Self {
             database,
             store: store.clone(),
@@ -47,13 +62,21 @@ impl History {
             clock: StoreClock::default(),
             remembered: Arc::default(),
             match_retention: config.store.match_retention,
-            recorder_done: CancellationToken::new(),
+            account: tenant.account().clone(),
+            bytes: Arc::default(),
+            done: CancellationToken::new(),
         };
         let recorder = Recorder::start(history.clone(), config.redis.as_ref()).await;
-        tokio::spawn(recorder.run(shutdown.clone()));
+        let (done, stop) = (history.done.clone().drop_guard(), shutdown.clone());
+        tokio::spawn(async move {
+            let keeping = OptionFuture::from(binding.map(|binding| binding.keep(stop.clone())));
+            tokio::join!(recorder.run(stop), keeping);
+            drop(done);
+        });
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned(history.clone().keep_measuring()));
         let forgetting = keep_forgetting(history.remembered.clone());
         tokio::spawn(shutdown.clone().run_until_cancelled_owned(forgetting));
-        history
+        Ok(history)
     }
 
     /// A match that the store no longer has.
@@ -73,7 +96,7 @@ impl History {
 
     /// Returns once what it had yet to write is written, after shutdown has begun.
     pub(crate) async fn stopped(&self) {
-        self.recorder_done.cancelled().await;
+        self.done.cancelled().await;
     }
 }
 

@@ -68,7 +68,6 @@ impl Recorder {
     }
 
     pub(super) async fn run(mut self, shutdown: CancellationToken) {
-        let _done = self.history.recorder_done.clone().drop_guard();
         while !shutdown.is_cancelled() {
             self.settle_turn().await;
             self.catch_up().await;
@@ -187,8 +186,11 @@ impl Recorder {
         let History { store, catalog, .. } = &self.history;
         while !self.unread.is_empty() {
             let count = self.unread.len().min(CHANGES_IN_A_BATCH);
-            let batch =
+            let mut batch =
                 news::gather(store, catalog, &self.unread.make_contiguous()[..count]).await?;
+            if self.history.check_room().is_err() {
+                batch.tickets.clear();
+            }
             self.unread.drain(..count);
             let end = self.feed.as_ref().and_then(Feed::cursor);
             self.backlog.push(batch, end.filter(|_| self.unread.is_empty()));

@@ -108,6 +108,10 @@ impl history_server::History for History {
         check_player("player", &player).or_status()?;
         let standings = self.database.standings(&[&player]).await.map_err(status)?;
         let stored = standings.into_iter().find(|standing| standing.ladder == ladder);
+        if stored.is_none() && self.config_of(&ladder).is_none() {
+            // Only the store can say that no queue uses the ladder.
+            self.catalog.applied().refresh().await.or_status()?;
+        }
         Ok(Response::new(match (stored, self.config_of(&ladder)) {
             (Some(stored), None) => stored.into(),
             (Some(stored), Some(config)) => {
@@ -132,6 +136,7 @@ impl history_server::History for History {
         &self,
         request: Request<v1::ImportRatingsRequest>,
     ) -> Reply<v1::ImportRatingsResponse> {
+        self.check_room()?;
         let imported = self.database.import(request.get_ref(), self.clock.now()).await;
         // What was last seen of them may be wrong now, even if the answer was lost.
         request.get_ref().ratings.iter().for_each(|it| self.remembered.forget(&it.player));
@@ -189,7 +194,10 @@ impl history_server::History for History {
         let queue = &request.get_ref().queue;
         let levels = self.database.service_levels(request.get_ref(), self.clock.now()).await;
         let levels = levels.map_err(status)?;
-        if !queue.is_empty() && levels.queues.is_empty() && self.catalog.known(queue).is_none() {
+        if !queue.is_empty()
+            && levels.queues.is_empty()
+            && self.catalog.find(queue).await.or_status()?.is_none()
+        {
             return Err(Status::not_found(format!("there is no queue {}", Invalid::quote(queue))));
         }
         Ok(Response::new(levels))

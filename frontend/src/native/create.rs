@@ -17,6 +17,7 @@ impl Native {
         &self,
         requests: Vec<v1::CreateTicketRequest>,
     ) -> Result<Vec<Result<TicketRecord, Status>>, Status> {
+        self.history.check_room_for_tickets()?;
         let mut new = Vec::with_capacity(requests.len());
         for request in requests {
             // While the store is away, each further request would wait for it too.

@@ -15,8 +15,10 @@ pub(crate) struct Site {
     shutdown: CancellationToken,
 }
 
+/// The frontends of one Redis must share a database, and those of several may.
 pub(crate) fn on(redis: &RedisServer) -> String {
-    format!("redis = {:?}\n", redis.url())
+    let data_dir = concat!(env!("CARGO_TARGET_TMPDIR"), "/registry-data");
+    format!("redis = {:?}\ndata_dir = {data_dir:?}\n", redis.url())
 }
 
 impl Site {

@@ -94,8 +94,13 @@ async fn grpc_has_the_same_stream_and_a_missing_ticket_has_none() {
 #[ignore = "needs redis-server"]
 async fn a_stream_cut_by_one_frontend_goes_on_at_another() {
     let live = start(Backing::Redis, &[QUICK]).await;
+    let one_database = format!("data_dir={}", live._data.path().display());
     let url = live.redis.as_ref().unwrap().url();
-    let config = Sources::default().flag("--redis", "redis", Some(&url)).resolve().unwrap();
+    let config = Sources::default()
+        .set(&one_database)
+        .flag("--redis", "redis", Some(&url))
+        .resolve()
+        .unwrap();
     let (config, stop) = (config.on_free_ports(), CancellationToken::new());
     let tenants = Tenants::open(&config).unwrap();
     let first = matchwright_frontend::start(&config, &tenants, stop.clone());

@@ -3,6 +3,7 @@
 mod allow_list;
 mod binaries;
 mod commands;
+mod databases;
 mod directing;
 mod frozen;
 mod isolation;

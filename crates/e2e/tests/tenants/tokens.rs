@@ -254,7 +254,9 @@ async fn a_page_of_another_origin_may_use_a_token_and_not_a_key() {
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn frontends_that_share_the_secret_take_each_others_tokens() {
-    let site = Site::undirected(Backing::Redis, LOBBY).await;
+    let data = tempfile::tempdir().unwrap();
+    let settings = format!("data_dir = {:?}\n{LOBBY}", data.path());
+    let site = Site::undirected(Backing::Redis, &settings).await;
     let game = site.caller("red", "game");
     let subject = format!("tickets/{}", game.enqueue(party(&["ann"])).await);
     let (status, reply) = game.frontend(&format!("POST /v1/{subject}/token"), NONE).await;
@@ -265,7 +267,7 @@ async fn frontends_that_share_the_secret_take_each_others_tokens() {
     let token = mint(&site, &subject, NONE).await;
     let folder = tempfile::tempdir().unwrap();
     let (config, redis) = (folder.path().join("config.toml"), site.redis.as_ref().unwrap().url());
-    std::fs::write(&config, config_text(LOBBY)).unwrap();
+    std::fs::write(&config, config_text(&settings)).unwrap();
     for (secrets, status) in [(json!([new, old]), 200), (json!(new), 401)] {
         let secrets = format!("auth.token_secret={secrets}");
         let arguments =

@@ -21,6 +21,8 @@ const MAX_ROLES: usize = 16;
 pub struct HistoryConfig {
     /// PostgreSQL. `None` is SQLite.
     pub url: Option<SecretUrl>,
+    /// The identity of a database that this one is meant to take the place of.
+    pub replaces: Option<String>,
     pub connections: u32,
     pub archive_dir: Option<PathBuf>,
     pub retention: RetentionConfig,
@@ -42,6 +44,7 @@ pub(super) fn history(mut section: Section<'_>) -> HistoryConfig {
     let mut kept = |key, default| retention.get(key, default, or_none(age));
     HistoryConfig {
         url: section.get("url", "none", or_none(postgres_url)),
+        replaces: section.get("replaces", "none", or_none(text)),
         connections: section.get("connections", "16", whole(4..=1_000)),
         archive_dir: section.get("archive_dir", "none", or_none(path)),
         retention: RetentionConfig {

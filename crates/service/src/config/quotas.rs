@@ -14,6 +14,8 @@ pub struct Quotas {
     pub open_streams: u64,
     pub waiting_tickets: u64,
     pub stored_bytes: u64,
+    /// In the SQL database.
+    pub history_bytes: u64,
     /// Names that have been pushed.
     pub modules: u64,
     /// Of every kept version of every name.
@@ -56,6 +58,7 @@ pub(super) fn quotas(mut section: Section<'_>) -> Quotas {
         waiting_tickets: section.get("waiting_tickets", "500000", any()),
         // Redis's Lua counts exactly up to here.
         stored_bytes: section.get("stored_bytes", "4GiB", bytes_up_to(1 << 50)),
+        history_bytes: section.get("history_bytes", "256GiB", bytes_up_to(1 << 50)),
         modules: section.get("modules", "100", up_to(Quotas::MOST_MODULES)),
         module_bytes: section.get("module_bytes", "512MiB", bytes_up_to(Quotas::MOST_MODULE_BYTES)),
         queues: section.get("queues", "200", up_to(Quotas::MOST_QUEUES)),

@@ -160,7 +160,11 @@ impl Account {
             Quota::CompileTime => {
                 self.compile_allowance().map(|it| books.compiling.lock().level(it) as u64)
             }
-            Quota::Modules | Quota::ModuleBytes | Quota::Queues | Quota::SandboxRuns => {
+            Quota::HistoryBytes
+            | Quota::Modules
+            | Quota::ModuleBytes
+            | Quota::Queues
+            | Quota::SandboxRuns => {
                 let gauge = books.gauges.lock()[quota as usize].clone();
                 gauge.map(|gauge| gauge())
             }

@@ -1,8 +1,8 @@
 //! What each tenant may use, and what it has used.
 //!
 //! An [`Account`] holds both for one tenant in one process. Each quota is checked where its
-//! resource is spent: calls in the [`QuotaLayer`], tickets and bytes in the store's own steps, and
-//! the rest in the backend's registry and sandbox.
+//! resource is spent: calls in the [`QuotaLayer`], tickets and bytes in the store's own steps,
+//! history in the frontend, and the rest in the backend's registry and sandbox.
 
 mod account;
 mod bucket;
@@ -29,6 +29,7 @@ pub enum Quota {
     OpenStreams,
     WaitingTickets,
     StoredBytes,
+    HistoryBytes,
     Modules,
     ModuleBytes,
     Queues,
@@ -38,11 +39,12 @@ pub enum Quota {
 }
 
 impl Quota {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::RequestsPerSecond,
         Self::OpenStreams,
         Self::WaitingTickets,
         Self::StoredBytes,
+        Self::HistoryBytes,
         Self::Modules,
         Self::ModuleBytes,
         Self::Queues,
@@ -57,6 +59,7 @@ impl Quota {
             Self::OpenStreams => "open_streams",
             Self::WaitingTickets => "waiting_tickets",
             Self::StoredBytes => "stored_bytes",
+            Self::HistoryBytes => "history_bytes",
             Self::Modules => "modules",
             Self::ModuleBytes => "module_bytes",
             Self::Queues => "queues",
@@ -79,6 +82,7 @@ impl Quota {
             Self::OpenStreams => quotas.open_streams,
             Self::WaitingTickets => quotas.waiting_tickets,
             Self::StoredBytes => quotas.stored_bytes,
+            Self::HistoryBytes => quotas.history_bytes,
             Self::Modules => quotas.modules,
             Self::ModuleBytes => quotas.module_bytes,
             Self::Queues => quotas.queues,

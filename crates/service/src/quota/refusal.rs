@@ -29,7 +29,7 @@ pub struct Exceeded {
 impl Exceeded {
     pub(super) fn new(quota: Quota, limit: u64) -> Self {
         let retry_after = match quota {
-            Quota::Modules | Quota::ModuleBytes | Quota::Queues => None,
+            Quota::HistoryBytes | Quota::Modules | Quota::ModuleBytes | Quota::Queues => None,
             Quota::StoredBytes => Some(10 * SHORTLY),
             _ => Some(SHORTLY),
         };
@@ -54,6 +54,7 @@ impl fmt::Display for Exceeded {
             Quota::StoredBytes => {
                 ("stored bytes", "send less data, or let old tickets and matches age out")
             }
+            Quota::HistoryBytes => ("bytes of history", "let old history age out"),
             Quota::Modules => ("pushed functions", "delete those that are not used"),
             Quota::ModuleBytes => ("bytes of modules", "delete versions that are not used"),
             Quota::Queues => ("applied queues", "delete those that are not used"),

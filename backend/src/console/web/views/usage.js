@@ -12,6 +12,7 @@ const AMOUNTS = { BYTES: words.bytes, MILLISECONDS: (millis) => words.span(milli
 const MEANINGS = {
   waiting_tickets: "Tickets that have not finished",
   stored_bytes: "Tickets and matches in the store",
+  history_bytes: "Ratings and history in the database",
   modules: "Names that have been pushed",
   module_bytes: "Every kept version of those",
   queues: "Applied ones, not the config's",

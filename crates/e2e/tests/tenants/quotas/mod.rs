@@ -153,6 +153,46 @@ async fn waiting_tickets_and_bytes_are_held_to_their_quotas_at_both_doors(backin
 }
 
 #[tokio::test]
+async fn history_at_its_quota_gives_up_trails_then_tickets_and_never_a_result() {
+    let rated = "queues.duel.rating.model = 'elo'\n";
+    let site =
+        Site::start(Backing::Memory, &(rated.to_owned() + &red("history_bytes = '200KiB'"))).await;
+    let (game, neighbour) = (site.caller("red", "game"), site.caller("blue", "game"));
+    let import = async |game: &Client, players: std::ops::Range<u32>| {
+        let ratings =
+            Value::from_iter(players.map(|n| json!({"player": format!("p{n}"), "rating": 1})));
+        game.frontend("POST /v1/ratings/duel:import", json!({"ratings": ratings})).await
+    };
+    assert_eq!(import(&game, 0..1_000).await.0, 200);
+    let refused = async || Some(import(&game, 0..1).await).filter(|(status, _)| *status != 200);
+    assert_over("history_bytes", eventually("a full history", refused).await);
+    assert_eq!(import(&neighbour, 0..1).await.0, 200);
+
+    let ticket = game.play("duel", ["ann", "bo"]).await;
+    eventually("the match's record", async || {
+        game.ok_frontend("GET /v1/players/ann/history", NONE).await.get("matches").map(drop)
+    })
+    .await;
+    let trail = format!("GET /v1/tickets/{}/trail", ticket["id"].as_str().unwrap());
+    assert_eq!(game.frontend(&trail, NONE).await.0, 404);
+
+    site.rewrite(|text| text.replace("200KiB", "100KiB")).await;
+    assert_over(
+        "history_bytes",
+        game.frontend("POST /v1/tickets", player("duel", "cy", 0.0)).await,
+    );
+    let request = game.request(om::CreateTicketRequest { ticket: Some(Default::default()) });
+    let refusal = site.clients.frontend().create_ticket(request).await.unwrap_err();
+    assert_eq!(quota_of(refusal), ("history_bytes".into(), false));
+    let report = format!("POST /v1/matches/{}/result", ticket["match"]["id"].as_str().unwrap());
+    assert_eq!(game.ok_frontend(&report, json!({"ranks": [1, 2]})).await["changes"][0]["games"], 1);
+    assert_eq!(game.ok_frontend("GET /v1/ratings/duel/p999", NONE).await["rating"], 1);
+
+    site.rewrite(|text| text.replace("100KiB", "1GiB")).await;
+    game.enqueue(player("duel", "cy", 0.0)).await;
+}
+
+#[tokio::test]
 async fn the_registry_holds_a_tenant_to_its_modules_queues_and_compile_time() {
     let quotas = "modules = 1\nqueues = 1\nmodule_bytes = '4KiB'\ncompile_time = '1h'";
     let site = Site::undirected(Backing::Memory, &red(quotas)).await;
