@@ -136,10 +136,15 @@ impl Draft {
             let own = party.players.iter_mut().map(|player| &mut player.attributes);
             own.chain([&mut party.attributes]).flatten().for_each(|it| _ = it.fields.remove(&name));
         }
-        party.players.iter_mut().enumerate().try_for_each(|(place, player)| {
+        let mut sum = 0.0;
+        for (place, player) in party.players.iter_mut().enumerate() {
             let on_ladder = |ladder: &str| self.annex.ladders.get(ladder)?.of(place);
-            scheme.give(player.attributes.get_or_insert_default(), &shared_roles, on_ladder)
-        })
+            sum +=
+                scheme.give(player.attributes.get_or_insert_default(), &shared_roles, on_ladder)?;
+        }
+        let mean = (scheme.rating_attribute.into(), sum / party.players.len() as f64);
+        fields.double_args.extend(scheme.is_filtered.then_some(mean));
+        Some(())
     }
 
     pub(crate) fn into_body(mut self) -> Result<Bytes, Invalid> {

@@ -20,6 +20,8 @@ pub struct RatingScheme<'a> {
     pub role_ladders: Vec<(&'a str, String)>,
     /// The other roles that the function is known to seat players in.
     pub other_roles: Vec<&'a str>,
+    /// Whether a pool filters by rating. Filters read only the ticket's own attributes.
+    pub is_filtered: bool,
 }
 
 impl RatingScheme<'_> {
@@ -41,13 +43,14 @@ impl RatingScheme<'_> {
             .collect()
     }
 
-    /// Writes a player's ratings. `shared_roles` are their ticket's. `None` if a ladder is unknown.
+    /// Writes a player's ratings, and gives the one by which they are matched. `shared_roles` are
+    /// their ticket's. `None` if a ladder is unknown.
     pub(crate) fn give(
         &self,
         attributes: &mut Struct,
         shared_roles: &[String],
         on_ladder: impl Fn(&str) -> Option<Points>,
-    ) -> Option<()> {
+    ) -> Option<f64> {
         let (fields, plain) = (&mut attributes.fields, on_ladder(self.ladder)?);
         let by_role = self.role_ladders.iter().map(|(role, it)| Some((*role, on_ladder(it)?)));
         let by_role = by_role.collect::<Option<Vec<_>>>()?;
@@ -71,7 +74,7 @@ impl RatingScheme<'_> {
             let all = Kind::StructValue(Struct { fields: all.collect() });
             fields.insert(ROLE_RATINGS.into(), all.into());
         }
-        Some(())
+        Some(rating)
     }
 }
 

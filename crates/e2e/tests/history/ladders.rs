@@ -54,6 +54,35 @@ async fn a_tickets_rating_follows_its_roles() {
 }
 
 #[tokio::test]
+async fn teams_are_balanced_and_recorded_by_the_roles_in_which_they_are_seated() {
+    let (game, mut ticket) = (pairs().await, String::new());
+    for (id, roles) in [("p1", 1), ("p2", 1), ("p3", 2), ("p4", 2)] {
+        let players = json!([{"id": id, "attributes": {"roles": (["tank", "healer"][..roles])}}]);
+        ticket = game.enqueue(json!({"queue": "pairs", "players": players})).await;
+    }
+    let shown = assigned(&game, &ticket).await;
+    assert!(!shown.to_string().contains("rating"), "{shown}");
+    let id = shown["id"].as_str().unwrap();
+    let made = get(&game, &format!("matches/{id}")).await;
+    let line_up = |team: &Value| {
+        let seat = |seat: &Value| {
+            format!("{} {}", seat["id"].as_str().unwrap(), seat["attributes"]["rating"])
+        };
+        let mut seats = Vec::from_iter(team["players"].as_array().unwrap().iter().map(seat));
+        seats.sort();
+        seats.join(" ")
+    };
+    let mut teams = [0, 1].map(|team| line_up(&made["teams"][team]));
+    teams.sort();
+    assert_eq!(teams, ["p1 1600 p3 1400", "p2 1400 p4 1600"]);
+    assert_eq!(made["explanation"]["numbers"]["team_gap"], 0);
+
+    game.ok(&format!("POST /v1/matches/{id}/result"), json!({"ranks": [1, 2]})).await;
+    let played = &get(&game, "players/p3/history").await["matches"][0];
+    assert_eq!([&played["rating"], &played["change"]["before"]], [1400, 1400]);
+}
+
+#[tokio::test]
 async fn a_queue_that_takes_anothers_tickets_matches_them_on_its_own_ladder() {
     let game =
         Deployment::start(Backing::Memory, &["queues.teams.rating.model=elo"]).await.directed();
@@ -111,4 +140,18 @@ async fn a_match_is_rated_as_it_was_made_whatever_becomes_of_its_queue() {
         let ladder = if after.is_null() { NONE } else { queue.into() };
         assert_eq!([&change["ladder"], &change["after"]], [&ladder, &after], "{queue}");
     }
+}
+
+#[tokio::test]
+async fn a_pool_filters_by_the_stored_rating() {
+    let pools = "queues.duel.pools=[{name='top', ranges.rating.min=2000}]";
+    let game =
+        Deployment::start(Backing::Memory, &[&RATED[..], &[pools]].concat()).await.directed();
+    import(&game, "duel", &[("ann", 1990), ("bob", 2010), ("cat", 2020)]).await;
+    let mut boaster = player("duel", "ann", 2500.0);
+    boaster["attributes"] = json!({"rating": 2500});
+    let boaster = game.enqueue(boaster).await;
+    let duel = Duel::play(&game, ["bob", "cat"]).await;
+    assert_eq!(assigned(&game, &duel.tickets[1]).await["id"], duel.id);
+    assert_eq!(game.state(&boaster).await, "SEARCHING");
 }

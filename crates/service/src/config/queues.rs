@@ -70,7 +70,9 @@ impl QueueConfig {
         let with_ladder = rating.roles.iter().map(|role| (&**role, rating.ladder_for(Some(role))));
         let seated = self.params.get("roles").and_then(|roles| roles.as_object());
         let others = seated.into_iter().flat_map(|roles| roles.keys());
+        let mut ranges = self.pools.iter().flat_map(|pool| &pool.ranges);
         Some(RatingScheme {
+            is_filtered: ranges.any(|range| range.name == self.rating_attribute()),
             rating_attribute: self.rating_attribute(),
             rd_attribute: self.rd_attribute(),
             role_attribute: self.attribute("role_attribute", "roles"),
