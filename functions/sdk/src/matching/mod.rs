@@ -84,13 +84,14 @@ mod roles;
 mod rules;
 mod seating;
 mod seekers;
+mod shortfall;
 mod split;
 mod spreading;
 mod supply;
 mod swaps;
 
 pub use attributes::player_numbers;
-pub use builder::{Draft, LobbyBuilder, Shortfall, Verdict};
+pub use builder::{Draft, LobbyBuilder, Verdict};
 pub use groups::Agreement;
 pub use limits::Override;
 pub use lobby::{Lobby, Shape};
@@ -101,6 +102,7 @@ pub use regions::Regions;
 pub use roles::Roles;
 pub use rules::{MAX_NUMBER, OnMaxWait, PingRules, Rules, Window, Windows};
 pub use seekers::{Needs, Seeker, Seekers};
+pub use shortfall::Shortfall;
 
 /// The stock functions' own parts, which may change in any release.
 #[doc(hidden)]

@@ -6,8 +6,9 @@ use super::{
     OnMaxWait, Seekers, Shape, Shortfall, Windows,
     groups::{Sides, overlap},
     limits::{Limits, Ramp},
-    pings::{DOUBTS, UNNAMED},
+    pings::DOUBTS,
     reading::{ROUNDING, pace},
+    regions::UNNAMED,
 };
 use crate::{Input, Output, Proposal};
 

@@ -5,12 +5,10 @@ use std::ops::Range;
 use super::{
     PingRules, Rules,
     lists::{higher, lower, sorted_places},
-    regions::{Accepted, Access},
+    regions::{Accepted, Access, UNNAMED},
 };
 use crate::{Input, Pings};
 
-/// The region that tickets without any pings share.
-pub(super) const UNNAMED: usize = usize::MAX;
 /// The most regions that one ticket accepts: its nearest.
 pub(super) const MAX_REGIONS: usize = 32;
 

@@ -1,10 +1,10 @@
 //! The regions that tickets accept, and the choice among those that they share.
 
-use super::{
-    lists::{Lists, higher, sort_short},
-    pings::UNNAMED,
-};
+use super::lists::{Lists, higher, sort_short};
 use crate::Strings;
+
+/// The region that tickets without any pings share.
+pub(super) const UNNAMED: usize = usize::MAX;
 
 /// A ticket's ping to a region that it accepts.
 #[derive(Debug, Clone, Copy)]

@@ -11,7 +11,6 @@ use super::{
     hints::log_absent,
     lists::Lists,
     rules::at_most,
-    seating::Seating,
 };
 use crate::{Input, Output, Result};
 
@@ -221,6 +220,10 @@ impl Roles {
         }
     }
 
+    pub(super) fn name(&self, role: usize) -> &str {
+        &self.roles[role].0
+    }
+
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         self.roles.iter().map(|(name, _)| name.as_str())
     }
@@ -246,19 +249,6 @@ impl Roles {
                 team.seat(player, &mut 0)
             }
         })
-    }
-
-    /// The role of each player of a team that fits, and then of each empty seat. As many as can
-    /// get their favourite.
-    pub(super) fn assign(&self, tickets: &[usize]) -> Vec<&str> {
-        self.assign_within(tickets, u64::MAX)
-    }
-
-    pub(super) fn assign_within(&self, tickets: &[usize], open: u64) -> Vec<&str> {
-        let mut team = Seating::new(self, open);
-        tickets.iter().for_each(|&ticket| _ = team.add_ticket(ticket));
-        let roles = team.given().iter().copied().chain(team.empty_seats());
-        roles.map(|role| self.roles[usize::from(role)].0.as_str()).collect()
     }
 
     /// Tickets of one size have the same kind if their players take the same roles. Among lone
@@ -318,7 +308,7 @@ fn kinds(players: &Lists<Choices>) -> Vec<u32> {
     (0..players.rows()).map(kind).collect()
 }
 
-/// Any matching of one team's players to its seats. It is quicker than the best, a [`Seating`].
+/// Any matching of one team's players to its seats. It is quicker to find than the best one.
 struct Matching {
     wants: [u64; MAX_SEATS],
     holders: [u8; MAX_SEATS],

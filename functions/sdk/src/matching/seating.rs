@@ -2,6 +2,21 @@
 
 use super::roles::{MAX_ROLES, MAX_SEATS, Roles, each_role};
 
+impl Roles {
+    /// The role of each player of a team that fits, and then of each empty seat. As many as can
+    /// get their favourite.
+    pub(super) fn assign(&self, tickets: &[usize]) -> Vec<&str> {
+        self.assign_within(tickets, u64::MAX)
+    }
+
+    pub(super) fn assign_within(&self, tickets: &[usize], open: u64) -> Vec<&str> {
+        let mut team = Seating::new(self, open);
+        tickets.iter().for_each(|&ticket| _ = team.add_ticket(ticket));
+        let roles = team.given().iter().copied().chain(team.empty_seats());
+        roles.map(|role| self.name(role.into())).collect()
+    }
+}
+
 /// The seating that costs least by [`Roles::cost`]. It stays so as players are added.
 pub(super) struct Seating<'a> {
     roles: &'a Roles,
@@ -44,7 +59,7 @@ impl<'a> Seating<'a> {
     }
 
     /// The role of each seat that is left.
-    pub(super) fn empty_seats(&self) -> impl Iterator<Item = u8> {
+    fn empty_seats(&self) -> impl Iterator<Item = u8> {
         (0..).zip(self.empty).flat_map(|(role, count)| std::iter::repeat_n(role, count.into()))
     }
 
