@@ -23,7 +23,7 @@ mod remote;
 mod sandbox;
 mod shared;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use matchwright_proto::{
     openmatch::backend_service_server::{self, BackendServiceServer},
@@ -70,9 +70,17 @@ async fn services(
     tokio::spawn(async move { index.select(&[]).await });
 
     let store = tenant.store();
+    tokio::spawn(stop.run_until_cancelled_owned(shorten_retention(store.clone())));
     Ok(Services::default()
         .with(BackendServiceServer::new(open_match::OpenMatch { store: store.clone(), fetcher }))
         .with(BackendServer::new(native::Native { store: store.clone(), queues }))
         .with(RegistryServer::new(api))
         .with(ConsoleServer::new(console::Console::new(&shared))))
+}
+
+/// A backend assigns matches, so its `store.match_retention` also holds for those that are there.
+async fn shorten_retention(store: matchwright_store::Store) {
+    while store.shorten_retention().await.is_err() {
+        tokio::time::sleep(Duration::from_secs(5)).await;
+    }
 }

@@ -41,6 +41,7 @@ impl Mirror {
     /// A fetched record may be newer than the log has told so far. That is harmless: the change
     /// still arrives, and is applied again.
     pub(crate) async fn catch_up(&mut self) -> Result<Time, Error> {
+        self.store.apply_deadlines().await?;
         let now = loop {
             let page = self.feed.next().await?;
             self.needs_everything |= page.reset;

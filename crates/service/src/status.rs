@@ -23,7 +23,9 @@ impl<T> OrStatus<T> for Result<T, Error> {
 
 pub fn store_status(error: &Error) -> Status {
     match error {
-        Error::Unavailable(_) => Status::unavailable(error.to_string()),
+        Error::Unavailable(_) | Error::Full | Error::Evicts => {
+            Status::unavailable(error.to_string())
+        }
         Error::OverQuota(excess) => crate::quota::store_refusal(*excess),
         Error::Failed(_) | Error::Misconfigured(_) => Status::internal(error.to_string()),
     }

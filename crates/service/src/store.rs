@@ -26,13 +26,20 @@ pub(crate) fn open_tenant_store(config: &Config, tenant: &str) -> anyhow::Result
         assigned_delete_timeout: config.tickets.assigned_delete_timeout,
         match_retention: config.store.match_retention,
         lifetime: config.tickets.lifetime,
+        native_lifetime: config.tickets.native_lifetime,
         wait_replicas: config.store.wait_replicas,
         cooldowns: config.cooldowns.clone(),
     };
-    let redis = config.redis.as_ref().map(SecretUrl::expose);
-    let store = match redis {
-        Some(url) => Store::redis(url, tenant, settings)?,
-        None => Store::memory(settings, Arc::new(SystemClock)),
+    let folder = config.data_dir.as_deref();
+    let (store, shelf) = match (config.redis.as_ref().map(SecretUrl::expose), folder) {
+        (Some(url), _) => {
+            let shelf = Shelf::redis(url, tenant, settings.wait_replicas);
+            (Store::redis(url, tenant, settings)?, shelf)
+        }
+        (None, Some(path)) => {
+            (Store::folder(path, tenant, settings)?, Shelf::open(None, folder, tenant))
+        }
+        (None, None) => (Store::memory(settings, Arc::new(SystemClock)), Ok(Shelf::default())),
     };
-    Ok(store.with_shelf(Shelf::open(redis, config.data_dir.as_deref(), tenant)?))
+    Ok(store.with_shelf(shelf?))
 }

@@ -1,6 +1,6 @@
 use matchwright_model::Time;
 
-/// Where a memory store reads the time. A Redis store asks Redis, so that all servers agree.
+/// Where a store in memory or in a folder reads the time. A Redis store asks Redis, so that all servers agree.
 pub trait Clock: Send + Sync + 'static {
     fn now(&self) -> Time;
 }

@@ -1,4 +1,4 @@
-//! The ticket state machine and its change log, in memory or on Redis.
+//! The ticket state machine and its change log, in memory, in a data folder or on Redis.
 //!
 //! ```text
 //! searching ──claim──▶ proposed ──confirm──▶ confirming ──assign──▶ assigned
@@ -8,39 +8,33 @@
 //! any of the first three ──▶ cancelled, expired
 //! ```
 //!
-//! Every transition is one atomic step that also appends to the log. The claim is the only
-//! arbiter between matches: it takes all of a match's tickets or none, so any number of servers
-//! may share a store.
+//! A call to the `store` is a step of the `machine`, which decides on a `commit` from the records
+//! that it reads. A `batch` takes many steps to the `tables` together, and those only check and
+//! write. The claim is the only arbiter between matches: it takes all of a match's tickets or none,
+//! so any number of servers may share a Redis.
 //!
 //! Part of Matchwright's binaries. It has no stable API.
 
-mod capacity;
-mod causes;
+mod batch;
 mod clock;
+mod commit;
 mod error;
-mod feed;
-mod memory;
-mod operation;
+mod files;
+mod format;
+mod link;
+mod machine;
 mod records;
-mod redis;
 mod settings;
 mod shelf;
 mod store;
+mod tables;
 #[cfg(test)]
 mod tests;
 
-pub use self::redis::url::check_redis_url;
-pub use capacity::{Capacity, Excess, Stored};
-pub use causes::{Cause, Ending, Setback};
 pub use clock::{Clock, SystemClock};
 pub use error::Error;
-pub use feed::{Change, Cursor, Feed, Page, TicketChange};
-pub use records::{
-    Acknowledged, Answer, AssignmentGroup, BackfillClaim, BackfillRecord, Beat, Claim, Claimed,
-    Counts, Created, HeldMatch, Joining, Lease, LeaseState, MatchAssignment, MatchRecord, NewMatch,
-    NewOpening, NewTicket, OpenSeat, Opening, PlayerRecord, ReadyCheck, Searching, State,
-    TicketRecord, TicketVersion,
-};
+pub use link::check_redis_url;
+pub use records::*;
 pub use settings::{Cooldowns, MAX_UNAVAILABLE_REGIONS, Settings};
 pub use shelf::*;
-pub use store::Store;
+pub use store::{Feed, Store};

@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use crate::error::Error;
+
 /// How long a cancelled or expired ticket stays readable, and an ended lease can say why.
 pub(crate) const ENDED_AGE: Duration = Duration::from_secs(60);
 
@@ -25,10 +27,13 @@ pub struct Settings {
     pub assigned_delete_timeout: Duration,
     /// How long an assigned native match stays.
     pub match_retention: Duration,
-    /// The age at which a searching ticket expires.
+    /// The age at which a searching ticket expires, if it names no players.
     pub lifetime: Option<Duration>,
-    /// How many Redis replicas must have a write before it is acknowledged.
-    pub wait_replicas: u32,
+    /// The same for one that names players, as every native ticket does.
+    pub native_lifetime: Option<Duration>,
+    /// How many Redis replicas must have a write before it is acknowledged. `None` waits for those
+    /// that keep up.
+    pub wait_replicas: Option<u32>,
     pub cooldowns: Cooldowns,
 }
 
@@ -64,8 +69,19 @@ impl Default for Settings {
             assigned_delete_timeout: Duration::from_secs(600),
             match_retention: Duration::from_secs(24 * 60 * 60),
             lifetime: None,
-            wait_replicas: 0,
+            native_lifetime: None,
+            wait_replicas: None,
             cooldowns: Cooldowns::default(),
         }
     }
+}
+
+/// Its name goes into keys and paths.
+pub(crate) fn check_tenant(tenant: &str) -> Result<(), Error> {
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    if tenant.is_empty() || !tenant.bytes().all(plain) {
+        let problem = format!("the tenant {tenant:?} may hold only letters, digits, - and _");
+        return Err(Error::Misconfigured(problem));
+    }
+    Ok(())
 }

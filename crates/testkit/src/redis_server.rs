@@ -27,6 +27,7 @@ pub struct RedisServer {
     process: Child,
     port: u16,
     folder: TempDir,
+    program: &'static str,
     is_sentinel: bool,
     password: Option<String>,
     certificates: Option<TlsCertificates>,
@@ -43,8 +44,17 @@ impl RedisServer {
         Self::with(guard, String::new)
     }
 
+    /// A `valkey-server` in its place.
+    pub fn valkey() -> Self {
+        Self::of("valkey-server", RedisGuard::default(), String::new)
+    }
+
     /// `settings` gives more lines of its config, anew for each attempt to start.
     pub(crate) fn with(guard: RedisGuard<'_>, settings: impl Fn() -> String) -> Self {
+        Self::of("redis-server", guard, settings)
+    }
+
+    fn of(program: &'static str, guard: RedisGuard<'_>, settings: impl Fn() -> String) -> Self {
         let folder = TempDir::new().unwrap();
         let identity = guard.tls.map(|authority| authority.issue(&["127.0.0.1"]));
         // Someone else may take the port between the probe and the start.
@@ -68,11 +78,20 @@ impl RedisServer {
                 config += &format!("requirepass {password}\nmasterauth {password}\n");
             }
             fs::write(folder.path().join("redis.conf"), config).unwrap();
-            if let Some(process) = launch(&folder, is_sentinel) {
+            if let Some(process) = launch(program, &folder, is_sentinel) {
                 let password = guard.password.map(String::from);
                 let certificates = guard.tls.map(Authority::for_redis);
                 let idle = Mutex::default();
-                return Self { process, port, folder, is_sentinel, password, certificates, idle };
+                return Self {
+                    process,
+                    port,
+                    folder,
+                    program,
+                    is_sentinel,
+                    password,
+                    certificates,
+                    idle,
+                };
             }
         }
         panic!("redis-server did not start on any of 20 free ports");
@@ -140,7 +159,7 @@ impl RedisServer {
     /// Brings it back on the same port, with what it saved.
     pub fn restart(&mut self) {
         self.kill();
-        self.process = launch(&self.folder, self.is_sentinel)
+        self.process = launch(self.program, &self.folder, self.is_sentinel)
             .expect("redis-server could not get its port back");
     }
 
@@ -164,8 +183,8 @@ pub(crate) fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
-fn launch(folder: &TempDir, is_sentinel: bool) -> Option<Child> {
-    let mut process = Command::new("redis-server")
+fn launch(program: &str, folder: &TempDir, is_sentinel: bool) -> Option<Child> {
+    let mut process = Command::new(program)
         .arg("redis.conf")
         .args(is_sentinel.then_some("--sentinel"))
         .current_dir(folder.path())

@@ -105,7 +105,11 @@ async fn pump(
             tokio::time::sleep(delay).await;
         }
         match &sabotage {
-            Some(sabotage) => to.write_all(&sabotage.rewrite(&mut unsent)).await?,
+            Some(sabotage) => {
+                let sent = sabotage.rewrite(&mut unsent);
+                tokio::time::sleep(Sabotage::delay(&sent)).await;
+                to.write_all(&sent).await?;
+            }
             None => {
                 to.write_all(&unsent).await?;
                 unsent.clear();

@@ -1,9 +1,13 @@
-//! Breaks the claim from outside the product, by rewriting the store's script on its way to Redis.
+//! Breaks the claim from outside the product: it takes the guards' check out of the store's script
+//! on its way to Redis, and holds some claims up until their tickets have gone elsewhere.
 
-use std::{io::Write, sync::OnceLock};
+use std::{io::Write, sync::OnceLock, time::Duration};
 
-const CHECK: &str = "local function can_claim(versions)";
-const NO_CHECK: &str = "local function can_claim(versions) do return true end";
+const CHECK: &str = "local function judge(guards, valid_until, begins)";
+const NO_CHECK: &str = "local function judge(guards, valid_until, begins) do return APPLIED end";
+
+/// Longer than a match takes, and shorter than its lease.
+const HOLD_UP: Duration = Duration::from_millis(700);
 
 #[derive(Default)]
 pub(crate) struct Sabotage {
@@ -14,6 +18,11 @@ pub(crate) struct Sabotage {
 impl Sabotage {
     pub(crate) fn has_struck(&self) -> bool {
         self.script.get().is_some()
+    }
+
+    pub(super) fn delay(sent: &[u8]) -> Duration {
+        let claims = sent.windows(7).any(|word| word == b"claimed");
+        if claims && rand::random() { HOLD_UP } else { Duration::ZERO }
     }
 
     /// Takes the whole commands out of `received`, and gives what to send in their place.

@@ -12,7 +12,7 @@ use super::{
     tree::{Node, Origin},
     values::{
         bytes, duration, duration_or_zero, existing_file, flag, ip, list, one_of, or_none, params,
-        path, whole,
+        path, single, whole,
     },
 };
 
@@ -88,8 +88,14 @@ fn log(mut section: Section<'_>) -> LogConfig {
 }
 
 fn store(mut section: Section<'_>) -> StoreConfig {
+    let replicas = |node: &Node| {
+        single(node, "auto, or a number from 0 to 100", |text| match text.parse() {
+            Ok(count @ 0..=100) => Some(Some(count)),
+            _ => text.eq_ignore_ascii_case("auto").then_some(None),
+        })
+    };
     StoreConfig {
-        wait_replicas: section.get("wait_replicas", "0", whole(0..=100)),
+        wait_replicas: section.get("wait_replicas", "auto", replicas),
         match_retention: section.get("match_retention", "24h", duration),
     }
 }
@@ -103,10 +109,14 @@ fn director(mut section: Section<'_>) -> DirectorConfig {
 }
 
 fn tickets(mut section: Section<'_>) -> TicketsConfig {
+    // Open Match keeps its tickets for ever, and those who move from it count on that.
+    let is_stated = section.has("lifetime");
+    let native_lifetime = section.get("lifetime", "30m", or_none(duration));
     TicketsConfig {
         pending_release_timeout: section.get("pending_release_timeout", "60s", duration),
         assigned_delete_timeout: section.get("assigned_delete_timeout", "10m", duration),
-        lifetime: section.get("lifetime", "none", or_none(duration)),
+        lifetime: native_lifetime.filter(|_| is_stated),
+        native_lifetime,
     }
 }
 

@@ -156,7 +156,8 @@ pub enum LogFormat {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct StoreConfig {
-    pub wait_replicas: u32,
+    /// `None` waits for those that keep up.
+    pub wait_replicas: Option<u32>,
     pub match_retention: Duration,
 }
 
@@ -165,7 +166,9 @@ pub struct StoreConfig {
 pub struct TicketsConfig {
     pub pending_release_timeout: Duration,
     pub assigned_delete_timeout: Duration,
+    /// Of Open Match's tickets, and of native ones. They differ only by default.
     pub lifetime: Option<Duration>,
+    pub native_lifetime: Option<Duration>,
 }
 
 #[derive(Debug, Clone)]

@@ -32,6 +32,14 @@ metrics! {
         ("store_up", &["tenant"], "Whether the store answered this scrape.");
     pub(super) STORE_TIME: Gauge<1> =
         ("store_latency_seconds", &["tenant"], "How long the store took to answer this scrape.");
+    pub(super) STORE_EVICTS: Gauge<1> =
+        ("store_evicts", &["tenant"], "Whether Redis may evict any key, so that tickets are refused.");
+    pub(super) REPLICAS_MISSING: Gauge<1> =
+        ("store_replicas_missing", &["tenant"], "Replicas that writes no longer wait for.");
+    pub(super) UNREADABLE: Counter<1> =
+        ("store_unreadable_records", &["tenant"], "Reads that met a damaged record.");
+    pub(super) REMOVED_EARLY: Counter<2> =
+        ("store_removed_early", &["tenant", "kind"], "Tickets and matches removed to make room.");
     pub(super) TICKETS: Gauge<2> = ("tickets", &["tenant", "state"], "Tickets in the store.");
 
     pub WAITING: Gauge<4> = ("waiting_tickets", SEGMENT, "Tickets that are searching.");

@@ -39,6 +39,12 @@ async fn sample_store(tenant: &Tenant) -> Result<(), matchwright_store::Error> {
 
 fn sample_totals(tenant: &Tenant) {
     let (name, usage) = (tenant.name(), tenant.account().usage());
+    let health = tenant.store().health();
+    metrics::STORE_EVICTS.raise_to([name], health.evicts.into());
+    metrics::REPLICAS_MISSING.raise_to([name], health.replicas_missing.into());
+    metrics::UNREADABLE.set_total([name], health.unreadable as f64);
+    metrics::REMOVED_EARLY.set_total([name, "finished"], health.removed_finished as f64);
+    metrics::REMOVED_EARLY.set_total([name, "playing"], health.removed_playing as f64);
     metrics::SHED.set_total([name], usage.shed as f64);
     metrics::SANDBOX_TIME.set_total([name], usage.sandbox_time.as_secs_f64());
     metrics::COMPILE_TIME.set_total([name], usage.compile_time.as_secs_f64());

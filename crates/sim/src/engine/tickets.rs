@@ -39,7 +39,7 @@ impl Engine<'_> {
         let patience = scenario.world.players.patience.map(|patience| {
             (Duration::from_secs_f64(patience.sample(&mut party.dice)), Ending::Abandoned)
         });
-        let lifetime = scenario.config.tickets.lifetime.map(|age| (age, Ending::Expired));
+        let lifetime = scenario.config.tickets.native_lifetime.map(|age| (age, Ending::Expired));
         let runs_out = patience.into_iter().chain(lifetime).min_by_key(|&(after, _)| after);
         if let Some((after, _)) = runs_out {
             self.plan(after, Event::RunsOut(id.clone()));

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use matchwright_model::{Id, Joiners, PrivateEntry, SeatIndex, Text, Time, with_joiners};
+use matchwright_model::{Id, PrivateEntry, SeatIndex, Text, Time};
 
-use crate::{Error, Setback, TicketVersion};
+use super::{Setback, TicketVersion};
 
 /// A claim for a native match, which lasts as long as its lease is renewed.
 #[derive(Debug, Clone, Default)]
@@ -77,20 +77,6 @@ pub struct MatchRecord {
     pub revision: u64,
     /// Whether it has a result or was voided.
     pub finished: bool,
-}
-
-/// A match as it is kept. A step cannot rewrite a roster, so joiners are listed beside it.
-pub(crate) struct StoredMatch {
-    pub(crate) record: MatchRecord,
-    pub(crate) joined: Vec<Joiners>,
-}
-
-impl StoredMatch {
-    pub(crate) fn whole(self) -> Result<MatchRecord, Error> {
-        let body = with_joiners(self.record.body, &self.joined)
-            .map_err(|error| Error::Failed(format!("a stored roster cannot be read: {error}")))?;
-        Ok(MatchRecord { body, ..self.record })
-    }
 }
 
 /// A ready check as one ticket sees it.

@@ -1,17 +1,22 @@
 //! What goes into the store and what comes out. Bodies and assignments are opaque to it.
 
+mod capacity;
+mod causes;
+mod changes;
 mod matches;
 
 use std::time::Duration;
 
 use bytes::Bytes;
+pub use capacity::*;
+pub use causes::*;
+pub use changes::*;
 pub use matches::*;
 use matchwright_model::{BackfillBody, Id, Text, Time};
 
-use crate::{Ending, Excess};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum State {
+    #[default]
     Searching,
     Proposed,
     /// From the start of its match's ready check until the match is assigned or falls through.
@@ -47,15 +52,6 @@ pub struct NewTicket {
     pub heartbeat_timeout: Option<Duration>,
     /// Goes with each of its changes in the log.
     pub queue: Option<Text>,
-}
-
-impl NewTicket {
-    pub(crate) fn with_scoped_key(mut self) -> Self {
-        let leader = self.players.first().map_or("", Text::as_str);
-        self.idempotency_key =
-            self.idempotency_key.map(|key| format!("{}:{leader}{key}", leader.len()).into());
-        self
-    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -131,11 +127,6 @@ impl TicketRecord {
             reason,
         }
     }
-
-    pub(crate) fn explained(mut self) -> Self {
-        self.reason = self.reason.or_else(|| self.ending?.reason());
-        self
-    }
 }
 
 /// What an index needs of a searching ticket.
@@ -190,12 +181,6 @@ pub struct PlayerRecord {
     pub cooldown: Option<Duration>,
 }
 
-pub(crate) struct StoredPlayer {
-    pub(crate) ticket: Option<TicketRecord>,
-    pub(crate) latest_match: Option<StoredMatch>,
-    pub(crate) cooldown: Option<Duration>,
-}
-
 #[derive(Debug, Clone)]
 pub struct AssignmentGroup {
     pub tickets: Vec<Id>,
@@ -224,4 +209,19 @@ pub struct Counts {
     pub proposed: u64,
     pub confirming: u64,
     pub assigned: u64,
+}
+
+/// What an operator should know of a store, as this process last found it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Health {
+    /// Redis may evict any key, so no tickets are taken.
+    pub evicts: bool,
+    /// The replicas that writes used to wait for, and now go without.
+    pub replicas_missing: u32,
+    /// How often a record could not be read.
+    pub unreadable: u64,
+    /// The tickets and matches that were removed early to make room: those that were over, and
+    /// those of games with no result yet.
+    pub removed_finished: u64,
+    pub removed_playing: u64,
 }

@@ -13,9 +13,13 @@ use std::{
 
 use bytes::Bytes;
 use matchwright_model::Time;
+use percent_encoding::percent_decode_str;
 
 use super::{FORMAT, Place, ShelfTable, Swap, token};
-use crate::Error;
+use crate::{
+    error::Error,
+    files::{self, file_name},
+};
 
 const PLACES: [Place; 5] = [
     Place::Entry(ShelfTable::Functions),
@@ -82,6 +86,12 @@ impl Folder {
         Ok(entries)
     }
 
+    pub(super) fn note_names(&self) -> io::Result<Vec<String>> {
+        let files = unless_absent(fs::read_dir(self.of(Place::Note)))?.into_iter().flatten();
+        let name = |file: fs::DirEntry| file.file_name().to_str().and_then(name_of);
+        files.filter_map(|file| file.map(name).transpose()).collect()
+    }
+
     pub(super) fn get(&self, place: Place, name: String) -> io::Result<Option<Bytes>> {
         read(&self.of(place).join(file_name(&name)))
     }
@@ -113,7 +123,7 @@ impl Folder {
         bytes: Bytes,
         life: Option<Duration>,
     ) -> io::Result<()> {
-        fs::create_dir_all(self.of(Place::Blob))?;
+        files::create_folder(&self.of(Place::Blob))?;
         self.write(Place::Blob, &self.of(Place::Blob).join(file_name(&name)), &bytes, life)
     }
 
@@ -145,8 +155,8 @@ impl Folder {
     }
 
     fn lock_file(&self, place: Place) -> io::Result<File> {
-        fs::create_dir_all(self.of(place))?;
-        File::options().create(true).truncate(false).write(true).open(self.of(place).join(LOCK))
+        files::create_folder(&self.of(place))?;
+        files::open_file(&self.of(place).join(LOCK))
     }
 
     fn write(
@@ -157,7 +167,7 @@ impl Folder {
         life: Option<Duration>,
     ) -> io::Result<()> {
         let draft = self.of(place).join(format!("{DRAFT}{}", token()));
-        let written = File::create_new(&draft).and_then(|mut file| {
+        let written = files::open_file(&draft).and_then(|mut file| {
             let expiry = life.map_or(NEVER, |life| Time::system() + life);
             file.write_all(&expiry.micros().to_be_bytes())?;
             file.write_all(bytes)?;
@@ -211,23 +221,8 @@ fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// Escapes all that could mean something in a path, and capitals, which some systems fold.
-fn file_name(name: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_' => char::from(byte).to_string(),
-        _ => format!("%{byte:02x}"),
-    };
-    name.bytes().map(escape).collect()
-}
-
 /// `None` for a file that is no item, such as a lock or an editor's backup.
 fn name_of(file: &str) -> Option<String> {
-    let mut parts = file.split('%');
-    let mut bytes = parts.next()?.as_bytes().to_vec();
-    for part in parts {
-        let (escaped, rest) = part.split_at_checked(2)?;
-        bytes.push(u8::from_str_radix(escaped, 16).ok()?);
-        bytes.extend(rest.bytes());
-    }
-    String::from_utf8(bytes).ok().filter(|name| file_name(name) == file)
+    let name = percent_decode_str(file).decode_utf8().ok()?;
+    (file_name(&name) == file).then(|| name.into())
 }

@@ -37,6 +37,12 @@ impl Memory {
         self.0.lock().stamps.get(&table).cloned()
     }
 
+    pub(super) fn note_names(&self) -> Vec<String> {
+        let contents = self.0.lock();
+        let notes = contents.items.keys().filter(|(place, _)| *place == Place::Note);
+        notes.map(|(_, name)| name.clone()).collect()
+    }
+
     pub(super) fn entries(&self, table: ShelfTable) -> Vec<(String, Bytes)> {
         let contents = self.0.lock();
         let entries = contents.items.iter().filter(|((place, _), _)| *place == Place::Entry(table));

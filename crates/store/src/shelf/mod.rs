@@ -17,7 +17,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 use bytes::Bytes;
 
 use self::{folder::Folder, memory::Memory, redis::Redis};
-use crate::Error;
+use crate::{error::Error, settings::check_tenant};
 
 /// The version of the layout, which every key and path carries.
 const FORMAT: u32 = 1;
@@ -94,16 +94,18 @@ impl Default for Shelf {
 impl Shelf {
     /// On Redis if there is one, else in the data folder, else in memory. Redis need not be up yet.
     pub fn open(redis: Option<&str>, folder: Option<&Path>, tenant: &str) -> Result<Self, Error> {
-        let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
-        if tenant.is_empty() || !tenant.bytes().all(plain) {
-            let problem = format!("the tenant {tenant:?} may hold only letters, digits, - and _");
-            return Err(Error::Misconfigured(problem));
-        }
+        check_tenant(tenant)?;
         Ok(Self(Arc::new(match (redis, folder) {
-            (Some(url), _) => Engine::Redis(Redis::new(url, tenant)?),
+            (Some(url), _) => return Self::redis(url, tenant, None),
             (None, Some(folder)) => Engine::Folder(Folder::open(folder, tenant)?),
             (None, None) => Engine::Memory(Memory::default()),
         })))
+    }
+
+    /// Entries wait for replicas as [`Settings::wait_replicas`](crate::Settings) says.
+    pub fn redis(url: &str, tenant: &str, wait_replicas: Option<u32>) -> Result<Self, Error> {
+        check_tenant(tenant)?;
+        Ok(Self(Arc::new(Engine::Redis(Redis::new(url, tenant, wait_replicas)?))))
     }
 
     /// Whether what it holds outlives this process.
@@ -149,6 +151,11 @@ impl Shelf {
 
     pub async fn note(&self, name: &str) -> Result<Option<Bytes>, Error> {
         self.get(Place::Note, name.into()).await
+    }
+
+    /// Of every note, in no order, perhaps more than once and perhaps after it has expired.
+    pub async fn note_names(&self) -> Result<Vec<String>, Error> {
+        on_engine!(self, note_names())
     }
 
     /// Rewrites a note, which then lasts for `life`. `edit` is called again if another writer

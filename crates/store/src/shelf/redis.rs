@@ -9,7 +9,10 @@ use bytes::Bytes;
 use redis::{Cmd, FromRedisValue, Script, ScriptInvocation, cmd};
 
 use super::{FORMAT, Place, ShelfTable, Swap, token};
-use crate::{Error, redis::link::Link};
+use crate::{
+    error::Error,
+    link::{Link, Writer},
+};
 
 /// Redis serves everyone else between two pieces of a blob.
 const PIECE_BYTES: usize = 256 << 10;
@@ -20,18 +23,27 @@ const DRAFT_LIFE: Duration = Duration::from_secs(10 * 60);
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("shelf.lua")));
 
 pub(super) struct Redis {
-    link: Link,
+    writer: Writer,
     prefix: String,
 }
 
 impl Redis {
-    pub(super) fn new(url: &str, tenant: &str) -> Result<Self, Error> {
+    pub(super) fn new(url: &str, tenant: &str, wait_replicas: Option<u32>) -> Result<Self, Error> {
         let prefix = format!("mw:{FORMAT}:{{{tenant}}}:shelf");
-        Ok(Self { link: Link::new(url, tenant)?, prefix })
+        Ok(Self { writer: Writer::new(Link::new(url, tenant)?, wait_replicas), prefix })
     }
 
     pub(super) async fn purge(&self) -> Result<(), Error> {
-        self.link.remove_keys(&format!("{}:", self.prefix)).await
+        for keys in self.writer.link.keys(&format!("{}:", self.prefix)).await?.chunks(1_000) {
+            self.command::<()>(cmd("UNLINK").arg(keys)).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn note_names(&self) -> Result<Vec<String>, Error> {
+        let prefix = self.key(Place::Note, "");
+        let keys = self.writer.link.keys(&prefix).await?;
+        Ok(keys.iter().filter_map(|key| key.strip_prefix(&prefix)).map(String::from).collect())
     }
 
     pub(super) async fn stamp(&self, table: ShelfTable) -> Result<Option<Bytes>, Error> {
@@ -75,9 +87,12 @@ impl Redis {
         }
         match swap.place {
             Place::Entry(_) => call.arg(&swap.name).arg(token()),
-            _ => call.arg(millis(swap.life)),
+            _ => return self.script(call.arg(millis(swap.life))).await,
         };
-        self.script(&call).await
+        // A blob that the entry names went down the same connection, so this covers it too.
+        self.writer.inspect().await?;
+        let (swapped, primary) = self.writer.link.script(&call).await?;
+        self.writer.wait_for_replicas(primary).await.map(|()| swapped)
     }
 
     pub(super) async fn put_blob(
@@ -147,11 +162,11 @@ impl Redis {
     }
 
     async fn command<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, Error> {
-        self.link.command(command, Duration::ZERO).await
+        self.writer.link.command(command, Duration::ZERO).await
     }
 
     async fn script(&self, call: &ScriptInvocation<'_>) -> Result<bool, Error> {
-        Ok(self.link.script(call).await?.0)
+        Ok(self.writer.link.script(call).await?.0)
     }
 }
 

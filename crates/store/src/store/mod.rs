@@ -1,69 +1,76 @@
-mod capacity;
+//! The store as the services call it.
+
+mod backfills;
+mod feed;
 mod matches;
-mod purge;
+mod pace;
 mod queues;
+mod room;
+mod runner;
+mod sweep;
+mod tickets;
 
-use std::{
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::{path::Path, sync::Arc};
 
-use bytes::Bytes;
-use matchwright_model::{BackfillBody, Id, Text, Time};
-use parking_lot::RwLock;
+pub use feed::Feed;
+use matchwright_model::{Id, Time};
+use tokio::time::Instant;
 
+use self::runner::{Runner, StepFn, no_answer};
 use crate::{
-    Acknowledged, AssignmentGroup, BackfillRecord, Beat, Capacity, Claim, Claimed, Clock, Counts,
-    Created, Cursor, Error, Feed, NewTicket, PlayerRecord, Searching, Settings, Shelf,
-    TicketRecord,
-    memory::Memory,
-    operation::{self as op, Operation, Scanned},
-    records::{StoredMatch, StoredPlayer},
-    redis::Redis,
+    clock::{Clock, SystemClock},
+    error::Error,
+    format::{Pack, Table},
+    machine::{Draft, Rules},
+    records::{Capacity, Counts, Health, Stored},
+    settings::{Settings, check_tenant},
+    shelf::Shelf,
+    tables::{Local, Redis, Tables},
 };
 
-/// How often deadlines are applied when no call does it.
-const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
-
-/// The most tickets that one step assigns, unless they must go together.
-const ASSIGN_STEP: usize = 500;
-
-/// The most tickets that one step reads for an index.
-const READ_STEP: usize = 500;
-
-pub(crate) enum Engine {
-    Memory(Box<Memory>),
-    Redis(Redis),
-}
-
-/// One tenant's tickets, matches and backfills. Clones share it.
+/// One tenant's tickets, matches and backfills. Clones share it, and it needs a Tokio runtime.
 ///
-/// Every call first applies the deadlines that are due. A call that takes a list treats each item
-/// as an atomic step of its own, and answers in the same order.
+/// A call that takes a list treats each item as an atomic step of its own, and answers in the same
+/// order. It takes a damaged record for absent, where a call about that one record fails.
 #[derive(Clone)]
 pub struct Store {
-    engine: Arc<Engine>,
+    parts: Arc<Parts>,
     shelf: Shelf,
-    capacity: Arc<RwLock<Option<Capacity>>>,
+}
+
+struct Parts {
+    runner: Runner,
+    last_pass: tokio::sync::Mutex<Option<room::Pass>>,
 }
 
 impl Store {
-    /// A store that lives and dies with this process. Needs a Tokio runtime.
+    /// A store that lives and dies with this process.
     pub fn memory(settings: Settings, clock: Arc<dyn Clock>) -> Self {
-        Self::unswept(Engine::Memory(Box::new(Memory::new(settings, clock)))).swept()
+        Self::unswept(Local::in_memory(clock), settings).swept()
+    }
+
+    /// A store in a data folder, whose tickets no other process may have open.
+    pub fn folder(folder: &Path, tenant: &str, settings: Settings) -> Result<Self, Error> {
+        check_tenant(tenant)?;
+        Ok(Self::unswept(Local::in_folder(folder, tenant, Arc::new(SystemClock))?, settings)
+            .swept())
     }
 
     /// A store on Redis 6.2 or later. It connects on first use, and again after any failure.
     pub fn redis(url: &str, tenant: &str, settings: Settings) -> Result<Self, Error> {
-        Ok(Self::unswept(Engine::Redis(Redis::new(url, tenant, settings, None)?)).swept())
+        check_tenant(tenant)?;
+        Ok(Self::unswept(Redis::new(url, tenant, settings.wait_replicas, None)?, settings).swept())
     }
 
-    pub(crate) fn unswept(engine: Engine) -> Self {
-        Self::on(Arc::new(engine))
+    pub(crate) fn unswept(tables: impl Tables + 'static, settings: Settings) -> Self {
+        let rules = Rules { settings, capacity: None };
+        let (runner, last_pass) = (Runner::start(Box::new(tables), rules), Default::default());
+        Self { parts: Arc::new(Parts { runner, last_pass }), shelf: Shelf::default() }
     }
 
-    fn on(engine: Arc<Engine>) -> Self {
-        Self { engine, shelf: Shelf::default(), capacity: Arc::default() }
+    pub(crate) fn swept(self) -> Self {
+        tokio::spawn(sweep::run(Arc::downgrade(&self.parts)));
+        self
     }
 
     /// Replaces the shelf, which at first is in memory.
@@ -76,258 +83,136 @@ impl Store {
         &self.shelf
     }
 
-    fn swept(self) -> Self {
-        tokio::spawn(sweep(Arc::downgrade(&self.engine)));
-        self
+    /// From now on, for every clone.
+    pub fn set_capacity(&self, capacity: Option<Capacity>) {
+        self.parts.runner.common.rules.write().capacity = capacity;
     }
 
-    pub(crate) fn engine(&self) -> &Engine {
-        &self.engine
-    }
-
-    async fn run<O: Operation>(
-        &self,
-        operations: impl IntoIterator<Item = O>,
-    ) -> Result<Vec<O::Output>, Error> {
-        let operations = Vec::from_iter(operations);
-        match self.engine() {
-            Engine::Memory(memory) => Ok(memory.run(operations).await),
-            Engine::Redis(redis) => redis.run(operations).await,
-        }
-    }
-
-    pub(crate) async fn run_one<O: Operation>(&self, operation: O) -> Result<O::Output, Error> {
-        self.run([operation]).await?.pop().ok_or_else(no_answer)
-    }
-
-    /// Runs one step for each item.
-    async fn run_each<T, O: Operation>(
-        &self,
-        items: Vec<T>,
-        step: impl Fn(T) -> O,
-    ) -> Result<Vec<O::Output>, Error> {
-        let operations: Vec<O> = items.into_iter().map(step).collect();
-        self.run(operations).await
-    }
-
-    async fn scan<T, O: Operation<Output = Scanned<T>>>(
-        &self,
-        part: impl Fn(Option<Text>) -> O,
-    ) -> Result<Vec<T>, Error> {
-        let (mut parts, mut from) = (Vec::new(), None);
-        loop {
-            let (found, next) = self.run_one(part(from)).await?;
-            parts.push(found);
-            if next.is_none() {
-                return Ok(parts);
-            }
-            from = next;
-        }
+    #[cfg(test)]
+    pub(crate) fn edit_settings(&self, edit: impl FnOnce(&mut Settings)) {
+        edit(&mut self.parts.runner.common.rules.write().settings);
     }
 
     /// The store's time, which also shows that it answers.
     pub async fn now(&self) -> Result<Time, Error> {
-        self.run_one(op::Tidy {}).await
-    }
-
-    /// A new reader of the change log.
-    pub fn feed(&self) -> Feed {
-        Feed::new(self.clone(), None)
-    }
-
-    /// A reader that goes on where another stopped, if the log still reaches back so far.
-    pub fn feed_from(&self, cursor: Cursor) -> Feed {
-        Feed::new(self.clone(), Some(cursor))
-    }
-
-    pub async fn create_ticket(&self, ticket: NewTicket) -> Result<Created, Error> {
-        let (ticket, capacity) = (ticket.with_scoped_key(), self.capacity());
-        self.run_one(op::CreateTicket { ticket, capacity }).await
-    }
-
-    pub async fn create_tickets(&self, tickets: Vec<NewTicket>) -> Result<Vec<Created>, Error> {
-        let capacity = self.capacity();
-        let step =
-            |ticket: NewTicket| op::CreateTicket { ticket: ticket.with_scoped_key(), capacity };
-        self.run_each(tickets, step).await
-    }
-
-    pub async fn ticket(&self, id: Id) -> Result<Option<TicketRecord>, Error> {
-        self.run_one(op::GetTicket { id }).await
-    }
-
-    pub async fn tickets(&self, ids: Vec<Id>) -> Result<Vec<Option<TicketRecord>>, Error> {
-        self.run_each(ids, |id| op::GetTicket { id }).await
-    }
-
-    /// Replaces the body of a ticket that is still searching at `version`, keeping its place.
-    pub async fn edit_ticket(
-        &self,
-        id: Id,
-        version: u64,
-        body: Bytes,
-    ) -> Result<Option<TicketRecord>, Error> {
-        self.add_one(op::EditTicket { id, version, body }).await
-    }
-
-    /// Keeps an unfinished ticket from vanishing. It may also replace the body that the ticket has
-    /// at a version, which voids no proposal or claim.
-    pub async fn heartbeat(
-        &self,
-        id: Id,
-        refresh: Option<(u64, Bytes)>,
-    ) -> Result<Option<(Beat, TicketRecord)>, Error> {
-        self.add_one(op::Heartbeat { id, refresh }).await
-    }
-
-    /// Cancels an unfinished ticket, voiding the native match that holds it. Until the deadline of
-    /// a ready check, that is a decline by all of its players.
-    pub async fn cancel_ticket(&self, id: Id) -> Result<Option<TicketRecord>, Error> {
-        self.run_one(op::CancelTicket { id }).await
-    }
-
-    pub async fn cancel_tickets(&self, ids: Vec<Id>) -> Result<Vec<Option<TicketRecord>>, Error> {
-        self.run_each(ids, |id| op::CancelTicket { id }).await
-    }
-
-    /// Cancels a ticket even if it is assigned.
-    pub async fn delete_ticket(&self, id: Id) -> Result<(), Error> {
-        self.run_one(op::DeleteTicket { id }).await
-    }
-
-    /// Expires, each with a reason, tickets that are still searching at the given revisions.
-    pub async fn give_up_tickets(&self, tickets: Vec<(Id, u64, Text)>) -> Result<Vec<bool>, Error> {
-        let step = |(id, revision, reason)| op::GiveUpTicket { id, revision, reason };
-        self.add_all(tickets.into_iter().map(step).collect()).await
-    }
-
-    pub async fn player(&self, id: Text) -> Result<PlayerRecord, Error> {
-        let StoredPlayer { ticket, latest_match, cooldown } =
-            self.run_one(op::GetPlayer { id }).await?;
-        let latest_match = latest_match.map(StoredMatch::whole).transpose()?;
-        Ok(PlayerRecord { ticket, latest_match, cooldown })
-    }
-
-    /// Cancels a player's unfinished ticket, with no penalty, and drops their cooldown, their
-    /// private data in their latest match, and the lookups by their id. Finished tickets and rosters
-    /// are other players' too, and keep the id until they age out.
-    pub async fn forget_player(&self, id: Text) -> Result<(), Error> {
-        self.run_one(op::ForgetPlayer { id }).await
+        Ok(self.tables().read(Vec::new()).await?.0.now)
     }
 
     pub async fn counts(&self) -> Result<Counts, Error> {
-        self.run_one(op::CountTickets {}).await
+        self.apply_deadlines().await?;
+        Ok(self.tables().meta().unwrap_or_default().counts())
     }
 
-    /// Those of the tickets that are searching.
-    pub async fn searching_among(&self, ids: &[Id]) -> Result<Vec<Searching>, Error> {
-        let mut found = Vec::with_capacity(ids.len());
-        for ids in ids.chunks(READ_STEP) {
-            found.append(&mut self.run_one(op::GetSearching { ids: ids.into() }).await?);
-        }
-        Ok(found)
+    pub async fn stored(&self) -> Result<Stored, Error> {
+        let (meta, _) = self.tables().read(Vec::new()).await?;
+        Ok(Stored { tickets: meta.unfinished(), bytes: meta.bytes })
     }
 
-    /// Every ticket that is searching throughout the call, in no order and perhaps more than once.
-    pub async fn searching_tickets(&self) -> Result<Vec<Searching>, Error> {
-        Ok(self.scan(|from| op::ScanSearching { from }).await?.into_iter().flatten().collect())
+    pub fn health(&self) -> Health {
+        let Health { evicts, replicas_missing, .. } = self.tables().health();
+        Health { evicts, replicas_missing, ..*self.parts.runner.common.health.lock() }
     }
 
-    /// Each claim takes all of its tickets and its backfill, or nothing.
-    pub async fn claim_tickets(&self, claims: Vec<Claim>) -> Result<Vec<Option<Claimed>>, Error> {
-        self.add_claims(claims.into_iter().map(|claim| op::ClaimTickets { claim }).collect()).await
+    /// Removes the tenant's tickets, matches, backfills and log in one step, and leaves its shelf.
+    /// Feeds see a reset. It is safe to repeat.
+    pub async fn purge(&self) -> Result<(), Error> {
+        self.tables().purge().await
     }
 
-    /// Assigns tickets whatever holds them, and gives the ids of those that are gone.
-    pub async fn assign_tickets(&self, groups: Vec<AssignmentGroup>) -> Result<Vec<Id>, Error> {
-        let mut steps = Vec::new();
-        for group in &groups {
-            steps.extend(group.tickets.chunks(ASSIGN_STEP).map(|tickets| {
-                let part = AssignmentGroup {
-                    tickets: tickets.to_vec(),
-                    assignment: group.assignment.clone(),
-                };
-                op::AssignTickets { groups: vec![part], all_or_none: false }
+    pub(crate) fn tables(&self) -> &dyn Tables {
+        &*self.parts.runner.common.tables
+    }
+
+    /// Runs a step for each item, of about so many `bytes`. Those that lack room wait while it is made.
+    async fn run<I: Send + 'static, T: Send + 'static>(
+        &self,
+        items: Vec<I>,
+        bytes: usize,
+        step: impl StepFn<I, T>,
+    ) -> Result<Vec<Result<T, Error>>, Error> {
+        let (mut outcomes, mut give_up) =
+            (self.parts.runner.run(items, bytes, step.clone()).await?, None);
+        let short_by = |outcome: &Result<T, crate::commit::Refusal>| {
+            outcome.as_ref().err().map(|it| it.short_by).filter(|it| *it > 0)
+        };
+        loop {
+            let lacks =
+                Vec::from_iter(outcomes.iter().filter_map(|(_, outcome)| short_by(outcome)));
+            let (Some(&least), Some(&most)) = (lacks.iter().min(), lacks.iter().max()) else {
+                break;
+            };
+            let give_up = *give_up.get_or_insert_with(|| Instant::now() + room::PATIENCE);
+            if !self.make_room(least, most + ((lacks.len() - 1) * bytes) as u64, give_up).await {
+                break;
+            }
+            let mut again = Vec::new();
+            let settled = Vec::from_iter(outcomes.into_iter().map(|(item, outcome)| {
+                if short_by(&outcome).is_none() {
+                    return Some((item, outcome));
+                }
+                again.push(item);
+                None
             }));
+            let mut again = self.parts.runner.run(again, bytes, step.clone()).await?.into_iter();
+            outcomes = settled.into_iter().filter_map(|it| it.or_else(|| again.next())).collect();
         }
-        Ok(self.add_all(steps).await?.concat())
+        Ok(outcomes.into_iter().map(|(_, outcome)| outcome.map_err(|it| it.error)).collect())
     }
 
-    /// Assigns each set of groups whole or not at all, and gives the ids that are gone from each.
-    pub async fn assign_all_or_none(
+    /// Fails if any step does. The others have then been taken all the same.
+    async fn each<I: Send + 'static, T: Send + 'static>(
         &self,
-        sets: Vec<Vec<AssignmentGroup>>,
-    ) -> Result<Vec<Vec<Id>>, Error> {
-        let step = |groups| op::AssignTickets { groups, all_or_none: true };
-        self.add_all(sets.into_iter().map(step).collect()).await
+        items: Vec<I>,
+        step: impl StepFn<I, T>,
+    ) -> Result<Vec<T>, Error> {
+        self.run(items, 0, step).await?.into_iter().collect()
     }
 
-    /// Returns claimed tickets to searching: any holder's, or one's. Leased ones are left alone.
-    pub async fn release_tickets(&self, ids: Vec<Id>, holder: Option<Id>) -> Result<(), Error> {
-        self.run_each(ids, |id| op::ReleaseTicket { id, holder: holder.clone() }).await.map(drop)
-    }
-
-    /// Releases every ticket that was claimed without a lease before this call.
-    pub async fn release_all_tickets(&self) -> Result<(), Error> {
-        let claimed_by = self.now().await?;
-        self.scan(|from| op::ReleaseAll { from, claimed_by }).await.map(drop)
-    }
-
-    pub async fn create_backfill(
+    /// As [`Self::each`], for claims. One that fails is merely lost, because its caller must hear of
+    /// those that were won. Only when all of them fail is that an error.
+    async fn claim_each<I: Send + 'static, T: Default + Send + 'static>(
         &self,
-        id: Id,
-        body: BackfillBody,
-    ) -> Result<BackfillRecord, Error> {
-        self.add_one(op::CreateBackfill { id, body }).await
+        claims: Vec<I>,
+        step: impl StepFn<I, T>,
+    ) -> Result<Vec<T>, Error> {
+        let outcomes = self.run(claims, 0, step).await?;
+        match outcomes.first() {
+            Some(Err(error)) if outcomes.iter().all(Result::is_err) => Err(error.clone()),
+            _ => Ok(outcomes.into_iter().map(Result::unwrap_or_default).collect()),
+        }
     }
 
-    pub async fn backfill(&self, id: Id) -> Result<Option<BackfillRecord>, Error> {
-        self.run_one(op::GetBackfill { id }).await
-    }
-
-    pub async fn backfills(&self, ids: Vec<Id>) -> Result<Vec<Option<BackfillRecord>>, Error> {
-        self.run_each(ids, |id| op::GetBackfill { id }).await
-    }
-
-    /// Replaces a backfill's body and releases the tickets that wait on it.
-    pub async fn update_backfill(
+    async fn one<I: Send + 'static, T: Send + 'static>(
         &self,
-        id: Id,
-        body: BackfillBody,
-    ) -> Result<Option<BackfillRecord>, Error> {
-        self.add_one(op::UpdateBackfill { id, body }).await
+        item: I,
+        step: impl StepFn<I, T>,
+    ) -> Result<T, Error> {
+        self.each(vec![item], step).await?.pop().ok_or_else(no_answer)
     }
 
-    /// Removes a backfill and releases the tickets that wait on it.
-    pub async fn delete_backfill(&self, id: Id) -> Result<(), Error> {
-        self.run_one(op::DeleteBackfill { id }).await
+    /// A step about one record, which fails if that is damaged.
+    async fn about<T: Send + 'static>(&self, id: Id, step: impl StepFn<Id, T>) -> Result<T, Error> {
+        self.one(id, move |draft: &mut Draft<'_>, id: &Id| {
+            let answer = step(draft, id);
+            draft.insist_on(id);
+            answer
+        })
+        .await
     }
 
-    /// Renews a backfill's life and assigns the tickets that wait on it.
-    pub async fn acknowledge_backfill(
-        &self,
-        id: Id,
-        assignment: Bytes,
-    ) -> Result<Option<Acknowledged>, Error> {
-        self.add_one(op::AcknowledgeBackfill { id, assignment }).await
-    }
-
-    /// Every backfill that exists throughout the call, in no order and perhaps more than once.
-    pub async fn all_backfills(&self) -> Result<Vec<BackfillRecord>, Error> {
-        Ok(self.scan(|from| op::ScanBackfills { from }).await?.into_iter().flatten().collect())
-    }
-}
-
-fn no_answer() -> Error {
-    Error::Failed("an operation got no answer".into())
-}
-
-/// Nothing depends on this for correctness: it frees memory, and tells watchers of deadlines.
-async fn sweep(engine: Weak<Engine>) {
-    loop {
-        tokio::time::sleep(SWEEP_INTERVAL).await;
-        let Some(engine) = engine.upgrade() else { return };
-        // The Redis connection logs its own outages.
-        _ = Store::on(engine).now().await;
+    /// Visits every record that is in a table throughout, in no order and perhaps more than once.
+    async fn scan<R: Pack>(&self, table: Table, mut visit: impl FnMut(Id, R)) -> Result<(), Error> {
+        let mut from = Some(0);
+        while let Some(start) = from {
+            let (part, next) = self.tables().scan(table, start).await?;
+            for (name, bytes) in part {
+                match R::unpack(&mut &*bytes) {
+                    Some(record) => visit(name.as_str().into(), record),
+                    None => self.parts.runner.common.report_unreadable([(table, name)]),
+                }
+            }
+            from = next;
+        }
+        Ok(())
     }
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use matchwright_model::Text;
 
-use crate::{Error, Store, operation as op};
+use super::Store;
+use crate::error::Error;
 
 /// The largest note.
 const NOTE_BYTES: usize = 1024 * 1024;
@@ -13,7 +14,7 @@ const NOTE_BYTES: usize = 1024 * 1024;
 impl Store {
     /// Takes a queue's turn for this tick, or says how long it is until the next.
     pub async fn take_turn(&self, queue: Text, tick: Duration) -> Result<Option<Duration>, Error> {
-        self.run_one(op::TakeTurn { queue, tick }).await
+        self.one(queue, move |draft, queue| draft.take_turn(queue, tick)).await
     }
 
     /// Takes a queue's region out for so long, or with zero brings it back. False, with nothing
@@ -22,12 +23,8 @@ impl Store {
         &self,
         reports: Vec<(Text, Text, Duration)>,
     ) -> Result<Vec<bool>, Error> {
-        self.run_each(reports, |(queue, region, out_for)| op::ReportRegion {
-            queue,
-            region,
-            out_for,
-        })
-        .await
+        self.each(reports, |draft, (queue, region, out)| draft.report_region(queue, region, *out))
+            .await
     }
 
     /// Sorted.
@@ -36,10 +33,7 @@ impl Store {
     }
 
     pub async fn unavailable_regions_of(&self, queues: Vec<Text>) -> Result<Vec<Vec<Text>>, Error> {
-        let mut found = self.run_each(queues, |queue| op::GetRegions { queue }).await?;
-        // Here and not in the script, where the order would follow Redis's locale.
-        found.iter_mut().for_each(|regions| regions.sort_unstable());
-        Ok(found)
+        self.each(queues, |draft, queue| draft.get_regions(queue)).await
     }
 
     /// Leaves up to 1 MiB for other servers to read, in place of any note of that name.
@@ -48,10 +42,10 @@ impl Store {
             let problem = format!("the note {name:?} is {} bytes, over {NOTE_BYTES}", body.len());
             return Err(Error::Failed(problem));
         }
-        self.run_one(op::PostNote { name, body, ttl }).await
+        self.one(name, move |draft, name| draft.post_note(name, &body, ttl)).await
     }
 
     pub async fn note(&self, name: Text) -> Result<Option<Bytes>, Error> {
-        self.run_one(op::GetNote { name }).await
+        self.one(name, |draft, name| draft.get_note(name)).await
     }
 }

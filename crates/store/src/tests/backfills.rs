@@ -2,7 +2,7 @@ use matchwright_model::BackfillBody;
 
 use super::*;
 
-matchwright_testkit::on_both_stores!(
+on_every_store!(
     matches_join_at_the_generation_they_saw,
     an_update_or_delete_releases_those_who_wait,
     only_an_acknowledgement_extends_life,

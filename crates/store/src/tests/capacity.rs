@@ -1,9 +1,9 @@
 use matchwright_model::{BackfillBody, PrivateEntry};
 
 use super::*;
-use crate::capacity::RECORD_BYTES;
+use crate::machine::RECORD_BYTES;
 
-matchwright_testkit::on_both_stores!(
+on_every_store!(
     a_ticket_has_its_place_until_it_finishes,
     callers_together_cannot_pass_the_capacity,
     bytes_follow_a_ticket_and_its_match,
@@ -28,7 +28,7 @@ fn full<T>(limit: u64) -> Result<T, Error> {
 }
 
 impl Rig {
-    fn allow(&self, tickets: u64, bytes: u64) {
+    pub(super) fn allow(&self, tickets: u64, bytes: u64) {
         self.store.set_capacity(Some(Capacity { tickets, bytes }));
     }
 
@@ -37,7 +37,7 @@ impl Rig {
         self.store.stored().await.unwrap().bytes - records * RECORD_BYTES
     }
 
-    async fn offer(&self, new: NewTicket) -> Option<Excess> {
+    pub(super) async fn offer(&self, new: NewTicket) -> Option<Excess> {
         match self.store.create_ticket(new).await.unwrap() {
             Created::New { .. } => None,
             Created::OverQuota(excess) => Some(excess),
@@ -103,6 +103,7 @@ async fn bytes_follow_a_ticket_and_its_match(backing: Backing) {
     store.assign_matches(vec![given]).await.unwrap();
     assert_eq!(rig.data_bytes(4).await, 30 + 55 + 7 + 3 * 1_000);
     rig.advance(seconds(600));
+    sweep(&rig.store).await;
     assert_eq!(rig.data_bytes(1).await, 55 + 7 + 1_000);
     rig.assert_drains().await;
 }

@@ -1,6 +1,6 @@
 use super::{log::started_feed, *};
 
-matchwright_testkit::on_both_stores!(
+on_every_store!(
     a_match_is_assigned_only_once_all_have_accepted,
     a_bad_answer_changes_nothing,
     a_decliner_takes_their_party_out_and_cools_alone,

@@ -2,7 +2,7 @@ use matchwright_model::PrivateEntry;
 
 use super::*;
 
-matchwright_testkit::on_both_stores!(
+on_every_store!(
     a_claim_takes_all_or_none,
     a_claim_lapses_and_the_wait_is_kept,
     a_release_by_holder_spares_a_later_claim,

@@ -1,6 +1,6 @@
 use super::{checks::checked, log::started_feed, *};
 
-matchwright_testkit::on_both_stores!(
+on_every_store!(
     a_ticket_lasts_while_its_heartbeats_come,
     a_vanished_ticket_leaves_its_claim,
     a_ready_check_takes_over_from_heartbeats,
@@ -62,6 +62,7 @@ async fn a_ready_check_takes_over_from_heartbeats(backing: Backing) {
 
     let mut feed = started_feed(&rig.store).await;
     rig.advance(seconds(1));
+    sweep(&rig.store).await;
     assert_eq!(story(&mut feed).await, ["absent no_show", "gone vanished", "slow other_no_show"]);
 }
 

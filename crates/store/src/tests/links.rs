@@ -8,9 +8,9 @@ use super::{log::started_feed, *};
 const PASSWORD: &str = "hunter2";
 const TENANT: &str = "red";
 
-fn open(url: &str, tenant: &str, settings: Settings) -> Store {
-    let engine = Engine::Redis(Redis::new(url, tenant, settings, None).unwrap());
-    Store::unswept(engine).with_shelf(Shelf::open(Some(url), None, tenant).unwrap())
+pub(super) fn open(url: &str, tenant: &str, settings: Settings) -> Store {
+    let shelf = Shelf::redis(url, tenant, settings.wait_replicas).unwrap();
+    on_redis(url, tenant, settings, None).with_shelf(shelf)
 }
 
 /// The URL with the files of a client that `issuer` vouches for, and that trusts `trusted`.
@@ -22,7 +22,7 @@ fn with_files(url: &str, trusted: &Authority, issuer: &Authority) -> String {
 }
 
 /// Repeats a call, as its caller would, for as long as it fails in the way that invites that.
-async fn retried<T>(call: impl AsyncFn() -> Result<T, Error>) -> T {
+pub(super) async fn retried<T>(call: impl AsyncFn() -> Result<T, Error>) -> T {
     let start = std::time::Instant::now();
     loop {
         match call().await {
@@ -68,11 +68,11 @@ async fn sentinel_is_followed_through_a_crash_and_away_from_a_deposed_primary() 
     let guard = RedisGuard { password: Some(PASSWORD), tls: Some(&authority) };
     let mut group = block_in_place(|| RedisGroup::guarded_sentinel(guard));
     let url = with_files(&group.url(), &authority, &authority);
-    let store = open(&url, TENANT, Settings { wait_replicas: 1, ..Settings::default() });
+    let store = open(&url, TENANT, Settings { wait_replicas: Some(1), ..Settings::default() });
     write_everywhere(&store, &group, "first").await;
 
     // It shares the store's view of the sentinels, and waits for no replica.
-    let trusting = open(&url, TENANT, Settings::default());
+    let trusting = open(&url, TENANT, Settings { wait_replicas: Some(0), ..Settings::default() });
     let mut blocked = started_feed(&trusting).await;
     let blocked = tokio::spawn(async move { blocked.wait(seconds(600)).await });
     let old = group.primary_of(TENANT);
@@ -108,7 +108,7 @@ async fn a_cluster_is_followed_through_resharding_a_handover_and_a_crash() {
     let first = group.primary_of(TENANT);
     let single = with_files(&group.nodes()[first].url(), &authority, &authority);
     let url = single.replace("rediss:", "rediss+cluster:");
-    let store = open(&url, TENANT, Settings { wait_replicas: 1, ..Settings::default() });
+    let store = open(&url, TENANT, Settings { wait_replicas: Some(1), ..Settings::default() });
     write_everywhere(&store, &group, "first").await;
 
     let far =
@@ -123,7 +123,7 @@ async fn a_cluster_is_followed_through_resharding_a_handover_and_a_crash() {
     write_everywhere(&store, &group, "second").await;
 
     // These two happen under an open connection, and a call passes through each at the first try.
-    let plain = open(&url, TENANT, Settings::default());
+    let plain = open(&url, TENANT, Settings { wait_replicas: Some(0), ..Settings::default() });
     plain.now().await.unwrap();
     block_in_place(|| group.fail_over(TENANT));
     plain.create_ticket(ticket("third")).await.unwrap();
@@ -212,20 +212,52 @@ async fn a_call_whose_answer_is_lost_is_not_sent_again() {
 #[ignore = "needs redis-server"]
 async fn calls_past_the_queue_s_room_are_shed_and_the_room_comes_back() {
     let rig = Rig::new(Backing::Redis);
-    // Only their size matters, and reads leave nothing in Redis.
-    let id = Id::from("x".repeat(1 << 20));
-    let mut calls = Vec::from_iter((0..1_280).map(|_| Box::pin(rig.store.ticket(id.clone()))));
-    // On this runtime the batcher cannot run while they are polled, so none leaves the queue.
+    // Only their size matters, and all but the first find their player busy.
+    let new = NewTicket { body: vec![0; 1 << 20].into(), ..ticket("a") };
+    let mut calls =
+        Vec::from_iter((0..1_280).map(|_| Box::pin(rig.store.create_ticket(new.clone()))));
+    // On this runtime the runner cannot run while they are polled, so none leaves the queue.
     let mut context = std::task::Context::from_waker(std::task::Waker::noop());
     calls.retain_mut(|call| match call.as_mut().poll(&mut context) {
         std::task::Poll::Ready(Err(Error::Unavailable(cause))) => !cause.contains("too many calls"),
         _ => true,
     });
-    assert_eq!(calls.len(), 127);
+    assert_eq!(calls.len(), 128);
     for call in calls {
-        assert_eq!(call.await, Ok(None));
+        call.await.unwrap();
     }
-    assert_eq!(rig.store.ticket(id).await, Ok(None));
+    rig.store.create_ticket(new).await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs redis-server"]
+async fn sentinel_needs_no_dangerous_command() {
+    let group = block_in_place(RedisGroup::sentinel);
+    for node in group.nodes() {
+        node.command::<()>(&["ACL", "SETUSER", "game", "on", ">pw", "~*", "+@all", "-@dangerous"]);
+    }
+    let store = open(&group.url().replace("://", "://game:pw@"), TENANT, Settings::default());
+    write_everywhere(&store, &group, "first").await;
+    sweep(&store).await;
+    store.shelf().purge().await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn valkey_serves_as_redis_does() {
+    let valkey = RedisServer::valkey();
+    let store = open(&valkey.url(), TENANT, Settings::default());
+    let mut feed = started_feed(&store).await;
+    store.create_tickets(vec![ticket("a"), ticket("b")]).await.unwrap();
+    assert_eq!(store.claim_matches(vec![new_match("m", &["a", "b"])]).await, Ok(vec![true]));
+    assert_eq!(story(&mut feed).await, ["a created", "b created", "a claimed", "b claimed"]);
+    assert_eq!(store.take_turn("duel".into(), seconds(600)).await, Ok(None));
+    assert!(store.take_turn("duel".into(), seconds(600)).await.unwrap().is_some());
+    store.shelf().edit_entry(ShelfTable::Queues, "duel", |_| Ok("new".into())).await.unwrap();
+
+    valkey.command::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
+    assert_eq!(store.create_ticket(ticket("c")).await, Err(Error::Full));
+    store.delete_ticket("a".into()).await.unwrap();
 }
 
 async fn a_purge_leaves_nothing_and_resets_feeds(backing: Backing) {
@@ -243,4 +275,4 @@ async fn a_purge_leaves_nothing_and_resets_feeds(backing: Backing) {
     rig.create(&["a"]).await;
 }
 
-matchwright_testkit::on_both_stores!(a_purge_leaves_nothing_and_resets_feeds);
+on_every_store!(a_purge_leaves_nothing_and_resets_feeds);

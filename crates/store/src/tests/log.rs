@@ -1,6 +1,6 @@
 use super::*;
 
-matchwright_testkit::on_both_stores!(
+on_every_store!(
     a_feed_gives_every_change_in_order,
     a_reader_far_behind_is_told_and_an_idle_one_is_not,
     a_wait_ends_on_a_change,
@@ -22,7 +22,10 @@ async fn a_feed_gives_every_change_in_order(backing: Backing) {
     rig.create(&["a"]).await;
     rig.claim_match("m", &["a"]).await;
     rig.store.create_backfill("fill".into(), Default::default()).await.unwrap();
-    rig.advance(seconds(60));
+    for step in [LEASE, seconds(50)] {
+        rig.advance(step);
+        sweep(&rig.store).await;
+    }
 
     let page = feed.next().await.unwrap();
     let ticket = |state, time, cause, match_id: Option<&str>| {
@@ -43,7 +46,7 @@ async fn a_feed_gives_every_change_in_order(backing: Backing) {
         ticket(SEARCHING, start, Cause::Created, None),
         ticket(PROPOSED, start, Cause::Claimed, Some("m")),
         Change::Backfill("fill".into()),
-        ticket(SEARCHING, rig.clock.now(), Cause::Returned(Setback::Lapsed), Some("m")),
+        ticket(SEARCHING, start + LEASE, Cause::Returned(Setback::Lapsed), Some("m")),
         Change::Backfill("fill".into()),
     ];
     assert_eq!(page.changes, expected);
@@ -58,7 +61,7 @@ async fn a_reader_far_behind_is_told_and_an_idle_one_is_not(backing: Backing) {
     let mut idle = started_feed(&rig.store).await;
     rig.advance(seconds(3600));
     rig.create(&["b"]).await;
-    rig.store.now().await.unwrap();
+    sweep(&rig.store).await;
 
     assert!(behind.next().await.unwrap().reset);
     assert_eq!(story(&mut idle).await, ["b created"]);

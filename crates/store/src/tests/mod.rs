@@ -1,9 +1,36 @@
-//! One suite for both stores, on a clock that the tests move.
+//! One suite for the three kinds of tables, on a clock that the tests move.
+
+/// Declares each named `async fn(Backing)` as a test on each.
+macro_rules! on_every_store {
+    ($($name:ident),* $(,)?) => {
+        $(mod $name {
+            use super::Backing;
+
+            #[tokio::test]
+            async fn memory() {
+                super::$name(Backing::Memory).await;
+            }
+
+            #[tokio::test]
+            async fn folder() {
+                super::$name(Backing::Folder).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs redis-server"]
+            async fn redis() {
+                super::$name(Backing::Redis).await;
+            }
+        })*
+    };
+}
 
 mod backfills;
 mod capacity;
 mod checks;
 mod claims;
+mod damage;
+mod folder;
 mod heartbeats;
 mod links;
 mod log;
@@ -11,16 +38,31 @@ mod model;
 mod openings;
 mod outages;
 mod queues;
+mod replicas;
+mod room;
+mod simulation;
 mod tickets;
 
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use matchwright_model::{Id, Time};
-use matchwright_testkit::{Backing, RedisServer};
+use matchwright_testkit::RedisServer;
 use parking_lot::Mutex;
+use tempfile::TempDir;
 
-use crate::{memory::Memory, redis::Redis, store::Engine, *};
+use crate::{
+    format::Table,
+    tables::{Local, Redis},
+    *,
+};
+
+#[derive(Clone, Copy)]
+enum Backing {
+    Memory,
+    Folder,
+    Redis,
+}
 
 const MICROSECOND: Duration = Duration::from_micros(1);
 const LEASE: Duration = Duration::from_millis(1500);
@@ -41,6 +83,7 @@ struct Rig {
     store: Store,
     clock: Arc<ManualClock>,
     redis: Option<RedisServer>,
+    folder: Option<TempDir>,
 }
 
 impl Rig {
@@ -51,14 +94,17 @@ impl Rig {
     fn with(backing: Backing, settings: Settings) -> Self {
         // Sixteen digits, none of which may be rounded away.
         let clock = Arc::new(ManualClock(Mutex::new(Time::from_micros(1_798_000_000_123_457))));
-        let redis = backing.start();
-        let engine = match &redis {
-            Some(redis) => Engine::Redis(
-                Redis::new(&redis.url(), "default", settings, Some(clock.clone())).unwrap(),
-            ),
-            None => Engine::Memory(Box::new(Memory::new(settings, clock.clone()))),
+        let redis = matches!(backing, Backing::Redis).then(RedisServer::start);
+        let folder = matches!(backing, Backing::Folder).then(|| TempDir::new().unwrap());
+        let store = match (&redis, &folder) {
+            (Some(redis), _) => on_redis(&redis.url(), "default", settings, Some(clock.clone())),
+            (_, Some(folder)) => {
+                let tables = Local::in_folder(folder.path(), "default", clock.clone());
+                Store::unswept(tables.unwrap(), settings)
+            }
+            _ => Store::unswept(Local::in_memory(clock.clone()), settings),
         };
-        Self { store: Store::unswept(engine), clock, redis }
+        Self { store, clock, redis, folder }
     }
 
     fn advance(&self, by: Duration) {
@@ -137,7 +183,7 @@ impl Rig {
         // Once to end every ticket, once to remove them, once to age the log.
         for _ in 0..3 {
             self.advance(seconds(24 * 3600));
-            self.store.now().await.unwrap();
+            sweep(&self.store).await;
         }
         assert_eq!(self.size().await, 0);
         assert_eq!(self.store.stored().await.unwrap(), Stored::default());
@@ -145,11 +191,8 @@ impl Rig {
 
     /// How many entries the store holds, beyond its counters and its log's newest entry.
     async fn size(&self) -> usize {
-        self.store.now().await.unwrap();
-        let Some(redis) = &self.redis else {
-            let Engine::Memory(memory) = self.store.engine() else { unreachable!() };
-            return memory.size();
-        };
+        sweep(&self.store).await;
+        let Some(redis) = &self.redis else { return local_size(&self.store).await };
         let entries = |key: String| match redis.command::<String>(&["TYPE", &key]).as_str() {
             _ if key.ends_with(":meta") => redis.command::<usize>(&["HLEN", &key]) - 1,
             "stream" => redis.command::<usize>(&["XLEN", &key]) - 1,
@@ -158,6 +201,32 @@ impl Rig {
         };
         redis.command::<Vec<String>>(&["KEYS", "*"]).into_iter().map(entries).sum()
     }
+}
+
+fn on_redis(url: &str, tenant: &str, settings: Settings, clock: Option<Arc<dyn Clock>>) -> Store {
+    Store::unswept(Redis::new(url, tenant, settings.wait_replicas, clock).unwrap(), settings)
+}
+
+async fn eventually(holds: impl AsyncFn() -> bool) {
+    let start = std::time::Instant::now();
+    while !holds().await {
+        assert!(start.elapsed() < seconds(60), "it never came to pass");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+/// Does all that the sweeper would.
+async fn sweep(store: &Store) {
+    while store.apply_deadlines().await.unwrap().is_zero() {}
+    store.tables().tidy().await.unwrap();
+}
+
+async fn local_size(store: &Store) -> usize {
+    let mut size = store.tables().deadlines(Time::default(), usize::MAX).await.unwrap().1.len();
+    for (table, _) in Table::ALL {
+        size += store.tables().scan(table, 0).await.unwrap().0.len();
+    }
+    size
 }
 
 /// A ticket whose one player is named after it.
@@ -192,13 +261,20 @@ fn ended(setback: Setback) -> LeaseState {
     LeaseState::Ended(Some(setback))
 }
 
-/// The next page's changes, each as its id and its cause.
+/// The changes since the last call, each as its id and its cause.
 async fn story(feed: &mut Feed) -> Vec<String> {
     let tell = |change| match change {
         Change::Ticket(TicketChange { id, cause, .. }) => format!("{id} {}", cause.label()),
         Change::Backfill(id) => id.to_string(),
     };
-    feed.next().await.unwrap().changes.into_iter().map(tell).collect()
+    let mut told = Vec::new();
+    loop {
+        let page = feed.next().await.unwrap();
+        told.extend(page.changes.into_iter().map(tell));
+        if page.caught_up {
+            return told;
+        }
+    }
 }
 
 fn lease(match_id: &str) -> Lease {

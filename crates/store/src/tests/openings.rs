@@ -4,7 +4,7 @@ use prost::Message;
 
 use super::{log::started_feed, *};
 
-matchwright_testkit::on_both_stores!(
+on_every_store!(
     joiners_enter_the_running_match,
     a_claim_needs_a_free_seat_for_each_newcomer,
     a_claim_that_falls_through_gives_its_seats_back,

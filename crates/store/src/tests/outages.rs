@@ -21,6 +21,7 @@ async fn calls_fail_while_redis_is_away_and_resume_unaided() {
 
     redis.stop();
     assert!(is_unavailable(rig.store.counts().await) && is_unavailable(feed.next().await));
+    assert!(is_unavailable(rig.store.ticket("a".into()).await));
     redis.restart();
     assert_eq!(rig.states(["a"]).await, [SEARCHING]);
     assert!(!feed.next().await.unwrap().reset, "nothing was lost");
@@ -53,34 +54,32 @@ async fn a_full_redis_refuses_new_tickets_and_still_drains() {
     // At once, so that they share a run of the script.
     let (created, deleted) =
         tokio::join!(rig.store.create_ticket(ticket("b")), rig.store.delete_ticket("a".into()));
-    assert!(created.unwrap_err().to_string().contains("maxmemory"));
+    assert_eq!(created, Err(Error::Full));
+    let shelf = Shelf::redis(&redis.url(), "default", None).unwrap();
+    assert_eq!(shelf.put_blob("module", "bytes".into(), None).await, Err(Error::Full));
     deleted.unwrap();
     assert_eq!(rig.states(["a", "b"]).await, [CANCELLED, None]);
 }
 
 #[tokio::test]
 #[ignore = "needs redis-server"]
-async fn a_write_waits_for_its_replicas() {
-    let rig = Rig::with(Backing::Redis, Settings { wait_replicas: 1, ..Settings::default() });
-    for _first_and_repeat in 0..2 {
-        let keyed = NewTicket { idempotency_key: Some("key".into()), ..ticket("alone") };
-        assert!(is_unavailable(rig.store.create_ticket(keyed).await));
-    }
+async fn a_redis_that_evicts_takes_no_tickets_until_it_is_mended() {
+    let redis = RedisServer::start();
+    let set = |policy| redis.command::<()>(&["CONFIG", "SET", "maxmemory-policy", policy]);
+    set("allkeys-lru");
+    let store = on_redis(&redis.url(), "default", Settings::default(), None);
+    let create = async || store.create_ticket(ticket(&Id::random())).await;
+    let refusal = create().await.unwrap_err().to_string();
+    assert!(refusal.contains("CONFIG SET maxmemory-policy noeviction") && store.health().evicts);
+    assert_eq!(store.counts().await, Ok(Counts::default()));
 
-    let replica = RedisServer::start();
-    replica.command::<()>(&[
-        "REPLICAOF",
-        "127.0.0.1",
-        &rig.redis.as_ref().unwrap().port().to_string(),
-    ]);
-    let mut attempts = (0..60).map(|attempt| format!("t{attempt}"));
-    let acknowledged = loop {
-        let id = attempts.next().expect("the replica never caught up");
-        if rig.store.create_ticket(ticket(&id)).await.is_ok() {
-            break id;
-        }
-    };
-    assert!(replica.command::<bool>(&["HEXISTS", "mw:1:{default}:tickets", &acknowledged]));
+    // This one evicts only keys that expire, and no table does.
+    set("volatile-lru");
+    eventually(async || create().await.is_ok()).await;
+    store.create_ticket(ticket("a")).await.unwrap();
+    set("allkeys-random");
+    eventually(async || create().await == Err(Error::Evicts)).await;
+    assert!(store.cancel_ticket("a".into()).await.unwrap().is_some());
 }
 
 #[tokio::test]
@@ -99,7 +98,7 @@ async fn keys_carry_the_format_and_the_tenant() {
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn losing_any_one_table_stops_nothing() {
-    for table in crate::redis::TABLES {
+    for table in Table::ALL.map(|(_, name)| name).into_iter().chain(["meta", "log"]) {
         let (rig, redis) = redis_rig();
         let keyed = |id| NewTicket { idempotency_key: Some("key".into()), ..ticket(id) };
         rig.store.create_ticket(keyed("a")).await.unwrap();
@@ -160,6 +159,7 @@ async fn what_a_later_version_wrote_is_passed_over_and_kept() {
     redis.command::<()>(&["EVAL", later_version, "3", &tickets, &deadlines, &log, &entry]);
     rig.advance(seconds(1));
 
+    sweep(&rig.store).await;
     assert!(rig.claim("x", &["a"]).await);
     assert_eq!(story(&mut feed).await, ["a other", "a claimed"]);
     assert!(redis.command::<Vec<u8>>(&["HGET", &tickets, "a"]).ends_with(b"new field"));

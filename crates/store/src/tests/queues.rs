@@ -1,6 +1,6 @@
 use super::*;
 
-matchwright_testkit::on_both_stores!(
+on_every_store!(
     a_queue_has_one_turn_a_tick,
     a_region_is_out_for_one_queue_and_comes_back_by_itself,
     only_so_many_regions_can_be_out,

@@ -1,6 +1,6 @@
 use super::*;
 
-matchwright_testkit::on_both_stores!(
+on_every_store!(
     a_ticket_is_read_back_exactly,
     a_player_has_one_unfinished_ticket,
     a_repeated_key_returns_the_first_ticket,
@@ -20,7 +20,7 @@ async fn a_ticket_is_read_back_exactly(backing: Backing) {
     let expected = TicketRecord {
         id: "b".into(),
         state: State::Searching,
-        sequence: 2,
+        sequence: create_time.micros() as u64 + 1,
         revision: 1,
         create_time,
         waited: seconds(3),
@@ -130,12 +130,14 @@ async fn an_ended_ticket_is_readable_for_a_minute(backing: Backing) {
 }
 
 async fn a_lifetime_ends_only_searching_tickets(backing: Backing) {
-    let rig = Rig::with(backing, Settings { lifetime: Some(seconds(2)), ..Settings::default() });
+    let rig =
+        Rig::with(backing, Settings { native_lifetime: Some(seconds(2)), ..Settings::default() });
     rig.create(&["idle", "claimed"]).await;
+    rig.store.create_ticket(NewTicket { players: vec![], ..ticket("open match") }).await.unwrap();
     assert!(rig.claim("x", &["claimed"]).await);
 
     rig.advance(seconds(2));
-    assert_eq!(rig.states(["idle", "claimed"]).await, [EXPIRED, PROPOSED]);
+    assert_eq!(rig.states(["idle", "claimed", "open match"]).await, [EXPIRED, PROPOSED, SEARCHING]);
     rig.store.release_tickets(ids(&["claimed"]), None).await.unwrap();
     assert_eq!(
         rig.get("claimed").await.reason.unwrap(),
@@ -165,6 +167,12 @@ async fn thousands_of_deadlines_fall_due_at_once(backing: Backing) {
     assert!(rig.claim("x", &names).await);
 
     rig.advance(seconds(60));
+    rig.create(&["late"]).await;
+    assert_eq!(rig.states(["8999"]).await, [SEARCHING]);
+    let counts = rig.store.counts().await.unwrap();
+    assert!(counts.proposed > 8_000, "a call waited for the backlog: {counts:?}");
+    rig.store.delete_ticket("late".into()).await.unwrap();
+    sweep(&rig.store).await;
     assert_eq!(
         rig.store.counts().await.unwrap(),
         Counts { searching: 9_000, proposed: 0, confirming: 0, assigned: 0 }

@@ -10,7 +10,7 @@ use rules::*;
 
 use super::{log::started_feed, *};
 
-matchwright_testkit::on_both_stores!(random_calls_follow_the_model_and_leak_nothing);
+on_every_store!(random_calls_follow_the_model_and_leak_nothing);
 
 fn name(number: u64) -> Id {
     number.to_string().into()
@@ -101,6 +101,7 @@ async fn call(rig: &Rig, model: &mut Model, random: &mut StdRng, step: u64) {
             let by = random.random_range(1..4);
             model.advance(by);
             rig.advance(seconds(by));
+            sweep(store).await;
         }
     }
 }
@@ -109,7 +110,7 @@ async fn random_calls_follow_the_model_and_leak_nothing(backing: Backing) {
     let settings = Settings {
         pending_release_timeout: seconds(PENDING),
         assigned_delete_timeout: seconds(ASSIGNED_FOR),
-        lifetime: Some(seconds(LIFETIME)),
+        native_lifetime: Some(seconds(LIFETIME)),
         cooldowns: Cooldowns {
             steps: COOLDOWNS.map(seconds).into(),
             forget_after: seconds(FORGET),
@@ -117,7 +118,8 @@ async fn random_calls_follow_the_model_and_leak_nothing(backing: Backing) {
         ..Settings::default()
     };
     let mut causes = std::collections::BTreeSet::new();
-    for seed in 0..6 {
+    // Between them the three kinds of tables take six seeds.
+    for seed in (0..2).map(|seed| 3 * seed + backing as u64) {
         let rig = Rig::with(backing, settings.clone());
         let (mut model, mut random) = (Model::default(), StdRng::seed_from_u64(seed));
         let (mut feed, mut followed) = (started_feed(&rig.store).await, BTreeMap::new());

@@ -1,0 +1,35 @@
+//! How much one tenant may keep in the store.
+
+use std::fmt;
+
+/// Each server checks it against the totals that it last saw, so several can pass it by a batch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Capacity {
+    /// Tickets that are searching, proposed or confirming.
+    pub tickets: u64,
+    pub bytes: u64,
+}
+
+/// What counts against a [`Capacity`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Stored {
+    pub tickets: u64,
+    /// Of tickets, matches and backfills, until they age out.
+    pub bytes: u64,
+}
+
+/// The part of a [`Capacity`] that a step would have passed. That step changed nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Excess {
+    Tickets { limit: u64 },
+    Bytes { limit: u64 },
+}
+
+impl fmt::Display for Excess {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tickets { limit } => write!(f, "{limit} waiting tickets"),
+            Self::Bytes { limit } => write!(f, "{limit} stored bytes"),
+        }
+    }
+}

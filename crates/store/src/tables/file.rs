@@ -1,0 +1,151 @@
+//! A tenant's tables in the data folder, as the SQLite file `tickets/FORMAT/TENANT.sqlite`.
+//!
+//! It has one table, of the keys and bytes that Redis would hold. A write outlasts the process at
+//! once, and a power cut after the next [`File::sync`].
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use rusqlite::{Connection, ErrorCode, params};
+
+use super::memory::Memory;
+use crate::{
+    error::Error,
+    files,
+    format::{Key, Meta, Pack, Table, VERSION},
+};
+
+/// The exclusive lock is what makes one process the owner. What is deleted is overwritten, as far as
+/// that costs no more writes.
+const SETUP: &str = "
+    PRAGMA locking_mode = EXCLUSIVE;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = NORMAL;
+    PRAGMA secure_delete = FAST;
+    PRAGMA journal_size_limit = 16777216;
+    BEGIN EXCLUSIVE;
+    CREATE TABLE IF NOT EXISTS records (
+        kind TEXT NOT NULL, name TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (kind, name)
+    ) WITHOUT ROWID;
+    COMMIT;";
+
+/// For the last owner to finish stopping.
+const HANDOVER: Duration = Duration::from_secs(2);
+
+const META: (&str, &str) = ("meta", "state");
+
+pub(super) struct File {
+    path: PathBuf,
+    database: Connection,
+    is_synced: bool,
+}
+
+impl File {
+    pub(super) fn path(folder: &Path, tenant: &str) -> PathBuf {
+        folder.join(format!("tickets/{VERSION}/{}.sqlite", files::file_name(tenant)))
+    }
+
+    /// Also gives all that it holds.
+    pub(super) fn open(path: PathBuf) -> Result<(Self, Memory), Error> {
+        let unusable = |cause: &dyn std::fmt::Display| {
+            Error::Misconfigured(format!(
+                "cannot keep tickets in {}: {cause}; check that the disk has room, and that this \
+                 user may change the folder",
+                path.display()
+            ))
+        };
+        // Closing a file drops this process's locks on it, so an existing one is left alone.
+        if !path.exists() {
+            let made = path.parent().into_iter().try_for_each(files::create_folder);
+            made.and_then(|()| files::open_file(&path)).map_err(|error| unusable(&error))?;
+        }
+        match load(&path) {
+            Ok((database, memory)) => Ok((Self { path, database, is_synced: true }, memory)),
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+                Err(Error::Misconfigured(format!(
+                    "another process owns the tickets in {}; stop it, give this one a folder of its \
+                     own with --data-dir, or let both share a Redis with --redis",
+                    path.display()
+                )))
+            }
+            Err(error) => Err(unusable(&error)),
+        }
+    }
+
+    /// Wholly or not at all. Turns and notes are soon made again, and are not worth a write.
+    pub(super) fn write<'a>(
+        &mut self,
+        meta: Meta,
+        entries: impl IntoIterator<Item = (&'a Key, &'a Option<Bytes>)>,
+    ) -> Result<(), Error> {
+        let is_kept = |((table, name), _): &(&Key, _)| match table {
+            Table::Turns | Table::Notes => false,
+            Table::Deadlines => !name.starts_with(crate::format::Kind::Note as u8 as char),
+            _ => true,
+        };
+        let entries = Vec::from_iter(entries.into_iter().filter(is_kept));
+        if entries.is_empty() {
+            return Ok(());
+        }
+        self.is_synced = false;
+        let written = self.database.transaction().and_then(|all| {
+            let mut put = all.prepare_cached("REPLACE INTO records VALUES (?, ?, ?)")?;
+            let mut remove =
+                all.prepare_cached("DELETE FROM records WHERE kind = ? AND name = ?")?;
+            put.execute(params![META.0, META.1, &*meta.packed()])?;
+            for ((table, name), value) in entries {
+                match value {
+                    Some(value) => put.execute(params![table.name(), name.as_str(), &**value])?,
+                    None => remove.execute(params![table.name(), name.as_str()])?,
+                };
+            }
+            drop((put, remove));
+            all.commit()
+        });
+        written.map_err(|error| self.failure(&error))
+    }
+
+    pub(super) fn sync(&mut self) -> Result<(), Error> {
+        if !std::mem::replace(&mut self.is_synced, true) {
+            let synced = self.database.execute_batch("PRAGMA wal_checkpoint");
+            self.is_synced = synced.is_ok();
+            synced.map_err(|error| self.failure(&error))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn clear(&mut self) -> Result<(), Error> {
+        let clear = "DELETE FROM records; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)";
+        self.database.execute_batch(clear).map_err(|error| self.failure(&error))
+    }
+
+    fn failure(&self, error: &rusqlite::Error) -> Error {
+        let path = self.path.display();
+        Error::Unavailable(format!(
+            "cannot write to {path}: {error}; if its disk is full, make room"
+        ))
+    }
+}
+
+fn load(path: &Path) -> rusqlite::Result<(Connection, Memory)> {
+    let (database, mut memory) = (Connection::open(path)?, Memory::default());
+    database.busy_timeout(HANDOVER)?;
+    database.execute_batch(SETUP)?;
+    let mut all = database.prepare("SELECT kind, name, value FROM records")?;
+    let mut rows = all.query([])?;
+    while let Some(row) = rows.next()? {
+        let (kind, name) = (row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_str()?);
+        let mut value = row.get_ref(2)?.as_bytes()?;
+        if (kind, name) == META {
+            memory.meta = Meta::unpack(&mut value).unwrap_or_default();
+        } else if let Some((table, _)) = Table::ALL.into_iter().find(|table| table.1 == kind) {
+            memory.write((table.key(name), Some(Bytes::copy_from_slice(value))));
+        }
+    }
+    drop(rows);
+    drop(all);
+    Ok((database, memory))
+}
