@@ -16,7 +16,6 @@ mod native;
 mod open_match;
 mod queues;
 mod recorder;
-pub mod recording;
 mod refusal;
 mod registry;
 mod remote;

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use matchwright_host::{Input, Proposal};
 use matchwright_proto::v1;
+use matchwright_recording::{line_up, sha256};
 
 use super::{Queue, plan::Modules};
 use crate::{
     activity::{Ran, Side, Tally, of_run},
     recorder::Played,
-    recording::{line_up, sha256},
     refusal::Refusal,
     sandbox::{Configured, off_thread},
 };

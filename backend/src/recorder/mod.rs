@@ -8,6 +8,7 @@ use bytes::Bytes;
 use matchwright_host::{Decision, Input, Round};
 use matchwright_model::Id;
 use matchwright_proto::v1::RecordingSummary;
+use matchwright_recording::{ModuleId, Outcome, Recording};
 use matchwright_service::{CancellationToken, config::RecordingsConfig};
 use matchwright_store::{Error, Store};
 use parking_lot::Mutex;
@@ -20,7 +21,6 @@ use tokio::{
 use self::index::{Index, Sort};
 use crate::{
     activity::cut,
-    recording::{ModuleId, Outcome, Recording},
     registry::Entry,
     sandbox::{Configured, off_thread},
 };

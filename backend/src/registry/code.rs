@@ -7,13 +7,14 @@ use std::{
 
 use bytes::Bytes;
 use matchwright_host::{Evaluator, Limits, LoadError, MatchFunction, Module, RunError};
+use matchwright_recording::sha256;
 use matchwright_service::quota::Exceeded;
 use matchwright_store::Error;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::compiler::Compiler;
-use crate::{recording::sha256, sandbox::off_thread};
+use crate::sandbox::off_thread;
 
 /// How long a failure to fetch a file stands before the next attempt.
 pub(crate) const RETRY_INTERVAL: Duration = Duration::from_secs(2);

@@ -8,13 +8,14 @@ use std::{
 
 use bytes::Bytes;
 use matchwright_host::{CompileLimits, Host, LoadError, Module};
+use matchwright_recording::sha256;
 use matchwright_service::{Config, config::Quotas, quota::Account};
 use matchwright_store::Shelf;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 
 use super::{ModuleError, limits, runner::Runner};
-use crate::{recording::sha256, sandbox::off_thread};
+use crate::sandbox::off_thread;
 
 /// Two, so that a large module does not hold up the rest.
 const COMPILES_AT_ONCE: usize = 2;

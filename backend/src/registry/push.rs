@@ -4,6 +4,7 @@ use bytes::Bytes;
 use matchwright_host::Module;
 use matchwright_model::Id;
 use matchwright_proto::v1;
+use matchwright_recording::sha256;
 use matchwright_service::{config::Quotas, quota::Quota};
 
 use super::{
@@ -12,7 +13,7 @@ use super::{
     record::{Record, Version},
     trial,
 };
-use crate::{recording::sha256, refusal::Refusal, sandbox::off_thread};
+use crate::{refusal::Refusal, sandbox::off_thread};
 
 pub(crate) struct Push {
     pub(crate) name: String,

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use matchwright_backend::recording::sha256;
 use matchwright_host::{MODULE_BYTES, stock};
+use matchwright_recording::sha256;
 use tempfile::TempDir;
 use tonic::Code;
 

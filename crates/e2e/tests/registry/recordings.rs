@@ -2,9 +2,9 @@
 
 use std::{fs, sync::Arc};
 
-use matchwright_backend::recording::{Outcome, Recording, sha256};
 use matchwright_host::{Host, Input, Matcher, Module};
 use matchwright_proto::v1;
+use matchwright_recording::{Outcome, Recording, sha256};
 
 use super::*;
 

@@ -6,8 +6,8 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use matchwright_backend::recording::sha256;
 use matchwright_host::Kind;
+use matchwright_recording::sha256;
 use matchwright_service::config::Sources;
 use serde_json::json;
 

@@ -9,8 +9,8 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use matchwright_backend::recording::{Outcome, Recording};
 use matchwright_host::{Limits, Matcher, Module};
+use matchwright_recording::{Outcome, Recording};
 use matchwright_service::config::{Sources, read_params};
 
 use self::{report::Replay, sources::Modules};

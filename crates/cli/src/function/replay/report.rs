@@ -2,8 +2,8 @@
 
 use std::{collections::HashMap, process::ExitCode};
 
-use matchwright_backend::recording::{Comparison, Outcome, RecordedMatch};
 use matchwright_host::Input;
+use matchwright_recording::{Comparison, Outcome, RecordedMatch};
 use serde_json::{Map, Value, json};
 
 use crate::{

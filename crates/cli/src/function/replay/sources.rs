@@ -6,9 +6,9 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use matchwright_backend::recording::{FILE_BYTES, ModuleId, Recording, sha256};
 use matchwright_host::{Host, MODULE_BYTES, Module, stock, stock_modules};
 use matchwright_proto::v1;
+use matchwright_recording::{FILE_BYTES, ModuleId, Recording, sha256};
 use matchwright_service::{Config, config::FunctionRef};
 
 use super::Args;

@@ -14,9 +14,9 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::read::GzDecoder;
-use matchwright_backend::recording::Recording;
 use matchwright_history::Database;
 use matchwright_model::Time;
+use matchwright_recording::Recording;
 use matchwright_testkit::PostgresServer;
 use tempfile::TempDir;
 

@@ -6,7 +6,7 @@ use flate2::{Compression, write::GzEncoder};
 use matchwright_model::Text;
 use prost::Message;
 
-use super::{
+use crate::{
     FORMAT, FormatError, MAGIC, ModuleId, RecordedMatch, Recording,
     parts::{self, Budget, Envelope, Part},
 };
@@ -87,7 +87,7 @@ impl Recording {
     }
 }
 
-pub(super) fn pack(plain: &[u8]) -> Vec<u8> {
+pub(crate) fn pack(plain: &[u8]) -> Vec<u8> {
     let mut file = GzEncoder::new([MAGIC, &[FORMAT]].concat(), Compression::new(3));
     file.write_all(plain).and_then(|()| file.finish()).expect("writing to memory does not fail")
 }

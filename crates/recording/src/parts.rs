@@ -7,19 +7,19 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use prost::{Message, Oneof};
 
-use super::{FILE_BYTES, FormatError};
+use crate::{FILE_BYTES, FormatError};
 
-pub(super) const PART_BYTES: usize = 4 << 20;
+pub(crate) const PART_BYTES: usize = 4 << 20;
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Envelope {
+pub(crate) struct Envelope {
     #[prost(oneof = "Part", tags = "1, 2, 3, 4, 5, 6, 7, 8, 9")]
-    pub(super) part: Option<Part>,
+    pub(crate) part: Option<Part>,
 }
 
 /// The head comes first and the end last. Pools follow the rows that they name.
 #[derive(Clone, PartialEq, Oneof)]
-pub(super) enum Part {
+pub(crate) enum Part {
     #[prost(message, boxed, tag = "1")]
     Head(Box<Head>),
     #[prost(message, tag = "2")]
@@ -42,135 +42,135 @@ pub(super) enum Part {
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Head {
+pub(crate) struct Head {
     #[prost(string, tag = "1")]
-    pub(super) name: String,
+    pub(crate) name: String,
     #[prost(int64, tag = "2")]
-    pub(super) now_micros: i64,
+    pub(crate) now_micros: i64,
     #[prost(fixed64, tag = "3")]
-    pub(super) seed: u64,
+    pub(crate) seed: u64,
     #[prost(message, required, tag = "4")]
-    pub(super) function: Module,
+    pub(crate) function: Module,
     #[prost(message, required, tag = "5")]
-    pub(super) evaluator: Module,
+    pub(crate) evaluator: Module,
     #[prost(message, required, tag = "6")]
-    pub(super) limits: Limits,
+    pub(crate) limits: Limits,
     #[prost(string, repeated, tag = "7")]
-    pub(super) unavailable_regions: Vec<String>,
+    pub(crate) unavailable_regions: Vec<String>,
     #[prost(uint32, repeated, tag = "8")]
-    pub(super) asked_about: Vec<u32>,
+    pub(crate) asked_about: Vec<u32>,
     #[prost(btree_map = "string, message", tag = "9")]
-    pub(super) profile_extensions: BTreeMap<String, prost_types::Any>,
+    pub(crate) profile_extensions: BTreeMap<String, prost_types::Any>,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Module {
+pub(crate) struct Module {
     #[prost(string, tag = "1")]
-    pub(super) label: String,
+    pub(crate) label: String,
     #[prost(string, tag = "2")]
-    pub(super) sha256: String,
+    pub(crate) sha256: String,
     #[prost(string, tag = "3")]
-    pub(super) parameters: String,
+    pub(crate) parameters: String,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Limits {
+pub(crate) struct Limits {
     #[prost(uint64, tag = "1")]
-    pub(super) fuel_base: u64,
+    pub(crate) fuel_base: u64,
     #[prost(uint64, tag = "2")]
-    pub(super) fuel_per_ticket: u64,
+    pub(crate) fuel_per_ticket: u64,
     #[prost(uint64, tag = "3")]
-    pub(super) deadline_nanos: u64,
+    pub(crate) deadline_nanos: u64,
     #[prost(uint64, tag = "4")]
-    pub(super) memory_bytes: u64,
+    pub(crate) memory_bytes: u64,
     #[prost(uint64, tag = "5")]
-    pub(super) output_bytes: u64,
+    pub(crate) output_bytes: u64,
     #[prost(uint64, tag = "6")]
-    pub(super) log_bytes: u64,
+    pub(crate) log_bytes: u64,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Ticket {
+pub(crate) struct Ticket {
     #[prost(string, tag = "1")]
-    pub(super) id: String,
+    pub(crate) id: String,
     #[prost(int64, tag = "2")]
-    pub(super) create_micros: i64,
+    pub(crate) create_micros: i64,
     #[prost(uint64, tag = "3")]
-    pub(super) revision: u64,
+    pub(crate) revision: u64,
     /// As the store has it.
     #[prost(bytes = "bytes", tag = "4")]
-    pub(super) body: Bytes,
+    pub(crate) body: Bytes,
     #[prost(uint64, optional, tag = "5")]
-    pub(super) ping_age_nanos: Option<u64>,
+    pub(crate) ping_age_nanos: Option<u64>,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Pool {
+pub(crate) struct Pool {
     #[prost(string, tag = "1")]
-    pub(super) name: String,
+    pub(crate) name: String,
     #[prost(uint32, repeated, tag = "2")]
-    pub(super) tickets: Vec<u32>,
+    pub(crate) tickets: Vec<u32>,
     #[prost(uint32, repeated, tag = "3")]
-    pub(super) backfills: Vec<u32>,
+    pub(crate) backfills: Vec<u32>,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct PlayerList {
+pub(crate) struct PlayerList {
     #[prost(string, tag = "1")]
-    pub(super) player: String,
+    pub(crate) player: String,
     #[prost(string, repeated, tag = "2")]
-    pub(super) items: Vec<String>,
+    pub(crate) items: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Match {
+pub(crate) struct Match {
     #[prost(message, repeated, tag = "1")]
-    pub(super) teams: Vec<Team>,
+    pub(crate) teams: Vec<Team>,
     #[prost(uint32, tag = "2")]
-    pub(super) bots: u32,
+    pub(crate) bots: u32,
     #[prost(string, optional, tag = "3")]
-    pub(super) backfill: Option<String>,
+    pub(crate) backfill: Option<String>,
     #[prost(string, repeated, tag = "4")]
-    pub(super) regions: Vec<String>,
+    pub(crate) regions: Vec<String>,
     #[prost(double, optional, tag = "5")]
-    pub(super) score: Option<f64>,
+    pub(crate) score: Option<f64>,
     #[prost(string, repeated, tag = "6")]
-    pub(super) number_names: Vec<String>,
+    pub(crate) number_names: Vec<String>,
     #[prost(double, repeated, tag = "7")]
-    pub(super) numbers: Vec<f64>,
+    pub(crate) numbers: Vec<f64>,
     #[prost(string, repeated, tag = "8")]
-    pub(super) notes: Vec<String>,
+    pub(crate) notes: Vec<String>,
     #[prost(fixed64, tag = "9")]
-    pub(super) digest: u64,
+    pub(crate) digest: u64,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Team {
+pub(crate) struct Team {
     #[prost(string, repeated, tag = "1")]
-    pub(super) tickets: Vec<String>,
+    pub(crate) tickets: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct GivenUp {
+pub(crate) struct GivenUp {
     #[prost(string, tag = "1")]
-    pub(super) ticket: String,
+    pub(crate) ticket: String,
     #[prost(string, tag = "2")]
-    pub(super) reason: String,
+    pub(crate) reason: String,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct End {
+pub(crate) struct End {
     #[prost(string, optional, tag = "1")]
-    pub(super) error: Option<String>,
+    pub(crate) error: Option<String>,
     #[prost(uint32, tag = "2")]
-    pub(super) proposals: u32,
+    pub(crate) proposals: u32,
     #[prost(fixed64, tag = "3")]
-    pub(super) proposals_digest: u64,
+    pub(crate) proposals_digest: u64,
 }
 
 /// What a file may unpack to. Writer and reader count alike, so whatever is written can be read.
 #[derive(Default)]
-pub(super) struct Budget {
+pub(crate) struct Budget {
     bytes: usize,
     parts: usize,
     players: usize,
@@ -178,19 +178,19 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub(super) fn admit_bytes(&mut self, bytes: usize) -> Result<(), FormatError> {
+    pub(crate) fn admit_bytes(&mut self, bytes: usize) -> Result<(), FormatError> {
         spend(&mut 0, bytes, PART_BYTES, "bytes in one pool, match or set of parameters")?;
         spend(&mut self.parts, 1, 1_000_000, "tickets, pools and matches")?;
         spend(&mut self.bytes, bytes + prost::length_delimiter_len(bytes), FILE_BYTES, "bytes")
     }
 
     /// A few bytes can stand for a party of hundreds.
-    pub(super) fn admit_players(&mut self, players: usize) -> Result<(), FormatError> {
+    pub(crate) fn admit_players(&mut self, players: usize) -> Result<(), FormatError> {
         spend(&mut self.players, players, 1_000_000, "players")
     }
 
     /// An item of a list takes a byte or two in the file, and many more in memory.
-    pub(super) fn admit_items(&mut self, part: &Part) -> Result<(), FormatError> {
+    pub(crate) fn admit_items(&mut self, part: &Part) -> Result<(), FormatError> {
         let items = match part {
             Part::Pool(pool) => pool.tickets.len() + pool.backfills.len(),
             Part::RecentOpponents(list) | Part::EstimatedPings(list) => list.items.len(),

@@ -2,6 +2,8 @@
 //!
 //! The file is `MWROUND`, one byte for the version of its format, and a gzip stream of the
 //! length-delimited protobuf messages of `parts`. It names its modules and does not hold them.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
 mod outcome;
 mod parts;
@@ -11,8 +13,7 @@ mod tests;
 mod write;
 
 use matchwright_host::{Input, Limits};
-pub(crate) use outcome::line_up;
-pub use outcome::{Comparison, Outcome, RecordedMatch};
+pub use outcome::{Comparison, Outcome, RecordedMatch, line_up};
 use sha2::{Digest, Sha256};
 
 const MAGIC: &[u8] = b"MWROUND";
@@ -55,5 +56,5 @@ pub enum FormatError {
 
 /// What identifies a module, in hexadecimal.
 pub fn sha256(wasm: &[u8]) -> String {
-    Sha256::digest(wasm).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha256::digest(wasm))
 }

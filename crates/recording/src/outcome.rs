@@ -16,7 +16,7 @@ pub struct Outcome {
     /// Each ticket's id, with the reason.
     pub given_up: Vec<(String, String)>,
     /// Of every proposal, accepted or not.
-    pub(super) proposals_digest: u64,
+    pub(crate) proposals_digest: u64,
 }
 
 #[derive(Debug, Clone)]
@@ -31,7 +31,7 @@ pub struct RecordedMatch {
     pub explanation: Vec<(String, f64)>,
     pub notes: Vec<String>,
     /// Of the above, and of its properties and extensions.
-    pub(super) digest: u64,
+    pub(crate) digest: u64,
 }
 
 /// How two outcomes differ. Matches correspond when they put the same tickets on teams together.
@@ -116,7 +116,7 @@ impl RecordedMatch {
 }
 
 /// Who plays with whom, whatever the order of the teams and within them.
-pub(crate) fn line_up<T: Ord>(teams: impl Iterator<Item = impl Iterator<Item = T>>) -> Vec<Vec<T>> {
+pub fn line_up<T: Ord>(teams: impl Iterator<Item = impl Iterator<Item = T>>) -> Vec<Vec<T>> {
     let mut teams = Vec::from_iter(teams.map(Vec::from_iter));
     teams.iter_mut().for_each(|team| team.sort());
     teams.sort();

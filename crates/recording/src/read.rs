@@ -9,7 +9,7 @@ use matchwright_model::{Backfill, BackfillBody, Text, Ticket, Time};
 use matchwright_proto::openmatch;
 use prost::Message;
 
-use super::{
+use crate::{
     FILE_BYTES, FORMAT, FormatError, MAGIC, ModuleId, Outcome, RecordedMatch, Recording,
     parts::{self, Budget, Envelope, Part},
 };
@@ -19,7 +19,7 @@ impl Recording {
         Self::read(unpack(file, FILE_BYTES)?)
     }
 
-    pub(super) fn read(plain: Bytes) -> Result<Self, FormatError> {
+    pub(crate) fn read(plain: Bytes) -> Result<Self, FormatError> {
         let mut parts = Parts { rest: plain, budget: Budget::default() };
         let Part::Head(head) = parts.read()? else { return Err(damaged("it has no head")) };
         let mut recording = Self::begin(*head);
@@ -94,7 +94,7 @@ impl Recording {
     }
 }
 
-pub(super) fn unpack(file: &[u8], limit: usize) -> Result<Bytes, FormatError> {
+pub(crate) fn unpack(file: &[u8], limit: usize) -> Result<Bytes, FormatError> {
     let packed = match file.strip_prefix(MAGIC).ok_or(FormatError::NotARecording)? {
         [FORMAT, packed @ ..] => packed,
         [other, ..] => return Err(FormatError::Version(*other)),
