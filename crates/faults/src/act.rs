@@ -1,9 +1,8 @@
 //! One deployment from start to verdict: the faults under load, a drain, and the audit.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, ensure};
-use matchwright_testkit::PostgresServer;
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
 use rustix::process::Signal;
@@ -16,21 +15,11 @@ use crate::{
     load::{Journal, Load},
     plan::{Act, Fault, RedisFault, Role},
     report::Report,
-    rig::{COPIES, PATIENCE, Rig, within},
+    rig::{COPIES, PATIENCE, Redis, Rig, Stage, within},
 };
 
 /// How often a wait for players to finish looks for what it can do to help.
 const NUDGE: Duration = Duration::from_secs(1);
-
-/// What the acts of a run share.
-pub(crate) struct Stage {
-    pub(crate) binaries: PathBuf,
-    pub(crate) folder: PathBuf,
-    /// For compiled code.
-    pub(crate) cache: PathBuf,
-    pub(crate) rate: u32,
-    pub(crate) postgres: PostgresServer,
-}
 
 pub(crate) async fn play(
     number: usize,
@@ -41,18 +30,22 @@ pub(crate) async fn play(
     println!("\nOn {act}");
     let (name, journal) = (format!("act-{number}"), Arc::new(Journal::new()));
     let mut rig = Rig::open(&name, act, stage, journal.clone()).await?;
-    for role in [Role::Frontend, Role::Query, Role::Backend] {
-        rig.start_all(role).await?;
+    let mut starting_sizes = None;
+    if rig.redis.is_some() {
+        for role in Role::SERVERS {
+            rig.start_all(role).await?;
+        }
+        starting_sizes = Some(rig.redis()?.sizes()?);
+        rig.start_all(Role::Director).await?;
+    } else {
+        rig.start((Role::Director, 0), 0).await?;
     }
-    let starting_sizes = rig.redis.sizes()?;
-    rig.start_all(Role::Director).await?;
     ensure!(
-        act.breaks_claim == rig.redis.is_sabotaged(),
+        act.breaks_claim == rig.redis.as_ref().is_some_and(Redis::is_sabotaged),
         "the store's script no longer has the check that rig/sabotage.rs takes out"
     );
 
-    let [frontends, queries] = [Role::Frontend, Role::Query].map(|role| rig.addresses(role));
-    let load = Load::new(journal.clone(), frontends, queries, name);
+    let load = Load::new(journal.clone(), Role::SERVERS.map(|role| rig.addresses(role)), name);
     let _stop = load.stop.clone().drop_guard();
     // A broken claim also strands ready checks, whose players would hold up the arrivals.
     load.start(act.seed, stage.rate, act.breaks_claim.then_some(Habit::Plays));
@@ -68,8 +61,10 @@ pub(crate) async fn play(
     let mut run = Run { injector, load, flushed: Moment::ZERO, lossy: Vec::new() };
     if run.inject_all().await? && run.drain().await? {
         run.load.count_games().await?;
-        let sizes = run.age_out(&starting_sizes).await?;
-        journal.ledger().sizes = Some((starting_sizes, sizes));
+        if let Some(start) = starting_sizes {
+            let sizes = run.age_out(&start).await?;
+            journal.ledger().sizes = Some((start, sizes));
+        }
     }
     let ledger = journal.ledger();
     run.injector.report.add(act, &ledger, check(&ledger), &run.lossy);
@@ -173,9 +168,9 @@ impl Run<'_> {
         let deadline = Instant::now() + PATIENCE / 3;
         loop {
             // More than once, because the removals are logged, and the log must age in its turn.
-            rig.redis.skip_two_days()?;
+            rig.redis()?.skip_two_days()?;
             sleep(NUDGE / 2).await;
-            let sizes = rig.redis.sizes()?;
+            let sizes = rig.redis()?.sizes()?;
             if grown(start, &sizes).is_empty() || Instant::now() > deadline {
                 rig.replace_the_dead().await?;
                 return Ok(sizes);

@@ -34,6 +34,8 @@ pub(crate) struct Ledger {
     pub(crate) listings: Vec<Listing>,
     /// How many games each player's rating counts at the end.
     pub(crate) games: BTreeMap<String, u32>,
+    /// Each pair of tickets that went through Open Match's calls, with any promise that it saw broken.
+    pub(crate) open_match: Vec<(Span, Result<(), String>)>,
     pub(crate) losses: Vec<Loss>,
     /// Calls that got no answer, or UNAVAILABLE, and were repeated.
     pub(crate) failures: Vec<(Span, String)>,
@@ -80,8 +82,6 @@ pub(crate) struct Sighting {
     pub(crate) at: Moment,
     /// `None` for NOT_FOUND.
     pub(crate) shown: Option<Shown>,
-    /// It is the answer to a write, and not to a read.
-    pub(crate) acknowledged: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -165,17 +165,17 @@ pub(crate) enum Reach {
     Everything,
     /// What was written during the span.
     Recent,
-    /// Of that, only what was not acknowledged to its writer, as `store.wait_replicas` ensures.
-    Unacknowledged,
+    /// Of that, only what no caller was told of, as waiting for replicas ensures.
+    Untold,
 }
 
 impl Loss {
-    /// Whether it can have taken a write that was made in `written` and missed at `noticed`.
-    pub(crate) fn covers(&self, written: Span, acknowledged: bool, noticed: Moment) -> bool {
+    /// Whether it can have taken a write that was made in `written`, seen, and missed at `noticed`.
+    pub(crate) fn covers(&self, written: Span, noticed: Moment) -> bool {
         let reached = match self.reach {
             Reach::Everything => written.from <= self.span.until,
             Reach::Recent => written.overlaps(self.span),
-            Reach::Unacknowledged => written.overlaps(self.span) && !acknowledged,
+            Reach::Untold => false,
         };
         reached && noticed >= self.span.from
     }

@@ -21,9 +21,9 @@ use clap::Parser;
 use matchwright_testkit::PostgresServer;
 
 use crate::{
-    act::Stage,
     plan::{Act, Topology},
     report::Report,
+    rig::Stage,
 };
 
 /// Runs two of each server on real Redis and PostgreSQL, breaks them, and checks that no ticket was
@@ -40,7 +40,7 @@ struct Arguments {
     #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     faults: u32,
     /// The kinds of Redis to run on
-    #[arg(long, value_delimiter = ',', default_value = "single,sentinel,cluster")]
+    #[arg(long, value_delimiter = ',', default_value = "none,single,sentinel,cluster")]
     redis: Vec<Topology>,
     /// Keep to the faults whose description has this text in it
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
@@ -54,7 +54,7 @@ struct Arguments {
     /// A folder that keeps the compiled stock modules from one run to the next
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
-    /// Take the claim's check out of the script on its way to Redis, to see the run fail
+    /// Take the guards' check out of the script on its way to Redis, to see the run fail
     #[arg(long, conflicts_with_all = ["redis", "only"])]
     break_claim: bool,
 }

@@ -12,7 +12,7 @@ const BRIEF: Duration = Duration::from_millis(400);
 const LONG: Duration = Duration::from_millis(4_500);
 
 /// The share of a whole run that each kind of Redis gets. A failover takes several seconds.
-const SINGLE_SHARE: usize = 20;
+const SINGLE_SHARE: usize = 18;
 const GROUP_SHARE: usize = 1;
 
 pub(crate) const STATES: [State; 6] = [
@@ -35,6 +35,8 @@ pub(crate) enum Role {
 impl Role {
     pub(crate) const ALL: [Self; 4] = [Self::Frontend, Self::Query, Self::Backend, Self::Director];
 
+    pub(crate) const SERVERS: [Self; 3] = [Self::Frontend, Self::Query, Self::Backend];
+
     pub(crate) fn name(self) -> &'static str {
         ["frontend", "query", "backend", "director"][self as usize]
     }
@@ -42,6 +44,8 @@ impl Role {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Topology {
+    /// `matchwright serve` on a data folder, with no Redis
+    None,
     Single,
     Sentinel,
     Cluster,
@@ -121,14 +125,15 @@ impl fmt::Display for RedisFault {
 pub(crate) struct Act {
     pub(crate) seed: u64,
     pub(crate) topology: Topology,
-    pub(crate) wait_replicas: u32,
+    /// As by default. Otherwise `store.wait_replicas` is 0.
+    pub(crate) waits_for_replicas: bool,
     pub(crate) breaks_claim: bool,
     pub(crate) faults: Vec<Fault>,
 }
 
 impl Act {
     pub(crate) fn new(seed: u64, topology: Topology, faults: Vec<Fault>) -> Self {
-        Self { seed, topology, wait_replicas: 0, breaks_claim: false, faults }
+        Self { seed, topology, waits_for_replicas: true, breaks_claim: false, faults }
     }
 
     /// A slow Redis widens the gap between a round's reading and its claim.
@@ -142,7 +147,9 @@ impl fmt::Display for Act {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.topology {
             Topology::Single => f.write_str("one Redis"),
-            group => write!(f, "{group:?}, wait_replicas {}", self.wait_replicas),
+            Topology::None => f.write_str("serve"),
+            group if self.waits_for_replicas => write!(f, "{group:?}"),
+            group => write!(f, "{group:?}, wait_replicas 0"),
         }
     }
 }
@@ -155,14 +162,17 @@ pub(crate) fn draw(seed: u64, count: usize, topologies: &[Topology], only: &str)
         deck.retain(|fault| fault.to_string().contains(only));
         match topology {
             _ if deck.is_empty() => {}
-            Topology::Single => decks.push((topology, 0, SINGLE_SHARE, deck)),
-            _ => decks.extend([0, 1].map(|wait| (topology, wait, GROUP_SHARE, deck.clone()))),
+            Topology::Single => decks.push((topology, true, SINGLE_SHARE, deck)),
+            Topology::None => decks.push((topology, true, 2 * GROUP_SHARE, deck)),
+            _ => {
+                decks.extend([false, true].map(|wait| (topology, wait, GROUP_SHARE, deck.clone())))
+            }
         }
     }
     let mut random = Pcg64::seed_from_u64(seed);
     let (mut left, mut shares) = (count, decks.iter().map(|deck| deck.2).sum::<usize>());
     let mut acts = Vec::new();
-    for (topology, wait_replicas, share, mut deck) in decks {
+    for (topology, waits_for_replicas, share, mut deck) in decks {
         let wanted = left * share / shares;
         (left, shares) = (left - wanted, shares - share);
         let mut faults = Vec::new();
@@ -170,7 +180,7 @@ pub(crate) fn draw(seed: u64, count: usize, topologies: &[Topology], only: &str)
             deck.shuffle(&mut random);
             faults.extend(deck.iter().take(wanted - faults.len()));
         }
-        acts.push(Act { wait_replicas, ..Act::new(seed, topology, faults) });
+        acts.push(Act { waits_for_replicas, ..Act::new(seed, topology, faults) });
     }
     acts.retain(|act| !act.faults.is_empty());
     acts
@@ -179,6 +189,11 @@ pub(crate) fn draw(seed: u64, count: usize, topologies: &[Topology], only: &str)
 fn deck(topology: Topology) -> Vec<Fault> {
     use RedisFault::*;
 
+    if topology == Topology::None {
+        // Any role is the one process. A director's kill waits for a match to be held.
+        let kills = STATES.map(|at| Fault::Kill(Role::Director, at));
+        return kills.into_iter().chain([Fault::DeafClient, Fault::StopPostgres]).collect();
+    }
     if topology != Topology::Single {
         let ways = [Failover::Killed, Failover::KilledAhead, Failover::Frozen, Failover::Planned];
         let last = if topology == Topology::Cluster { MoveSlot } else { Pause(BRIEF) };
@@ -202,7 +217,8 @@ fn deck(topology: Topology) -> Vec<Fault> {
 mod tests {
     use super::*;
 
-    const ALL: [Topology; 3] = [Topology::Single, Topology::Sentinel, Topology::Cluster];
+    const ALL: [Topology; 4] =
+        [Topology::None, Topology::Single, Topology::Sentinel, Topology::Cluster];
 
     #[test]
     fn a_seed_decides_the_plan() {
@@ -213,7 +229,7 @@ mod tests {
     #[test]
     fn two_hundred_faults_have_every_kind_on_every_redis() {
         let acts = draw(7, 200, &ALL, "");
-        assert_eq!(acts.len(), 5);
+        assert_eq!(acts.len(), 6);
         for act in acts {
             assert!(deck(act.topology).iter().all(|fault| act.faults.contains(fault)), "{act}");
         }

@@ -20,6 +20,7 @@ pub(crate) struct Report {
     pub(crate) matches: usize,
     pub(crate) results: usize,
     pub(crate) queries: usize,
+    pub(crate) open_match_pairs: usize,
     pub(crate) repeated_calls: usize,
     pub(crate) kills: BTreeMap<(Role, State), usize>,
     /// From each kill until the players of a match that the process held were free again.
@@ -36,6 +37,7 @@ impl Report {
         self.matches += ledger.matches.values().filter(|game| game.assigned.is_some()).count();
         self.results += ledger.matches.values().filter(|game| game.reported).count();
         self.queries += ledger.listings.len();
+        self.open_match_pairs += ledger.open_match.iter().filter(|it| it.1.is_ok()).count();
         self.repeated_calls += ledger.failures.len();
         for (fault, toll) in lossy.iter().zip(verdict.tolls) {
             self.tolls.entry(format!("{act}: {fault}")).or_default().push(toll);
@@ -98,7 +100,8 @@ impl fmt::Display for Report {
         writeln!(
             f,
             "{faults} faults, {tickets} tickets, {matches} matches, {results} results, \
-             {queries} queries, {repeated_calls} calls repeated"
+             {queries} queries, {} pairs through Open Match's calls, {repeated_calls} calls repeated",
+            self.open_match_pairs
         )?;
         if !self.kills.is_empty() {
             self.write_kills(f)?;

@@ -29,7 +29,7 @@ fn survive(act: Act) -> Report {
     let report = play(act);
     assert!(report.violations.is_empty(), "{report}");
     assert_eq!(report.faults, faults);
-    assert!(report.results > 0 && report.queries > 0, "{report}");
+    assert!(report.results > 0 && report.queries > 0 && report.open_match_pairs > 0, "{report}");
     report
 }
 
@@ -64,10 +64,17 @@ fn every_promise_holds_through_a_sentinel_failover() {
 
 #[test]
 #[ignore = "needs redis-server, PostgreSQL and the built binaries"]
-fn a_cluster_failover_loses_no_ticket_that_waited_for_a_replica() {
+fn a_cluster_failover_loses_no_ticket() {
     let faults = vec![Redis(FailOver(Failover::KilledAhead))];
-    let report = survive(Act { wait_replicas: 1, ..Act::new(SEED, Topology::Cluster, faults) });
+    let report = survive(Act::new(SEED, Topology::Cluster, faults));
     assert_eq!(Vec::from_iter(report.tolls.values().flatten().map(|it| it.tickets_lost)), [0]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and the built binaries"]
+fn serve_keeps_every_promise_through_kills() {
+    let kills = [State::Proposed, State::Assigned, State::Searching];
+    survive(Act::new(SEED, Topology::None, kills.map(|at| Kill(Role::Director, at)).into()));
 }
 
 #[test]

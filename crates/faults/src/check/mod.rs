@@ -20,6 +20,7 @@ pub(crate) enum Promise {
     OneTicketPerKey,
     ListedTruly,
     ResultCountedOnce,
+    OpenMatchHolds,
     RestartDropsNothing,
     NothingLeaks,
     NoMishap,
@@ -36,6 +37,7 @@ impl fmt::Display for Promise {
             Self::OneTicketPerKey => "two tickets for one key",
             Self::ListedTruly => "stale index",
             Self::ResultCountedOnce => "result miscounted",
+            Self::OpenMatchHolds => "Open Match's calls",
             Self::RestartDropsNothing => "dropped by a rolling restart",
             Self::NothingLeaks => "leak",
             Self::NoMishap => "mishap",
@@ -73,6 +75,7 @@ pub(crate) fn check(ledger: &Ledger) -> Verdict {
     judge.tickets();
     judge.listings();
     judge.results();
+    judge.open_match();
     judge.rolling_restarts();
     for key in ledger.sizes.iter().flat_map(|(before, after)| grown(before, after)) {
         judge.blame(Promise::NothingLeaks, key);
@@ -102,12 +105,11 @@ impl Judge<'_> {
         self.ledger.losses.iter().position(explains)
     }
 
-    /// The loss that took an assigned match out of the store. A player may see an assignment before
-    /// it is acknowledged to the director, so it never counts as acknowledged.
+    /// The loss that took an assigned match out of the store.
     fn taker_of(&self, game: &Match) -> Option<usize> {
         let (written, missed) =
             (Span { from: game.allocated, until: game.assigned? }, game.missed?);
-        self.excuse(|loss| loss.covers(written, false, missed))
+        self.excuse(|loss| loss.covers(written, missed))
     }
 
     fn matches(&mut self) {
@@ -176,6 +178,16 @@ impl Judge<'_> {
             if games != results {
                 let evidence = format!("{player} has {games} games for {results} results");
                 self.blame(Promise::ResultCountedOnce, evidence);
+            }
+        }
+    }
+
+    fn open_match(&mut self) {
+        for (span, outcome) in &self.ledger.open_match {
+            if let Err(evidence) = outcome
+                && self.excuse(|loss| loss.covers(*span, span.until)).is_none()
+            {
+                self.blame(Promise::OpenMatchHolds, evidence.clone());
             }
         }
     }

@@ -47,8 +47,7 @@ impl Ledger {
         let ticket = self.ticket(id);
         let create_time = ticket.created.from;
         let shown = Shown { state, create_time, waited: at(time) - create_time, match_id: None };
-        let acknowledged = state == State::Cancelled;
-        ticket.sightings.push(Sighting { at: at(time), shown: Some(shown), acknowledged });
+        ticket.sightings.push(Sighting { at: at(time), shown: Some(shown) });
         self.last(id)
     }
 
@@ -57,7 +56,7 @@ impl Ledger {
     }
 
     fn miss(&mut self, id: &str, time: u64) {
-        self.ticket(id).sightings.push(Sighting { at: at(time), shown: None, acknowledged: false });
+        self.ticket(id).sightings.push(Sighting { at: at(time), shown: None });
     }
 
     fn cancel(&mut self, id: &str, time: u64) {
@@ -120,7 +119,7 @@ fn a_second_match_is_excused_only_if_a_rollback_took_the_first() {
         })
     };
     assert_eq!(rematch(Reach::Recent, 19, 21, Some(22)), []);
-    assert_eq!(rematch(Reach::Unacknowledged, 19, 21, Some(22)), []);
+    assert_eq!(rematch(Reach::Untold, 19, 21, Some(22)), [OneMatch, NotLost, OutcomeStands]);
     assert_eq!(rematch(Reach::Recent, 19, 21, None), [OneMatch]);
     assert_eq!(rematch(Reach::Recent, 21, 22, Some(23)), [OneMatch, NotLost, OutcomeStands]);
     assert_eq!(rematch(Reach::Everything, 21, 22, Some(23)), [OneMatch, OutcomeStands]);
@@ -138,7 +137,7 @@ fn a_vanished_ticket_is_excused_only_by_a_loss_that_can_have_taken_it() {
     assert_eq!(vanish(Reach::Recent, 9, 11), []);
     assert_eq!(vanish(Reach::Recent, 11, 12), [NotLost]);
     assert_eq!(vanish(Reach::Recent, 8, 9), [NotLost]);
-    assert_eq!(vanish(Reach::Unacknowledged, 9, 11), [NotLost]);
+    assert_eq!(vanish(Reach::Untold, 9, 11), [NotLost]);
     assert_eq!(vanish(Reach::Everything, 30, 31), []);
     assert_eq!(vanish(Reach::Everything, 8, 9), [NotLost]);
     assert_eq!(vanish(Reach::Everything, 41, 42), [NotLost]);
@@ -201,7 +200,18 @@ fn an_acknowledged_cancellation_stands_if_replicas_were_awaited() {
         })
     };
     assert_eq!(revive(Reach::Recent), []);
-    assert_eq!(revive(Reach::Unacknowledged), [OutcomeStands]);
+    assert_eq!(revive(Reach::Untold), [OutcomeStands]);
+}
+
+#[test]
+fn only_a_loss_excuses_what_open_match_s_calls_saw() {
+    let during = |reach| {
+        broken(|it| {
+            it.open_match.push((span(40, 42), Err("a ticket is lost".into())));
+            it.lose(reach, 41, 43);
+        })
+    };
+    assert_eq!((during(Reach::Recent), during(Reach::Untold)), (vec![], vec![OpenMatchHolds]));
 }
 
 #[test]

@@ -57,7 +57,7 @@ impl Judge<'_> {
         if had_ended > Some(State::Assigned) && noticed >= ticket.created.from + ENDED_AGE {
             return None;
         }
-        let taker = self.excuse(|loss| loss.covers(ticket.created, true, noticed));
+        let taker = self.excuse(|loss| loss.covers(ticket.created, noticed));
         match taker {
             Some(loss) => self.verdict.tolls[loss].tickets_lost += 1,
             None => self.blame_ticket(Promise::NotLost, id, "vanished"),
@@ -92,9 +92,7 @@ impl Judge<'_> {
                 _ => None,
             };
             let written = Span { from: from.unwrap_or(ticket.created.from), until: before.at };
-            let excuse = self.excuse(|loss| {
-                loss.rolls_back() && loss.covers(written, before.acknowledged, after.at)
-            });
+            let excuse = self.excuse(|loss| loss.rolls_back() && loss.covers(written, after.at));
             match excuse {
                 Some(loss) => self.verdict.tolls[loss].outcomes_undone += 1,
                 None => self.blame_ticket(Promise::OutcomeStands, id, "changed after it finished"),

@@ -34,7 +34,7 @@ impl Injector<'_> {
         *self.report.kills.entry((role, state)).or_default() += 1;
 
         // With no restart meanwhile, because a backend that is soon back would save the match.
-        if let Some(held) = held
+        if let Some(held) = held.filter(|_| self.rig.redis.is_some())
             && let Some(freed) = self.await_freedom(&held.tickets, state, killed).await
         {
             self.report.recoveries.entry(role).or_default().push(freed - killed);

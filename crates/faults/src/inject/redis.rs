@@ -20,10 +20,10 @@ const TRIMS: usize = 40;
 
 impl Injector<'_> {
     pub(super) async fn break_redis(&mut self, fault: RedisFault) -> anyhow::Result<()> {
-        let (mut primary, began) = (self.rig.redis.connect()?, self.journal.now());
+        let (mut primary, began) = (self.rig.redis()?.connect()?, self.journal.now());
         let journal = self.journal.clone();
         let lose = |reach| journal.ledger().losses.push(Loss { span: journal.since(began), reach });
-        match (fault, &mut self.rig.redis) {
+        match (fault, self.rig.redis()?) {
             (RedisFault::Flush, _) => {
                 ask::<()>(&mut primary, &["FLUSHALL"])?;
                 lose(Reach::Everything);
@@ -78,8 +78,7 @@ impl Injector<'_> {
                 let reached: u32 = ask(&mut primary, &["WAIT", "1", "60000"])?;
                 ensure!(reached > 0, "the primary has no replica");
 
-                let awaited = self.act.wait_replicas > 0;
-                let reach = if awaited { Reach::Unacknowledged } else { Reach::Recent };
+                let reach = if self.act.waits_for_replicas { Reach::Untold } else { Reach::Recent };
                 let old = group.primary_of(TENANT);
                 if way == Failover::KilledAhead {
                     ask::<()>(&mut primary, &["ACL", "SETUSER", "default", "-psync", "-sync"])?;
@@ -105,10 +104,9 @@ impl Injector<'_> {
                     Failover::Planned => {
                         group.fail_over(TENANT);
                         group.settle();
-                        // Cluster stops the old primary first. Sentinel does not, and its other
-                        // replica goes on confirming writes that the new primary never gets.
+                        // Cluster stops the old primary first, and Sentinel does not.
                         if self.act.topology == Topology::Sentinel {
-                            lose(Reach::Recent);
+                            lose(reach);
                         }
                     }
                 }

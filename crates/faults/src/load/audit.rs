@@ -6,7 +6,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use matchwright_proto::v1::{self, frontend_client::FrontendClient, history_client::HistoryClient};
 use tonic::Response;
 
-use super::{Load, calls::Answer, journal::Source, player::Player};
+use super::{Load, calls::Answer, player::Player};
 use crate::{
     check::ENDED_AGE,
     ledger::{Moment, State},
@@ -47,7 +47,7 @@ impl Load {
         };
         let Answer { server, reply } = self.frontends.call("GetTicket", get).await;
         let shown = reply.map(Response::into_inner);
-        self.journal.saw(id, shown.as_ref(), Source { frontend: server, is_write: false });
+        self.journal.saw(id, shown.as_ref(), server);
         let ticket = &self.journal.ledger().tickets[id];
         if ticket.is_waiting() {
             let (name, habit) = (ticket.player.clone(), ticket.habit);

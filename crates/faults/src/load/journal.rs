@@ -20,13 +20,6 @@ pub(crate) struct Journal {
     pub(crate) changes: broadcast::Sender<(State, usize)>,
 }
 
-/// Where a sighting comes from.
-#[derive(Clone, Copy)]
-pub(super) struct Source {
-    pub(super) frontend: usize,
-    pub(super) is_write: bool,
-}
-
 impl Journal {
     pub(crate) fn new() -> Self {
         Self {
@@ -65,24 +58,24 @@ impl Journal {
         let mut ledger = self.ledger();
         let is_new = ledger.tickets.entry(shown.id.clone()).or_insert(new).state().is_none();
         if is_new {
-            self.sight(&mut ledger, &shown.id, Some(shown), Source { frontend, is_write: true });
+            self.sight(&mut ledger, &shown.id, Some(shown), frontend);
         }
         is_new
     }
 
     /// `None` stands for NOT_FOUND.
-    pub(super) fn saw(&self, id: &str, shown: Option<&v1::Ticket>, source: Source) {
-        self.sight(&mut self.ledger(), id, shown, source);
+    pub(super) fn saw(&self, id: &str, shown: Option<&v1::Ticket>, frontend: usize) {
+        self.sight(&mut self.ledger(), id, shown, frontend);
     }
 
-    fn sight(&self, ledger: &mut Ledger, id: &str, shown: Option<&v1::Ticket>, source: Source) {
+    fn sight(&self, ledger: &mut Ledger, id: &str, shown: Option<&v1::Ticket>, frontend: usize) {
         let (at, shown) = (self.now(), shown.map(|ticket| self.read(ticket)));
         let match_id = shown.as_ref().and_then(|shown| shown.match_id.as_ref());
         if let Some(game) = match_id.and_then(|id| ledger.matches.get_mut(id)) {
             game.assigned.get_or_insert(at);
         }
         let Some(ticket) = ledger.tickets.get_mut(id) else { return };
-        let sighting = Sighting { at, shown, acknowledged: source.is_write };
+        let sighting = Sighting { at, shown };
         let create_time = |it: &Sighting| it.shown.as_ref().map(|shown| shown.create_time);
         if ticket.sightings.last().is_some_and(|last| {
             last.standing() == sighting.standing() && create_time(last) == create_time(&sighting)
@@ -95,7 +88,7 @@ impl Journal {
             false => self.waiting.lock().remove(id),
         };
         if let Some(state) = ticket.state() {
-            _ = self.changes.send((state, source.frontend));
+            _ = self.changes.send((state, frontend));
         }
     }
 

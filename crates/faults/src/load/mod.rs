@@ -1,8 +1,10 @@
-//! The clients: players who arrive at a steady rate, a reader of the query service, and the audit.
+//! The clients: players who arrive at a steady rate, a game and directors on Open Match's API, a
+//! reader of the query service, and the audit.
 
 mod audit;
 mod calls;
 mod journal;
+mod open_match;
 mod player;
 
 use std::{
@@ -37,6 +39,7 @@ pub(crate) struct Load {
     pub(crate) journal: Arc<Journal>,
     frontends: Servers,
     queries: Servers,
+    backends: Servers,
     /// Starts the players' names, since all acts share one database.
     prefix: String,
     players: AtomicU64,
@@ -50,14 +53,14 @@ pub(crate) struct Load {
 impl Load {
     pub(crate) fn new(
         journal: Arc<Journal>,
-        frontends: Vec<SocketAddr>,
-        queries: Vec<SocketAddr>,
+        [frontends, queries, backends]: [Vec<SocketAddr>; 3],
         prefix: String,
     ) -> Arc<Self> {
         let stop = CancellationToken::new();
         Arc::new(Self {
             frontends: Servers::new(frontends, journal.clone()),
             queries: Servers::new(queries, journal.clone()),
+            backends: Servers::new(backends, journal.clone()),
             journal,
             prefix,
             players: AtomicU64::new(0),
@@ -72,6 +75,9 @@ impl Load {
         let closing = || self.closing.clone();
         tokio::spawn(closing().run_until_cancelled_owned(self.clone().arrivals(seed, rate, only)));
         tokio::spawn(closing().run_until_cancelled_owned(self.clone().list_parked()));
+        if only.is_none() {
+            self.spawn(self.clone().play_open_match());
+        }
     }
 
     /// Whether every player has had an answer to their last call.

@@ -9,7 +9,6 @@ use tonic::{Code, Response, Status};
 use super::{
     Load,
     calls::{Answer, RETRY_PAUSE},
-    journal::Source,
 };
 use crate::ledger::{Habit, State, Ticket};
 
@@ -70,11 +69,10 @@ impl Player {
     async fn watch(&self, id: &str) -> Option<v1::Ticket> {
         loop {
             let (frontend, channel) = self.load.frontends.next();
-            let source = Source { frontend, is_write: false };
-            match self.read_stream(id, FrontendClient::new(channel), source).await {
+            match self.read_stream(id, FrontendClient::new(channel), frontend).await {
                 Ok(end) => return end,
                 Err(status) if status.code() == Code::NotFound => {
-                    self.load.journal.saw(id, None, source);
+                    self.load.journal.saw(id, None, frontend);
                     return None;
                 }
                 Err(status) => self.load.frontends.expect_outage("WatchTicket", &status),
@@ -87,12 +85,12 @@ impl Player {
         &self,
         id: &str,
         mut client: FrontendClient<tonic::transport::Channel>,
-        source: Source,
+        frontend: usize,
     ) -> Result<Option<v1::Ticket>, Status> {
         let request = v1::WatchTicketRequest { id: id.into() };
         let mut stream = client.watch_ticket(request).await?.into_inner();
         while let Some(ticket) = stream.message().await? {
-            self.load.journal.saw(id, Some(&ticket), source);
+            self.load.journal.saw(id, Some(&ticket), frontend);
             if ticket.state() >= State::Assigned {
                 return Ok(Some(ticket));
             }
@@ -127,7 +125,7 @@ impl Player {
         };
         let Answer { server, reply } = self.load.frontends.call("A ready check", send).await;
         let declined = reply.flatten().filter(|ticket| ticket.state() == State::Cancelled)?;
-        self.load.journal.saw(id, Some(&declined), Source { frontend: server, is_write: true });
+        self.load.journal.saw(id, Some(&declined), server);
         Some(declined)
     }
 
@@ -139,7 +137,7 @@ impl Player {
         };
         let Answer { server, reply } = self.load.frontends.call("CancelTicket", cancel).await;
         let ticket = reply.map(Response::into_inner);
-        self.load.journal.saw(id, ticket.as_ref(), Source { frontend: server, is_write: true });
+        self.load.journal.saw(id, ticket.as_ref(), server);
         ticket
     }
 

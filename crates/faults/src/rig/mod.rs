@@ -1,4 +1,4 @@
-//! A deployment to break: two of each binary, Redis, and an allocator.
+//! A deployment to break: two of each binary on Redis, or `serve` alone, and an allocator.
 
 mod fleet;
 mod process;
@@ -17,18 +17,20 @@ use std::{
 
 use anyhow::{Context, ensure};
 pub(crate) use fleet::{Fleet, Held};
+use matchwright_testkit::PostgresServer;
 pub(crate) use process::Process;
 pub(crate) use relay::{Network, Relay};
 pub(crate) use store::{Redis, TENANT, ask};
 use tokio::process::Command;
 
 use crate::{
-    act::Stage,
     load::Journal,
     plan::{Act, Fault, Role},
 };
 
 pub(crate) const COPIES: usize = 2;
+
+const SERVE: &str = "matchwright";
 
 /// How long anything may take. It is far above what a busy machine needs, and catches only a hang.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
@@ -54,7 +56,9 @@ fn binary(folder: &Path, role: Role) -> PathBuf {
 
 /// Fails now for what would be missed minutes into the run.
 pub(crate) fn find_programs(binaries: &Path, acts: &[Act]) -> anyhow::Result<()> {
-    for path in Role::ALL.map(|role| binary(binaries, role)) {
+    for path in
+        Role::ALL.map(|role| binary(binaries, role)).into_iter().chain([binaries.join(SERVE)])
+    {
         let advice = "build the workspace, or name the binaries' folder with --binaries";
         ensure!(path.is_file(), "{} is missing; {advice}", path.display());
     }
@@ -62,6 +66,16 @@ pub(crate) fn find_programs(binaries: &Path, acts: &[Act]) -> anyhow::Result<()>
         process::find_libfaketime()?;
     }
     Ok(())
+}
+
+/// What the acts of a run share.
+pub(crate) struct Stage {
+    pub(crate) binaries: PathBuf,
+    pub(crate) folder: PathBuf,
+    /// For compiled code.
+    pub(crate) cache: PathBuf,
+    pub(crate) rate: u32,
+    pub(crate) postgres: PostgresServer,
 }
 
 /// A role, and which of its copies.
@@ -72,7 +86,8 @@ pub(crate) struct Rig {
     processes: BTreeMap<Place, Process>,
     /// The fixed address of each server. A director knows only the backend of its own number.
     relays: BTreeMap<Place, Relay>,
-    pub(crate) redis: Redis,
+    /// Without it, `serve` is the one process, and stands in every place.
+    pub(crate) redis: Option<Redis>,
     pub(crate) fleet: Fleet,
     journal: Arc<Journal>,
     binaries: PathBuf,
@@ -90,8 +105,11 @@ impl Rig {
         let (redis, fleet) = (Redis::start(act).await?, Fleet::open(journal.clone()).await?);
         let folder = stage.folder.join(name);
         let settings = [
-            format!("redis = {:?}", redis.url()),
-            format!("store.wait_replicas = {}", act.wait_replicas),
+            match &redis {
+                Some(redis) => format!("redis = {:?}", redis.url()),
+                None => format!("data_dir = {:?}", folder.join("data")),
+            },
+            if act.waits_for_replicas { "" } else { "store.wait_replicas = 0" }.into(),
             format!("history.url = {:?}", stage.postgres.url()),
             format!("sandbox.cache_dir = {:?}", stage.cache),
             include_str!("matchwright.toml").replace("FLEET", &fleet.url_for(0)),
@@ -100,7 +118,7 @@ impl Rig {
         fs::write(folder.join("matchwright.toml"), settings.join("\n"))?;
 
         let mut relays = BTreeMap::new();
-        for role in [Role::Frontend, Role::Query, Role::Backend] {
+        for role in Role::SERVERS {
             for copy in 0..COPIES {
                 relays.insert((role, copy), Relay::open(None).await?);
             }
@@ -120,20 +138,36 @@ impl Rig {
         place: Place,
         skew: i32,
     ) -> anyhow::Result<Option<Process>> {
-        let (role, copy) = place;
+        let place @ (role, copy) = self.holder_of(place);
         let mut command = Command::new(binary(&self.binaries, role));
-        command.arg("--config").arg(self.folder.join("matchwright.toml"));
-        if role == Role::Director {
+        if self.redis.is_none() {
+            command = Command::new(self.binaries.join(SERVE));
+            command.arg("serve");
+        } else if role == Role::Director {
             let backend = self.relays[&(Role::Backend, copy)].address;
             command.args(["--backend", &format!("http://{backend}")]);
             command.args(["--set", &format!("allocators.fleet.url={}", self.fleet.url_for(copy))]);
         }
+        command.arg("--config").arg(self.folder.join("matchwright.toml"));
         let log = self.folder.join(format!("{}-{copy}.log", role.name()));
-        let process = Process::start(command, skew, log, self.journal.clone()).await?;
-        if let Some(relay) = self.relays.get(&place) {
-            relay.route(process.grpc);
+        let process = Process::start(command, role, skew, log, self.journal.clone()).await?;
+        for (role, relay) in self.relays_of(place) {
+            relay.route(process.grpc.get(role.name()).copied());
         }
         Ok(self.processes.insert(place, process))
+    }
+
+    fn holder_of(&self, place: Place) -> Place {
+        if self.redis.is_some() { place } else { (Role::Director, 0) }
+    }
+
+    fn relays_of(&self, holder: Place) -> impl Iterator<Item = (Role, &Relay)> {
+        let its = self.relays.iter().filter(move |(place, _)| self.holder_of(**place) == holder);
+        its.map(|(place, relay)| (place.0, relay))
+    }
+
+    pub(crate) fn redis(&mut self) -> anyhow::Result<&mut Redis> {
+        self.redis.as_mut().context("this deployment has no Redis")
     }
 
     pub(crate) async fn start_all(&mut self, role: Role) -> anyhow::Result<()> {
@@ -149,10 +183,9 @@ impl Rig {
 
     /// Takes a process out of service, for the caller to end.
     pub(crate) fn remove(&mut self, place: Place) -> anyhow::Result<Process> {
-        if let Some(relay) = self.relays.get(&place) {
-            // Its port may soon be someone else's.
-            relay.route(None);
-        }
+        let place = self.holder_of(place);
+        // Its ports may soon be someone else's.
+        self.relays_of(place).for_each(|(_, relay)| relay.route(None));
         self.processes.remove(&place).context("no process is running there")
     }
 

@@ -1,6 +1,7 @@
 //! One running binary.
 
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     io::Write,
     net::SocketAddr,
@@ -16,14 +17,17 @@ use serde_json::Value;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
     process::{Child, ChildStderr, Command},
-    sync::oneshot,
+    sync::mpsc,
 };
 use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
 
 use super::patiently;
-use crate::load::{Journal, endpoint};
+use crate::{
+    load::{Journal, endpoint},
+    plan::Role,
+};
 
 const HOUR: Duration = Duration::from_secs(3_600);
 
@@ -32,8 +36,8 @@ pub(crate) struct Process {
     child: Child,
     id: u32,
     is_skewed: bool,
-    /// A director has none.
-    pub(super) grpc: Option<SocketAddr>,
+    /// By the name of each service that listens.
+    pub(super) grpc: BTreeMap<String, SocketAddr>,
 }
 
 pub(super) fn find_libfaketime() -> anyhow::Result<PathBuf> {
@@ -46,9 +50,10 @@ pub(super) fn find_libfaketime() -> anyhow::Result<PathBuf> {
 }
 
 impl Process {
-    /// Returns once it is ready. Its wall clock is `skew` hours ahead.
+    /// Returns once it is ready, and has started its `last` service. Its wall clock is `skew` hours ahead.
     pub(super) async fn start(
         mut command: Command,
+        last: Role,
         skew: i32,
         log: PathBuf,
         journal: Arc<Journal>,
@@ -61,19 +66,28 @@ impl Process {
         }
         let mut child = command.kill_on_drop(true).spawn()?;
         let (output, id) = child.stderr.take().zip(child.id()).context("it ended at once")?;
-        let mut process = Self { child, id, is_skewed: skew != 0, grpc: None };
+        let mut process = Self { child, id, is_skewed: skew != 0, grpc: BTreeMap::new() };
 
-        let (started, event) = oneshot::channel();
+        let (started, mut events) = mpsc::unbounded_channel();
         let file = File::options().create(true).append(true).open(&log)?;
         tokio::spawn(keep_log(output, file, started, journal));
-        let event = patiently("a process to start", event).await?;
-        let event = event.with_context(|| format!("a process failed; see {}", log.display()))?;
+        let event = loop {
+            let event = patiently("a process to start", events.recv()).await?;
+            let event =
+                event.with_context(|| format!("a process failed; see {}", log.display()))?;
+            let service = event["service"].as_str().unwrap_or_default();
+            if let Some(address) = event["grpc"].as_str() {
+                process.grpc.insert(service.into(), address.parse()?);
+            }
+            if service == last.name() {
+                break event;
+            }
+        };
 
         let its_time = humantime::parse_rfc3339(event["timestamp"].as_str().unwrap_or_default())?;
         let off = SystemTime::now().duration_since(its_time).unwrap_or_else(|it| it.duration());
         ensure!(off.abs_diff(HOUR * skew.unsigned_abs()) < HOUR / 2, "libfaketime had no effect");
-        process.grpc = event["grpc"].as_str().map(str::parse).transpose()?;
-        if let Some(address) = process.grpc {
+        for &address in process.grpc.values() {
             patiently("a process to be ready", until_serving(address)).await??;
         }
         Ok(process)
@@ -107,18 +121,17 @@ impl Drop for Process {
 async fn keep_log(
     output: ChildStderr,
     mut file: File,
-    started: oneshot::Sender<Value>,
+    started: mpsc::UnboundedSender<Value>,
     journal: Arc<Journal>,
 ) {
-    let (mut lines, mut started) = (BufReader::new(output).lines(), Some(started));
+    let mut lines = BufReader::new(output).lines();
     while let Ok(Some(line)) = lines.next_line().await {
         _ = file.write_all(format!("{:8.3} {line}\n", journal.now().as_secs_f64()).as_bytes());
         if line.contains("panicked at") {
             journal.mishap(line.clone());
         }
         let event: Value = serde_json::from_str(&line).unwrap_or_default();
-        let is_start = matches!(event["message"].as_str(), Some("listening" | "directing"));
-        if let Some(started) = started.take_if(|_| is_start) {
+        if matches!(event["message"].as_str(), Some("listening" | "directing")) {
             _ = started.send(event);
         }
     }

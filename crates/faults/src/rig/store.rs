@@ -42,8 +42,9 @@ pub(crate) fn ask<T: FromRedisValue>(node: &mut Connection, words: &[&str]) -> a
 }
 
 impl Redis {
-    pub(super) async fn start(act: &Act) -> anyhow::Result<Self> {
-        Ok(match act.topology {
+    pub(super) async fn start(act: &Act) -> anyhow::Result<Option<Self>> {
+        Ok(Some(match act.topology {
+            Topology::None => return Ok(None),
             Topology::Sentinel => Self::Group(RedisGroup::sentinel()),
             Topology::Cluster => Self::Group(RedisGroup::cluster()),
             Topology::Single => {
@@ -53,7 +54,7 @@ impl Redis {
                 relay.route(Some(([127, 0, 0, 1], server.port()).into()));
                 Self::Single { server, relay, sabotage }
             }
-        })
+        }))
     }
 
     pub(super) fn url(&self) -> String {

@@ -113,8 +113,9 @@ impl Writer {
             Some(online) if online > known => {
                 server.wait_for(online.min(server.awaited + online - known))
             }
-            // On the same connection, one that vanished may be the next primary. So it is waited for.
-            Some(online) if is_new => server.wait_for(online.min(server.awaited)),
+            // One that has vanished may be the next primary, so it is waited for once more. After a
+            // failover that holds only for the last of them.
+            Some(online) if is_new => server.wait_for(online.max(1).min(server.awaited)),
             _ => {}
         }
         Ok(*server)
