@@ -39,7 +39,10 @@ impl From<Invalid> for Refusal {
 
 impl From<LookupError> for Refusal {
     fn from(error: LookupError) -> Self {
-        Self::Conflict(error.to_string())
+        match error {
+            LookupError::Store(error) => Self::Store(error),
+            error => Self::Conflict(error.to_string()),
+        }
     }
 }
 

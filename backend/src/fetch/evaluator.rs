@@ -15,7 +15,7 @@ use super::{failure::Failure, proposal::Proposal};
 use crate::{
     activity::Ran,
     measures,
-    registry::Use,
+    registry::{LookupError, Use},
     remote::{Remotes, Target},
     shared::Shared,
 };
@@ -72,7 +72,10 @@ impl Evaluator {
         mut proposals: Vec<Arc<Proposal>>,
     ) -> Result<Vec<String>, Failure> {
         let entry = shared.registry.serve(&used.module, used.kind).await;
-        let entry = entry.map_err(|error| self.failure(error.to_string()))?;
+        let entry = entry.map_err(|error| match error {
+            LookupError::Store(error) => Failure::Store(error),
+            error => self.failure(error.to_string()),
+        })?;
         // They could only win tickets away from matches that someone is still waiting for.
         proposals.retain(|proposal| !proposal.is_withdrawn());
         // As Open Match's default evaluator does. A studio's own may have its own use for the key.

@@ -19,6 +19,7 @@ use matchwright_proto::openmatch::{
 use matchwright_service::{
     CancellationToken, Config, OrStatus,
     config::{self, BackendConfig, Cycles, FunctionRef},
+    store_status,
     telemetry::Span,
 };
 use prost::Message;
@@ -37,7 +38,7 @@ use self::{
 use crate::{
     measures,
     refusal::Refusal,
-    registry::{ModuleError, Use},
+    registry::{LookupError, ModuleError, Use},
     remote::{NoTarget, Remotes, Target},
     sandbox::Configured,
     shared::Shared,
@@ -135,7 +136,10 @@ impl Fetcher {
         let reference: FunctionRef =
             host.parse().map_err(|problem| Invalid::new("config.host", problem)).or_status()?;
         let entry = self.shared.registry.serve(&reference, Kind::Function).await;
-        let entry = entry.map_err(|error| Status::not_found(format!("config.host: {error}")))?;
+        let entry = entry.map_err(|error| match error {
+            LookupError::Store(error) => store_status(&error),
+            error => Status::not_found(format!("config.host: {error}")),
+        })?;
         let (pools, parameters) = (pools(&profile).or_status()?, parameters(&profile).or_status()?);
         let (origin, module) =
             (self.origin(&entry.label, &profile), Configured { entry, parameters });

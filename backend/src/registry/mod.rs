@@ -82,6 +82,9 @@ pub(crate) enum LookupError {
     WrongKind { label: String, found: Kind, wanted: Kind },
     #[error("what was pushed as {name} cannot be read: {cause}")]
     Unreadable { name: String, cause: String },
+    /// Only the store can say that nothing of a name has been pushed.
+    #[error(transparent)]
+    Store(#[from] Error),
 }
 
 impl Entry {
@@ -229,8 +232,7 @@ impl Registry {
         kind: Kind,
     ) -> Result<Entry, LookupError> {
         if !self.is_known() || self.find(wanted, kind).is_err() {
-            // If the store is away, the caller's next step says so.
-            _ = self.refresh().await;
+            self.refresh().await?;
         }
         let live = self.find(wanted, kind)?;
         let FunctionRef::Named { name, version } = wanted else { return Ok(live) };

@@ -108,12 +108,13 @@ impl Backfills for Handler {
                     "match {id} has a result or was voided, so nobody can join it"
                 )));
             }
-            let queue = self.catalog.queue(&running.roster.queue).await.ok_or_else(|| {
-                Status::failed_precondition(format!(
-                    "the queue {} of match {id} has been deleted, so nobody can join it",
-                    Invalid::quote(&running.roster.queue)
-                ))
-            })?;
+            let queue =
+                self.catalog.find(&running.roster.queue).await.or_status()?.ok_or_else(|| {
+                    Status::failed_precondition(format!(
+                        "the queue {} of match {id} has been deleted, so nobody can join it",
+                        Invalid::quote(&running.roster.queue)
+                    ))
+                })?;
             let traits = Traits::decode(&*running.record.traits).map_err(unreadable)?;
             let leavers = |roster: &v1::Match| seats_of(roster).filter(|(_, it)| it.left).count();
             let known_leavers = leavers(&running.roster);
