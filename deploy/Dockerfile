@@ -25,6 +25,8 @@ COPY --from=build /out/bin/ /usr/local/bin/
 COPY --from=build --chown=65532:65532 /out/data /var/lib/matchwright
 # A number, so that Kubernetes can tell that it is not root.
 USER 65532:65532
+# The data folder is matchwright-data in here.
+WORKDIR /var/lib/matchwright
 ENV MATCHWRIGHT_LISTEN=0.0.0.0
 EXPOSE 50503 50504 50505 51503 51504 51505
-CMD ["matchwright", "serve"]
+CMD ["matchwright", "serve", "--make-key"]

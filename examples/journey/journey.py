@@ -3,6 +3,8 @@
 import argparse
 import contextlib
 import json
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -152,12 +154,14 @@ def serve(program: str, fleet: Fleet) -> Iterator[str]:
     settings = [f"allocators.fleet.url={fleet.url}", "log.format=json"]
     for service in ("frontend", "query", "backend"):
         settings += [f"{service}.grpc_port=0", f"{service}.http_port=0"]
-    command = [program, "serve", "--config", str(Path(__file__).with_name("matchwright.toml"))]
+    config = Path(__file__).resolve().with_name("matchwright.toml")
+    command = [os.path.abspath(shutil.which(program) or program), "serve", "--config", str(config)]
     command += [word for setting in settings for word in ("--set", setting)]
     with tempfile.TemporaryDirectory() as folder:
         try:
+            # Its data folder is made where it runs, and each walk starts with new players.
             server = subprocess.Popen(
-                [*command, "--data-dir", folder], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+                command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
             )
         except OSError as error:
             sys.exit(f"Cannot run {program}: {error.strerror}. Name it with --matchwright.")

@@ -19,7 +19,13 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    matchwright_service::run(Arguments::parse().config.load(), async |config, shutdown| {
+    let sources = Arguments::parse().config.sources();
+    let config = sources.clone().resolve().and_then(|config| match config.history.url {
+        // Results must outlive the process.
+        None if config.redis.is_some() => sources.or_default_data_dir().resolve(),
+        _ => Ok(config),
+    });
+    matchwright_service::run(config, async |config, shutdown| {
         matchwright_frontend::start(&config, &Tenants::open_shared(&config)?, shutdown)
             .await?
             .wait()

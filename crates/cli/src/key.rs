@@ -1,12 +1,20 @@
-//! `matchwright key`.
+//! `matchwright key`, and the key that `serve` makes for itself.
 
-use std::process::ExitCode;
+use std::{fs, path::Path, process::ExitCode};
 
-use anyhow::anyhow;
-use matchwright_service::{auth::Secret, config::Sources};
+use anyhow::{Context, anyhow};
+use matchwright_service::{
+    DEFAULT_TENANT,
+    auth::{KeyHash, Secret},
+    config::Sources,
+    data_folder::{self, KEY_HASH},
+};
 use serde_json::json;
 
-use crate::reply::{Format, Reply};
+use crate::{
+    output::print,
+    reply::{Format, Reply},
+};
 
 /// Make keys for tenants and operators
 #[derive(clap::Args)]
@@ -70,4 +78,29 @@ fn new(New { tenant, operator, role, label }: &New) -> anyhow::Result<Reply> {
         .line("For the servers' config, which they reread while they run:")
         .line("")
         .lines(lines))
+}
+
+/// The setting that lets in the folder's own key. If the folder has none, this makes and prints it.
+pub(crate) fn own_setting(folder: Option<&Path>) -> anyhow::Result<String> {
+    let new = Secret::generate();
+    let (mut hash, file) = (new.hash(), folder.map(|folder| folder.join(KEY_HASH)));
+    if let Some(folder) = folder {
+        data_folder::create(folder)?;
+        let kept = data_folder::keep(folder, KEY_HASH, &hash.to_string())?;
+        hash = KeyHash::parse(&kept).ok_or_else(|| data_folder::damaged(folder, KEY_HASH))?;
+    }
+    if hash == new.hash() {
+        let another = file
+            .as_ref()
+            .map_or("restart".into(), |it| format!("delete {} and restart", it.display()));
+        let told = print(&format!(
+            "This server's key, which cannot be shown again (for another, {another}):\n\n  {}\n",
+            new.expose()
+        ));
+        // A key that nobody has seen would lock everyone out.
+        told.inspect_err(|_| _ = file.map(fs::remove_file)).context("cannot print the new key")?;
+    }
+    Ok(format!(
+        "tenants.{DEFAULT_TENANT}.keys=[{{ hash = '{hash}', role = ['game', 'director', 'deploy'] }}]"
+    ))
 }

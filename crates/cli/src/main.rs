@@ -21,7 +21,6 @@ mod words;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use matchwright_service::ConfigArgs;
 
 /// Matchmaking for games: tickets in, matches out.
 ///
@@ -45,9 +44,10 @@ Examples:
 enum Command {
     /// Run the frontend, query service, backend and director in one process
     ///
-    /// With no config it has the queues duel, teams and buckets, and keeps its state in memory.
+    /// With no config it has the queues duel, teams and buckets, and keeps its state in the folder
+    /// matchwright-data.
     /// Ctrl-C or SIGTERM stops it once the calls in flight have ended.
-    Serve(ConfigArgs),
+    Serve(serve::Args),
 
     /// Send simulated players through a private server, and show how they were matched
     ///
@@ -83,7 +83,7 @@ enum Command {
 fn main() -> ExitCode {
     matchwright_host::serve_as_compile_worker();
     match Cli::parse().command {
-        Command::Serve(args) => matchwright_service::run(args.load(), serve::run),
+        Command::Serve(args) => serve::main(&args),
         Command::Demo(args) => demo::main(&args),
         Command::Function(command) => function::main(command),
         Command::Queue(args) => queue::main(args),

@@ -1,9 +1,38 @@
 //! All four services in one process.
 
-use matchwright_director::Director;
-use matchwright_service::{CancellationToken, Config, Server, Tenants, config::Address};
+use std::process::ExitCode;
 
-use crate::output::{print, table};
+use matchwright_director::Director;
+use matchwright_service::{
+    CancellationToken, Config, ConfigArgs, Server, Tenants,
+    config::{Address, SecretUrl},
+};
+
+use crate::{
+    key,
+    output::{print, table},
+};
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    settings: ConfigArgs,
+
+    /// Ask callers for a key, which the first start makes and prints; for use without --config
+    #[arg(long, conflicts_with = "config")]
+    make_key: bool,
+}
+
+pub(crate) fn main(args: &Args) -> ExitCode {
+    let sources = args.settings.sources().or_default_data_dir();
+    matchwright_service::run(sources.clone().resolve(), async |mut config, shutdown| {
+        if args.make_key && !config.has_keys() && config.auth.anonymous_tenant.is_none() {
+            config = sources.set(&key::own_setting(config.data_dir.as_deref())?).resolve()?;
+        }
+        run(config, shutdown).await
+    })
+}
 
 pub(crate) struct Deployment {
     pub(crate) frontend: Server,
@@ -51,16 +80,21 @@ impl Deployment {
             [name.into(), format!("gRPC {:<21}  HTTP {}", server.grpc_addr(), server.http_addr())]
         });
         let queues = Vec::from_iter(config.queues.keys().map(String::as_str)).join(", ");
-        let state = match (&config.redis, &config.data_dir) {
-            (Some(redis), _) => redis.to_string(),
-            (None, Some(folder)) => {
-                format!("tickets in memory, until it stops; the rest in {}", folder.display())
-            }
-            (None, None) => "in memory, until it stops".into(),
+        let folder = config.data_dir.as_ref().map(|folder| folder.display().to_string());
+        let place = |url: &Option<SecretUrl>| match url
+            .as_ref()
+            .map(SecretUrl::to_string)
+            .or_else(|| folder.clone())
+        {
+            Some(place) => format!("kept in {place}"),
+            None => "lost when it stops".into(),
         };
-        let facts = table(
-            addresses.into_iter().chain([["queues".into(), queues], ["state".into(), state]]),
-        );
+        let others = [
+            ["queues".into(), queues],
+            ["tickets".into(), place(&config.redis)],
+            ["ratings".into(), place(&config.history.url)],
+        ];
+        let facts = table(addresses.into_iter().chain(others));
         let key = if config.has_keys() { r#" -H "authorization: Bearer $KEY""# } else { "" };
         let ticket = r#"{"queue":"duel","players":[{"id":"ann","attributes":{"rating":1500}}]}"#;
         format!(
@@ -73,7 +107,7 @@ impl Deployment {
     }
 }
 
-pub(crate) async fn run(config: Config, shutdown: CancellationToken) -> anyhow::Result<()> {
+async fn run(config: Config, shutdown: CancellationToken) -> anyhow::Result<()> {
     let deployment = Deployment::start(&config).await?;
     // A server has no need of standard output, and carries on without it.
     _ = print(&deployment.banner(&config));

@@ -1,10 +1,11 @@
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{ExitStatus, Stdio},
 };
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
     process::{Child, Command},
@@ -24,11 +25,20 @@ pub fn binary(name: &str) -> PathBuf {
 pub struct Process {
     child: Child,
     log: watch::Receiver<Vec<Value>>,
+    folder: Option<TempDir>,
 }
 
 impl Process {
-    /// `command` is a binary's name and any subcommand, as in `"matchwright serve"`.
+    /// `command` is a binary's name and any subcommand, as in `"matchwright serve"`. It runs in
+    /// an empty folder, which goes when it does.
     pub fn start(command: &str, arguments: &[&str]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut process = Self::start_in(folder.path(), command, arguments);
+        process.folder = Some(folder);
+        process
+    }
+
+    pub fn start_in(folder: &Path, command: &str, arguments: &[&str]) -> Self {
         let mut words = command.split(' ');
         let mut command = Command::new(binary(words.next().unwrap()));
         command.args(words).args(arguments).env("MATCHWRIGHT_LOG__FORMAT", "json");
@@ -39,6 +49,7 @@ impl Process {
             );
         }
         let mut child = command
+            .current_dir(folder)
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
             .kill_on_drop(true)
@@ -56,7 +67,7 @@ impl Process {
                 });
             }
         });
-        Self { child, log }
+        Self { child, log, folder: None }
     }
 
     /// The first event of its log, a JSON object or a plain line, that has all of `texts` in it.

@@ -8,13 +8,42 @@ use std::{
 
 use anyhow::Context;
 
-pub(crate) const TOKEN_SECRET: &str = "token-secret";
+use crate::{
+    Config,
+    auth::{Secret, token::Secrets},
+};
+
+const TOKEN_SECRET: &str = "token-secret";
 /// The hash of the key that `serve --make-key` made.
 pub const KEY_HASH: &str = "key-hash";
 
 /// How the names of all that Matchwright keeps there start.
 const OWN_NAMES: [&str; 7] =
     [".gitignore", "compiled", "history", "shelf", "tickets", KEY_HASH, TOKEN_SECRET];
+
+/// Readies the config's folder for a server, and gives the secret that signs tokens where the config
+/// has none. That is empty if other frontends might not have the same.
+pub(crate) fn prepare(config: &Config) -> anyhow::Result<Secrets> {
+    let is_cache = config.redis.is_some() && config.history.url.is_some();
+    match &config.data_dir {
+        None if config.redis.is_none() => Ok(Secrets::of_this_process()),
+        None => Ok(Secrets::default()),
+        // Compiled modules can be made again, so a read-only folder is no obstacle.
+        Some(folder) if is_cache => {
+            _ = create(folder);
+            Ok(Secrets::default())
+        }
+        Some(folder) => {
+            create(folder)?;
+            let secret = keep(folder, TOKEN_SECRET, Secret::generate().expose())?;
+            Secrets::new(vec![secret]).map_err(|_| damaged(folder, TOKEN_SECRET))
+        }
+    }
+}
+
+pub fn damaged(folder: &Path, name: &str) -> anyhow::Error {
+    anyhow::anyhow!("{} is damaged; delete it, and a new one is made", folder.join(name).display())
+}
 
 /// Makes the folder if need be, for its owner alone. One that holds other things too, as `/tmp`
 /// does, keeps its mode.

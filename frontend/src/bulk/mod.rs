@@ -140,7 +140,10 @@ impl Bulk for Handler {
         &self,
         request: Request<v1::WatchQueueRequest>,
     ) -> Result<Response<Events>, Status> {
-        let v1::WatchQueueRequest { queue, cursor } = request.into_inner();
+        let (headers, _, v1::WatchQueueRequest { queue, cursor }) = request.into_parts();
+        // A browser reconnects to the URL that it began with, whose cursor is older.
+        let last_event = headers.get("last-event-id").filter(|id| !id.is_empty());
+        let cursor = last_event.map_or(cursor, |id| String::from_utf8_lossy(id.as_bytes()).into());
         self.native.queue(&queue).await?;
         let cursor =
             (!cursor.is_empty()).then(|| cursor.parse::<Cursor>()).transpose().or_status()?;

@@ -10,7 +10,7 @@ use matchwright_proto::v1;
 use matchwright_service::{OrStatus, catalog::Catalog};
 use matchwright_store::{MatchRecord, State, Store, TicketRecord};
 use outlooks::Outlooks;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout, timeout_at};
 use tonic::Status;
 
 use crate::{
@@ -23,6 +23,9 @@ const REFRESH: Duration = Duration::from_secs(1);
 
 /// While the store is away, a stream still speaks this often, so that no proxy closes it.
 const SILENCE: Duration = Duration::from_secs(10);
+
+/// nginx and most load balancers give up on a reply after 60 s.
+const LONGEST_HOLD: Duration = Duration::from_secs(55);
 
 pub(crate) type Updates = BoxStream<'static, Result<v1::Ticket, Status>>;
 
@@ -62,6 +65,7 @@ impl Statuses {
 
     /// The ticket once its players have something to do, or as it is after `wait`.
     pub(crate) async fn await_news(&self, id: &Id, wait: Duration) -> Result<v1::Ticket, Status> {
+        let until = Instant::now() + wait.min(LONGEST_HOLD);
         let watch = (!wait.is_zero()).then(|| self.watchers.watch(id.clone(), Interest::Prompts));
         let mut ticket = self.stored(id).await?;
         if let Some(mut watch) = watch.filter(|_| !is_news(&ticket)) {
@@ -74,7 +78,7 @@ impl Statuses {
                     }
                 }
             };
-            ticket = match timeout(wait, news).await {
+            ticket = match timeout_at(until, news).await {
                 Ok(Some(ticket)) => ticket,
                 _ => self.stored(id).await?,
             };

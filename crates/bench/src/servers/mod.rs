@@ -151,6 +151,8 @@ impl Servers {
         }
         if plan.scenario == Scenario::Ranked {
             command.arg("--set").arg(format!("data_dir={}", self.family.folder().display()));
+        } else {
+            command.args(["--set", "data_dir=none"]);
         }
         command.args(plan.settings.iter().map(|setting| format!("--set={setting}")));
         command.args(self.redis_port.map(|port| format!("--redis=redis://127.0.0.1:{port}")));

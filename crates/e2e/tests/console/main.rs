@@ -4,6 +4,7 @@ mod browser;
 mod calls;
 mod pages;
 mod server;
+mod sites;
 
 use browser::Browser;
 use matchwright_e2e::*;

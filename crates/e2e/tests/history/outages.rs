@@ -111,5 +111,9 @@ async fn a_stopping_server_writes_what_it_has_and_only_a_data_folder_keeps_it() 
 
     let (game, _server) = serve(&kept).await;
     assert_eq!(get(&game, &format!("tickets/{ticket}/trail")).await["players"], json!(["ann"]));
-    serve(&[]).await.1.logged(&["temporary file that ends with this process"]).await;
+    serve(&["--set", "data_dir=none"])
+        .await
+        .1
+        .logged(&["temporary file that ends with this process"])
+        .await;
 }

@@ -173,7 +173,7 @@ async fn a_match_whose_claim_was_not_stored_is_not_delivered() {
 async fn a_cycle_logs_how_many_matches_it_dropped() {
     let stand_in = StandIn::start(true).await;
     let evaluator = evaluator_at(Wire::Grpc, stand_in.address);
-    let backend = Process::start("matchwright-backend", &["--set", &evaluator]);
+    let backend = Process::start("matchwright serve", &["--set", &evaluator]);
     let ports = backend.ports("backend").await;
     let director = Clients::new(ports, ports, ports);
     let function = async {

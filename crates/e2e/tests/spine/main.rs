@@ -2,6 +2,7 @@
 
 mod bench;
 mod binaries;
+mod defaults;
 mod manual;
 mod modules;
 mod polls;

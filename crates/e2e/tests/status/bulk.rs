@@ -197,3 +197,24 @@ async fn a_frontend_streams_to_only_so_many_readers() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn the_last_events_id_wins_over_the_cursor_in_the_url() {
+    let live = start(Backing::Memory, &[]).await;
+    let mut reader = Reader::open(&live, "").await;
+    create(&live, "duel", &["seen"]).await;
+    let event = loop {
+        let event = reader.messages.next_text().await.unwrap();
+        if event.contains("SEARCHING") {
+            break event;
+        }
+    };
+    let id = event.lines().find_map(|line| line.strip_prefix("id: ")).unwrap();
+    let unseen = create(&live, "duel", &["unseen"]).await;
+
+    let (port, beginning) = (live.frontend_ports.http, reader.first["cursor"].as_str().unwrap());
+    let url = format!("http://{port}/v1/queues/duel/events?cursor={beginning}");
+    let response = live.web().get(url).header("last-event-id", id).send().await.unwrap();
+    let resumed = Events { response, unread: Vec::new() }.until(|it| it["events"] != NONE).await;
+    assert_eq!(resumed["events"][0]["ticket"]["id"], unseen[0]);
+}

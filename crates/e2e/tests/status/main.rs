@@ -6,7 +6,9 @@ mod bulk;
 mod checks;
 mod echo;
 mod openapi;
+mod outage;
 mod pings;
+mod proxy;
 mod streams;
 
 use std::{net::SocketAddr, ops::Deref, path::Path};
@@ -121,7 +123,7 @@ impl Events {
     async fn until(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
             let event = self.next_text().await.expect("the stream ended");
-            let ticket = serde_json::from_str(event.strip_prefix("data: ").unwrap()).unwrap();
+            let ticket = serde_json::from_str(data_of(&event)).unwrap();
             if wanted(&ticket) {
                 return ticket;
             }
@@ -131,6 +133,10 @@ impl Events {
     async fn until_state(&mut self, state: &str) -> Value {
         self.until(|ticket| ticket["state"] == state).await
     }
+}
+
+fn data_of(event: &str) -> &str {
+    event.lines().next().unwrap().strip_prefix("data: ").unwrap_or_else(|| panic!("{event}"))
 }
 
 fn number(value: &Value) -> f64 {

@@ -238,7 +238,8 @@ async fn a_page_of_another_origin_may_use_a_token_and_not_a_key() {
     };
     for (request, status, is_shared) in [
         (ask("DELETE"), 204, true),
-        (ask("PATCH"), 501, false),
+        (ask("PATCH"), 204, true),
+        (web.patch(&ticket).bearer_auth(&token), 403, true),
         (web.get(&ticket).bearer_auth(&token), 200, true),
         (web.get(format!("{ticket}?wait=0s&access_token={token}")), 200, true),
         (web.get(format!("{ticket}?access_token={token}x")), 401, true),

@@ -19,6 +19,18 @@ pub(crate) enum Admitted {
     Caller(Caller),
 }
 
+impl Admitted {
+    /// Whether it brought a key or a token that holds.
+    pub(crate) fn has_proof(&self) -> bool {
+        match self {
+            Self::Anyone => false,
+            Self::Holder(identity) | Self::Caller(Caller { identity, .. }) => {
+                !matches!(identity, Identity::Anonymous)
+            }
+        }
+    }
+}
+
 /// None of them repeats a key.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Refusal {

@@ -52,7 +52,7 @@ impl KeyHash {
         Self(Sha256::digest(key).into())
     }
 
-    pub(crate) fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let digits = text.strip_prefix(HASH_PREFIX)?.chars().map(|digit| digit.to_digit(16));
         let digits: [u32; 64] = digits.collect::<Option<Vec<_>>>()?.try_into().ok()?;
         Some(Self(std::array::from_fn(|at| (digits[2 * at] << 4 | digits[2 * at + 1]) as u8)))

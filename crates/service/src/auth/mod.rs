@@ -9,6 +9,7 @@ mod gate;
 mod key;
 mod policy;
 mod rules;
+mod sites;
 pub mod token;
 
 pub use caller::{Caller, Identity};
@@ -17,6 +18,7 @@ pub(crate) use gate::Admitted;
 pub use key::{Key, KeyHash, KeyRole, Roles, Secret};
 pub(crate) use policy::Policy;
 pub use rules::{Reach, Rule};
+pub(crate) use sites::{Foreign, Sites};
 
 /// The header by which an operator's key chooses a tenant.
 pub const TENANT_HEADER: &str = "matchwright-tenant";

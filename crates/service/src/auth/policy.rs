@@ -48,6 +48,14 @@ impl Policy {
         Ok(Self::new(config, is_keyed, anonymous))
     }
 
+    pub(crate) fn or_signing_with(self, secret: &Secrets) -> Self {
+        if self.token_secrets.is_empty() {
+            Self { token_secrets: secret.clone(), ..self }
+        } else {
+            self
+        }
+    }
+
     fn new(config: &Config, is_keyed: bool, anonymous: Option<String>) -> Self {
         let mut tenants: BTreeMap<_, _> = (config.tenants.iter())
             .map(|(name, tenant)| (name.clone(), Arc::new(tenant.clone())))
@@ -58,17 +66,13 @@ impl Policy {
             tenants.entry(name.clone()).or_insert_with(unlisted);
         }
         let keys = config.keys().chain(&config.auth.own_director);
-        let token_secrets = match &config.auth.token_secret {
-            unset if unset.is_empty() && config.redis.is_none() => Secrets::of_this_process(),
-            given => given.clone(),
-        };
         Self {
             keys: keys.map(|key| (key.hash, Arc::new(key.clone()))).collect(),
             operator_keys: config.auth.operator_keys.clone(),
             is_keyed,
             anonymous,
             tenants,
-            token_secrets,
+            token_secrets: config.auth.token_secret.clone(),
         }
     }
 }

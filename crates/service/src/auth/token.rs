@@ -55,11 +55,6 @@ pub(crate) fn is_token(bearer: &str) -> bool {
     bearer.starts_with(FAMILY)
 }
 
-/// Whether some token may make the call at this gRPC path.
-pub(crate) fn is_token_call(path: &str) -> bool {
-    TICKET_CALLS.contains(&path) || MATCH_CALLS.contains(&path)
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum TokenError {
     /// One answer for all of these, so that it does not tell which tenants and keys exist.

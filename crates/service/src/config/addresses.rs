@@ -91,6 +91,12 @@ pub(super) fn grpc_url(node: &Node) -> Parsed<Address> {
     single(node, "a gRPC address, as in http://127.0.0.1:50505", Address::from_url)
 }
 
+pub(super) fn host_name(node: &Node) -> Parsed<String> {
+    single(node, "a host name with no scheme, port or wildcard, as in match.example", |text| {
+        host_and_port(text).filter(|(_, port)| port.is_none()).map(|(host, _)| host)
+    })
+}
+
 /// The remote match functions that a caller may name.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct AllowedHosts(Option<Vec<AllowedHost>>);

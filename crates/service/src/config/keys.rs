@@ -5,7 +5,7 @@ use tracing::level_filters::LevelFilter;
 use super::{
     BackendConfig, Config, Cycles, DirectorConfig, Evaluator, FrontendConfig, GatewayConfig,
     Layers, LogConfig, LogFormat, Ports, QueryConfig, SandboxConfig, StoreConfig, TicketsConfig,
-    addresses::{AllowedHosts, grpc_url, redis_url},
+    addresses::{AllowedHosts, grpc_url, host_name, redis_url},
     allocators, cooldowns, director, history, latency, queues,
     reader::{Reader, Section},
     recordings, telemetry, tenants, tls,
@@ -23,6 +23,8 @@ pub(super) fn read(mut root: Section<'_>) -> Config {
     tls::lend(Config {
         redis: root.get("redis", "none", or_none(redis_url)),
         listen: root.get("listen", "127.0.0.1", ip),
+        host_names: root.get("host_names", "[]", list(host_name)),
+        max_connection_age: root.get("max_connection_age", "5m", or_none(duration)),
         data_dir: root.get("data_dir", "none", or_none(path)),
         drain_delay: root.get("drain_delay", "0s", duration_or_zero),
         shutdown_timeout: root.get("shutdown_timeout", "10s", duration_or_zero),

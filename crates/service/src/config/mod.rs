@@ -74,9 +74,12 @@ pub type Params = serde_json::Map<String, serde_json::Value>;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Config {
-    /// `None` keeps all state in this process's memory.
+    /// `None` keeps all state in `data_dir`, or else in this process's memory.
     pub redis: Option<SecretUrl>,
     pub listen: IpAddr,
+    /// Besides `localhost`, the names by which callers without a key know the server.
+    pub host_names: Vec<String>,
+    pub max_connection_age: Option<Duration>,
     pub data_dir: Option<PathBuf>,
     /// How long a server that is told to stop serves on while it reports that it is not ready.
     pub drain_delay: Duration,

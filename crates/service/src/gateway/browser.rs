@@ -1,12 +1,11 @@
 //! What a web page needs to use a token: a place for it in the URL, since `EventSource` cannot set
-//! a header, and leave to call from another origin. A key gets neither.
+//! a header, and leave to read replies from another origin. A key gets neither.
 
 use axum::response::{IntoResponse, Response};
-use http::{HeaderValue, Method, StatusCode, Uri, header, request::Parts};
+use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header, request::Parts};
 use tonic::Status;
 
-use super::routes::RouteTable;
-use crate::auth::token::{is_token, is_token_call};
+use crate::auth::token::is_token;
 
 const PARAMETER: &str = "access_token=";
 
@@ -44,18 +43,21 @@ pub(super) fn has_token(head: &Parts) -> bool {
     bearer.and_then(|text| text.split_ascii_whitespace().nth(1)).is_some_and(is_token)
 }
 
-/// The answer to a browser that asks whether it may make a call that a token can make.
-pub(super) fn preflight(routes: &RouteTable, head: &Parts) -> Option<Response> {
-    let asked = (head.method == Method::OPTIONS).then_some(&head.headers)?;
-    let asked = asked.get(header::ACCESS_CONTROL_REQUEST_METHOD)?;
-    let found = routes.find(&Method::from_bytes(asked.as_bytes()).ok()?, head.uri.path(), false);
+pub(super) fn is_event_source(headers: &HeaderMap) -> bool {
+    headers.get(header::ACCEPT).is_some_and(|accepted| accepted == "text/event-stream")
+}
+
+/// The answer to a browser that asks whether it may make a call. It always may, since a page cannot
+/// read why a preflight failed, and can read why its token was refused.
+pub(super) fn preflight(head: &Parts) -> Option<Response> {
+    let is_asking = head.method == Method::OPTIONS
+        && head.headers.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD);
     let headers = [
-        (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, DELETE"),
-        (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type"),
+        (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, PATCH, DELETE"),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type, last-event-id"),
         (header::ACCESS_CONTROL_MAX_AGE, "3600"),
     ];
-    is_token_call(found.ok()?.route.grpc_path.path())
-        .then(|| shared((StatusCode::NO_CONTENT, headers).into_response()))
+    is_asking.then(|| shared((StatusCode::NO_CONTENT, headers).into_response()))
 }
 
 /// Any origin may read it: no cookie is involved, so a page gets only what its token allows.

@@ -53,15 +53,19 @@ impl Gateway {
         response::json(self.openapi.get_or_init(write).clone())
     }
 
+    pub(crate) fn refuse(&self, status: &Status) -> Response {
+        response::error(&self.codec, status)
+    }
+
     /// The call lives in this future and then in the response's body, so a client that hangs up
     /// cancels it.
     pub(crate) async fn handle(&self, request: http::Request<Body>) -> Response {
         let (mut head, body) = request.into_parts();
-        if let Some(answer) = browser::preflight(&self.routes, &head) {
+        if let Some(answer) = browser::preflight(&head) {
             return answer;
         }
         if let Err(status) = browser::lift_token(&mut head) {
-            return response::error(&self.codec, &status);
+            return self.refuse(&status);
         }
         let has_token = browser::has_token(&head);
         let response = self.call(http::Request::from_parts(head, body)).await;
@@ -69,9 +73,10 @@ impl Gateway {
     }
 
     async fn call(&self, request: http::Request<Body>) -> Response {
+        let is_event_source = browser::is_event_source(request.headers());
         let (route, call) = match self.transcode(request).await {
             Ok(transcoded) => transcoded,
-            Err(status) => return response::error(&self.codec, &status),
+            Err(status) => return self.refuse(&status),
         };
         let (mut grpc, path) = (self.grpc.clone(), route.grpc_path.clone());
         let output = route.method.output();
@@ -80,7 +85,7 @@ impl Gateway {
             return response::unary(&self.codec, &output, reply);
         }
         let replies = grpc.server_streaming(call, path, Encoded).await.map(|r| r.into_inner());
-        response::stream(self.codec.clone(), output, route.reply, replies).await
+        response::stream(self.codec.clone(), output, route.reply, is_event_source, replies).await
     }
 
     async fn transcode(
@@ -91,7 +96,9 @@ impl Gateway {
         let (verb, is_form) = request::verb(&head);
         let headers = request::forwarded(&head.headers);
         let found = self.routes.find(&verb, head.uri.path(), is_form).and_then(|found| {
-            self.stack.screen(found.route.grpc_path.path(), &headers).map(|room| (found, room))
+            self.stack
+                .screen(found.route.grpc_path.path(), &headers, &head.extensions)
+                .map(|room| (found, room))
         });
         let (found, body) = match found {
             Ok((found, room)) => (found, request::read_body(&head, body, room).await?),
@@ -108,7 +115,7 @@ impl Gateway {
 }
 
 /// The codec of messages that are already protobuf.
-struct Encoded;
+pub(crate) struct Encoded;
 
 impl Codec for Encoded {
     type Encode = Bytes;

@@ -1,6 +1,6 @@
 //! gRPC replies and statuses as HTTP responses.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, time::Duration};
 
 use axum::{body::Body, response::Response};
 use bytes::Bytes;
@@ -14,6 +14,8 @@ use tonic_types::StatusExt;
 
 use super::routes::Reply;
 use crate::json::{JsonCodec, Names};
+
+const RECONNECT_DELAY: Duration = Duration::from_secs(1);
 
 pub(super) fn unary(
     codec: &JsonCodec,
@@ -40,6 +42,7 @@ pub(super) async fn stream(
     codec: JsonCodec,
     output: MessageDescriptor,
     form: Reply,
+    is_event_source: bool,
     replies: Result<Streaming<Bytes>, Status>,
 ) -> Response {
     let printer = codec.clone();
@@ -51,28 +54,50 @@ pub(super) async fn stream(
     });
     let first: Option<Result<Value, Status>> = messages.next().await;
     match &first {
-        Some(Err(status)) if form == Reply::Events => return error(&codec, status),
+        Some(Err(status)) if form == Reply::Events => {
+            let will_pass = status.code() == Code::Unavailable
+                || (is_event_source && status.code() == Code::ResourceExhausted);
+            return if will_pass { come_again(&codec, status) } else { error(&codec, status) };
+        }
         Some(Err(status)) => return refuse(status, frame(form, Err(describe(&codec, status)))),
         Some(Ok(_)) | None => {}
     }
     let frames = stream::iter(first).chain(messages).map(move |message| {
         Ok::<_, Infallible>(frame(form, message.map_err(|status| describe(&codec, &status))))
     });
-    let mut response = respond(Code::Ok, Body::from_stream(frames));
-    if form == Reply::Events {
-        let headers = response.headers_mut();
-        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
-        headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-        // Or nginx holds events back until its buffer is full.
-        headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
-    }
+    let body = Body::from_stream(frames);
+    if form == Reply::Events { events(body) } else { respond(Code::Ok, body) }
+}
+
+/// `EventSource` gives up for good on any status but 200, and reconnects when a stream ends.
+fn come_again(codec: &JsonCodec, status: &Status) -> Response {
+    let delay = retry_delay(status).unwrap_or_default().max(RECONNECT_DELAY);
+    let error = describe(codec, status);
+    events(format!("event: error\ndata: {error}\nretry: {}\n\n", delay.as_millis()).into())
+}
+
+fn events(body: Body) -> Response {
+    let mut response = respond(Code::Ok, body);
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    // Or nginx holds events back until its buffer is full.
+    headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
     response
+}
+
+fn retry_delay(status: &Status) -> Option<Duration> {
+    status.get_details_retry_info()?.retry_delay
 }
 
 /// JSON escapes line breaks, so no text in a message can start a line of its own.
 fn frame(form: Reply, message: Result<Value, Value>) -> Vec<u8> {
     match (form, message) {
-        (Reply::Events, Ok(message)) => format!("data: {message}\n\n").into(),
+        (Reply::Events, Ok(message)) => match message["cursor"].as_str() {
+            // `EventSource` sends the last one back when it reconnects.
+            Some(cursor) => format!("data: {message}\nid: {cursor}\n\n").into(),
+            None => format!("data: {message}\n\n").into(),
+        },
         (Reply::Events, Err(error)) => format!("event: error\ndata: {error}\n\n").into(),
         (_, Ok(message)) => line(&Value::from_iter([("result", message)])),
         (_, Err(error)) => line(&Value::from_iter([("error", error)])),
@@ -84,7 +109,7 @@ fn refuse(status: &Status, body: Vec<u8>) -> Response {
     if status.code() == Code::Unauthenticated {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
-    if let Some(delay) = status.get_details_retry_info().and_then(|info| info.retry_delay) {
+    if let Some(delay) = retry_delay(status) {
         let seconds = delay.as_secs().saturating_add((delay.subsec_nanos() > 0).into());
         response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
     }

@@ -10,6 +10,7 @@ use futures::{
 };
 use http::StatusCode;
 use matchwright_model::Invalid;
+use tokio::{sync::Mutex, time::Instant};
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Status};
 use tonic_health::pb::{
@@ -24,19 +25,30 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// How many tenants' stores a check asks at a time.
 const STORES_AT_ONCE: usize = 4;
 
-pub(super) type Readiness = Arc<dyn Fn() -> BoxFuture<'static, Result<(), String>> + Send + Sync>;
+type Verdict = Result<(), String>;
+
+pub(super) type Readiness = Arc<dyn Fn() -> BoxFuture<'static, Verdict> + Send + Sync>;
 
 /// Ready if any tenant's store answers: one node of a cluster must not take every server out.
 pub(super) fn of_stores(tenants: &Tenants) -> Readiness {
     let tenants = tenants.clone();
     Arc::new(move || {
-        let ask = |tenant: Arc<Tenant>| async move { tenant.store().now().await }.boxed();
+        let ask = |tenant: Arc<Tenant>| {
+            async move {
+                // Anyone may ask, and the store's own words may name its address.
+                tenant.store().now().await.map_err(|error| match tenant.is_keyed() {
+                    true => "the store is not ready; the log says why".into(),
+                    false => error.to_string(),
+                })
+            }
+            .boxed()
+        };
         let asks = Vec::from_iter(tenants.all().into_iter().map(ask));
         let mut answers = stream::iter(asks).buffer_unordered(STORES_AT_ONCE);
         Box::pin(async move {
             let mut outcome = Ok(());
             while let Some(answer) = answers.next().await {
-                outcome = answer.map(drop).map_err(|error| error.to_string());
+                outcome = answer.map(drop);
                 if outcome.is_ok() {
                     break;
                 }
@@ -49,6 +61,8 @@ pub(super) fn of_stores(tenants: &Tenants) -> Readiness {
 #[derive(Clone)]
 pub(super) struct Health {
     readiness: Readiness,
+    /// When the latest check ended, and how. It is locked while one is under way.
+    latest: Arc<Mutex<Option<(Instant, Verdict)>>>,
     served: Arc<[&'static str]>,
     shutdown: CancellationToken,
     /// Follows `shutdown` after the drain delay.
@@ -62,7 +76,7 @@ impl Health {
         shutdown: CancellationToken,
         stop: CancellationToken,
     ) -> Self {
-        Self { readiness, served: served.into(), shutdown, stop }
+        Self { readiness, latest: Arc::default(), served: served.into(), shutdown, stop }
     }
 
     /// Has the operator's port tell it too.
@@ -70,30 +84,40 @@ impl Health {
         let health = self.clone();
         crate::telemetry::watch_readiness(service, move || {
             let health = health.clone();
-            async move { health.ready().await.is_ok() }
+            async move { health.ready(Duration::ZERO).await.is_ok() }
         });
     }
 
     pub(super) async fn readyz(&self) -> Response {
-        match self.ready().await {
+        match self.ready(Duration::ZERO).await {
             Ok(()) => "ok".into_response(),
             Err(why) => (StatusCode::SERVICE_UNAVAILABLE, why).into_response(),
         }
     }
 
-    pub(super) async fn ready(&self) -> Result<(), String> {
+    /// Callers share a check that is under way or up to `max_age` old, so however many there are,
+    /// the store is asked once.
+    async fn ready(&self, max_age: Duration) -> Verdict {
         if self.shutdown.is_cancelled() {
             return Err("the server is stopping".into());
         }
+        let asked = Instant::now();
+        let mut latest = self.latest.lock().await;
+        if let Some((_, verdict)) = latest.as_ref().filter(|(ended, _)| *ended + max_age > asked) {
+            return verdict.clone();
+        }
         let checked = tokio::time::timeout(CHECK_TIMEOUT, (self.readiness)()).await;
-        checked.unwrap_or_else(|_| Err(format!("the store gave no answer in {CHECK_TIMEOUT:?}")))
+        let verdict = checked
+            .unwrap_or_else(|_| Err(format!("the store gave no answer in {CHECK_TIMEOUT:?}")));
+        *latest = Some((Instant::now(), verdict.clone()));
+        verdict
     }
 
-    async fn status(&self, service: &str) -> ServingStatus {
+    async fn status(&self, service: &str, max_age: Duration) -> ServingStatus {
         if !service.is_empty() && !self.served.contains(&service) {
             return ServingStatus::ServiceUnknown;
         }
-        self.ready().await.map_or(ServingStatus::NotServing, |()| ServingStatus::Serving)
+        self.ready(max_age).await.map_or(ServingStatus::NotServing, |()| ServingStatus::Serving)
     }
 }
 
@@ -106,7 +130,7 @@ impl health_server::Health for Health {
         request: Request<HealthCheckRequest>,
     ) -> Result<tonic::Response<HealthCheckResponse>, Status> {
         let service = &request.get_ref().service;
-        match self.status(service).await {
+        match self.status(service, Duration::ZERO).await {
             ServingStatus::ServiceUnknown => Err(Status::not_found(format!(
                 "this port has no service {}",
                 Invalid::quote(service)
@@ -124,7 +148,7 @@ impl health_server::Health for Health {
             let mut told = None;
             loop {
                 let stopping = health.stop.is_cancelled();
-                let status = health.status(&service).await;
+                let status = health.status(&service, WATCH_INTERVAL).await;
                 if told.replace(status) != Some(status) {
                     yield Ok(HealthCheckResponse { status: status.into() });
                 }
@@ -137,5 +161,39 @@ impl health_server::Health for Health {
             }
         };
         Ok(changes.boxed().into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use health_server::Health as _;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_thousand_watches_ask_the_store_as_often_as_one() {
+        const SECONDS: usize = 10;
+        let checks = Arc::new(AtomicUsize::new(0));
+        let counted = checks.clone();
+        let readiness: Readiness = Arc::new(move || {
+            let is_up = counted.fetch_add(1, Relaxed) < SECONDS;
+            async move { if is_up { Ok(()) } else { Err("it is down".into()) } }.boxed()
+        });
+        let health =
+            Health::new(readiness, &[], CancellationToken::new(), CancellationToken::new());
+        let began = Instant::now();
+        let watch = async |_| {
+            let watch = health.watch(Request::new(HealthCheckRequest::default())).await.unwrap();
+            watch.into_inner().take(2).map(|it| it.unwrap().status()).collect::<Vec<_>>().await
+        };
+        for told in futures::future::join_all((0..1_000).map(watch)).await {
+            assert_eq!(told, [ServingStatus::Serving, ServingStatus::NotServing]);
+        }
+        assert_eq!(
+            (checks.load(Relaxed), began.elapsed().as_secs()),
+            (SECONDS + 1, SECONDS as u64)
+        );
     }
 }

@@ -26,10 +26,21 @@ use crate::{
 const JSON_BYTES: usize = 2 * MAX_MESSAGE_BYTES;
 /// Tokens are in players' hands, and none of their calls needs more.
 const TOKEN_BYTES: usize = 64 * 1024;
+/// Of a health or reflection request, which anyone may send.
+pub(super) const PUBLIC_BYTES: usize = 4 * 1024;
 /// Of the HTTP bodies that a process is reading for one tenant's keys, and again for its tokens.
 const BUFFERED_BYTES: usize = 64 * 1024 * 1024;
 /// A call holds a place in its tenant's quota while its message arrives.
 const MESSAGE_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The largest gRPC message that a caller may send.
+pub(super) fn message_limit(admitted: &Admitted) -> usize {
+    match admitted {
+        Admitted::Anyone => PUBLIC_BYTES,
+        Admitted::Caller(Caller { identity: Identity::Token(_), .. }) => TOKEN_BYTES,
+        Admitted::Caller(_) | Admitted::Holder(_) => MAX_MESSAGE_BYTES,
+    }
+}
 
 /// The bytes being read for a tenant. Apart, so that its players cannot shut out its servers.
 #[derive(Default)]

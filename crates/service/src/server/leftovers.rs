@@ -1,6 +1,6 @@
 //! Reads the rest of an HTTP/2 request that was answered before it had arrived.
 //!
-//! h2 holds each small frame that nobody reads against its connection, for good. Enough
+//! h2 holds each frame that nobody reads against its connection, for good. Enough
 //! refused calls would close it, and end every watch that shares it.
 
 use std::{
@@ -12,12 +12,11 @@ use std::{
 use axum::body::Body;
 use bytes::Bytes;
 use http_body::{Body as _, Frame, SizeHint};
-use http_body_util::{BodyExt, Limited};
+use http_body_util::BodyExt;
 use tokio::{runtime::Handle, time::timeout};
 
-/// A message follows its headers at once, and one that is large or late is better cut off.
+/// A message follows its headers at once, and one that is late is better cut off.
 const PATIENCE: Duration = Duration::from_secs(1);
-const MOST_BYTES: usize = 16 * 1024;
 
 pub(super) struct ReadToEnd {
     body: Body,
@@ -58,7 +57,7 @@ impl Drop for ReadToEnd {
             && !self.body.is_end_stream()
             && let Ok(runtime) = Handle::try_current()
         {
-            let mut rest = Limited::new(std::mem::take(&mut self.body), MOST_BYTES);
+            let mut rest = std::mem::take(&mut self.body);
             let discard = async move { while let Some(Ok(_)) = rest.frame().await {} };
             runtime.spawn(async move { _ = timeout(PATIENCE, discard).await });
         }

@@ -2,6 +2,7 @@
 
 pub(crate) mod deadline;
 mod drain;
+mod gzip;
 mod health;
 mod instances;
 pub(crate) mod intake;
@@ -11,6 +12,7 @@ mod reply;
 mod services;
 mod setup;
 mod stack;
+mod strangers;
 
 use std::net::SocketAddr;
 

@@ -6,7 +6,7 @@ use tonic_health::pb::health_server::{self, HealthServer};
 use tonic_reflection::{pb, server::Builder};
 use tower::Service;
 
-use super::health::Health;
+use super::{health::Health, intake::PUBLIC_BYTES};
 
 /// Some gRPC services, and what must finish once they stop.
 #[derive(Default)]
@@ -69,9 +69,11 @@ impl Services {
             let names = served.iter().chain(&own);
             names.fold(builder, |builder, name| builder.with_service_name(*name))
         };
-        let routes = (self.routes.add_service(HealthServer::new(health)))
-            .add_service(reflection().build_v1()?)
-            .add_service(reflection().build_v1alpha()?);
+        let routes = (self
+            .routes
+            .add_service(HealthServer::new(health).max_decoding_message_size(PUBLIC_BYTES)))
+        .add_service(reflection().build_v1()?.max_decoding_message_size(PUBLIC_BYTES))
+        .add_service(reflection().build_v1alpha()?.max_decoding_message_size(PUBLIC_BYTES));
         Ok(routes.prepare())
     }
 }

@@ -9,7 +9,7 @@ use axum::{
 };
 use bytes::Bytes;
 use futures::FutureExt;
-use http::{Method, Request, StatusCode, Version};
+use http::{Method, Request, StatusCode, Uri, Version};
 use matchwright_proto::v1::tenants_server::TenantsServer;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::ServiceExt;
@@ -20,7 +20,12 @@ use super::{
     instances::{Factory, Instances},
     listener,
 };
-use crate::{Config, Tenant, Tenants, gateway::Gateway, json::JsonCodec};
+use crate::{
+    Config, Tenant, Tenants,
+    auth::{Foreign, Sites},
+    gateway::Gateway,
+    json::JsonCodec,
+};
 
 /// Gives the static file at a path, if there is one.
 pub type Pages = fn(&str) -> Option<http::Response<Bytes>>;
@@ -143,11 +148,18 @@ impl<'a> Setup<'a> {
         let stack = Stack::new(tenants, common, &instances, &work);
         let codec = JsonCodec::new(&config.gateway.descriptors)?;
         let gateway = Gateway::new(codec, &served, stack.clone());
-        let web = Arc::new(Web { gateway, health, pages });
+        let sites = Sites::new(config.listen, &config.host_names);
+        let web = Arc::new(Web {
+            gateway,
+            health,
+            pages,
+            sites: sites.clone(),
+            tenants: tenants.clone(),
+        });
 
         let bind = |port, key| {
             let address = (config.listen, port).into();
-            listener::bind(address, &format!("{service}.{key}"))?.secured(&config.tls)
+            listener::bind(address, &format!("{service}.{key}"))?.configured(config)
         };
         let (grpc, http) = (bind(ports.grpc, "grpc_port")?, bind(ports.http, "http_port")?);
         let (grpc_addr, http_addr) = (grpc.local_addr()?, http.local_addr()?);
@@ -155,7 +167,12 @@ impl<'a> Setup<'a> {
         instances.follow();
         tracing::info!(service, grpc = %grpc_addr, http = %http_addr, "listening");
 
-        let on_grpc = move |request| answer_grpc(stack.clone(), http_addr.port(), request);
+        let on_grpc = move |mut request: Request<Body>| {
+            if let Some(foreign) = sites.judge_browser(&request) {
+                request.extensions_mut().insert(foreign);
+            }
+            answer_grpc(stack.clone(), http_addr.port(), request)
+        };
         let requests = work.clone();
         let on_http = move |request| requests.track_future(web.clone().answer(request));
         let connections = futures::future::join(
@@ -187,19 +204,38 @@ struct Web {
     gateway: Gateway,
     health: Health,
     pages: Pages,
+    sites: Sites,
+    tenants: Tenants,
 }
 
 impl Web {
-    async fn answer(self: Arc<Self>, request: Request<Body>) -> Response {
-        let is_read = [Method::GET, Method::HEAD].contains(request.method());
-        let has_query = request.uri().query().is_some_and(|query| !query.is_empty());
-        match request.uri().path() {
+    async fn answer(self: Arc<Self>, mut request: Request<Body>) -> Response {
+        let foreign = self.sites.judge(&request);
+        let Some(page) = self.page(request.method(), request.uri()).await else {
+            if let Some(foreign) = foreign {
+                request.extensions_mut().insert(foreign);
+            }
+            return self.gateway.handle(request).await;
+        };
+        match foreign {
+            // Another site may link to a page, which it cannot read.
+            Some(name @ Foreign::Name(_)) if self.tenants.roster().policy.anonymous.is_some() => {
+                self.gateway.refuse(&name.into())
+            }
+            _ => page,
+        }
+    }
+
+    async fn page(&self, method: &Method, uri: &Uri) -> Option<Response> {
+        let is_read = [Method::GET, Method::HEAD].contains(method);
+        let has_query = uri.query().is_some_and(|query| !query.is_empty());
+        match uri.path() {
             // With a query it asks after readiness, as in Open Match.
-            "/healthz" if !has_query => "ok".into_response(),
-            "/healthz" | "/readyz" => self.health.readyz().await,
-            "/openapi.json" if is_read => self.gateway.openapi(),
-            path if is_read && let Some(page) = (self.pages)(path) => page.map(Body::from),
-            _ => self.gateway.handle(request).await,
+            "/healthz" if !has_query => Some("ok".into_response()),
+            "/healthz" | "/readyz" => Some(self.health.readyz().await),
+            "/openapi.json" if is_read => Some(self.gateway.openapi()),
+            path if is_read => Some((self.pages)(path)?.map(Body::from)),
+            _ => None,
         }
     }
 }

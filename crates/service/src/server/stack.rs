@@ -22,21 +22,22 @@ use std::{
 };
 
 use futures::{FutureExt, future::BoxFuture};
-use http::{HeaderMap, Request, Response};
+use http::{Extensions, HeaderMap, Request, Response};
 use matchwright_model::{Invalid, Time};
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
 use tonic::{Code, Status, body::Body, service::Routes};
 use tower::{Layer, Service, ServiceExt};
 
 use super::{
-    deadline,
+    deadline, gzip,
     instances::Instances,
-    intake::{Arriving, Room},
+    intake::{Arriving, Room, message_limit},
     reply::{Ends, Reply},
+    strangers::Visit,
 };
 use crate::{
     Tenants,
-    auth::{Admitted, Caller, Credentials, Identity, Rule, token::TokenError},
+    auth::{Admitted, Caller, Credentials, Foreign, Identity, Rule, token::TokenError},
     quota::QuotaLayer,
     telemetry::Call,
 };
@@ -64,11 +65,16 @@ impl Stack {
     }
 
     /// The gate alone, so that the gateway reads and parses nothing for a stranger.
-    pub(crate) fn screen(&self, path: &str, headers: &HeaderMap) -> Result<Room, Status> {
+    pub(crate) fn screen(
+        &self,
+        path: &str,
+        headers: &HeaderMap,
+        marks: &Extensions,
+    ) -> Result<Room, Status> {
         let rule = Rule::of(path).ok_or_else(|| unknown(path))?;
-        let status = match self.0.tenants.roster().admit(&Credentials::of(headers), rule) {
+        let status = match self.0.admit(&Credentials::of(headers), rule, marks) {
             Ok(admitted) => return Ok(Room::of(&admitted)),
-            Err(refusal) => Status::from(refusal),
+            Err(status) => status,
         };
         Call::begin(Some(rule), headers).refuse(status.code());
         Err(status)
@@ -96,6 +102,29 @@ impl Service<Request<Body>> for Stack {
 }
 
 impl Parts {
+    /// `marks` are what the port found out about the request and its connection.
+    fn admit(
+        &self,
+        credentials: &Credentials,
+        rule: &Rule,
+        marks: &Extensions,
+    ) -> Result<Admitted, Status> {
+        let roster = self.tenants.roster();
+        let admitted = roster.admit(credentials, rule)?;
+        if let Some(foreign) = marks.get::<Foreign>()
+            && roster.policy.anonymous.is_some()
+            && !admitted.has_proof()
+        {
+            return Err(foreign.clone().into());
+        }
+        if let Some(visit) = marks.get::<Arc<Visit>>()
+            && !matches!(admitted, Admitted::Anyone)
+        {
+            visit.recognise();
+        }
+        Ok(admitted)
+    }
+
     async fn call(
         &self,
         rule: Option<&'static Rule>,
@@ -105,7 +134,10 @@ impl Parts {
     ) -> Result<Response<Body>, Status> {
         let rule = rule.ok_or_else(|| unknown(request.uri().path()))?;
         let credentials = Credentials::of(request.headers());
-        let admitted = self.tenants.roster().admit(&credentials, rule)?;
+        let admitted = self.admit(&credentials, rule, request.extensions())?;
+        let visit = request.extensions_mut().remove::<Arc<Visit>>();
+        let visit = visit.filter(|_| matches!(admitted, Admitted::Anyone));
+        let public_call = visit.map(|visit| visit.begin_public_call()).transpose()?;
         let timeout = deadline::timeout_of(request.headers())?;
         let deadline = timeout.map(|timeout| Box::pin(tokio::time::sleep(timeout)));
         let mut ends = Ends { deadline, barred: None };
@@ -116,6 +148,7 @@ impl Parts {
         if by_token || !rule.is_stream {
             request = request.map(|body| Body::new(Arriving::new(body, by_token)));
         }
+        request = gzip::unpacked(request, message_limit(&admitted));
 
         let extensions = request.extensions_mut();
         let tenant = match admitted {
@@ -156,7 +189,7 @@ impl Parts {
         if let Some(status) = oversized(response.headers()) {
             return Err(status);
         }
-        Ok(response.map(|body| Body::new(Reply { body, ends, _held: in_flight })))
+        Ok(response.map(|body| Body::new(Reply { body, ends, _held: (in_flight, public_call) })))
     }
 
     /// Gives the refusal that the same call would get, as soon as there is one.

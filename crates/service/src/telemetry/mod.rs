@@ -27,7 +27,10 @@ use crate::Config;
 pub(crate) async fn start(config: &Config, shutdown: &CancellationToken) -> anyhow::Result<()> {
     if let Some(port) = config.metrics.port {
         family::start_measuring(config.metrics.max_series);
-        port::open((config.metrics.listen, port).into(), shutdown.clone()).await?;
+        // Beyond loopback, scrapers have names of their own for it.
+        let is_loopback = config.metrics.listen.to_canonical().is_loopback();
+        let host_names = if is_loopback { &config.host_names[..] } else { &[] };
+        port::open((config.metrics.listen, port).into(), host_names, shutdown.clone()).await?;
     }
     traces::start(config)
 }

@@ -15,11 +15,16 @@ use http::{StatusCode, header::CONTENT_TYPE};
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tower::ServiceExt;
 
 use super::{
     family::is_measuring,
     metrics,
     scrape::{on_scrape, scrape},
+};
+use crate::{
+    auth::{Foreign, Sites},
+    server::listener,
 };
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -48,7 +53,11 @@ where
     SERVICES.lock().push(service);
 }
 
-pub(super) async fn open(address: SocketAddr, shutdown: CancellationToken) -> anyhow::Result<()> {
+pub(super) async fn open(
+    address: SocketAddr,
+    host_names: &[String],
+    shutdown: CancellationToken,
+) -> anyhow::Result<()> {
     let listener = TcpListener::bind(address).await.map_err(|error| {
         let cause = match error.kind() {
             io::ErrorKind::AddrInUse => "the port is in use; give each process on this machine \
@@ -63,7 +72,20 @@ pub(super) async fn open(address: SocketAddr, shutdown: CancellationToken) -> an
         .route("/metrics", get(page))
         .route("/healthz", get("ok"))
         .route("/readyz", get(move || readiness(shutdown.is_cancelled())));
-    tokio::spawn(axum::serve(listener, routes).into_future());
+    let sites = Sites::new(address.ip(), host_names);
+    let answer = move |request| {
+        let (foreign, routes) = (sites.judge(&request), routes.clone());
+        async move {
+            match foreign {
+                Some(name @ Foreign::Name(_)) => {
+                    (StatusCode::FORBIDDEN, name.to_string()).into_response()
+                }
+                // Nothing here changes anything, and another site's page cannot read it.
+                Some(Foreign::Page) | None => routes.oneshot(request).await.into_response(),
+            }
+        }
+    };
+    tokio::spawn(listener::serve(listener.into(), CancellationToken::new(), answer));
     Ok(())
 }
 

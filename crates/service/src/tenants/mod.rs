@@ -14,6 +14,7 @@ use crate::{
     Config,
     auth::{Policy, token::Secrets},
     config::TenantConfig,
+    data_folder,
     store::open_tenant_store,
 };
 
@@ -24,6 +25,8 @@ pub struct Tenants(Arc<Shared>);
 struct Shared {
     /// As it was at the start, without the tenants.
     config: Config,
+    /// Signs tokens while the config has no secret.
+    own_secret: Secrets,
     roster: watch::Sender<Arc<Roster>>,
 }
 
@@ -37,23 +40,25 @@ impl Tenants {
     /// Opens each tenant's store, and follows the config's file until the last clone is dropped.
     /// Redis need not be up yet. Call it on a Tokio runtime.
     pub fn open(config: &Config) -> anyhow::Result<Self> {
-        let roster = Roster::new(config, Policy::first(config), &BTreeMap::new())?;
+        let own_secret = data_folder::prepare(config)?;
+        let policy = Policy::first(config).or_signing_with(&own_secret);
+        let roster = Roster::new(config, policy, &BTreeMap::new())?;
         let roster = watch::Sender::new(Arc::new(roster));
         let config = Config { tenants: BTreeMap::new(), ..config.clone() };
         let layers = config.layers.clone();
-        let shared = Arc::new(Shared { config, roster });
+        let shared = Arc::new(Shared { config, own_secret, roster });
         tokio::spawn(follow::file(layers, Arc::downgrade(&shared)));
         Ok(Self(shared))
     }
 
     /// As [`Self::open`], for a binary that runs one service and so needs Redis to be of any use.
     pub fn open_shared(config: &Config) -> anyhow::Result<Self> {
-        if config.redis.is_none() {
-            tracing::warn!(
-                "without --redis this process keeps its tickets to itself, and no other service sees them; \
-                 `matchwright serve` runs all of them in one process"
-            );
-        }
+        anyhow::ensure!(
+            config.redis.is_some(),
+            "a separate service needs Redis, since no other service would see its tickets; give \
+             each the same --redis redis://HOST:6379, or run `matchwright serve`, which has all \
+             of them in one process"
+        );
         Self::open(config)
     }
 
@@ -103,9 +108,9 @@ impl Shared {
     /// Puts `config`'s tenants and keys in force, or none of them.
     fn apply(&self, mut config: Config) -> anyhow::Result<()> {
         config.auth.own_director.clone_from(&self.config.auth.own_director);
-        config.redis.clone_from(&self.config.redis);
         let before = self.roster.borrow().clone();
         let policy = before.policy.next(&config).map_err(anyhow::Error::msg)?;
+        let policy = policy.or_signing_with(&self.own_secret);
         if policy == before.policy {
             return Ok(());
         }

@@ -1,17 +1,23 @@
 //! HTTP/2 written by hand, since a client library would not let a test order its frames.
 
+use std::time::Duration;
+
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader},
     net::TcpStream,
 };
 
-use crate::stand_in::Rig;
+use crate::stand_in::{Rig, pass};
 
 const DATA: u8 = 0;
 const HEADERS: u8 = 1;
+const RST_STREAM: u8 = 3;
 const SETTINGS: u8 = 4;
+const PING: u8 = 6;
 const GOAWAY: u8 = 7;
+const WINDOW_UPDATE: u8 = 8;
 const END_STREAM: u8 = 1;
+const ACK: u8 = 1;
 const END_HEADERS: u8 = 4;
 
 fn frame(kind: u8, flags: u8, stream: u32, payload: &[u8]) -> Vec<u8> {
@@ -19,13 +25,18 @@ fn frame(kind: u8, flags: u8, stream: u32, payload: &[u8]) -> Vec<u8> {
     [&length[1..], &[kind, flags], &stream.to_be_bytes(), payload].concat()
 }
 
-async fn next_kind(socket: &mut BufReader<TcpStream>) -> u8 {
+async fn next_frame(socket: &mut (impl AsyncReadExt + Unpin)) -> (u8, Vec<u8>) {
     let mut head = [0; 9];
     socket.read_exact(&mut head).await.unwrap();
     let mut payload = vec![0; u32::from_be_bytes([0, head[0], head[1], head[2]]) as usize];
     socket.read_exact(&mut payload).await.unwrap();
-    assert_ne!(head[3], GOAWAY, "{}", String::from_utf8_lossy(&payload));
-    head[3]
+    (head[3], payload)
+}
+
+async fn next_kind(socket: &mut BufReader<TcpStream>) -> u8 {
+    let (kind, payload) = next_frame(socket).await;
+    assert_ne!(kind, GOAWAY, "{}", String::from_utf8_lossy(&payload));
+    kind
 }
 
 async fn connect(rig: &Rig) -> BufReader<TcpStream> {
@@ -72,4 +83,80 @@ async fn a_connection_survives_a_burst_of_small_messages() {
     let burst = [headers(1), frame(DATA, 0, 1, &[0]).repeat(10_000), headers(3)].concat();
     socket.write_all(&burst).await.unwrap();
     replies(&mut socket, 2).await;
+}
+
+#[tokio::test]
+async fn a_connection_survives_refused_calls_whose_large_messages_come_late() {
+    let rig = Rig::start();
+    let mut socket = connect(&rig).await;
+    for batch in Vec::from_iter((1..12_000).step_by(2)).chunks(100) {
+        socket.write_all(&Vec::from_iter(batch.iter().copied().flat_map(headers))).await.unwrap();
+        replies(&mut socket, batch.len()).await;
+        for flags in [0, 0, 0, END_STREAM] {
+            for &stream in batch {
+                socket.write_all(&frame(DATA, flags, stream, &[0; 9_000])).await.unwrap();
+            }
+            // The server has read all that before the next part is sent.
+            socket.write_all(&frame(PING, 0, 0, &[0; 8])).await.unwrap();
+            while next_kind(&mut socket).await != PING {}
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_connection_survives_a_burst_of_cancelled_calls() {
+    let rig = Rig::start();
+    let mut socket = connect(&rig).await;
+    let cancelled =
+        |stream| [headers(stream), frame(RST_STREAM, 0, stream, &[0, 0, 0, 8])].concat();
+    let burst = Vec::from_iter((1..20_000).step_by(2).flat_map(cancelled));
+    socket.write_all(&[burst, frame(PING, 0, 0, &[0; 8])].concat()).await.unwrap();
+    while next_kind(&mut socket).await != PING {}
+}
+
+#[tokio::test]
+async fn a_connection_that_keeps_making_the_server_reset_streams_is_closed() {
+    let rig = Rig::start();
+    let mut socket = connect(&rig).await;
+    for stream in (1..20_000).step_by(2) {
+        // A window may not grow this far.
+        let mistake = frame(WINDOW_UPDATE, 0, stream, &i32::MAX.to_be_bytes());
+        socket.write_all(&[headers(stream), mistake].concat()).await.unwrap();
+        loop {
+            match next_frame(&mut socket).await {
+                (RST_STREAM, _) => break,
+                (GOAWAY, why) => return assert!(why.ends_with(b"too_many_internal_resets")),
+                _ => {}
+            }
+        }
+    }
+    panic!("it is still open");
+}
+
+#[tokio::test]
+async fn an_old_connection_is_told_to_go_away_and_its_watch_goes_on() {
+    let rig = Rig::start();
+    let mut socket = connect(&rig).await;
+    let fields = b"\x83\x86\x04\x2b/openmatch.FrontendService/WatchAssignments\x01\x04test";
+    let request = frame(DATA, END_STREAM, 1, b"\0\0\0\0\x0b\x0a\x09hang,late");
+    socket.write_all(&[frame(HEADERS, END_HEADERS, 1, fields), request].concat()).await.unwrap();
+    rig.until_hanging(1).await;
+
+    pass(Duration::from_mins(6)).await;
+    let mut goodbyes = 0;
+    loop {
+        match next_frame(&mut socket).await {
+            (PING, payload) => socket.write_all(&frame(PING, ACK, 0, &payload)).await.unwrap(),
+            (GOAWAY, payload) => {
+                assert_eq!(payload[4..8], [0; 4], "it is no error");
+                goodbyes += 1;
+                // The second names the last call that is served.
+                if goodbyes == 2 {
+                    rig.controls.resume.add_permits(1);
+                }
+            }
+            (DATA, payload) => return assert!(payload.ends_with(b"late")),
+            _ => {}
+        }
+    }
 }

@@ -247,7 +247,7 @@ async fn a_client_that_hangs_up_cancels_its_call() {
     for line in [get("hang"), watch("hang"), watch("a,hang")] {
         let mut socket = TcpStream::connect(rig.server.http_addr()).await.unwrap();
         socket
-            .write_all(format!("{line} HTTP/1.1\r\nhost: test\r\n\r\n").as_bytes())
+            .write_all(format!("{line} HTTP/1.1\r\nhost: localhost\r\n\r\n").as_bytes())
             .await
             .unwrap();
         rig.until_hanging(1).await;
@@ -311,8 +311,27 @@ data: {"code":14,"message":"on purpose"}
 #[tokio::test]
 async fn a_delay_before_retrying_becomes_a_header_in_whole_seconds() {
     let rig = Rig::start();
-    for line in [get("!later"), watch("!later"), "GET /v1/tickets/!later/events".into()] {
+    for line in [get("!later"), watch("!later")] {
         let response = rig.request(&line).send().await.unwrap();
         assert_eq!(response.headers()["retry-after"], "3", "{line}");
+    }
+}
+
+#[tokio::test]
+async fn an_error_that_will_pass_is_an_event_so_that_a_browser_reconnects() {
+    let rig = Rig::start();
+    for (script, accepted, status, ending) in [
+        ("!14", "*/*", 200, "\"on purpose\"}\nretry: 1000\n\n"),
+        ("!later", "*/*", 200, "\nretry: 2100\n\n"),
+        ("!8", "text/event-stream", 200, "\nretry: 1000\n\n"),
+        ("!8", "*/*", 429, "\"on purpose\"}\n"),
+        ("!5", "text/event-stream", 404, "\"on purpose\"}\n"),
+    ] {
+        let request = rig.request(&format!("GET /v1/tickets/{script}/events"));
+        let response = request.header("accept", accepted).send().await.unwrap();
+        assert_eq!(response.status(), status, "{script}");
+        let text = response.text().await.unwrap();
+        assert!(text.ends_with(ending), "{text:?}");
+        assert_eq!(text.starts_with("event: error\ndata: {\"code\":"), status == 200, "{text:?}");
     }
 }

@@ -93,6 +93,13 @@ impl Rig {
     }
 }
 
+/// Moves the clock on at one stroke.
+pub(crate) async fn pass(time: Duration) {
+    tokio::time::pause();
+    tokio::time::advance(time).await;
+    tokio::time::resume();
+}
+
 /// The status, and each line of the body.
 pub(crate) async fn send(request: RequestBuilder) -> (u16, Vec<Value>) {
     let response = request.send().await.unwrap();
