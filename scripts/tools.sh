@@ -45,7 +45,7 @@ unpack_debian() {
         cd "$root" || exit
         download() {
             apt-get install --simulate --no-install-recommends "$package" |
-                awk '$1 == "Inst" && $2 ~ /^lib/ { print $2 }' |
+                awk '$1 == "Inst" && $2 ~ /^lib/ && $2 !~ /^libjs/ { print $2 }' |
                 xargs apt-get download --quiet=2 "$package"
         }
         download || { ((EUID == 0)) && apt-get update --quiet=2 && download; } || exit

@@ -87,6 +87,39 @@ def tls_secret(folder: Path) -> dict[str, str]:
     return {file.name: file.read_text() for file in (authority, certificate, key)}
 
 
+def check_stores(cluster: chart.Cluster) -> None:
+    """The chart renders no deployment that lacks Redis or whose frontends lack one database."""
+
+    def requires_history(values: chart.Object) -> bool:
+        return "key: history-url\n                  optional: false" in cluster.render(values)
+
+    redis = {"secrets": {"redisUrl": "redis://redis"}}
+    url = "postgres://db/matchwright"
+    expect_refusal("need Redis", lambda: cluster.render({}))
+    expect_refusal("secrets.historyUrl", lambda: cluster.render(redis))
+    expect_refusal("historyUrl", lambda: cluster.render(redis | {"frontend": {"replicas": 1}}))
+    other_url = {"config": f"[history]\n[allocators.a]\nurl = '{url}'"}
+    expect_refusal("historyUrl", lambda: cluster.render(redis | other_url))
+    expect(requires_history({"secrets": {"name": "own"}}), "a pod can start without history-url")
+    elsewhere: list[chart.Object] = [
+        {"config": f"[history]\nconnections = 8\nurl = '{url}'"},
+        {"frontend": {"env": [{"name": "MATCHWRIGHT_HISTORY__URL", "value": url}]}},
+        {"frontend": {"replicas": 0}},
+    ]
+    for values in elsewhere:
+        expect(not requires_history(redis | values), f"{values} should need no history-url")
+
+    # With a cluster to look at, a Secret of the default name need not be named.
+    def install(*entries: str) -> None:
+        secret = ["secret", "generic", "check-matchwright"]
+        cluster.run("kubectl", "delete", "secret", "check-matchwright", "--ignore-not-found")
+        cluster.run("kubectl", "create", *secret, *(f"--from-literal={it}=x" for it in entries))
+        cluster.run("helm", "install", "check", chart.CHART, "--dry-run=server")
+
+    expect_refusal("history-url", lambda: install("redis-url"))
+    install("redis-url", "history-url")
+
+
 def check_chart(binaries: Path, scratch: Path) -> None:
     game_key, director_key = (
         json.loads(output(binaries / "matchwright", "key", "new", "--json")) for _ in range(2)
@@ -117,19 +150,25 @@ def check_chart(binaries: Path, scratch: Path) -> None:
     }
     with Servers(scratch / "cluster") as servers:
         cluster = chart.Cluster(servers)
-        plain = cluster.render({})
+        named = {"secrets": {"name": "own"}}
+        plain = cluster.render(named)
         chart.check_selectors(cluster.admit(plain))
         objects = cluster.admit(cluster.render(everything))
         chart.check_selectors(objects)
         services, deployments = (chart.of_kind(objects, it) for it in ("Service", "Deployment"))
         expect("open-match-query" in services and "open-match" not in plain, "openMatchNames")
+        headless = {name for name, it in services.items() if it["spec"]["clusterIP"] == "None"}
+        expect(
+            headless == {f"open-match-{it}" for it in ("frontend", "backend", "query")}, "headless"
+        )
         expect(deployments["check-matchwright-query"]["spec"]["replicas"] == 0, "query.replicas")
 
         # These show that the checks above can fail.
         as_root = plain.replace("runAsNonRoot: true", "runAsNonRoot: false")
         expect_refusal("PodSecurity", lambda: cluster.admit(as_root))
         expect_refusal("unknown field", lambda: cluster.admit(plain.replace("maxSurge", "surge")))
-        expect_refusal("replica", lambda: cluster.render({"backend": {"replica": 3}}))
+        expect_refusal("replica", lambda: cluster.render(named | {"backend": {"replica": 3}}))
+        check_stores(cluster)
     print("The API server admits the chart, as a restricted workload.")
 
     with Servers(scratch / "chart") as servers:

@@ -14,10 +14,10 @@ image:
 config: ""
 
 secrets:
-  # A Secret with the entry redis-url, and any of history-url, director-key and token-secret.
-  # Empty for the name that the chart's other objects start with.
+  # A Secret with the entries redis-url and history-url, and any of director-key and token-secret.
+  # Empty for the name that the chart's other objects start with, which must then exist already.
   name: ""
-  # If you give redisUrl, the chart makes that Secret from these.
+  # If you give redisUrl, the chart makes that Secret from these. It needs historyUrl too.
   redisUrl: ""
   historyUrl: ""
   directorKey: ""
@@ -31,7 +31,7 @@ tls:
   # An allocator that has another authority then needs its own `ca`.
   trustItsAuthority: true
 
-# Adds the Services open-match-frontend, open-match-backend and open-match-query.
+# Adds the headless Services open-match-frontend, open-match-backend and open-match-query.
 openMatchNames: false
 
 # For metrics and probes. No Service leads to it.

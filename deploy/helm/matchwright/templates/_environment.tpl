@@ -30,6 +30,8 @@
 {{- end -}}
 {{- /* What the service's own `env` names is left to it. */ -}}
 {{- range .service.env }}{{ $_ := unset $settings (trimPrefix "MATCHWRIGHT_" .name) }}{{ end -}}
+{{- $required := list "redis-url" -}}
+{{- if include "matchwright.needsHistoryUrl" .root }}{{ $required = append $required "history-url" }}{{ end -}}
 
 {{- range $key, $value := $settings }}
 - name: MATCHWRIGHT_{{ $key }}
@@ -41,7 +43,7 @@
     secretKeyRef:
       name: {{ include "matchwright.secretName" $.root | quote }}
       key: {{ $entry }}
-      optional: {{ ne $entry "redis-url" }}
+      optional: {{ not (has $entry $required) }}
 {{- end }}
 {{- with .service.env }}
 {{ toYaml . }}

@@ -1,3 +1,4 @@
+{{- include "matchwright.check" . }}
 {{- range $name, $service := include "matchwright.services" . | fromYaml }}
 {{- $tls := $.Values.tls }}
 {{- $mountsTls := and $tls.secretName (or $service.ports $tls.trustItsAuthority) }}

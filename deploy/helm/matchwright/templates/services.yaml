@@ -14,6 +14,10 @@ metadata:
   {{- end }}
 spec:
   type: {{ ternary "ClusterIP" $service.serviceType $isAlias }}
+  {{- if $isAlias }}
+  {{- /* Headless, as Open Match's are, so that a gRPC client can spread its calls over the pods. */}}
+  clusterIP: None
+  {{- end }}
   selector:
     {{- toYaml $service.selector | nindent 4 }}
   ports:
