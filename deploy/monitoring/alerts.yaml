@@ -139,3 +139,39 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: A process cannot reach a tenant's store.
+
+      - alert: MatchwrightStoreEvicts
+        expr: max by (tenant) (matchwright_store_evicts) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: Redis may evict keys, so new tickets are refused.
+
+      - alert: MatchwrightReplicaMissing
+        expr: max by (tenant) (matchwright_store_replicas_missing) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Writes no longer wait for a Redis replica, so a failover could lose them.
+
+      - alert: MatchwrightRecordsUnreadable
+        expr: |
+          sum by (tenant) (
+            (matchwright_store_unreadable_records_total unless matchwright_store_unreadable_records_total offset 10m)
+            or increase(matchwright_store_unreadable_records_total[10m])
+          ) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The store has records that cannot be read.
+
+      - alert: MatchwrightPlayingMatchesRemoved
+        expr: |
+          sum by (tenant) (
+            (
+              matchwright_store_removed_early_total{kind="playing"}
+              unless matchwright_store_removed_early_total offset 10m
+            )
+            or increase(matchwright_store_removed_early_total{kind="playing"}[10m])
+          ) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The store is so full that matches without a result are removed to make room.

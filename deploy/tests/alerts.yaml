@@ -180,3 +180,46 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical, tenant: red }
             exp_annotations: { summary: A process cannot reach a tenant's store. }
+
+  - name: an evicting Redis alerts at once, and a missing replica once it stays away
+    interval: 1m
+    input_series:
+      - { series: 'matchwright_store_evicts{tenant="red", instance="a"}', values: 0 0 1 1 1 }
+      - { series: 'matchwright_store_evicts{tenant="red", instance="b"}', values: 0 0 0 1 1 }
+      - { series: 'matchwright_store_evicts{tenant="blue"}', values: 0 0 0 0 0 }
+      - { series: 'matchwright_store_replicas_missing{tenant="red"}', values: 0 0 1 1 1 }
+      - { series: 'matchwright_store_replicas_missing{tenant="blue"}', values: 0 0 0 1 0 }
+    alert_rule_test:
+      - alertname: MatchwrightStoreEvicts
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: critical, tenant: red }
+            exp_annotations: { summary: "Redis may evict keys, so new tickets are refused." }
+      - alertname: MatchwrightReplicaMissing
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, tenant: red }
+            exp_annotations:
+              summary: Writes no longer wait for a Redis replica, so a failover could lose them.
+
+  - name: one unreadable record or removed game alerts for a while, and finished ones never
+    interval: 1m
+    input_series:
+      - { series: 'matchwright_store_unreadable_records_total{tenant="red"}', values: _x14 1+0x20 }
+      - { series: 'matchwright_store_unreadable_records_total{tenant="blue"}', values: 3+0x35 }
+      - { series: 'matchwright_store_removed_early_total{tenant="red", kind="playing"}', values: 4+0x14 5+0x20 }
+      - { series: 'matchwright_store_removed_early_total{tenant="blue", kind="finished"}', values: 0+100x35 }
+    alert_rule_test:
+      - alertname: MatchwrightRecordsUnreadable
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: warning, tenant: red }
+            exp_annotations: { summary: The store has records that cannot be read. }
+      - alertname: MatchwrightPlayingMatchesRemoved
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: warning, tenant: red }
+            exp_annotations:
+              summary: The store is so full that matches without a result are removed to make room.
+      - { alertname: MatchwrightRecordsUnreadable, eval_time: 30m }
+      - { alertname: MatchwrightPlayingMatchesRemoved, eval_time: 30m }
