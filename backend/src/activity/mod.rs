@@ -17,7 +17,7 @@ use std::{
 use matchwright_host::{Cost, Run};
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, log_line::Kind};
-use matchwright_service::CancellationToken;
+use matchwright_service::{CancellationToken, erasure::Erased};
 use matchwright_store::{Error, Shelf};
 use parking_lot::Mutex;
 use prost::Message;
@@ -39,7 +39,8 @@ const TIDY_INTERVAL: Duration = Duration::from_secs(60);
 
 const LAST_ROUNDS: &str = "last-rounds";
 
-/// A note that the shelf holds and that backends add to.
+/// A note that the shelf holds and that backends add to. `erasure` in the service crate must know
+/// each field that holds a function's words.
 trait Note: Message + Default {
     /// From its last change.
     const LIFE: Duration;
@@ -201,13 +202,22 @@ impl Activity {
     }
 
     async fn write<N: Note>(&self, notes: HashMap<String, N>) -> Result<(), Error> {
-        for (name, news) in notes {
+        for (name, news) in &notes {
             let merge = |stored: Option<&[u8]>| {
                 let mut note: N = decode(stored);
-                note.absorb(&news);
+                note.absorb(news);
                 Some(note.encode_to_vec())
             };
-            self.shelf.edit_note(&name, N::LIFE, merge).await?;
+            self.shelf.edit_note(name, N::LIFE, merge).await?;
+        }
+        if notes.is_empty() {
+            return Ok(());
+        }
+        let erased = Erased::read(&self.shelf).await?;
+        for (name, news) in &notes {
+            if erased.are_named_in_note(name, &news.encode_to_vec()) {
+                erased.clear_note(&self.shelf, name).await?;
+            }
         }
         Ok(())
     }

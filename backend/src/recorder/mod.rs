@@ -6,10 +6,17 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
 use matchwright_host::{Decision, Input, Round};
-use matchwright_model::Id;
+use matchwright_model::{Id, Time};
 use matchwright_proto::v1::RecordingSummary;
 use matchwright_recording::{ModuleId, Outcome, Recording};
-use matchwright_service::{CancellationToken, config::RecordingsConfig};
+use matchwright_service::{
+    CancellationToken,
+    config::RecordingsConfig,
+    erasure::{
+        Erased,
+        recordings::{self, INDEX, blob},
+    },
+};
 use matchwright_store::{Error, Store};
 use parking_lot::Mutex;
 use prost::Message;
@@ -28,7 +35,6 @@ use crate::{
 /// Each holds its round's tickets in memory. Past this, rounds go unrecorded.
 const BACKLOG: usize = 32;
 
-const INDEX: &str = "recordings";
 const ERROR_BYTES: usize = 200;
 
 pub(crate) struct Recorder {
@@ -133,7 +139,10 @@ impl Writer {
 
     async fn write(&self, played: Played) -> anyhow::Result<()> {
         let (shelf, config) = (self.store.shelf(), &self.config);
-        let (summary, now) = (played.summary(), played.input.now);
+        let (summary, now, input) = (played.summary(), played.input.now, played.input.clone());
+        if self.names_the_erased(&input).await? {
+            return Ok(());
+        }
         let file = off_thread(move || played.into_recording().encode()).await?;
         anyhow::ensure!(
             file.len() <= config.max_bytes / 4,
@@ -150,10 +159,20 @@ impl Writer {
         };
         let listed = shelf.edit_note(INDEX, config.max_age, add).await;
         // A file that is not listed would count against no limit.
-        for id in if listed.is_ok() { dropped } else { vec![summary.id] } {
+        for id in if listed.is_ok() { dropped } else { vec![summary.id.clone()] } {
             shelf.remove_blob(&blob(&id)).await?;
         }
-        Ok(listed?)
+        listed?;
+        // An erasure since the first look may have read the list before this was on it.
+        if self.names_the_erased(&input).await? {
+            recordings::remove(shelf, config, &summary.id).await?;
+        }
+        Ok(())
+    }
+
+    async fn names_the_erased(&self, input: &Arc<Input>) -> Result<bool, Error> {
+        let (erased, input) = (Erased::read(self.store.shelf()).await?, input.clone());
+        Ok(off_thread(move || names_any(&input, &erased)).await)
     }
 }
 
@@ -191,6 +210,12 @@ impl Played {
     }
 }
 
-fn blob(id: &str) -> String {
-    format!("recording-{id}")
+/// A player who has come back is recorded again.
+fn names_any(input: &Input, erased: &Erased) -> bool {
+    let mut opponents = input.recent_opponents.values().flatten();
+    let backfills = input.backfills.iter().filter_map(|it| it.open_match().search_fields.as_ref());
+    input.tickets.iter().any(|ticket| {
+        ticket.players().iter().any(|it| erased.covers(&it.id, ticket.fields.create_time))
+    }) || opponents.any(|id| erased.covers(id, Time::default()))
+        || backfills.flat_map(|fields| &fields.tags).any(|tag| erased.are_named_in(tag))
 }

@@ -44,10 +44,6 @@ impl Batch {
         self.tickets.is_empty() && self.matches.is_empty()
     }
 
-    pub fn match_ids(&self) -> impl Iterator<Item = &str> {
-        self.matches.iter().map(|played| played.game.id.as_str())
-    }
-
     /// Roughly the memory that it takes.
     pub fn bytes(&self) -> usize {
         let tickets =

@@ -7,6 +7,7 @@ pub mod auth;
 pub mod catalog;
 pub mod config;
 pub mod data_folder;
+pub mod erasure;
 mod gateway;
 pub mod json;
 mod logs;

@@ -31,13 +31,16 @@ impl Backlog {
         Self { entries: VecDeque::new(), bytes: 0, max_bytes, lost: Lost::default() }
     }
 
-    pub(super) fn push(&mut self, batch: Batch, end: Option<Cursor>) {
+    /// Whether it had to drop any.
+    pub(super) fn push(&mut self, batch: Batch, end: Option<Cursor>) -> bool {
         let bytes = size_of::<Entry>() + batch.bytes();
         self.bytes += bytes;
         self.entries.push_back(Entry { batch, end, bytes });
+        let before = self.entries.len();
         while self.bytes > self.max_bytes && self.entries.len() > 1 {
             self.lose_oldest();
         }
+        self.entries.len() < before
     }
 
     pub(super) fn oldest(&self) -> Option<&Entry> {
@@ -76,7 +79,7 @@ mod tests {
             Batch { tickets: vec![news], matches: Vec::new() }
         };
         let mut backlog = Backlog::new(3 * (size_of::<Entry>() + batch(0).bytes()));
-        (0..10).for_each(|number| backlog.push(batch(number), None));
+        assert_eq!((0..10).filter(|&number| backlog.push(batch(number), None)).count(), 7);
 
         assert_eq!(backlog.take_lost(), Some(Lost { events: 14, matches: 0 }));
         assert_eq!(backlog.take_lost(), None);

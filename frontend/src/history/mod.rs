@@ -3,6 +3,7 @@
 mod backlog;
 mod binding;
 mod clock;
+mod eviction;
 mod news;
 mod quota;
 mod rate;
@@ -19,12 +20,18 @@ use std::{
 use futures::future::OptionFuture;
 use matchwright_history::{Batch, Database, Error, PlayedMatch};
 use matchwright_proto::v1;
-use matchwright_service::{CancellationToken, Config, Tenant, catalog::Catalog, quota::Account};
+use matchwright_service::{
+    CancellationToken, Config, Tenant, catalog::Catalog, config::RecordingsConfig, quota::Account,
+};
 use matchwright_store::Store;
+use tokio::sync::mpsc;
 use tonic::Status;
 pub(crate) use upkeep::open_database;
 
 use self::{binding::Binding, clock::StoreClock, recorder::Recorder, remembered::Remembered};
+
+/// The recorder takes them every few seconds.
+const UNWRITTEN: usize = 10_000;
 
 #[derive(Clone)]
 pub(crate) struct History {
@@ -35,6 +42,11 @@ pub(crate) struct History {
     remembered: Arc<Remembered>,
     /// How long the store keeps a match.
     match_retention: Duration,
+    recordings: RecordingsConfig,
+    /// Held while an erasure searches the recordings, which takes a core and their size in memory.
+    erasing: Arc<tokio::sync::Mutex<()>>,
+    /// To the recorder, with what could not be written at once.
+    unwritten: mpsc::Sender<Batch>,
     account: Account,
     /// What the tenant has in the database, as last measured.
     bytes: Arc<AtomicU64>,
@@ -55,6 +67,7 @@ impl History {
             Some(_) => Some(Binding::start(config, tenant.name(), &database, store.shelf()).await?),
             None => None,
         };
+        let (unwritten, inbox) = mpsc::channel(UNWRITTEN);
         let history = Self {
             database,
             store: store.clone(),
@@ -62,11 +75,14 @@ impl History {
             clock: StoreClock::default(),
             remembered: Arc::default(),
             match_retention: config.store.match_retention,
+            recordings: config.recordings.clone(),
+            erasing: Arc::default(),
+            unwritten,
             account: tenant.account().clone(),
             bytes: Arc::default(),
             done: CancellationToken::new(),
         };
-        let recorder = Recorder::start(history.clone(), config.redis.as_ref()).await;
+        let recorder = Recorder::start(history.clone(), config.redis.as_ref(), inbox).await;
         let (done, stop) = (history.done.clone().drop_guard(), shutdown.clone());
         tokio::spawn(async move {
             let keeping = OptionFuture::from(binding.map(|binding| binding.keep(stop.clone())));
@@ -89,9 +105,12 @@ impl History {
     pub(crate) fn note_leavers(&self, game: v1::Match) {
         let (database, queue) = (self.database.clone(), self.catalog.known(&game.queue));
         let batch = Batch { tickets: Vec::new(), matches: vec![PlayedMatch::new(game, queue)] };
-        if !database.is_away() {
-            tokio::spawn(async move { database.record(&batch, None).await });
-        }
+        let unwritten = self.unwritten.clone();
+        tokio::spawn(async move {
+            if database.is_away() || database.record(&batch, None).await.is_err() {
+                _ = unwritten.try_send(batch);
+            }
+        });
     }
 
     /// Returns once what it had yet to write is written, after shutdown has begun.

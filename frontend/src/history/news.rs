@@ -1,6 +1,9 @@
 //! From a stretch of the store's log to what history keeps of it.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use matchwright_history::{Batch, PlayedMatch, TicketNews, rating_gap};
 use matchwright_model::{Id, QUEUE_ARGUMENT, Reader, Ticket, Time, outlook::Searches};
@@ -53,7 +56,9 @@ pub(super) async fn gather(
         by_ticket.entry(&change.id).or_default().push(change);
     }
     let ids = by_ticket.keys().map(|&id| id.clone()).collect();
-    let (records, matches) = tokio::try_join!(store.tickets(ids), assigned(store, changes))?;
+    let match_ids = BTreeSet::from_iter(changes.iter().filter_map(assigned_to).cloned());
+    let (records, matches) =
+        tokio::try_join!(store.tickets(ids), assigned(store, match_ids.into_iter().collect()))?;
 
     let (mut tickets, mut searches) = (Vec::new(), BTreeMap::new());
     for (changes, record) in by_ticket.values().zip(records) {
@@ -76,23 +81,32 @@ pub(super) async fn gather(
             rating_gap: game.and_then(|game| rating_gap(game, queue.rating_attribute())),
         });
     }
+    Ok(Batch { tickets, matches: played(catalog, matches) })
+}
+
+/// Those of the matches that the store still has.
+pub(super) async fn matches(
+    store: &Store,
+    catalog: &Catalog,
+    ids: Vec<Id>,
+) -> Result<Batch, Error> {
+    Ok(Batch { tickets: Vec::new(), matches: played(catalog, assigned(store, ids).await?) })
+}
+
+fn played(catalog: &Catalog, matches: BTreeMap<Id, v1::Match>) -> Vec<PlayedMatch> {
     let played = matches.into_values().map(|game| {
         let queue = catalog.known(&game.queue);
         PlayedMatch::new(game, queue)
     });
-    Ok(Batch { tickets, matches: played.collect() })
+    played.collect()
 }
 
 fn assigned_to(change: &TicketChange) -> Option<&Id> {
     change.match_id.as_ref().filter(|_| kind_of(change.cause) == Some(Kind::Matched))
 }
 
-async fn assigned(
-    store: &Store,
-    changes: &[TicketChange],
-) -> Result<BTreeMap<Id, v1::Match>, Error> {
-    let ids = std::collections::BTreeSet::from_iter(changes.iter().filter_map(assigned_to));
-    let found = store.assigned_matches(ids.into_iter().cloned().collect()).await?.into_iter();
+async fn assigned(store: &Store, ids: Vec<Id>) -> Result<BTreeMap<Id, v1::Match>, Error> {
+    let found = store.assigned_matches(ids).await?.into_iter();
     let decoded = found.filter_map(|stored| {
         Some((stored.id.clone(), views::native_match(stored, Reader::GameServer).ok()?))
     });

@@ -3,20 +3,28 @@
 //! Where frontends share a store, a lease in the database picks one to do this. That only saves
 //! work: writing a batch twice changes nothing, so a frontend records unless it has been told that
 //! another does, and all of them do while the database is away.
+//!
+//! After a gap, in the log or in the backlog, it reads every match without a result from the store
+//! again. Only then may the store evict them, since a result needs its match.
 
 use std::{collections::VecDeque, time::Duration};
 
 use matchwright_history::{Batch, Error, Lease, Turn};
+use matchwright_model::{Id, Time};
 use matchwright_service::{CancellationToken, config::SecretUrl};
 use matchwright_store::{Cursor, Feed, Page, TicketChange};
 use sha2::{Digest, Sha256};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::{
+    sync::{mpsc, watch},
+    time::{Instant, sleep, timeout},
+};
 
-use super::{History, backlog::Backlog, news};
+use super::{History, backlog::Backlog, eviction, news};
 
 /// Changes are left to gather for this long, so that they share a transaction.
 const GATHERING: Duration = Duration::from_millis(300);
 const CHANGES_IN_A_BATCH: usize = 1_000;
+const MATCHES_IN_A_BATCH: usize = 200;
 
 /// The lease is far shorter than the log, so that whoever takes over finds its place there.
 const RENEWAL: Duration = Duration::from_secs(2);
@@ -39,12 +47,31 @@ pub(super) struct Recorder {
     /// Changes that the feed has passed, and whose tickets have yet to be read.
     unread: VecDeque<TicketChange>,
     backlog: Backlog,
+    inbox: mpsc::Receiver<Batch>,
     loss_reported: Option<Instant>,
+    gap: Gap,
+    /// All that happened up to this time has been read.
+    read_until: Time,
+    /// All that happened up to this time has been written.
+    recorded: watch::Sender<Time>,
+}
+
+/// Whether the store may have matches that history lacks and the feed will not bring.
+#[derive(PartialEq)]
+enum Gap {
+    None,
+    Open,
+    /// These are left to read.
+    Closing(Vec<Id>),
 }
 
 impl Recorder {
     /// Finds the log's end first, so that the first ticket is recorded too.
-    pub(super) async fn start(history: History, redis: Option<&SecretUrl>) -> Self {
+    pub(super) async fn start(
+        history: History,
+        redis: Option<&SecretUrl>,
+        inbox: mpsc::Receiver<Batch>,
+    ) -> Self {
         let mut feed = history.store.feed();
         if let Ok(Ok(page)) = timeout(Duration::from_secs(1), feed.next()).await {
             history.clock.set(page.now);
@@ -57,6 +84,11 @@ impl Recorder {
         });
         Self {
             history,
+            inbox,
+            // A store in a data folder may have outlived a process that was killed.
+            gap: if lease.is_none() { Gap::Open } else { Gap::None },
+            read_until: Time::default(),
+            recorded: watch::Sender::default(),
             lease,
             renewed: None,
             leads: false,
@@ -67,10 +99,20 @@ impl Recorder {
         }
     }
 
-    pub(super) async fn run(mut self, shutdown: CancellationToken) {
+    pub(super) async fn run(self, shutdown: CancellationToken) {
+        let telling = eviction::keep_telling(self.history.store.clone(), self.recorded.subscribe());
+        tokio::join!(shutdown.run_until_cancelled(telling), self.record(&shutdown));
+    }
+
+    async fn record(mut self, shutdown: &CancellationToken) {
         while !shutdown.is_cancelled() {
             self.settle_turn().await;
-            self.catch_up().await;
+            if self.catch_up().await && (self.leads || self.lease.is_none()) {
+                _ = self.close_gap().await;
+                if self.gap == Gap::None && self.backlog.oldest().is_none() {
+                    self.recorded.send_replace(self.read_until);
+                }
+            }
             self.report_losses();
             shutdown.run_until_cancelled(self.rest()).await;
         }
@@ -89,7 +131,36 @@ impl Recorder {
     async fn catch_up(&mut self) -> bool {
         // The store logs its own outages, and the feed keeps its place.
         _ = self.read().await;
+        while let Ok(batch) = self.inbox.try_recv() {
+            self.queue(batch, None);
+        }
         self.write().await
+    }
+
+    fn queue(&mut self, batch: Batch, end: Option<Cursor>) {
+        if self.backlog.push(batch, end) {
+            self.gap = Gap::Open;
+        }
+    }
+
+    /// Takes a turn at it, unless newer things are waiting to be written.
+    async fn close_gap(&mut self) -> Result<(), matchwright_store::Error> {
+        let (History { store, catalog, .. }, started) = (self.history.clone(), Instant::now());
+        while self.backlog.oldest().is_none() && started.elapsed() < TURN {
+            match &mut self.gap {
+                Gap::None => break,
+                Gap::Open => self.gap = Gap::Closing(store.unfinished_match_ids().await?),
+                Gap::Closing(ids) if ids.is_empty() => self.gap = Gap::None,
+                Gap::Closing(ids) => {
+                    let rest = ids.len().saturating_sub(MATCHES_IN_A_BATCH);
+                    let batch = news::matches(&store, &catalog, ids[rest..].to_vec()).await?;
+                    ids.truncate(rest);
+                    self.queue(batch, None);
+                    self.write().await;
+                }
+            }
+        }
+        Ok(())
     }
 
     async fn rest(&mut self) {
@@ -129,6 +200,7 @@ impl Recorder {
     /// Goes on from where the last recorder got to, if the log still reaches there.
     async fn take_over(&mut self, place: Option<Cursor>) {
         let store = self.history.store.clone();
+        (self.gap, self.read_until) = (Gap::Open, Time::default());
         if let Some(place) = place {
             let mut resumed = store.feed_from(place);
             let Ok(page) = resumed.next().await else { return };
@@ -138,7 +210,7 @@ impl Recorder {
                      the trails of any tickets in between have a gap"
                 );
             } else {
-                self.feed = Some(resumed);
+                (self.feed, self.gap) = (Some(resumed), Gap::None);
                 self.take(page);
             }
         }
@@ -152,7 +224,7 @@ impl Recorder {
     fn mark_place(&mut self, saved: Option<String>) {
         let place = self.feed.as_ref().and_then(Feed::cursor);
         if self.unread.is_empty() && place.as_ref().map(Cursor::to_string) != saved {
-            self.backlog.push(Batch::default(), place);
+            self.queue(Batch::default(), place);
         }
     }
 
@@ -167,14 +239,21 @@ impl Recorder {
         while let Some(feed) = &mut self.feed {
             let had_place = feed.cursor().is_some();
             let page = feed.next().await?;
+            if page.reset {
+                self.gap = Gap::Open;
+            }
             if page.reset && had_place {
                 tracing::warn!(
                     "the store's log has lost entries, so some tickets' trails have a gap"
                 );
             }
-            let caught_up = page.caught_up;
+            let (caught_up, now) = (page.caught_up, page.now);
             self.take(page);
             self.gather().await?;
+            if caught_up {
+                // More may yet happen in the same microsecond.
+                self.read_until = Time::from_micros(now.micros() - 1);
+            }
             if caught_up || started.elapsed() > TURN {
                 break;
             }
@@ -183,8 +262,8 @@ impl Recorder {
     }
 
     async fn gather(&mut self) -> Result<(), matchwright_store::Error> {
-        let History { store, catalog, .. } = &self.history;
         while !self.unread.is_empty() {
+            let History { store, catalog, .. } = &self.history;
             let count = self.unread.len().min(CHANGES_IN_A_BATCH);
             let mut batch =
                 news::gather(store, catalog, &self.unread.make_contiguous()[..count]).await?;
@@ -193,7 +272,7 @@ impl Recorder {
             }
             self.unread.drain(..count);
             let end = self.feed.as_ref().and_then(Feed::cursor);
-            self.backlog.push(batch, end.filter(|_| self.unread.is_empty()));
+            self.queue(batch, end.filter(|_| self.unread.is_empty()));
         }
         Ok(())
     }
@@ -201,7 +280,8 @@ impl Recorder {
     async fn write(&mut self) -> bool {
         let (database, started) = (&self.history.database, Instant::now());
         while let Some(entry) = self.backlog.oldest().filter(|_| started.elapsed() < TURN) {
-            let end = entry.end.as_ref().map(Cursor::to_string);
+            // While there is a gap, whoever takes over must find it too.
+            let end = entry.end.as_ref().filter(|_| self.gap == Gap::None).map(Cursor::to_string);
             let progress = self.lease.as_ref().zip(end.as_deref());
             let written = match progress {
                 None if entry.batch.is_empty() => Ok(()),
@@ -227,7 +307,7 @@ impl Recorder {
             tracing::warn!(
                 ticket_events = lost.events,
                 matches = lost.matches,
-                "history that could not be written was dropped; a match returns with its result"
+                "history that could not be written was dropped; matches are read from the store again"
             );
         }
     }

@@ -3,7 +3,7 @@
 use matchwright_history::{PlayedMatch, Report, Standing, check_player, scrub};
 use matchwright_model::{Id, Invalid, Reader, Time};
 use matchwright_proto::v1::{self, history_server};
-use matchwright_service::{OrStatus, config::RatingConfig, unreadable};
+use matchwright_service::{OrStatus, config::RatingConfig, erasure, unreadable};
 use matchwright_store::MatchRecord;
 use prost::Message;
 use tonic::{Request, Response, Status};
@@ -182,6 +182,9 @@ impl history_server::History for History {
         self.store.forget_player(player.as_str().into()).await.or_status()?;
 
         let now = self.store.now().await.or_status()?;
+        let turn = self.erasing.lock().await;
+        erasure::erase(self.store.shelf(), &self.recordings, &player, now).await.or_status()?;
+        drop(turn);
         let erased = self.database.erase(&player, now).await.map_err(status)?;
         self.remembered.forget(&player);
         Ok(Response::new(erased))

@@ -5,6 +5,7 @@ mod binaries;
 mod commands;
 mod databases;
 mod directing;
+mod eviction;
 mod frozen;
 mod isolation;
 #[cfg(target_os = "linux")]

@@ -1,0 +1,118 @@
+//! The notes of the backend's `activity` that hold a function's own words, as far as erasing reads them.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use bytes::Bytes;
+use matchwright_proto::v1;
+use matchwright_store::{Error, Shelf};
+use prost::Message;
+
+use super::Erased;
+
+const MARK: &str = "[erased]";
+const DAY: Duration = Duration::from_hours(24);
+
+#[derive(Clone, PartialEq, Message)]
+struct Log {
+    #[prost(message, repeated, tag = "1")]
+    lines: Vec<v1::LogLine>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+struct Costs {
+    #[prost(btree_map = "string, message", tag = "1")]
+    by_hash: BTreeMap<String, v1::RunCosts>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+struct LastRounds {
+    #[prost(btree_map = "string, message", tag = "1")]
+    by_queue: BTreeMap<String, v1::LastRound>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+struct Shadow {
+    #[prost(message, required, tag = "5")]
+    live: Side,
+    #[prost(message, required, tag = "6")]
+    shadow: Side,
+}
+
+#[derive(Clone, PartialEq, Message)]
+struct Side {
+    #[prost(btree_map = "string, bytes", tag = "4")]
+    numbers: BTreeMap<String, Vec<u8>>,
+    #[prost(message, required, tag = "5")]
+    costs: v1::RunCosts,
+}
+
+/// What becomes of a note that names an erased player.
+enum Cleared {
+    Rewritten(Vec<u8>),
+    Removed,
+}
+
+impl Erased {
+    /// Whether `news`, which is all or part of the note of that name, names any of them.
+    pub fn are_named_in_note(&self, name: &str, news: &[u8]) -> bool {
+        !self.times.is_empty() && self.cleared(name, news).is_some()
+    }
+
+    pub async fn clear_note(&self, shelf: &Shelf, name: &str) -> Result<(), Error> {
+        let life = match kind(name) {
+            "logs" | "last-rounds" => DAY,
+            "costs" | "shadow" => 30 * DAY,
+            _ => return Ok(()),
+        };
+        let is_named = |stored: Bytes| self.are_named_in_note(name, &stored);
+        if !shelf.note(name).await?.is_some_and(is_named) {
+            return Ok(());
+        }
+        let clear = |stored: Option<&[u8]>| match self.cleared(name, stored?) {
+            Some(Cleared::Rewritten(note)) => Some(note),
+            Some(Cleared::Removed) => None,
+            None => stored.map(Vec::from),
+        };
+        shelf.edit_note(name, life, clear).await
+    }
+
+    fn cleared(&self, name: &str, stored: &[u8]) -> Option<Cleared> {
+        match kind(name) {
+            "logs" => self.blank(stored, |log: &mut Log| {
+                log.lines.iter_mut().map(|line| &mut line.text).collect()
+            }),
+            "costs" => self.blank(stored, |costs: &mut Costs| {
+                costs.by_hash.values_mut().map(|costs| &mut costs.last_error).collect()
+            }),
+            "last-rounds" => self.blank(stored, |rounds: &mut LastRounds| {
+                rounds.by_queue.values_mut().map(|round| &mut round.error).collect()
+            }),
+            // Its figures cannot be told apart, so the comparison starts afresh.
+            "shadow" => {
+                let Shadow { live, shadow } = Shadow::decode(stored).ok()?;
+                let is_named = |side: &Side| {
+                    let mut texts = side.numbers.keys().chain([&side.costs.last_error]);
+                    texts.any(|text| self.are_named_in(text))
+                };
+                (is_named(&live) || is_named(&shadow)).then_some(Cleared::Removed)
+            }
+            _ => None,
+        }
+    }
+
+    /// A text goes whole, since the rest of it is about them.
+    fn blank<N: Message + Default>(
+        &self,
+        stored: &[u8],
+        texts: fn(&mut N) -> Vec<&mut String>,
+    ) -> Option<Cleared> {
+        let mut note = N::decode(stored).ok()?;
+        let named = texts(&mut note).into_iter().filter(|text| self.are_named_in(text));
+        let blanked = named.map(|text| *text = MARK.into()).count();
+        (blanked > 0).then(|| Cleared::Rewritten(note.encode_to_vec()))
+    }
+}
+
+fn kind(name: &str) -> &str {
+    name.split_once(':').map_or(name, |(kind, _)| kind)
+}
