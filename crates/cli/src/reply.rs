@@ -11,9 +11,10 @@ use matchwright_service::{
     report_failure,
     text::printable,
 };
+use matchwright_wording::table;
 use serde_json::Value;
 
-use crate::output::{print, table};
+use crate::output::print;
 
 /// The exit code when something given was wrong, which is clap's too.
 pub(crate) const REFUSED: u8 = 2;

@@ -7,11 +7,9 @@ use matchwright_service::{
     CancellationToken, Config, ConfigArgs, Server, Tenants,
     config::{Address, SecretUrl},
 };
+use matchwright_wording::table;
 
-use crate::{
-    key,
-    output::{print, table},
-};
+use crate::{key, output::print};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]

@@ -8,11 +8,11 @@ use std::{
 use anyhow::{anyhow, bail};
 use matchwright_proto::v1::{self, operator_client::OperatorClient};
 use matchwright_service::config::{Sources, check_name};
+use matchwright_wording::counted;
 
 use crate::{
     audit::{self, Newest},
     connection::{Credentials, Peer, frontend_address},
-    output::counted,
     reply::{Format, Reply},
 };
 

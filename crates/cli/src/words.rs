@@ -1,26 +1,10 @@
-//! Numbers, times and lists as people read them.
+//! The API's times and states, and paths, as people read them.
 
 use std::path::Path;
 
-use indicatif::BinaryBytes;
 use matchwright_proto::v1::{Fallback, Queue, QueueStatus, RunCosts};
+use matchwright_wording::{grouped, joined, number};
 use prost_types::{Duration, Timestamp};
-
-use crate::output::grouped;
-
-/// With up to three decimals.
-pub(crate) fn number(number: f64) -> String {
-    if number.abs() < 1e15 {
-        ((number * 1e3).round() / 1e3 + 0.0).to_string()
-    } else {
-        format!("{number:e}")
-    }
-}
-
-/// To a tenth, as in `12.5 s`.
-pub(crate) fn seconds(seconds: f64) -> String {
-    format!("{} s", number((seconds * 10.0).round() / 10.0))
-}
 
 pub(crate) fn in_seconds(duration: Duration) -> f64 {
     duration.seconds as f64 + f64::from(duration.nanos) / 1e9
@@ -29,25 +13,6 @@ pub(crate) fn in_seconds(duration: Duration) -> f64 {
 /// To the second, in UTC. Empty for none.
 pub(crate) fn time(time: Option<Timestamp>) -> String {
     time.map(|time| Timestamp { nanos: 0, ..time }.to_string()).unwrap_or_default()
-}
-
-pub(crate) fn size(bytes: impl TryInto<u64>) -> String {
-    BinaryBytes(bytes.try_into().unwrap_or(u64::MAX)).to_string()
-}
-
-/// Without the empty ones.
-pub(crate) fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
-    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(separator)
-}
-
-/// As in `rating_gap 40, rtt_ms 25`.
-pub(crate) fn numbers<'a>(named: impl IntoIterator<Item = (&'a String, &'a f64)>) -> String {
-    joined(named.into_iter().map(|(name, value)| format!("{name} {}", number(*value))), ", ")
-}
-
-/// `text` after a label, or nothing if it is empty.
-pub(crate) fn labelled(label: &str, text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("{label} {text}") }
 }
 
 pub(crate) fn fallback(it: &Fallback) -> String {

@@ -4,17 +4,22 @@
 //! Part of Matchwright's binaries. It has no stable API.
 
 mod engine;
+mod line_up;
+mod measure;
 mod record;
 mod report;
 mod round;
 mod scenario;
 mod simulation;
+mod study;
+mod wording;
 
-pub use record::{Ending, Failure, MatchRow, Rounds, Run, TicketRow};
-pub use report::{
-    Better, By, Difference, Expectation, Group, MIN_PAIRS, Metric, Sample, Summary, Unit, Verdict,
-    differences,
+pub use measure::{
+    Better, By, Expectation, ExpectationError, Group, Metric, MetricError, Sample, Summary, Unit,
 };
+pub use record::{Ending, Failure, MatchRow, Rounds, Run, TicketRow};
+pub use report::{Report, RoundReport};
 pub use round::{Outcome, Round, Trial};
 pub use scenario::{Layers, Scenario, ScenarioError};
-pub use simulation::{Error, Observer, Simulation};
+pub use simulation::{Error, Simulation};
+pub use study::{Comparison, Progress, SingleRun, Sweep, Variation, VariationError};

@@ -7,7 +7,10 @@ use matchwright_host::Proposal;
 use matchwright_model::{Invalid, Time};
 use matchwright_query::SelectError;
 
-use crate::{Run, Scenario, ScenarioError, Trial, engine::Engine};
+use crate::{
+    round::Trial,
+    scenario::{Scenario, ScenarioError},
+};
 
 /// How long a run goes on after measuring ends, for the tickets that still wait.
 pub(crate) const FOLLOW_UP: Duration = Duration::from_secs(600);
@@ -26,16 +29,16 @@ pub struct Simulation {
     pub file: Option<Arc<TicketFile>>,
 }
 
-/// Hears of a run as it goes.
-pub trait Observer {
+/// Is told of a run's progress and matches as they happen.
+pub(crate) trait Observer {
     /// From 0 to 1.
     fn progress(&mut self, share: f64);
 
-    /// A match that is measured, in the order of [`Run::matches`].
+    /// A match that is measured, in the order of [`crate::Run::matches`].
     fn matched(&mut self, at: f64, proposal: &Proposal);
 }
 
-/// Why a run has no result at all. A failing function is not among these: see [`Run::failure`].
+/// Why a run has no result at all. A failing function is not among these: see [`crate::Run::failure`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -51,9 +54,9 @@ pub enum Error {
 
 /// A run's clock, which reads zero when it starts.
 pub(crate) struct Timing {
-    /// Zero, on the clock of the ticket file.
+    /// When the run starts, on the ticket file's clock.
     pub(crate) start: Time,
-    /// Zero, in the seconds that reports show.
+    /// When the run starts, in the seconds that reports show: below 0 if there is a warm-up.
     pub(crate) shown_start: f64,
     pub(crate) measures_from: Duration,
     pub(crate) measures_until: Duration,
@@ -90,10 +93,9 @@ impl Simulation {
         Ok(simulation)
     }
 
-    /// Blocks until it ends. Equal seeds give equal runs.
-    pub fn run(&self, seed: u64, observer: &mut dyn Observer) -> Result<Run, Error> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-        runtime.block_on(async { Engine::new(self, seed, observer).run().await })
+    /// What reading the ticket file skipped or assumed.
+    pub(crate) fn file_notes(&self) -> &[String] {
+        self.file.as_ref().map_or(&[], |file| &file.notes)
     }
 
     pub(crate) fn timing(&self) -> Timing {

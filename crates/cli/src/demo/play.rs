@@ -15,6 +15,7 @@ use matchwright_proto::v1::{
     frontend_client::FrontendClient, ticket::State,
 };
 use matchwright_service::CancellationToken;
+use matchwright_wording::grouped;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     task::JoinSet,
@@ -23,7 +24,6 @@ use tokio::{
 use tonic::{Status, transport::Channel};
 
 use super::crowd::Crowd;
-use crate::output::grouped;
 
 /// Players arrive evenly over this time, or as fast as the machine allows.
 const ARRIVALS: Duration = Duration::from_secs(3);

@@ -1,10 +1,10 @@
 use std::time::Duration;
 
 use matchwright_proto::v1::Match;
+use matchwright_wording::{counted, grouped, table};
 use serde::Serialize;
 
 use super::{crowd::Crowd, play::Tally};
-use crate::output::{counted, grouped, table};
 
 const SAMPLES: usize = 5;
 

@@ -2,14 +2,11 @@
 
 use matchwright_model::json::from_struct;
 use matchwright_proto::v1;
+use matchwright_wording::{joined, labelled, number, numbers, seconds};
 use prost_types::Struct;
 use serde_json::Value;
 
-use crate::{
-    backend::present,
-    reply::Reply,
-    words::{joined, labelled, number, numbers, seconds, time},
-};
+use crate::{backend::present, reply::Reply, words::time};
 
 pub(super) fn explain(explained: &v1::MatchExplanation) -> anyhow::Result<Reply> {
     let game = present(explained.r#match.as_ref())?;

@@ -7,13 +7,12 @@ use std::process::ExitCode;
 use anyhow::bail;
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, ticket::State};
+use matchwright_wording::{counted, labelled, numbers, seconds};
 use tonic::{Code, Response, Status};
 
 use crate::{
     backend::{Backend, Remote},
-    output::counted,
     reply::Reply,
-    words::{labelled, numbers, seconds},
 };
 
 /// Say what keeps a ticket waiting, or why a match has its players

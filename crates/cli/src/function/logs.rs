@@ -7,11 +7,12 @@ use std::{
 
 use matchwright_proto::v1::{self, log_line::Kind};
 use matchwright_service::text::printable;
+use matchwright_wording::joined;
 
 use crate::{
     backend::{Backend, Remote},
     reply::{Reply, note},
-    words::{joined, time},
+    words::time,
 };
 
 const FOLLOW_INTERVAL: Duration = Duration::from_secs(1);

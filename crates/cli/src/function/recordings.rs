@@ -1,10 +1,10 @@
 //! `matchwright fn recordings`.
 
 use matchwright_proto::v1;
+use matchwright_wording::grouped;
 
 use crate::{
     backend::{Backend, Remote},
-    output::grouped,
     reply::Reply,
     words::time,
 };

@@ -6,13 +6,13 @@ use anyhow::{Context, anyhow, bail};
 use matchwright_host::{LoadError, MODULE_BYTES};
 use matchwright_proto::v1::{self, function_version::Source};
 use matchwright_service::config::check_name;
+use matchwright_wording::{grouped, joined, labelled, size};
 
 use crate::{
     backend::{Backend, Remote, present},
     local::read_file,
-    output::grouped,
     reply::{Reply, note},
-    words::{fallback, joined, labelled, mean_costs, quoted, size, time},
+    words::{fallback, mean_costs, quoted, time},
 };
 
 const PIECE_BYTES: usize = 1 << 20;

@@ -107,7 +107,7 @@ fn measure(args: &Args) -> anyhow::Result<()> {
         output::print(&json!({"rtt_ms": rtt_ms}).to_string())?;
     } else if !rows.is_empty() {
         let pasted = format!(r#""rtt_ms": {}"#, json!(rtt_ms));
-        output::print(&format!("{}\n{}", output::table(rows), printable(&pasted)))?;
+        output::print(&format!("{}\n{}", matchwright_wording::table(rows), printable(&pasted)))?;
     }
     anyhow::ensure!(!rtt_ms.is_empty(), "no region answered");
     Ok(())

@@ -5,13 +5,13 @@ use std::path::Path;
 use anyhow::{Context, bail};
 use matchwright_proto::v1;
 use matchwright_service::config::{QueueConfig, read_params};
+use matchwright_wording::labelled;
 use serde_json::Value;
 
 use super::status::version_name;
 use crate::{
     backend::{Backend, present},
     reply::{Reply, note},
-    words::labelled,
 };
 
 pub(super) async fn apply(

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use matchwright_proto::v1;
+use matchwright_wording::{counted, grouped, number, seconds};
 
 use crate::{
     backend::{Backend, present},
-    output::{counted, grouped},
     reply::Reply,
-    words::{mean_costs, number, seconds, time},
+    words::{mean_costs, time},
 };
 
 pub(super) async fn compare(backend: &Backend, name: String) -> anyhow::Result<Reply> {

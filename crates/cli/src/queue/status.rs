@@ -1,12 +1,12 @@
 //! `matchwright queue list`.
 
 use matchwright_proto::v1;
+use matchwright_wording::{counted, grouped, joined, labelled, number};
 
 use crate::{
     backend::{Backend, present},
-    output::{counted, grouped},
     reply::Reply,
-    words::{in_seconds, joined, labelled, number, queue_state, time},
+    words::{in_seconds, queue_state, time},
 };
 
 pub(super) async fn all(backend: &Backend) -> anyhow::Result<Reply> {

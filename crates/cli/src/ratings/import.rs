@@ -10,6 +10,7 @@ use matchwright_files::{Column, MAX_FILE_BYTES, PastResult, RatingFile, Records,
 use matchwright_proto::v1;
 use matchwright_ratings::Rating;
 use matchwright_service::{Config, config::check_ladder};
+use matchwright_wording::{counted, grouped};
 use serde_json::{Value, json};
 
 use super::{
@@ -19,7 +20,6 @@ use super::{
 };
 use crate::{
     local::read_file,
-    output::{counted, grouped},
     reply::{Reply, note},
 };
 

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use matchwright_files::PastResult;
 use matchwright_model::Time;
 use matchwright_ratings::{Model, Rating, Team};
-
-use crate::output::counted;
+use matchwright_wording::counted;
 
 /// How well the model predicted the matches that were scored.
 #[derive(Debug, Default, PartialEq)]

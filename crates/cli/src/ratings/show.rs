@@ -1,9 +1,10 @@
 //! `matchwright ratings show`.
 
 use matchwright_proto::v1;
+use matchwright_wording::grouped;
 
 use super::target::Place;
-use crate::{output::grouped, reply::Reply, words};
+use crate::{reply::Reply, words};
 
 /// Show a player's ratings and latest matches
 #[derive(clap::Args)]

@@ -1,19 +1,13 @@
 //! `matchwright sim`.
 
-mod batch;
 mod compare;
-mod html;
-mod limits;
-mod plot;
 mod setup;
 mod single;
 mod sweep;
-mod tables;
-mod text;
-mod wording;
 
 use std::process::ExitCode;
 
+use indicatif::{ProgressBar, ProgressStyle};
 use matchwright_service::report_failure;
 
 use crate::reply::REFUSED;
@@ -78,5 +72,15 @@ pub(crate) fn main(args: Args) -> ExitCode {
             report_failure(error);
             REFUSED.into()
         }
+    }
+}
+
+/// It shows only on a terminal, and clears itself when dropped.
+fn progress_bar() -> impl Fn(u64, u64) + Sync {
+    let style = ProgressStyle::with_template("{elapsed:>3} {bar:30} {percent}%, {eta} left");
+    let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+    move |done, in_all| {
+        bar.set_length(in_all);
+        bar.inc(done);
     }
 }

@@ -12,9 +12,10 @@ use anyhow::{Context, bail, ensure};
 use matchwright_files::TicketFile;
 use matchwright_host::{Evaluator, MatchFunction, Matcher};
 use matchwright_service::config::{FunctionRef, read_params};
-use matchwright_sim::{Expectation, Layers, Scenario, Simulation, Trial};
+use matchwright_sim::{Expectation, Layers, Report, Scenario, Simulation, Trial};
 
-use crate::function::run::load;
+use super::Problems;
+use crate::{function::run::load, output::print, reply};
 
 #[derive(clap::Args)]
 pub(super) struct Setup {
@@ -68,7 +69,7 @@ pub(super) struct Setup {
 
     /// Also write a report with charts, as one self-contained page
     #[arg(long, value_name = "FILE")]
-    pub(super) html: Option<PathBuf>,
+    html: Option<PathBuf>,
 
     /// Print one JSON object in place of the tables
     #[arg(long)]
@@ -91,6 +92,14 @@ impl Setup {
         Loader { setup: self, file: None, functions: HashMap::new(), evaluators: HashMap::new() }
     }
 
+    /// Prints the report, and writes its page if one was asked for.
+    pub(super) fn publish(&self, report: &impl Report) -> anyhow::Result<Problems> {
+        write_file(&self.html, |file| file.write_all(report.html().as_bytes()))?;
+        print(&if self.json { serde_json::to_string(&report.json())? } else { report.text() })?;
+        reply::notes(report.notes());
+        Ok(report.problems())
+    }
+
     /// Refuses at once what would otherwise fail after the run, or would write over an input.
     pub(super) fn check_outputs(&self, more: &[&Option<PathBuf>]) -> anyhow::Result<()> {
         let inputs =
@@ -110,7 +119,7 @@ impl Setup {
             let whole = path.canonicalize();
             let whole = whole.unwrap_or_else(|_| folder.join(path.file_name().unwrap_or_default()));
             ensure!(!taken.contains(&whole), "{shown} is given twice; write to another file");
-            // A scenario leads to more inputs than the arguments name.
+            // A scenario may extend files and name modules that are not among the arguments.
             let is_input =
                 |ending| whole.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
             ensure!(
@@ -185,11 +194,6 @@ impl Loader<'_> {
         }
         let matcher = Matcher { label, function, evaluator, evaluator_parameters, limits };
         Ok(Trial { name: queue_name.clone(), parameters, matcher })
-    }
-
-    /// What reading the ticket file skipped or assumed.
-    pub(super) fn notes(&self) -> Vec<String> {
-        self.file.iter().flat_map(|file| file.notes.clone()).collect()
     }
 }
 

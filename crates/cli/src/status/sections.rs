@@ -2,12 +2,12 @@
 
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, quota_usage::Unit};
+use matchwright_wording::{counted, grouped, joined, numbers, seconds, size};
 
 use super::Status;
 use crate::{
-    output::{counted, grouped},
     reply::Reply,
-    words::{joined, mean_costs, numbers, queue_state, seconds, size, time},
+    words::{mean_costs, queue_state, time},
 };
 
 /// Of tickets and of matches. The JSON has more.

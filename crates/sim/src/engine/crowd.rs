@@ -6,10 +6,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::Exp1;
 
 use super::{Dice, party::Party};
-use crate::{
-    Scenario,
-    scenario::{World, choose},
-};
+use crate::scenario::{Scenario, World, choose};
 
 pub(super) struct Crowd<'s> {
     scenario: &'s Scenario,

@@ -11,7 +11,10 @@ use super::{
     games::{Answer, play},
     party::remember_opponents,
 };
-use crate::{Ending, Error, MatchRow, record::pings};
+use crate::{
+    record::{Ending, MatchRow, pings},
+    simulation::Error,
+};
 
 impl Engine<'_> {
     pub(super) async fn offer(&mut self, proposal: Proposal) -> Result<(), Error> {

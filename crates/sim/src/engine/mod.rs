@@ -16,8 +16,8 @@ use rand::{RngExt, SeedableRng};
 
 use self::{crowd::Crowd, line::Line, party::Party};
 use crate::{
-    Ending, Error, Observer, Run, Simulation,
-    simulation::{FOLLOW_UP, Timing},
+    record::{Ending, Run},
+    simulation::{Error, FOLLOW_UP, Observer, Simulation, Timing},
 };
 
 /// Its output is the same on every machine.
@@ -51,7 +51,15 @@ struct Live {
     is_claimed: bool,
 }
 
-pub(crate) struct Engine<'s> {
+impl Simulation {
+    /// Blocks until it ends. Equal seeds give equal runs.
+    pub(crate) fn run(&self, seed: u64, observer: &mut dyn Observer) -> Result<Run, Error> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+        runtime.block_on(async { Engine::new(self, seed, observer).run().await })
+    }
+}
+
+struct Engine<'s> {
     simulation: &'s Simulation,
     observer: &'s mut dyn Observer,
     timing: Timing,
@@ -75,11 +83,7 @@ pub(crate) struct Engine<'s> {
 }
 
 impl<'s> Engine<'s> {
-    pub(crate) fn new(
-        simulation: &'s Simulation,
-        seed: u64,
-        observer: &'s mut dyn Observer,
-    ) -> Self {
+    fn new(simulation: &'s Simulation, seed: u64, observer: &'s mut dyn Observer) -> Self {
         let (scenario, timing) = (&simulation.scenario, simulation.timing());
         // Apart, so that nothing a function does can change who arrives.
         let mut seeds = Dice::seed_from_u64(seed);
@@ -130,7 +134,7 @@ impl<'s> Engine<'s> {
         }
     }
 
-    pub(crate) async fn run(mut self) -> Result<Run, Error> {
+    async fn run(mut self) -> Result<Run, Error> {
         let (tick, until) = (self.simulation.scenario.queue.tick, self.timing.measures_until);
         let (end, mut next_round) = (until + FOLLOW_UP, Duration::ZERO);
         loop {

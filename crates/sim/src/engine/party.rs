@@ -8,10 +8,7 @@ use prost_types::{Struct, Value};
 use rand::{RngExt, SeedableRng};
 
 use super::Dice;
-use crate::{
-    Scenario,
-    scenario::{Kind, choose, normal},
-};
+use crate::scenario::{Kind, Scenario, choose, normal};
 
 /// The games behind a player who is no newcomer, which is enough for every model to trust them.
 const SETTLED_GAMES: u32 = 50;

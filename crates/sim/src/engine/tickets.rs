@@ -6,8 +6,8 @@ use matchwright_model::{Id, Text, Ticket, Time};
 
 use super::{Engine, Event, Live, party::Party};
 use crate::{
-    Ending, Error, TicketRow,
-    record::{mean, ratings},
+    record::{Ending, TicketRow, mean, ratings},
+    simulation::Error,
 };
 
 impl Engine<'_> {

@@ -9,13 +9,13 @@ use anyhow::{Context, bail};
 use matchwright_host::Kind;
 use matchwright_recording::sha256;
 use matchwright_service::config::Sources;
+use matchwright_wording::size;
 use serde_json::json;
 
 use super::{MODULE_FILE, python, rust};
 use crate::{
     function::run::load,
     reply::{Failed, Format, Reply, note},
-    words::size,
 };
 
 /// Larger modules take long enough to compile that the wait needs a word.

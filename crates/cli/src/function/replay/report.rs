@@ -4,13 +4,10 @@ use std::{collections::HashMap, process::ExitCode};
 
 use matchwright_host::Input;
 use matchwright_recording::{Comparison, Outcome, RecordedMatch};
+use matchwright_wording::{counted, grouped, joined, labelled, number, numbers};
 use serde_json::{Map, Value, json};
 
-use crate::{
-    output::{counted, grouped},
-    reply::Reply,
-    words::{joined, labelled, number, numbers},
-};
+use crate::reply::Reply;
 
 /// Of each kind of difference. `--json` has them all.
 const SHOWN: usize = 20;

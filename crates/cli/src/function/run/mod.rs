@@ -1,8 +1,6 @@
 //! `matchwright fn run`.
 
 pub(crate) mod load;
-pub(crate) mod report;
-mod text;
 
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
@@ -13,9 +11,8 @@ use matchwright_service::{
     config::{Sources, read_params},
     report_failure,
 };
-use matchwright_sim::Trial;
+use matchwright_sim::{RoundReport, Trial};
 
-use self::report::Report;
 use crate::{
     output::print,
     reply::{REFUSED, notes},
@@ -78,8 +75,8 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 pub(crate) fn main(args: &RunArgs) -> ExitCode {
     let (failure, code) = match run(args) {
-        Ok(Report { error: None, .. }) => return ExitCode::SUCCESS,
-        Ok(Report { error: Some(error), function, .. }) => {
+        Ok(RoundReport { error: None, .. }) => return ExitCode::SUCCESS,
+        Ok(RoundReport { error: Some(error), function, .. }) => {
             (anyhow!(error).context(function), ExitCode::FAILURE)
         }
         Err(error) => (error, REFUSED.into()),
@@ -88,15 +85,15 @@ pub(crate) fn main(args: &RunArgs) -> ExitCode {
     code
 }
 
-fn run(args: &RunArgs) -> anyhow::Result<Report> {
+fn run(args: &RunArgs) -> anyhow::Result<RoundReport> {
     let config = Sources::of_process(args.config.as_deref(), &args.set).resolve()?;
     let file = load::tickets(&args.tickets, &config)?;
     let trial = prepare(args, &config)?;
 
     let now = args.now.map_or(file.last_joined(), |seconds| file.time_at(seconds));
-    let report = Report::new(&trial, &file, now, trial.round(&file.tickets, now));
+    let report = RoundReport::new(&trial, &file, now, trial.round(&file.tickets, now));
     notes(&report.notes);
-    print(&if args.json { serde_json::to_string(&report)? } else { text::render(&report) })?;
+    print(&if args.json { serde_json::to_string(&report)? } else { report.text() })?;
     Ok(report)
 }
 

@@ -1,15 +1,13 @@
-//! A report as tables, for people.
+//! One round's report, for a terminal.
 
-use matchwright_service::text::printable;
+use matchwright_model::printable;
+use matchwright_wording::{counted, grouped, number, size, table};
 use serde_json::{Map, Value};
 
-use super::report::{Match, Report, Seat, Waiting};
-use crate::{
-    output::{counted, grouped, table},
-    words::{number, size},
-};
+use super::{RoundReport, Waiting};
+use crate::line_up::{Match, value};
 
-pub(super) fn render(report: &Report) -> String {
+pub(super) fn render(report: &RoundReport) -> String {
     let matches = report.matches.iter().zip(1..).map(|(game, number)| describe(game, number));
     let waiting = report.waiting.iter().map(|ticket| {
         [
@@ -47,7 +45,7 @@ fn section<const N: usize>(
     Some(table([heading.map(String::from)].into_iter().chain(rows)))
 }
 
-fn summary(report: &Report) -> String {
+fn summary(report: &RoundReport) -> String {
     let mut outcome = match report.error {
         Some(_) => vec!["the run failed".to_owned()],
         None => vec![counted(report.matches.len(), "match", "matches")],
@@ -82,34 +80,6 @@ fn describe(game: &Match, place: usize) -> String {
     table(rows)
 }
 
-impl Match {
-    pub(crate) fn line_up(&self) -> String {
-        Vec::from_iter(self.seats.iter().map(|seats| team(seats))).join("  vs  ")
-    }
-}
-
-/// Its tickets, each with a party's size and its seats' properties, and then its bots.
-fn team(seats: &[Seat]) -> String {
-    let tickets = seats.chunk_by(|a, b| a.ticket == b.ticket).map(|party| {
-        let name = match (&party[0].ticket, party.len()) {
-            (None, bots) => counted(bots, "bot", "bots"),
-            (Some(id), 1) => id.clone(),
-            (Some(id), players) => format!("{id} x{players}"),
-        };
-        let properties = party.iter().filter_map(|seat| seat.properties.as_ref()?.as_object());
-        match Vec::from_iter(properties.flatten().map(property)).join(", ") {
-            properties if properties.is_empty() => name,
-            properties => format!("{name} ({properties})"),
-        }
-    });
-    Vec::from_iter(tickets).join(", ")
-}
-
-/// A text, such as a role, speaks for itself.
-fn property((name, it): (&String, &Value)) -> String {
-    if it.is_string() { value(it) } else { format!("{name} {}", value(it)) }
-}
-
 fn obstacle(ticket: &Waiting) -> String {
     let clears = ticket.clears_in_seconds.map(|seconds| format!("clears in {} s", number(seconds)));
     Vec::from_iter(ticket.obstacle.iter().cloned().chain(clears)).join("; ")
@@ -117,13 +87,4 @@ fn obstacle(ticket: &Waiting) -> String {
 
 fn pairs(named: &Map<String, Value>) -> String {
     Vec::from_iter(named.iter().map(|(name, it)| format!("{name} {}", value(it)))).join(", ")
-}
-
-fn value(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        // JSON has no infinity or NaN, and holds null in their place.
-        Value::Null => "-".into(),
-        other => other.as_f64().map_or_else(|| other.to_string(), number),
-    }
 }

@@ -1,9 +1,11 @@
 //! Axes with round ends, and a scatter plot for a terminal.
 
-use matchwright_service::text::printable;
-use matchwright_sim::{Metric, Unit};
+use matchwright_model::printable;
 
-use super::wording::{capital, with_decimals};
+use crate::{
+    measure::{Metric, Unit},
+    wording::{capital, with_decimals},
+};
 
 const COLUMNS: usize = 61;
 const ROWS: usize = 13;

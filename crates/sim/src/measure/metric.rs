@@ -7,7 +7,7 @@ use matchwright_service::text::nearest;
 
 use super::{
     Better, By, EXPLAIN, Group, STATISTICS, Sample, Unit,
-    measures::{MEASURES, Measure, Source},
+    catalogue::{MEASURES, Measure, Source},
     rounded, statistic,
 };
 
@@ -18,16 +18,24 @@ const EVERY_GROUP: &str = "*";
 pub struct Metric {
     /// `None` for a number of the function's explanations.
     measure: Option<&'static Measure>,
-    /// Of the measure, or of that number.
+    /// The measure's name, or the explained number's.
     name: String,
     statistic: Option<&'static str>,
     group: Option<(By, String)>,
 }
 
-impl FromStr for Metric {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+pub enum MetricError {
+    #[error("there is no metric {}; the nearest is {}", Invalid::quote(.given), Invalid::quote(.nearest))]
+    Unknown { given: String, nearest: String },
+    #[error("name a group as [band=2000], [region=eu] or [party_size=5]")]
+    Group,
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for Metric {
+    type Err = MetricError;
+
+    fn from_str(text: &str) -> Result<Self, MetricError> {
         let (path, group) = match text.trim().split_once('[') {
             Some((path, group)) => (path.trim_end(), Some(read_group(group)?)),
             None => (text.trim(), None),
@@ -41,8 +49,7 @@ impl FromStr for Metric {
         }
         let meant = nearest_metric(path);
         if meant != path {
-            let (path, meant) = (Invalid::quote(path), Invalid::quote(&meant));
-            return Err(format!("there is no metric {path}; the nearest is {meant}"));
+            return Err(MetricError::Unknown { given: path.into(), nearest: meant });
         }
         let measure = MEASURES.iter().find(|measure| measure.name == name);
         Ok(Self { measure, name: name.into(), statistic, group })
@@ -50,16 +57,16 @@ impl FromStr for Metric {
 }
 
 /// `text` is what follows the opening bracket.
-fn read_group(text: &str) -> Result<(By, String), String> {
+fn read_group(text: &str) -> Result<(By, String), MetricError> {
     let parts = text.strip_suffix(']').and_then(|inside| inside.split_once('='));
     let group = parts.and_then(|(by, group)| {
         let by = By::ALL.into_iter().find(|known| known.name() == by.trim())?;
         Some((by, group.trim().to_owned()))
     });
-    group.ok_or_else(|| "name a group as [band=2000], [region=eu] or [party_size=5]".into())
+    group.ok_or(MetricError::Group)
 }
 
-/// `path` itself, if that is a measure's metric.
+/// The valid metric that `path` most resembles, which is `path` itself if it is valid.
 fn nearest_metric(path: &str) -> String {
     let (name, statistic) = path.split_once('.').unwrap_or((path, "p95"));
     let meant = nearest(name, MEASURES.iter().map(|measure| measure.name)).unwrap_or_default();

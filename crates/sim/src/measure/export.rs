@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use matchwright_service::text::printable;
 
 use super::{By, Group, rounded};
-use crate::Run;
+use crate::record::Run;
 
 impl Run {
     pub fn export_tickets(&self, to: impl Write) -> io::Result<()> {

@@ -1,20 +1,19 @@
 //! The page of a sweep.
 
-use matchwright_sim::Better;
-
 use super::{
     Html,
     canvas::Canvas,
     charts::{bars, shortened},
     document, grid, paragraphs, table,
 };
-use crate::sim::{
-    plot::{Axis, mark},
-    sweep::Sweep,
+use crate::{
+    measure::Better,
+    report::plot::{Axis, mark},
+    study::Sweep,
     wording::{capital, figure},
 };
 
-pub(in crate::sim) fn page(sweep: &Sweep) -> String {
+pub(in crate::report) fn page(sweep: &Sweep) -> String {
     let values = Vec::from_iter(sweep.points.iter().map(|point| point.value.clone()));
     let [waits, qualities]: [Vec<_>; 2] =
         sweep.points.iter().map(|point| (point.wait, point.quality)).unzip().into();

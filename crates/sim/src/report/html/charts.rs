@@ -1,10 +1,9 @@
 //! The kinds of chart. One without data comes out as nothing.
 
-use matchwright_sim::Unit;
-
 use super::{Html, canvas::Canvas, element};
-use crate::sim::{
-    plot::{Axis, mark, round_up},
+use crate::{
+    measure::Unit,
+    report::plot::{Axis, mark, round_up},
     wording::figure,
 };
 

@@ -1,20 +1,21 @@
 //! The page of a comparison.
 
-use matchwright_sim::{Difference, Metric};
-
 use super::{
     Html, canvas::Canvas, definitions, document, element, grid, paragraphs, section, table,
 };
-use crate::sim::{
-    compare::{Comparison, standing, verdict},
-    limits,
-    plot::Axis,
+use crate::{
+    measure::{Difference, Metric},
+    report::{
+        compare::{standing, verdict},
+        plot::Axis,
+        tables,
+    },
+    study::Comparison,
     wording::{capital, figure},
 };
 
-pub(in crate::sim) fn page(comparison: &Comparison) -> String {
+pub(in crate::report) fn page(comparison: &Comparison, problems: &[String]) -> String {
     let [a, b] = &comparison.sides;
-    let problems = comparison.failures.iter().cloned().chain(limits::missed(&comparison.limits));
     let guide = format!(
         "Each line joins A and B on one {}. A difference is real when the lines lean one way too \
          steadily for chance: p, adjusted for the number of figures, is at most 0.05.",
@@ -23,11 +24,11 @@ pub(in crate::sim) fn page(comparison: &Comparison) -> String {
     let charts = comparison.metrics.iter().map(|(metric, found)| slopes(metric, found));
     let parts = [
         definitions([("A", a), ("B", b)]),
-        paragraphs("alert", &Vec::from_iter(problems)),
+        paragraphs("alert", problems),
         paragraphs("", &comparison.conclusion()).within("div", "finding"),
         paragraphs("note", &comparison.notes),
         table(&comparison.table()),
-        table(&limits::table(&comparison.limits)),
+        table(&tables::limits(&comparison.limits)),
         section("Run by run", [element("p", "faint", &guide), grid("small-charts", charts)]),
     ];
     document(&format!("{}: A against B", comparison.title), &comparison.basis(), parts)

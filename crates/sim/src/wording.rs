@@ -1,13 +1,16 @@
 //! Figures and runs, in words.
 
-use matchwright_sim::{By, Group, Simulation, Unit};
+use matchwright_wording::grouped;
 
-use crate::output::grouped;
+use crate::{
+    measure::{By, Group, Unit},
+    simulation::Simulation,
+};
 
 /// Stands for a figure that has no data.
-pub(super) const NO_DATA: &str = "-";
+pub(crate) const NO_DATA: &str = "-";
 
-pub(super) fn figure(value: Option<f64>, unit: Unit) -> String {
+pub(crate) fn figure(value: Option<f64>, unit: Unit) -> String {
     let Some(value) = value else { return NO_DATA.into() };
     match unit {
         Unit::Seconds => format!("{} s", rough(value)),
@@ -18,7 +21,7 @@ pub(super) fn figure(value: Option<f64>, unit: Unit) -> String {
 }
 
 /// To about three digits.
-pub(super) fn rough(value: f64) -> String {
+pub(crate) fn rough(value: f64) -> String {
     let decimals = match value.abs() {
         size if size >= 1e15 => return format!("{value:.2e}"),
         size if size >= 99.95 => 0,
@@ -28,8 +31,8 @@ pub(super) fn rough(value: f64) -> String {
     with_decimals(value, decimals)
 }
 
-/// Without zeros at its end.
-pub(super) fn with_decimals(value: f64, decimals: usize) -> String {
+/// With at most so many decimals, and no trailing zeros.
+pub(crate) fn with_decimals(value: f64, decimals: usize) -> String {
     let digits = format!("{:.decimals$}", value.abs());
     let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
     let whole = whole.parse::<u64>().map_or_else(|_| whole.into(), grouped);
@@ -38,7 +41,7 @@ pub(super) fn with_decimals(value: f64, decimals: usize) -> String {
     format!("{}{size}", if value < 0.0 && size != "0" { "-" } else { "" })
 }
 
-/// Only none is 0%, and only all is 100%.
+/// Never rounds to 0% or 100%: those mean exactly none and exactly all.
 fn percent(share: f64) -> String {
     let points = share * 100.0;
     match points {
@@ -50,12 +53,12 @@ fn percent(share: f64) -> String {
 }
 
 /// As in `1h 30m`.
-pub(super) fn time_span(seconds: f64) -> String {
+pub(crate) fn time_span(seconds: f64) -> String {
     let span = std::time::Duration::from_millis((seconds * 1e3).round() as u64);
     humantime::format_duration(span).to_string()
 }
 
-pub(super) fn division(by: By) -> &'static str {
+pub(crate) fn division(by: By) -> &'static str {
     match by {
         By::Band => "rating band",
         By::Region => "region",
@@ -63,7 +66,7 @@ pub(super) fn division(by: By) -> &'static str {
     }
 }
 
-pub(super) fn group(by: By, group: &Group, band_width: u32) -> String {
+pub(crate) fn group(by: By, group: &Group, band_width: u32) -> String {
     match (by, group) {
         (By::Band, Group::Number(low)) => {
             format!("{low} to {}", low.saturating_add(i64::from(band_width) - 1))
@@ -72,23 +75,15 @@ pub(super) fn group(by: By, group: &Group, band_width: u32) -> String {
     }
 }
 
-pub(super) fn capital(text: &str) -> String {
+pub(crate) fn capital(text: &str) -> String {
     match text.split_at_checked(1) {
-        // As in "p95", which is a name.
+        // A name such as "p95" keeps its small letter.
         Some((first, rest)) if !rest.starts_with(char::is_numeric) => first.to_uppercase() + rest,
         _ => text.into(),
     }
 }
 
-/// As in "a, b and c".
-pub(super) fn listed(items: &[String]) -> String {
-    match items {
-        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => items.concat(),
-    }
-}
-
-pub(super) fn title(simulation: &Simulation) -> String {
+pub(crate) fn title(simulation: &Simulation) -> String {
     let fallback = || format!("Simulation of {}", simulation.trial.matcher.label);
     simulation.scenario.title.clone().unwrap_or_else(fallback)
 }

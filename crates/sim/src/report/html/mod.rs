@@ -8,9 +8,10 @@ pub(super) mod sweep;
 
 use std::fmt::{self, Write};
 
-use matchwright_service::text::printable;
+use matchwright_model::printable;
 
-use super::tables::Table;
+use super::tables::ReportTable;
+use crate::wording::capital;
 
 const STYLE: &str = include_str!("style.css");
 
@@ -76,7 +77,7 @@ fn element(tag: &'static str, class: &'static str, text: &str) -> Html {
 }
 
 fn paragraphs<'a>(class: &'static str, lines: impl IntoIterator<Item = &'a String>) -> Html {
-    lines.into_iter().map(|line| element("p", class, &super::wording::capital(line))).collect()
+    lines.into_iter().map(|line| element("p", class, &capital(line))).collect()
 }
 
 /// Nothing, if it has no content.
@@ -89,14 +90,14 @@ fn section(heading: &str, content: impl IntoIterator<Item = Html>) -> Html {
     }
 }
 
-/// Likewise.
+/// Nothing, if it has no items.
 fn grid(class: &'static str, items: impl IntoIterator<Item = Html>) -> Html {
     let items = Html::from_iter(items);
     if items.0.is_empty() { items } else { items.within("div", class) }
 }
 
-/// Likewise.
-fn table(table: &Table) -> Html {
+/// Nothing, if it has no rows.
+fn table(table: &ReportTable) -> Html {
     if table.rows.is_empty() {
         return Html::default();
     }

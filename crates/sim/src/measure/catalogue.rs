@@ -1,7 +1,7 @@
 //! Everything that is measured, with its name, its unit and how it is taken.
 
 use super::Sample;
-use crate::{Ending, MatchRow, record::mean};
+use crate::record::{Ending, MatchRow, mean};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unit {

@@ -15,14 +15,14 @@ use crate::record::mean;
 const SIGNIFICANT: f64 = 0.05;
 
 /// With five pairs, even five results on one side happen by chance once in 16 times.
-pub const MIN_PAIRS: usize = 6;
+pub(crate) const MIN_PAIRS: usize = 6;
 
 /// Up to here every swap is tried, and past it as many as that takes, at random.
 const EXACT_UP_TO: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub(crate) enum Verdict {
     Real,
     CouldBeChance,
     /// In every pair.
@@ -36,18 +36,18 @@ pub enum Verdict {
 /// Its fields are the names in `--json`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Difference {
+pub(crate) struct Difference {
     /// The mean of each side's figures.
-    pub a: Option<f64>,
-    pub b: Option<f64>,
+    pub(crate) a: Option<f64>,
+    pub(crate) b: Option<f64>,
     /// Adjusted for the other metrics.
-    pub p: Option<f64>,
-    pub verdict: Verdict,
-    pub pairs: Vec<[Option<f64>; 2]>,
+    pub(crate) p: Option<f64>,
+    pub(crate) verdict: Verdict,
+    pub(crate) pairs: Vec<[Option<f64>; 2]>,
 }
 
 /// Takes each metric's pairs of figures. All have as many, and the nth of each is from the same runs.
-pub fn differences(metrics: Vec<Vec<[Option<f64>; 2]>>) -> Vec<Difference> {
+pub(crate) fn differences(metrics: Vec<Vec<[Option<f64>; 2]>>) -> Vec<Difference> {
     let changes = metrics.iter().map(|pairs| pairs.iter().map(|&[a, b]| Some(b? - a?)).collect());
     let changes: Vec<Option<Vec<f64>>> = changes.collect();
     let has_changed = |changes: &[f64]| changes.iter().any(|&change| change != 0.0);

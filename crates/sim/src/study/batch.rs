@@ -1,21 +1,28 @@
-//! Runs under a progress bar: one, or many side by side.
+//! Runs that report their progress: one, or many side by side.
 
 use std::{
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
     thread,
 };
 
-use indicatif::{ProgressBar, ProgressStyle};
 use matchwright_host::Proposal;
-use matchwright_sim::{Error, Observer, Run, Simulation};
+
+use crate::{
+    record::Run,
+    simulation::{Error, Observer, Simulation},
+};
 
 const STEPS_PER_RUN: u64 = 1_000;
 
-/// What the main thread has on most systems, since a module's stack is part of it.
+/// A module runs on its thread's stack, so workers get as much as the main thread usually has.
 const STACK_BYTES: usize = 8 << 20;
 
+/// Is told of each step forward: how many steps were just done, and how many the study has in all.
+pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
 struct Watcher<'a> {
-    bar: &'a ProgressBar,
+    progress: Progress<'a>,
+    runs: u64,
     steps: u64,
     matched: &'a mut dyn FnMut(f64, &Proposal),
 }
@@ -24,7 +31,8 @@ impl Observer for Watcher<'_> {
     fn progress(&mut self, share: f64) {
         let steps = (share * STEPS_PER_RUN as f64) as u64;
         if steps > self.steps {
-            self.bar.inc(steps - std::mem::replace(&mut self.steps, steps));
+            let done = steps - std::mem::replace(&mut self.steps, steps);
+            (self.progress)(done, self.runs * STEPS_PER_RUN);
         }
     }
 
@@ -33,18 +41,12 @@ impl Observer for Watcher<'_> {
     }
 }
 
-/// It shows only on a terminal, and clears itself when dropped.
-fn bar(runs: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{elapsed:>3} {bar:30} {percent}%, {eta} left");
-    let bar = ProgressBar::new(runs as u64 * STEPS_PER_RUN);
-    bar.with_style(style.expect("the template is valid"))
-}
-
 pub(super) fn one(
     simulation: &Simulation,
+    progress: Progress<'_>,
     mut matched: impl FnMut(f64, &Proposal),
 ) -> Result<Run, Error> {
-    let watcher = &mut Watcher { bar: &bar(1), steps: 0, matched: &mut matched };
+    let watcher = &mut Watcher { progress, runs: 1, steps: 0, matched: &mut matched };
     simulation.run(simulation.scenario.seed, watcher)
 }
 
@@ -52,8 +54,7 @@ pub(super) fn one(
 pub(super) struct Batch<T> {
     /// By simulation, and then by seed.
     pub(super) figures: Vec<Vec<T>>,
-    pub(super) seeds: Vec<u64>,
-    /// The first of each simulation that had one.
+    /// The first failure of each simulation that had one.
     pub(super) failures: Vec<String>,
     pub(super) notes: Vec<String>,
 }
@@ -62,16 +63,18 @@ pub(super) struct Batch<T> {
 pub(super) fn many<T: Send>(
     simulations: &[(String, Simulation)],
     seeds: usize,
+    progress: Progress<'_>,
     measure: impl Fn(&Run) -> T + Sync,
 ) -> Result<Batch<T>, Error> {
     let first = simulations.first().map_or(0, |(_, simulation)| simulation.scenario.seed);
     let seeds = Vec::from_iter((0..seeds as u64).map(|step| first.wrapping_add(step)));
     let runs = simulations.len() * seeds.len();
-    let (bar, next) = (bar(runs), AtomicUsize::new(0));
+    let next = AtomicUsize::new(0);
     let work = || {
         let jobs = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
         let done = jobs.take_while(|&job| job < runs).map(|job| {
-            let watcher = &mut Watcher { bar: &bar, steps: 0, matched: &mut |_, _| {} };
+            let watcher =
+                &mut Watcher { progress, runs: runs as u64, steps: 0, matched: &mut |_, _| {} };
             let run = simulations[job / seeds.len()].1.run(seeds[job % seeds.len()], watcher)?;
             Ok((job, measure(&run), run.failure(), run.notes))
         });
@@ -89,10 +92,10 @@ pub(super) fn many<T: Send>(
     done.sort_by_key(|&(job, ..)| job);
 
     let mut done = done.into_iter();
-    let mut batch = Batch { figures: Vec::new(), seeds, failures: Vec::new(), notes: Vec::new() };
+    let mut batch = Batch { figures: Vec::new(), failures: Vec::new(), notes: Vec::new() };
     for (name, _) in simulations {
         let (mut figures, mut failures) = (Vec::new(), Vec::new());
-        for (seed, (_, measured, failure, notes)) in batch.seeds.iter().zip(&mut done) {
+        for (seed, (_, measured, failure, notes)) in seeds.iter().zip(&mut done) {
             if figures.is_empty() {
                 batch.notes.extend(notes.iter().map(|note| format!("{name}: {note}")));
             }
@@ -105,7 +108,7 @@ pub(super) fn many<T: Send>(
     Ok(batch)
 }
 
-/// `None` if any is.
+/// `None` if any figure is missing.
 pub(super) fn mean(figures: impl ExactSizeIterator<Item = Option<f64>>) -> Option<f64> {
     let count = figures.len() as f64;
     // Rounded, so that a figure that sits on a limit in every run does not drift over it.

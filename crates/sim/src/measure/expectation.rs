@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use matchwright_model::Invalid;
 
-use super::{Metric, Sample, Unit};
+use super::{Metric, MetricError, Sample, Unit};
 
 #[derive(Debug, Clone)]
 pub struct Expectation {
@@ -15,21 +15,31 @@ pub struct Expectation {
     text: String,
 }
 
-impl FromStr for Expectation {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+pub enum ExpectationError {
+    #[error(
+        "give a metric, one of < <= > >=, and a limit, as in 'wait.p95<45s'; \
+         the shell needs the quotes"
+    )]
+    NoComparison,
+    #[error(transparent)]
+    Metric(#[from] MetricError),
+    #[error("a limit on {metric} is {}, not {}", limit_form(.metric.unit()), Invalid::quote(.given))]
+    Limit { metric: Metric, given: String },
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let Some(place) = text.rfind(['<', '>']) else {
-            return Err("give a metric, one of < <= > >=, and a limit, as in 'wait.p95<45s'; \
-                        the shell needs the quotes"
-                .into());
-        };
+impl FromStr for Expectation {
+    type Err = ExpectationError;
+
+    fn from_str(text: &str) -> Result<Self, ExpectationError> {
+        let place = text.rfind(['<', '>']).ok_or(ExpectationError::NoComparison)?;
         let (metric, rest) = (text[..place].parse::<Metric>()?, &text[place + 1..]);
-        let limit = rest.strip_prefix('=').unwrap_or(rest).trim();
+        let given = rest.strip_prefix('=').unwrap_or(rest).trim();
+        let Some(limit) = read_limit(given, metric.unit()) else {
+            return Err(ExpectationError::Limit { metric, given: given.into() });
+        };
         Ok(Self {
-            limit: read_limit(limit, metric.unit()).map_err(|wanted| {
-                format!("a limit on {metric} is {wanted}, not {}", Invalid::quote(limit))
-            })?,
+            limit,
             is_ceiling: text[place..].starts_with('<'),
             is_inclusive: rest.starts_with('='),
             text: text.trim().into(),
@@ -38,22 +48,27 @@ impl FromStr for Expectation {
     }
 }
 
-/// The error says what was wanted.
-fn read_limit(text: &str, unit: Unit) -> Result<f64, &'static str> {
+fn limit_form(unit: Unit) -> &'static str {
+    match unit {
+        Unit::Seconds => "a length of time, as in 45s or 2m",
+        Unit::Milliseconds => "a length of time, as in 150ms",
+        Unit::Share => "a share, as in 2% or 0.02",
+        Unit::Points | Unit::Number => "a number",
+    }
+}
+
+fn read_limit(text: &str, unit: Unit) -> Option<f64> {
     let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite());
     let time = || humantime::parse_duration(text).ok();
     match unit {
-        Unit::Seconds => (number(text).or_else(|| Some(time()?.as_secs_f64())))
-            .ok_or("a length of time, as in 45s or 2m"),
-        Unit::Milliseconds => (number(text).or_else(|| Some(time()?.as_nanos() as f64 / 1e6)))
-            .ok_or("a length of time, as in 150ms"),
+        Unit::Seconds => number(text).or_else(|| Some(time()?.as_secs_f64())),
+        Unit::Milliseconds => number(text).or_else(|| Some(time()?.as_nanos() as f64 / 1e6)),
         Unit::Share => match text.strip_suffix('%') {
             Some(percent) => number(percent).map(|percent| super::rounded(percent / 100.0)),
             // A bare 1 could be meant either way, and as 100% would let anything pass.
             None => number(text).filter(|share| (0.0..1.0).contains(share)),
-        }
-        .ok_or("a share, as in 2% or 0.02"),
-        Unit::Points | Unit::Number => number(text).ok_or("a number"),
+        },
+        Unit::Points | Unit::Number => number(text),
     }
 }
 
@@ -104,6 +119,16 @@ mod tests {
     }
 
     #[test]
+    fn fuzz_limits() {
+        let samples = ["wait.p99 <= 1m 30s", "abandoned[region=*]<7%", "explain.gap.p95>=-3"];
+        matchwright_testkit::fuzz_text(1_000, &samples, |text| {
+            let Ok(parsed) = text.parse::<Expectation>() else { return false };
+            assert!(parsed.limit.is_finite());
+            true
+        });
+    }
+
+    #[test]
     fn a_limit_that_cannot_be_checked_is_refused() {
         for (text, advice) in [
             ("wait.p95", "the shell needs the quotes"),
@@ -116,7 +141,7 @@ mod tests {
             ("team_gap.p95<25s", "is a number"),
             ("wait.p95<inf", "a length of time"),
         ] {
-            let refusal = text.parse::<Expectation>().unwrap_err();
+            let refusal = text.parse::<Expectation>().unwrap_err().to_string();
             assert!(refusal.contains(advice), "{text}: {refusal}");
         }
     }

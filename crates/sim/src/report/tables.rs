@@ -2,29 +2,31 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use matchwright_sim::{Ending, Run, Summary, Unit};
+use matchwright_wording::{grouped, table};
 use unicode_width::UnicodeWidthStr;
 
-use super::{
-    single::{Division, Report},
+use crate::{
+    measure::{Summary, Unit},
+    record::{Ending, Run},
+    study::{
+        SingleRun,
+        limits::CheckedLimit,
+        single::{Division, MAX_LISTED},
+    },
     wording::{self, capital, figure},
 };
-use crate::output::{grouped, table};
 
 const MAX_COLUMNS: usize = 16;
 
-/// Of a list that could be as long as the run.
-pub(super) const MAX_LISTED: usize = 20;
-
-/// Its cells may hold anyone's text.
-pub(super) struct Table {
+/// Its cells may hold users' text, which is escaped as it is shown.
+pub(super) struct ReportTable {
     pub(super) header: Vec<String>,
     pub(super) rows: Vec<Vec<String>>,
     /// The columns that are set to the right.
     pub(super) figures: Range<usize>,
 }
 
-impl Table {
+impl ReportTable {
     pub(super) fn new(
         header: impl IntoIterator<Item = impl Into<String>>,
         rows: impl IntoIterator<Item = Vec<String>>,
@@ -53,7 +55,7 @@ impl Table {
     }
 }
 
-pub(super) fn overall(summary: &Summary) -> Table {
+pub(super) fn overall(summary: &Summary) -> ReportTable {
     const STATISTICS: [&str; 6] = ["mean", "p50", "p90", "p95", "p99", "max"];
     let differs = |a, b| summary.get(a) != summary.get(b);
     let measures = [
@@ -70,11 +72,11 @@ pub(super) fn overall(summary: &Summary) -> Table {
         let cells = [label.into()].into_iter().chain(figures.map(|value| figure(value, unit)));
         (tells_more && figures[0].is_some()).then(|| cells.collect())
     });
-    Table::new([""].into_iter().chain(STATISTICS), rows)
+    ReportTable::new([""].into_iter().chain(STATISTICS), rows)
 }
 
 /// Leaves out the columns that are 0 or empty for the whole run.
-pub(super) fn by_group(report: &Report, division: &Division) -> Table {
+pub(super) fn by_group(report: &SingleRun, division: &Division) -> ReportTable {
     let summary = &report.summary;
     let has = |metric| summary.get(metric) > Some(0.0);
     let columns = [
@@ -97,21 +99,21 @@ pub(super) fn by_group(report: &Report, division: &Division) -> Table {
         [name].into_iter().chain(figures).collect()
     });
     let labels = columns.iter().map(|&(label, ..)| label.to_owned());
-    Table::new([capital(wording::division(division.by))].into_iter().chain(labels), rows)
+    ReportTable::new([capital(wording::division(division.by))].into_iter().chain(labels), rows)
 }
 
 /// The oldest of the tickets that were left.
-pub(super) fn still_waiting(run: &Run) -> Table {
+pub(super) fn still_waiting(run: &Run) -> ReportTable {
     let left = run.tickets.iter().enumerate().filter(|(_, it)| it.ending == Ending::StillWaiting);
     let rows = left.take(MAX_LISTED).map(|(place, ticket)| {
         let obstacle = run.obstacle(place).unwrap_or_default();
         vec![ticket.id.to_string(), figure(Some(ticket.wait), Unit::Seconds), obstacle.into()]
     });
-    Table::new(["Still waiting", "For", "Obstacle"], rows).with_figures_in(1..2)
+    ReportTable::new(["Still waiting", "For", "Obstacle"], rows).with_figures_in(1..2)
 }
 
 /// The commonest reasons.
-pub(super) fn given_up(run: &Run) -> Table {
+pub(super) fn given_up(run: &Run) -> ReportTable {
     let mut counts = BTreeMap::<&str, usize>::new();
     for reason in run.tickets.iter().filter_map(|ticket| ticket.reason.as_deref()) {
         *counts.entry(reason).or_default() += 1;
@@ -120,17 +122,24 @@ pub(super) fn given_up(run: &Run) -> Table {
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     let rows =
         counts.into_iter().take(5).map(|(reason, count)| vec![grouped(count), reason.into()]);
-    Table::new(["Given up", "Reason"], rows).with_figures_in(0..1)
+    ReportTable::new(["Given up", "Reason"], rows).with_figures_in(0..1)
 }
 
-pub(super) fn failures(run: &Run) -> Table {
+pub(super) fn failures(run: &Run) -> ReportTable {
     let rows = run.rounds.failures.iter().map(|failure| {
         let first = figure(Some(failure.first_at), Unit::Seconds);
         vec![grouped(failure.rounds), first, failure.error.clone()]
     });
-    Table::new(["Failed rounds", "First at", "Error"], rows).with_figures_in(0..2)
+    ReportTable::new(["Failed rounds", "First at", "Error"], rows).with_figures_in(0..2)
 }
 
-pub(super) fn log(run: &Run) -> Table {
-    Table::new(["Log"], run.rounds.logs.iter().map(|line| vec![line.clone()]))
+pub(super) fn log(run: &Run) -> ReportTable {
+    ReportTable::new(["Log"], run.rounds.logs.iter().map(|line| vec![line.clone()]))
+}
+
+pub(super) fn limits(limits: &[CheckedLimit]) -> ReportTable {
+    let rows = limits.iter().map(|it| {
+        vec![it.limit.clone(), it.shown.clone(), if it.met { "met" } else { "MISSED" }.into()]
+    });
+    ReportTable::new(["Limit", "Figure", "Result"], rows).with_figures_in(1..2)
 }

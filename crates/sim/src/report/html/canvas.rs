@@ -1,9 +1,10 @@
 //! The frame of a chart and its shapes, as SVG.
 
-use matchwright_sim::Unit;
-
 use super::{Html, element};
-use crate::sim::plot::{Axis, mark};
+use crate::{
+    measure::Unit,
+    report::plot::{Axis, mark},
+};
 
 /// The room around the plot, for labels.
 const LEFT: f64 = 58.0;

@@ -1,6 +1,6 @@
 //! The page of one run.
 
-use matchwright_sim::{By, Summary, Unit};
+use matchwright_wording::counted;
 
 use super::{
     Html,
@@ -8,21 +8,18 @@ use super::{
     definitions, document, element, grid, paragraphs, section, table,
 };
 use crate::{
-    output::counted,
-    sim::{
-        limits,
-        single::{Division, Report},
-        tables, text,
-        wording::{self, capital, figure, time_span, title},
-    },
+    measure::{By, Summary, Unit},
+    report::{run::facts, tables},
+    study::single::{Division, SingleRun},
+    wording::{self, capital, figure, time_span, title},
 };
 
 /// Fewer would make each point of a timeline mostly noise.
 const TICKETS_PER_PERIOD: usize = 50;
 const MAX_PERIODS: usize = 48;
 
-pub(in crate::sim) fn page(report: &Report) -> String {
-    let (simulation, run) = (report.simulation, report.run);
+pub(in crate::report) fn page(report: &SingleRun, problems: &[String]) -> String {
+    let (simulation, run) = (&report.simulation, &report.run);
     let subtitle = format!(
         "{} made {} from {} in {}, with a round every {}. Seed {}.",
         simulation.trial.matcher.label,
@@ -32,17 +29,16 @@ pub(in crate::sim) fn page(report: &Report) -> String {
         time_span(simulation.scenario.queue.tick.as_secs_f64()),
         run.seed,
     );
-    let problems = Vec::from_iter(run.failure().into_iter().chain(limits::missed(&report.limits)));
     let start = [
-        paragraphs("alert", &problems),
+        paragraphs("alert", problems),
         cards(&report.summary),
         paragraphs("note", &report.notes),
-        table(&limits::table(&report.limits)),
+        table(&tables::limits(&report.limits)),
         section("What players get", [spreads(report), table(&tables::overall(&report.summary))]),
         section("Over time", [over_time(report)]),
     ];
     let lists = [tables::failures, tables::still_waiting, tables::given_up, tables::log];
-    let facts = text::facts(report).chain([("Parameters", simulation.trial.parameters.clone())]);
+    let facts = facts(report).chain([("Parameters", simulation.trial.parameters.clone())]);
     let details = [definitions(facts)].into_iter().chain(lists.map(|list| table(&list(run))));
     let divisions = report.telling_divisions().map(|division| by_group(report, division));
     let parts = start.into_iter().chain(divisions).chain([section("The run", details)]);
@@ -66,7 +62,7 @@ fn cards(summary: &Summary) -> Html {
     grid("cards", cards)
 }
 
-fn spreads(report: &Report) -> Html {
+fn spreads(report: &SingleRun) -> Html {
     let sample = report.run.sample();
     let charts = [
         ("Wait", "wait", "players", Unit::Seconds, true),
@@ -98,8 +94,8 @@ fn series<'a>(
 
 const WAITS: [(&str, &str); 2] = [("Median", "wait.p50"), ("p95", "wait.p95")];
 
-fn over_time(report: &Report) -> Html {
-    let run = report.run;
+fn over_time(report: &SingleRun) -> Html {
+    let run = &report.run;
     let seconds = run.span.end - run.span.start;
     let count = (run.tickets.len() / TICKETS_PER_PERIOD).min(seconds as usize).min(MAX_PERIODS);
     if count < 3 {
@@ -117,7 +113,7 @@ fn over_time(report: &Report) -> Html {
     grid("charts", charts)
 }
 
-fn by_group(report: &Report, division: &Division) -> Html {
+fn by_group(report: &SingleRun, division: &Division) -> Html {
     let name = wording::division(division.by);
     let axis = if division.by == By::Band { "Rating, from".into() } else { capital(name) };
     let groups = Vec::from_iter(division.groups.iter().map(|(group, _)| group.to_string()));
