@@ -20,12 +20,12 @@ use tonic_types::StatusExt;
 
 use crate::reply::Failed;
 
-/// Not `MATCHWRIGHT_`, with which every variable is a config key.
+/// Without the prefix `MATCHWRIGHT_`, since every variable that has it is read as a config key.
 const KEY_VARIABLE: &str = "MW_KEY";
 const TENANT_VARIABLE: &str = "MW_TENANT";
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// A call may wait minutes for a large module to compile, so pings tell whether anyone is there.
+/// A call may wait minutes for a module to compile, so pings, not a deadline, detect a dead server.
 const PING_INTERVAL: Duration = Duration::from_secs(10);
 const CALL_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 /// How long a read waits in all for its turn under a quota.

@@ -1,16 +1,36 @@
 //! From a file's bytes to its text or its table.
 
-use std::borrow::Cow;
-
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use std::{borrow::Cow, str::FromStr};
 
 use crate::{
-    ReadError,
+    error::ReadError,
     sheet::{self, Layout, Sheet},
 };
 
 /// The size of a file: room for a few million players.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
+
+/// How a text file's bytes stand for letters. A byte-order mark in the file overrides it.
+#[derive(Debug, Clone, Copy)]
+pub struct Encoding(&'static encoding_rs::Encoding);
+
+#[derive(Debug, thiserror::Error)]
+#[error("give an encoding's name, such as windows-1252, windows-1251, shift_jis, gbk or utf-16le")]
+pub struct UnknownEncoding;
+
+impl Encoding {
+    pub const UTF_8: Self = Self(encoding_rs::UTF_8);
+}
+
+impl FromStr for Encoding {
+    type Err = UnknownEncoding;
+
+    fn from_str(name: &str) -> Result<Self, UnknownEncoding> {
+        encoding_rs::Encoding::for_label_no_replacement(name.as_bytes())
+            .map(Self)
+            .ok_or(UnknownEncoding)
+    }
+}
 
 pub(crate) enum Content<'a> {
     Workbook(&'a [u8]),
@@ -18,15 +38,19 @@ pub(crate) enum Content<'a> {
 }
 
 impl<'a> Content<'a> {
-    pub(crate) fn of(bytes: &'a [u8], notes: &mut Vec<String>) -> Result<Self, ReadError> {
-        if bytes.len() > MAX_FILE_BYTES {
-            let problem = format!("it is over the limit of {MAX_FILE_BYTES} bytes; split it");
-            Err(ReadError::new(problem))
-        } else if bytes.starts_with(b"PK\x03\x04") {
-            Ok(Self::Workbook(bytes))
-        } else {
-            decode(bytes, notes).map(Self::Text)
-        }
+    pub(crate) fn of(bytes: &'a [u8], encoding: Encoding) -> Result<Self, ReadError> {
+        let problem = match bytes {
+            _ if bytes.len() > MAX_FILE_BYTES => {
+                &format!("it is over the limit of {MAX_FILE_BYTES} bytes; split it")
+            }
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                "it is an old .xls workbook, or one with a password; save it as .xlsx or .csv"
+            }
+            [0x1f, 0x8b, ..] => "it is compressed with gzip; unpack it",
+            [b'P', b'K', 3, 4, ..] => return Ok(Self::Workbook(bytes)),
+            _ => return decode(bytes, encoding).map(Self::Text),
+        };
+        Err(ReadError::new(problem))
     }
 
     pub(crate) fn sheet(
@@ -42,35 +66,23 @@ impl<'a> Content<'a> {
 }
 
 /// The text of a file, with `\n` for every kind of line end.
-fn decode<'a>(bytes: &'a [u8], notes: &mut Vec<String>) -> Result<Cow<'a, str>, ReadError> {
-    let (encoding, mark_len) = match bytes {
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            return Err(ReadError::new(
-                "it is an old .xls workbook, or one with a password; save it as .xlsx or .csv",
-            ));
-        }
-        [0x1f, 0x8b, ..] => return Err(ReadError::new("it is compressed with gzip; unpack it")),
-        [1..0xfe, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=0xff, ..] => (UTF_16BE, 0),
-        _ => Encoding::for_bom(bytes).unwrap_or((UTF_8, 0)),
-    };
-    let (mut text, damaged) = encoding.decode_without_bom_handling(&bytes[mark_len..]);
+fn decode(bytes: &[u8], Encoding(encoding): Encoding) -> Result<Cow<'_, str>, ReadError> {
+    let (text, used, is_damaged) = encoding.decode(bytes);
     if let Some(at) = text.find('\0') {
-        let line = line_at(&text, at);
         return Err(ReadError::new(format!(
-            "line {line}: it has a NUL byte, so it is not text; give CSV, XLSX or JSON Lines"
+            "line {}: it has a NUL byte, so it is not {} text; give CSV, XLSX or JSON Lines. \
+             If it is UTF-16, save it as UTF-8 or give --encoding utf-16le",
+            line_at(&text, at),
+            used.name()
         )));
     }
-    if damaged {
-        let line = line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-        if encoding != UTF_8 || mark_len > 0 {
-            return Err(ReadError::new(format!(
-                "line {line}: it is not valid {}; save the file as UTF-8",
-                encoding.name()
-            )));
-        }
-        notes.push(format!("line {line} is not UTF-8, so the file was read as Windows-1252"));
-        text = WINDOWS_1252.decode_without_bom_handling(bytes).0;
+    if is_damaged {
+        return Err(ReadError::new(format!(
+            "line {}: it is not valid {}; save the file as UTF-8 (\"CSV UTF-8\" in Excel), or name \
+             its encoding, as in --encoding windows-1252",
+            line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0)),
+            used.name()
+        )));
     }
     Ok(if text.contains('\r') {
         text.replace("\r\n", "\n").replace('\r', "\n").into()
@@ -80,5 +92,6 @@ fn decode<'a>(bytes: &'a [u8], notes: &mut Vec<String>) -> Result<Cow<'a, str>, 
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+    let before = &text[..offset];
+    1 + before.matches(['\n', '\r']).count() - before.matches("\r\n").count()
 }

@@ -3,10 +3,10 @@ use std::time::Duration;
 use matchwright_service::json::JsonCodec;
 use matchwright_testkit::{fuzz, fuzz_text};
 
-use crate::{RatingFile, TicketFile, tickets::tests::workbook};
+use crate::{Encoding, RatingFile, TicketFile, tickets::tests::workbook};
 
 fn is_ticket_file(bytes: &[u8]) -> bool {
-    let file = TicketFile::read(bytes, &JsonCodec::default());
+    let file = TicketFile::read(bytes, Encoding::UTF_8, &JsonCodec::default());
     file.is_ok_and(|file| {
         assert!(file.tickets.is_sorted_by_key(|ticket| ticket.fields.create_time));
         assert!(file.seconds_at(file.time_at(Duration::from_secs(1))).is_finite());
@@ -47,5 +47,5 @@ fn fuzz_rating_files() {
         "match,team,player,rank\na,x,ann,1\na,y,bob,2\na,y,cat,2",
         "date;winner;loser;draw\n981158400000;a;b;TRUE\n191000000;c;d;",
     ];
-    fuzz(2_000, &samples, |bytes| RatingFile::read(bytes, &[]).is_ok());
+    fuzz(2_000, &samples, |bytes| RatingFile::read(bytes, Encoding::UTF_8, &[]).is_ok());
 }

@@ -10,7 +10,7 @@ mod ratings;
 mod sheet;
 mod tickets;
 
-pub use content::MAX_FILE_BYTES;
+pub use content::{Encoding, MAX_FILE_BYTES, UnknownEncoding};
 pub use error::ReadError;
-pub use ratings::{Column, PastResult, RatingFile, Records, Seed};
+pub use ratings::{Column, PastResult, RatingFile, Records, Seed, UnknownColumn};
 pub use tickets::TicketFile;

@@ -6,7 +6,7 @@ use matchwright_host::{Proposal, Round};
 use matchwright_model::{Id, Player, Text, Ticket};
 use serde::Serialize;
 
-/// Of each of these, later kinds are counted and not kept.
+/// How many distinct failures, log lines and explanation names a run keeps.
 const MAX_FAILURES: usize = 10;
 const MAX_LOG_LINES: usize = 20;
 const MAX_EXPLANATION_NAMES: usize = 64;
@@ -16,9 +16,9 @@ const MAX_EXPLANATION_NAMES: usize = 64;
 #[non_exhaustive]
 pub struct Run {
     pub seed: u64,
-    /// Those that joined while it measured, oldest first.
+    /// The tickets that joined while the run measured, oldest first.
     pub tickets: Vec<TicketRow>,
-    /// Those that hold one of the tickets.
+    /// The matches that hold one of those tickets.
     pub matches: Vec<MatchRow>,
     /// When measuring began and ended.
     pub span: Range<f64>,
@@ -40,13 +40,13 @@ pub struct Run {
 pub struct TicketRow {
     pub id: Id,
     pub joined: f64,
-    /// Until it ended, however that was, or until the run did.
+    /// Seconds until the ticket ended, in whatever way, or else until the run did.
     pub wait: f64,
     pub ending: Ending,
     /// Why the function gave it up.
     pub reason: Option<Text>,
     pub players: u16,
-    /// Its players' mean.
+    /// The mean of its players' ratings.
     pub rating: Option<f64>,
     pub(crate) region: Text,
     pub(crate) failed_checks: u32,
@@ -105,14 +105,14 @@ pub struct MatchRow {
 #[derive(Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Rounds {
-    /// Those that had tickets, warm-up included.
+    /// Rounds that had tickets, warm-up included.
     pub count: usize,
     pub failed: usize,
     pub failures: Vec<Failure>,
     pub most_tickets: usize,
     pub most_fuel: u64,
     pub most_memory_bytes: usize,
-    /// The first lines that differ.
+    /// The first distinct lines that the modules logged.
     pub logs: Vec<String>,
 }
 
@@ -201,7 +201,7 @@ impl Run {
     }
 }
 
-/// Of the players who have one, themselves or through their ticket.
+/// The ratings of the players who have one, themselves or through their ticket.
 pub(crate) fn ratings<'a>(ticket: &'a Ticket, name: &'a str) -> impl Iterator<Item = f64> + 'a {
     let of = move |player: &Player| {
         let shared = || ticket.attribute(|attributes| attributes.number(name));
@@ -210,7 +210,7 @@ pub(crate) fn ratings<'a>(ticket: &'a Ticket, name: &'a str) -> impl Iterator<It
     ticket.players().iter().filter_map(of).filter(|rating| rating.is_finite())
 }
 
-/// Of the players who have one to this region.
+/// The pings of the players who have one to this region.
 pub(crate) fn pings<'a>(ticket: &'a Ticket, region: &'a str) -> impl Iterator<Item = f64> + 'a {
     let all = ticket.players().iter().flat_map(|player| ticket.rtt_ms_of(player));
     all.filter(move |(to, _)| to == region).map(|&(_, ms)| ms)

@@ -18,7 +18,7 @@ pub(super) struct Crowd {
     queue: String,
     size: usize,
     has_parties: bool,
-    /// Of those who have come so far.
+    /// The ratings of the players who have come so far.
     ratings: Vec<f64>,
     random: StdRng,
 }

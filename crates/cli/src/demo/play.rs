@@ -27,7 +27,7 @@ use super::crowd::Crowd;
 
 /// Players arrive evenly over this time, or as fast as the machine allows.
 const ARRIVALS: Duration = Duration::from_secs(3);
-/// With these two, a crowd of any size is a load that the server can clear before time is up.
+/// This limit and the next keep any crowd to a load that the server can clear before time is up.
 const MAX_CREATING: usize = 256;
 const MAX_WAITING: usize = 20_000;
 const LONGEST_WAIT: prost_types::Duration = prost_types::Duration { seconds: 60, nanos: 0 };
@@ -51,7 +51,7 @@ impl Schedule {
 
 #[derive(Default)]
 pub(super) struct Tally {
-    /// Each once, in the order in which players heard of them.
+    /// Each match once, in the order in which players heard of them.
     pub(super) matches: Vec<Match>,
     /// One for each matched player, in seconds.
     pub(super) waits: Vec<f64>,

@@ -71,7 +71,7 @@ pub(super) async fn show(args: &Args, backend: &Backend) -> anyhow::Result<Reply
     }
 }
 
-/// The kind comes before the module's own text, which so cannot pass for an event.
+/// The line's kind comes first, so that what a module logs cannot pass for a server's event.
 fn line(entry: &v1::LogLine) -> String {
     let kind = match entry.kind() {
         Kind::Failure => "failed",

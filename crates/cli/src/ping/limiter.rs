@@ -42,7 +42,7 @@ impl Limiter {
     pub(super) fn allows(&mut self, sender: SocketAddr, now: Duration) -> bool {
         let network = match sender.ip().to_canonical() {
             IpAddr::V4(address) => (4, u64::from(address.to_bits())),
-            // One subscriber has a whole /64.
+            // One subscriber has a whole /64, so all of it counts as one sender.
             IpAddr::V6(address) => (6, (address.to_bits() >> 64) as u64),
         };
         let now = now.as_nanos() as u64;

@@ -11,13 +11,14 @@ use std::{
     time::Duration,
 };
 
+use anyhow::Context;
 use matchwright_service::{ConfigArgs, report_failure, text::printable};
 use probe::{Measured, Target};
 use serde_json::{Map, json};
 
 use crate::{output, reply::REFUSED};
 
-/// That of Agones' ping service.
+/// The port of Agones' ping service.
 const DEFAULT_PORT: u16 = 50_000;
 
 /// Measure the round trip to each region, or answer such probes with `ping serve`
@@ -56,10 +57,10 @@ enum Command {
     Serve(echo::Args),
 }
 
-fn patience(text: &str) -> Result<Duration, &'static str> {
+fn patience(text: &str) -> anyhow::Result<Duration> {
     let allowed = Duration::from_millis(1)..=Duration::from_secs(60);
     let span = humantime::parse_duration(text).ok().filter(|span| allowed.contains(span));
-    span.ok_or("must be from 1ms to 60s, with its unit")
+    span.context("must be from 1ms to 60s, with its unit")
 }
 
 pub(crate) fn main(args: Args) -> ExitCode {

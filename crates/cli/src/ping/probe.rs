@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use anyhow::{Context, bail};
 use futures::future::join_all;
 use matchwright_model::limits;
 use tokio::{
@@ -33,17 +34,31 @@ pub(super) struct Measured {
     pub(super) answers: usize,
 }
 
-impl FromStr for Target {
-    type Err = String;
+const ECHO_ADVICE: &str =
+    "check that `matchwright ping serve` runs there, and that UDP is let through";
 
-    fn from_str(text: &str) -> Result<Self, String> {
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Unreachable {
+    #[error("cannot find {0}: {1}")]
+    Lookup(String, io::Error),
+    #[error("{0} has no address")]
+    NoAddress(String),
+    #[error("{0}: {1}; {ECHO_ADVICE}")]
+    Socket(SocketAddr, io::Error),
+    #[error("{0} gave no answer in {1:?}; {ECHO_ADVICE}")]
+    Silent(SocketAddr, Duration),
+}
+
+impl FromStr for Target {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Self> {
         let (region, address) = text.split_once('=').unwrap_or_default();
         let (region, address) = (region.trim(), address.trim().trim_start_matches("udp://"));
         if region.is_empty() || address.is_empty() || address.contains('/') {
-            return Err("give a region and its UDP echo, as in eu=192.0.2.7:50000".into());
+            bail!("give a region and its UDP echo, as in eu=192.0.2.7:50000");
         }
-        limits::check_bytes("the region", region.len(), limits::ID_BYTES)
-            .map_err(|mistake| mistake.to_string())?;
+        limits::check_bytes("the region", region.len(), limits::ID_BYTES)?;
         let is_bare_ip = address.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
         let (host, port) = match address.rsplit_once(':').filter(|_| !is_bare_ip) {
             Some((host, port)) => (host, port.parse().ok().filter(|&port| port > 0)),
@@ -52,18 +67,22 @@ impl FromStr for Target {
         Ok(Self {
             region: region.into(),
             host: host.trim_matches(['[', ']']).into(),
-            port: port.ok_or("the port must be a number from 1 to 65535")?,
+            port: port.context("the port must be a number from 1 to 65535")?,
         })
     }
 }
 
 impl Target {
     /// A host with both an IPv4 and an IPv6 address gets the better of the two.
-    pub(super) async fn measure(&self, count: u32, patience: Duration) -> Result<Measured, String> {
+    pub(super) async fn measure(
+        &self,
+        count: u32,
+        patience: Duration,
+    ) -> Result<Measured, Unreachable> {
         let found = timeout(LOOKUP_TIMEOUT, lookup_host((self.host.as_str(), self.port))).await;
         let found = found.unwrap_or_else(|late| Err(late.into()));
         let found =
-            Vec::from_iter(found.map_err(|why| format!("cannot find {}: {why}", self.host))?);
+            Vec::from_iter(found.map_err(|why| Unreachable::Lookup(self.host.clone(), why))?);
         let families = [true, false].map(|v4| found.iter().find(|one| one.is_ipv4() == v4));
         let tried = families.into_iter().flatten().map(|&one| measure(one, count, patience));
 
@@ -71,11 +90,18 @@ impl Target {
         let median =
             |outcome: &Result<Measured, _>| outcome.as_ref().map_or(f64::MAX, |it| it.median_ms);
         outcomes.sort_by(|a, b| median(a).total_cmp(&median(b)));
-        outcomes.into_iter().next().unwrap_or_else(|| Err(format!("{} has no address", self.host)))
+        outcomes
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| Err(Unreachable::NoAddress(self.host.clone())))
     }
 }
 
-async fn measure(echo: SocketAddr, count: u32, patience: Duration) -> Result<Measured, String> {
+async fn measure(
+    echo: SocketAddr,
+    count: u32,
+    patience: Duration,
+) -> Result<Measured, Unreachable> {
     let probes = (0..count).map(|number| async move {
         sleep(SPACING * number).await;
         timeout(patience, round_trip(echo)).await.unwrap_or_else(|late| Err(late.into()))
@@ -87,11 +113,10 @@ async fn measure(echo: SocketAddr, count: u32, patience: Duration) -> Result<Mea
         let median_ms = (median.as_secs_f64() * 1e4).ceil() / 10.0;
         return Ok(Measured { median_ms, answers: trips.len() });
     }
-    let advice = "check that `matchwright ping serve` runs there, and that UDP is let through";
     let mut errors = outcomes.into_iter().filter_map(Result::err);
     Err(match errors.find(|error| error.kind() != io::ErrorKind::TimedOut) {
-        Some(error) => format!("{echo}: {error}; {advice}"),
-        None => format!("{echo} gave no answer in {patience:?}; {advice}"),
+        Some(error) => Unreachable::Socket(echo, error),
+        None => Unreachable::Silent(echo, patience),
     })
 }
 
@@ -115,7 +140,7 @@ pub(super) async fn socket_to(echo: SocketAddr) -> io::Result<UdpSocket> {
         if echo.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
     loop {
         let socket = UdpSocket::bind((any, 0)).await?;
-        // From these ports, the echo would take it for another echo.
+        // An echo ignores these ports, so that two echoes cannot keep each other busy.
         if ![echo.port(), DEFAULT_PORT].contains(&socket.local_addr()?.port()) {
             socket.connect(echo).await?;
             return Ok(socket);
@@ -136,7 +161,10 @@ mod tests {
             ("eu=[2001:db8::1]", "2001:db8::1", 50_000),
             ("eu=2001:db8::1", "2001:db8::1", 50_000),
         ] {
-            assert_eq!(text.parse(), Ok(Target { region: "eu".into(), host: host.into(), port }));
+            assert_eq!(
+                text.parse().ok(),
+                Some(Target { region: "eu".into(), host: host.into(), port })
+            );
         }
         for text in ["eu", "=host", "eu=", "eu=host:0", "eu=host:x", "eu=http://host"] {
             assert!(text.parse::<Target>().is_err(), "{text}");
@@ -159,6 +187,6 @@ mod tests {
         let measured = target.measure(3, Duration::from_secs(60)).await.unwrap();
         assert!(measured.answers == 3 && measured.median_ms > 0.0);
         let why = measure(babbler_at, 1, Duration::from_millis(50)).await.err().unwrap();
-        assert!(why.contains("gave no answer in 50ms"), "{why}");
+        assert!(why.to_string().contains("gave no answer in 50ms"), "{why}");
     }
 }

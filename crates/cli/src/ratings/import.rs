@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use matchwright_files::{Column, MAX_FILE_BYTES, PastResult, RatingFile, Records, Seed};
+use matchwright_files::{Column, Encoding, MAX_FILE_BYTES, PastResult, RatingFile, Records, Seed};
 use matchwright_proto::v1;
 use matchwright_ratings::Rating;
 use matchwright_service::{Config, config::check_ladder};
@@ -23,7 +23,7 @@ use crate::{
     reply::{Reply, note},
 };
 
-/// Results wait for a batch that holds their players, so batches are kept small.
+/// While a batch is written, live results of its players wait for it, so batches are kept small.
 const BATCH: usize = 2_000;
 
 /// How many of the best players the reply lists.
@@ -41,6 +41,10 @@ const SHOWN: usize = 10;
 pub(super) struct Args {
     /// A CSV or XLSX file
     file: PathBuf,
+
+    /// The encoding of text, in FILE and in --seeds, that is not UTF-8, as in windows-1252 or shift_jis
+    #[arg(long, value_name = "NAME", default_value = "utf-8", hide_default_value = true)]
+    encoding: Encoding,
 
     /// The ladder to write to; a queue's is its own name unless rating.ladder is set
     #[arg(long, value_name = "NAME", value_parser = ladder, required_unless_present = "dry_run")]
@@ -62,13 +66,14 @@ pub(super) struct Args {
     replay: ReplayArgs,
 }
 
-fn ladder(name: &str) -> Result<String, String> {
-    check_ladder(name).map(|()| name.into())
+fn ladder(name: &str) -> anyhow::Result<String> {
+    check_ladder(name).map_err(anyhow::Error::msg)?;
+    Ok(name.into())
 }
 
-fn column(text: &str) -> Result<(Column, String), String> {
-    let (name, header) = text.split_once('=').ok_or("write NAME=HEADER, as in rating=Points")?;
-    Ok((name.parse().map_err(|problem| format!("{name:?} {problem}"))?, header.into()))
+fn column(text: &str) -> anyhow::Result<(Column, String)> {
+    let (name, header) = text.split_once('=').context("write NAME=HEADER, as in rating=Points")?;
+    Ok((name.parse()?, header.into()))
 }
 
 /// What the file came to.
@@ -80,17 +85,18 @@ struct Outcome {
 
 pub(super) async fn run(args: &Args, place: &Place) -> anyhow::Result<Reply> {
     let config = place.config()?;
-    let Outcome { ratings, mut json, mut lines } = match read(&args.file, &args.column)? {
-        Records::Seeds(_) if args.replay != ReplayArgs::default() => bail!(
-            "{} holds ratings, not results, so leave out the options that replay results",
-            args.file.display()
-        ),
-        Records::Seeds(seeds) => {
-            let lines = vec![format!("Read {}.", counted(seeds.len(), "rating", "ratings"))];
-            Outcome { ratings: seeded(seeds), json: json!({}), lines }
-        }
-        Records::Results(results) => replayed(args, &config, results)?,
-    };
+    let Outcome { ratings, mut json, mut lines } =
+        match read(&args.file, args.encoding, &args.column)? {
+            Records::Seeds(_) if args.replay != ReplayArgs::default() => bail!(
+                "{} holds ratings, not results, so leave out the options that replay results",
+                args.file.display()
+            ),
+            Records::Seeds(seeds) => {
+                let lines = vec![format!("Read {}.", counted(seeds.len(), "rating", "ratings"))];
+                Outcome { ratings: seeded(seeds), json: json!({}), lines }
+            }
+            Records::Results(results) => replayed(args, &config, results)?,
+        };
     let mut ratings = Vec::from_iter(ratings);
     ratings.sort_by(|a, b| b.1.rating.total_cmp(&a.1.rating).then_with(|| a.0.cmp(&b.0)));
 
@@ -125,8 +131,8 @@ pub(super) async fn run(args: &Args, place: &Place) -> anyhow::Result<Reply> {
     Ok(Reply::new(json).lines(lines).table(["player", "rating", "rd", "games"], rows))
 }
 
-fn read(path: &Path, columns: &[(Column, String)]) -> anyhow::Result<Records> {
-    let file = RatingFile::read(&read_file(path, MAX_FILE_BYTES)?, columns);
+fn read(path: &Path, encoding: Encoding, columns: &[(Column, String)]) -> anyhow::Result<Records> {
+    let file = RatingFile::read(&read_file(path, MAX_FILE_BYTES)?, encoding, columns);
     let file = file.with_context(|| path.display().to_string())?;
     file.notes.iter().for_each(|it| note(&format!("{}: {it}", path.display())));
     Ok(file.records)
@@ -153,7 +159,7 @@ fn replayed(args: &Args, config: &Config, mut results: Vec<PastResult>) -> anyho
     if results.is_empty() {
         bail!("{file} has no result from before the day given by --before");
     }
-    let mut ratings = match seeds.as_ref().map(|path| read(path, &[])).transpose()? {
+    let mut ratings = match seeds.as_ref().map(|path| read(path, args.encoding, &[])).transpose()? {
         None => HashMap::new(),
         Some(Records::Seeds(seeds)) => seeded(seeds),
         Some(Records::Results(_)) => bail!("--seeds takes a file of ratings, not of results"),

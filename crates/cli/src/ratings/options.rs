@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use matchwright_model::Time;
 use matchwright_ratings::{KFactor, Method, Model, Rating};
 use matchwright_service::Config;
@@ -35,18 +35,18 @@ pub(super) struct ReplayArgs {
     pub(super) before: Option<Time>,
 }
 
-fn within(text: &str, range: std::ops::RangeInclusive<f64>) -> Result<f64, String> {
+fn within(text: &str, range: std::ops::RangeInclusive<f64>) -> anyhow::Result<f64> {
     let number = text.parse().ok().filter(|number| range.contains(number));
-    number.ok_or_else(|| format!("give a number from {} to {}", range.start(), range.end()))
+    number.with_context(|| format!("give a number from {} to {}", range.start(), range.end()))
 }
 
-fn day(text: &str) -> Result<Time, &'static str> {
+fn day(text: &str) -> anyhow::Result<Time> {
     let midnight = format!("{text}T00:00Z").parse::<jiff::Timestamp>();
-    midnight.map(|it| Time::from_micros(it.as_microsecond())).or(Err("write it as 2030-01-31"))
+    midnight.map(|it| Time::from_micros(it.as_microsecond())).context("write it as 2030-01-31")
 }
 
 impl ReplayArgs {
-    /// It is never guessed for ratings that will be kept.
+    /// From the options, or else from the config. Only a dry run falls back on Elo.
     pub(super) fn model(
         &self,
         config: &Config,

@@ -14,9 +14,9 @@ pub(super) struct Quality {
     /// Those in which one team alone came first.
     pub(super) decisive: usize,
     won_by_the_first: usize,
-    /// Winners picked if, of teams with equal chances, the first is taken.
+    /// How many winners were predicted, if the first of several equal favourites counts as the pick.
     picked_in_order: usize,
-    /// The same if a lot is drawn among them.
+    /// How many would be predicted on average, if the pick among equal favourites were random.
     picked_by_lot: f64,
     squared_errors: f64,
 }
@@ -26,7 +26,7 @@ impl Quality {
         (self.matches > 0).then(|| self.squared_errors / self.matches as f64)
     }
 
-    /// The order of teams may settle equal chances, unless it gives every winner away.
+    /// Equal chances go to the first team, unless the file always lists the winner first.
     pub(super) fn winners_picked(&self) -> Option<f64> {
         let is_telling = self.won_by_the_first == self.decisive;
         let picked = if is_telling { self.picked_by_lot } else { self.picked_in_order as f64 };
@@ -68,7 +68,7 @@ impl Quality {
     }
 }
 
-/// Moves `ratings`, in which anyone missing is a newcomer.
+/// Updates `ratings` by each result. A player who is not in it starts as a newcomer.
 pub(super) fn replay(
     model: &Model,
     results: &[PastResult],

@@ -89,7 +89,7 @@ impl Place {
     }
 }
 
-/// No key says whose rows are meant here, and a wrong guess would write where nobody reads.
+/// The tenant to act for. No API key names it here, and a wrong guess would write unread rows.
 fn whose_rows(config: &Config, named: Option<String>) -> anyhow::Result<String> {
     let anonymous = config.auth.anonymous_tenant.as_deref();
     let keyless = anonymous.or((!config.has_keys()).then_some(DEFAULT_TENANT));

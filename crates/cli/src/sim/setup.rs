@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
-use matchwright_files::TicketFile;
+use matchwright_files::{Encoding, TicketFile};
 use matchwright_host::{Evaluator, MatchFunction, Matcher};
 use matchwright_service::config::{FunctionRef, read_params};
 use matchwright_sim::{Expectation, Layers, Report, Scenario, Simulation, Trial};
@@ -30,6 +30,10 @@ pub(super) struct Setup {
     /// Take the arrivals from CSV, XLSX or JSON Lines; - reads standard input
     #[arg(long, value_name = "FILE")]
     pub(super) tickets: Option<PathBuf>,
+
+    /// The encoding of a ticket file that is not UTF-8, as in windows-1252 or shift_jis
+    #[arg(long, value_name = "NAME", default_value = "utf-8", hide_default_value = true)]
+    encoding: Encoding,
 
     /// The function's parameters, as JSON or TOML, in place of the queue's
     #[arg(long, value_name = "FILE")]
@@ -155,7 +159,7 @@ impl Loader<'_> {
         })?;
         scenario.seed = setup.seed.unwrap_or(scenario.seed);
         if let (Some(path), None) = (&setup.tickets, &self.file) {
-            self.file = Some(load::tickets(path, &scenario.config)?.into());
+            self.file = Some(load::tickets(path, setup.encoding, &scenario.config)?.into());
         }
         let trial = self.trial(&scenario)?;
         Ok(Simulation::new(scenario, trial, self.file.clone())?)

@@ -30,7 +30,7 @@ pub(crate) struct Args {
 struct Status {
     overview: v1::Overview,
     queues: v1::DescribeQueuesResponse,
-    /// Of the one queue that was asked about.
+    /// Only when a single queue was asked about.
     load: Option<v1::QueueLoad>,
     matches: v1::ListRecentMatchesResponse,
     functions: v1::ListFunctionsResponse,

@@ -10,7 +10,7 @@ use crate::{
     words::{mean_costs, queue_state, time},
 };
 
-/// Of tickets and of matches. The JSON has more.
+/// How many tickets and how many matches are listed. The JSON has more.
 const ROWS: usize = 5;
 
 pub(super) fn all(reply: Reply, status: &Status) -> Reply {

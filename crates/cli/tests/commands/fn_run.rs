@@ -157,3 +157,18 @@ fn the_config_reference_has_the_hosts_default_limits() {
         .unwrap();
     assert_eq!(matchwright_backend::sandbox_limits(&config.sandbox), Limits::default());
 }
+
+#[test]
+fn every_command_that_reads_a_table_takes_its_encoding() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, b"id,rating\nZo\xeb,1500\nbob,1500\n").unwrap();
+    for line in
+        ["fn run pairs --tickets", "sim --function pairs --tickets", "ratings import --dry-run"]
+    {
+        let ran = |more: &[&str]| finish(command(line.split(' ')).arg(file.path()).args(more), "");
+        ran(&[]).assert_refused(2, "line 2: it is not valid UTF-8; save the file as UTF-8");
+        ran(&["--encoding", "ansi"]).assert_refused(2, "such as windows-1252");
+        let report = ran(&["--encoding", "windows-1252", "--json"]).json(0);
+        assert!(report.to_string().contains("Zoë"), "{line}: {report}");
+    }
+}

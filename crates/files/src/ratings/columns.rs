@@ -49,17 +49,21 @@ const HEADERS: [(Column, &str); 17] = [
     (Rank, "rank place placement position"),
 ];
 
-impl FromStr for Column {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?} is not a column; they are {names}", names = names().map(|(_, name)| name).join(", "))]
+pub struct UnknownColumn(String);
 
-    fn from_str(name: &str) -> std::result::Result<Self, String> {
-        let names =
-            HEADERS.map(|(column, headers)| (column, headers.split(' ').next().unwrap_or("")));
-        let found = names.iter().find(|(_, known)| plain(known) == plain(name));
-        found.map(|(column, _)| *column).ok_or_else(|| {
-            format!("is not a column; they are {}", names.map(|(_, name)| name).join(", "))
-        })
+impl FromStr for Column {
+    type Err = UnknownColumn;
+
+    fn from_str(name: &str) -> std::result::Result<Self, UnknownColumn> {
+        let found = names().into_iter().find(|(_, known)| plain(known) == plain(name));
+        found.map(|(column, _)| column).ok_or_else(|| UnknownColumn(name.into()))
     }
+}
+
+fn names() -> [(Column, &'static str); HEADERS.len()] {
+    HEADERS.map(|(column, headers)| (column, headers.split(' ').next().unwrap_or("")))
 }
 
 /// A header without its case, spaces and punctuation.

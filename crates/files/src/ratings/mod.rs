@@ -4,20 +4,20 @@ mod columns;
 mod extras;
 mod results;
 mod seeds;
-mod table;
 #[cfg(test)]
 mod tests;
+mod values;
 
-pub use columns::Column;
+pub use columns::{Column, UnknownColumn};
 use matchwright_model::Time;
 
 use self::{
     columns::{Columns, Form},
-    table::Table,
+    values::RatingSheet,
 };
 use crate::{
-    ReadError,
-    content::Content,
+    content::{Content, Encoding},
+    error::ReadError,
     sheet::{Cell, Layout},
 };
 
@@ -58,7 +58,11 @@ pub struct PastResult {
 
 impl RatingFile {
     /// The header tells which kind it is. `named` gives columns that have other headers than usual.
-    pub fn read(bytes: &[u8], named: &[(Column, String)]) -> Result<Self, ReadError> {
+    pub fn read(
+        bytes: &[u8],
+        encoding: Encoding,
+        named: &[(Column, String)],
+    ) -> Result<Self, ReadError> {
         let is_header = |cells: &[Cell]| Columns::find(cells, named).form().is_some();
         let layout = Layout {
             is_header: &is_header,
@@ -74,10 +78,10 @@ impl RatingFile {
             contents: "ratings or results",
         };
         let mut notes = Vec::new();
-        let sheet = Content::of(bytes, &mut notes)?.sheet(&layout, &mut notes)?;
+        let sheet = Content::of(bytes, encoding)?.sheet(&layout, &mut notes)?;
         let columns = Columns::find(sheet.header.cells(), named);
         let form = columns.form().ok_or_else(|| layout.empty())?;
-        let table = Table::new(&sheet, columns.of_form(form), &mut notes)?;
+        let table = RatingSheet::new(&sheet, columns.of_form(form), &mut notes)?;
         let records = match form {
             Form::Seeds => Records::Seeds(seeds::read(&table, &mut notes)?),
             _ => Records::Results(results::read(&table, form, &mut notes)?),

@@ -8,10 +8,10 @@ use super::{
     Column, PastResult,
     columns::{Form, plain},
     extras,
-    table::Table,
+    values::RatingSheet,
 };
 use crate::{
-    ReadError,
+    error::ReadError,
     sheet::{Cell, Row, lookalikes, numbers},
 };
 
@@ -21,11 +21,11 @@ const DRAWN: [u32; 2] = [1, 1];
 
 const DAY_MICROS: u64 = 86_400_000_000;
 
-/// Rating a match takes time by the square of its teams.
+/// The time to rate a match grows with the square of its number of teams.
 const MAX_PLAYERS: usize = 1_000;
 
 pub(super) fn read(
-    table: &Table<'_>,
+    table: &RatingSheet<'_>,
     form: Form,
     notes: &mut Vec<String>,
 ) -> Result<Vec<PastResult>, ReadError> {
@@ -74,7 +74,7 @@ fn check_players(row: &Row, result: &PastResult) -> Result<(), ReadError> {
 type Found<'a> = Vec<(&'a Row, PastResult)>;
 
 fn by_player<'a>(
-    table: &Table<'a>,
+    table: &RatingSheet<'a>,
     dates: &[Option<Time>],
     notes: &mut Vec<String>,
 ) -> Result<Found<'a>, ReadError> {
@@ -123,7 +123,7 @@ fn by_player<'a>(
 }
 
 fn by_match<'a>(
-    table: &Table<'a>,
+    table: &RatingSheet<'a>,
     form: Form,
     dates: &[Option<Time>],
     notes: &mut Vec<String>,
@@ -193,7 +193,7 @@ fn higher_wins(first: f64, second: f64) -> [u32; 2] {
 
 /// A named winner settles a level score, as after a shoot-out.
 fn scores<'a>(
-    table: &Table<'a>,
+    table: &RatingSheet<'a>,
     row: &'a Row,
     teams: &[Vec<String>; 2],
 ) -> Result<Option<[u32; 2]>, ReadError> {
@@ -216,8 +216,9 @@ fn scores<'a>(
     }
 }
 
-/// 0 is the first side's score and 2 the winner's number. Beside a 2, a 0 may mean a draw.
-fn check_codes(table: &Table<'_>) -> Result<(), ReadError> {
+/// A result is the first side's score (1 or 0) or the winner's number (1 or 2). In a file with both
+/// 0 and 2, the 0 could be a loss or a draw.
+fn check_codes(table: &RatingSheet<'_>) -> Result<(), ReadError> {
     let row_with =
         |code| table.sheet.rows.iter().find(|row| table.cell(row, Column::Result).text() == code);
     match (row_with("0"), row_with("2")) {
@@ -230,7 +231,7 @@ fn check_codes(table: &Table<'_>) -> Result<(), ReadError> {
 
 /// A cell that names the winning side, or says how the first did.
 fn verdict<'a>(
-    table: &Table<'a>,
+    table: &RatingSheet<'a>,
     row: &'a Row,
     column: Column,
     teams: &[Vec<String>; 2],
@@ -264,7 +265,7 @@ fn verdict<'a>(
     }))
 }
 
-fn is_draw<'a>(table: &Table<'a>, row: &'a Row) -> Result<bool, ReadError> {
+fn is_draw<'a>(table: &RatingSheet<'a>, row: &'a Row) -> Result<bool, ReadError> {
     match table.cell(row, Column::Draw).text().to_lowercase().as_str() {
         "" | "0" | "false" | "no" | "n" => Ok(says_draw(table.cell(row, Column::Result))),
         "1" | "true" | "yes" | "y" | "x" | "draw" => Ok(true),

@@ -4,10 +4,13 @@ use std::collections::HashMap;
 
 use matchwright_ratings::Rating;
 
-use super::{Column, Seed, table::Table};
-use crate::ReadError;
+use super::{Column, Seed, values::RatingSheet};
+use crate::error::ReadError;
 
-pub(super) fn read(table: &Table<'_>, notes: &mut Vec<String>) -> Result<Vec<Seed>, ReadError> {
+pub(super) fn read(
+    table: &RatingSheet<'_>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Seed>, ReadError> {
     let ratings = table.numbers(Column::Rating, Rating::RATINGS)?;
     check_thousands(table, &ratings)?;
     let rds = table.numbers(Column::Rd, Rating::RDS)?;
@@ -41,9 +44,9 @@ pub(super) fn read(table: &Table<'_>, notes: &mut Vec<String>) -> Result<Vec<See
     Ok(seeds)
 }
 
-/// Elsewhere a point between commas is a decimal one. Ratings that are all like `1.500` are
-/// likelier to be thousands.
-fn check_thousands(table: &Table<'_>, ratings: &[Option<f64>]) -> Result<(), ReadError> {
+/// In a comma-separated file a point is usually a decimal mark. But if every rating with a point
+/// looks like `1.500`, it may well mark thousands, so the file is refused.
+fn check_thousands(table: &RatingSheet<'_>, ratings: &[Option<f64>]) -> Result<(), ReadError> {
     let text = |row| table.cell(row, Column::Rating).text();
     let rows = table.sheet.rows.iter().zip(ratings);
     let mut pointed = rows.filter(|(row, _)| text(row).contains('.')).peekable();

@@ -1,7 +1,7 @@
 use super::*;
 
 fn read(text: &str) -> Result<RatingFile, ReadError> {
-    RatingFile::read(text.as_bytes(), &[])
+    RatingFile::read(text.as_bytes(), Encoding::UTF_8, &[])
 }
 
 /// Each match as its teams with their ranks, as in `ann:1 bob:2`.
@@ -60,7 +60,10 @@ fn every_form_of_results_gives_the_same_matches() {
     assert!(teamless.notes[0].contains("add a column named team"), "{:?}", teamless.notes);
 
     let named = [(Column::Winner, "Sieger".into()), (Column::Loser, "Verlierer".into())];
-    assert_eq!(results(RatingFile::read(b"Verlierer;Sieger\nbob;ann", &named)), ["ann:1 bob:2"]);
+    assert_eq!(
+        results(RatingFile::read(b"Verlierer;Sieger\nbob;ann", Encoding::UTF_8, &named)),
+        ["ann:1 bob:2"]
+    );
 }
 
 #[test]
@@ -170,7 +173,11 @@ fn a_mistake_is_named_by_row_and_column() {
 fn a_workbook_keeps_its_dates_and_the_zeros_that_it_shows() {
     let header = ["Date", "Winner", "Loser"];
     let row = [r#"s="2"><v>36925</v>"#, r#"s="1"><v>7</v>"#, "7"];
-    let file = RatingFile::read(&crate::tickets::tests::workbook(&[&[&header, &row]]), &[]);
+    let file = RatingFile::read(
+        &crate::tickets::tests::workbook(&[&[&header, &row]]),
+        Encoding::UTF_8,
+        &[],
+    );
     let teams = vec![(1, vec!["007".into()]), (2, vec!["7".into()])];
     let time = Some(Time::from_micros(981_158_400_000_000));
     assert_eq!(file.unwrap().records, Records::Results(vec![PastResult { time, teams }]));

@@ -3,13 +3,13 @@
 use std::io::Read;
 
 use super::{Budget, Cell, HEADER_SEARCH_ROWS, Layout, Row, Sheet};
-use crate::ReadError;
+use crate::error::ReadError;
 
 /// In order of preference.
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
-/// A last line of our own. The csv crate ends a quote that was never closed at the end of the
-/// file, and says nothing; this line is then swallowed too, which tells.
+/// Appended to the text to detect an unclosed quote, which the csv crate accepts silently. If this
+/// does not come back as a row of its own, an open quote has swallowed it.
 const END_MARK: &str = "\n\u{1}";
 
 /// Lines in `text` end in `\n` alone.

@@ -3,7 +3,7 @@
 use matchwright_model::Invalid;
 
 use super::{Cell, Row, Sheet, numbers};
-use crate::ReadError;
+use crate::error::ReadError;
 
 const SUMMARY_IDS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
 

@@ -15,7 +15,7 @@ use jiff::civil::DateTime;
 use matchwright_model::Invalid;
 pub(crate) use workbook::from_xlsx;
 
-use crate::ReadError;
+use crate::error::ReadError;
 
 /// How far down the header may be, in rows that are not empty.
 const HEADER_SEARCH_ROWS: usize = 100;
@@ -27,9 +27,11 @@ pub(crate) struct Layout<'a> {
     pub(crate) is_header: &'a dyn Fn(&[Cell]) -> bool,
     /// Completes "a header with".
     pub(crate) header: &'a str,
+    /// How to write a header, for a file that has none.
     pub(crate) advice: &'a str,
-    /// What its rows are, and what they add up to.
+    /// What each row stands for, in the plural, as in "players".
     pub(crate) rows: &'a str,
+    /// Completes "it has no".
     pub(crate) contents: &'a str,
 }
 
@@ -63,7 +65,7 @@ pub(crate) enum Cell {
     Empty,
     /// Trimmed, and never empty.
     Text(String),
-    /// This and the next come only from workbooks, which know their cells' types.
+    /// Numbers and dates come only from workbooks, which know their cells' types.
     Number(f64),
     Date(DateTime),
 }
@@ -126,7 +128,7 @@ impl Row {
 #[derive(Debug)]
 pub(crate) struct Sheet {
     pub(crate) header: Row,
-    /// None is empty.
+    /// Without the empty rows.
     pub(crate) rows: Vec<Row>,
     /// Whether `1.500` may be taken for a decimal when no other number settles it.
     pub(crate) presume_decimal_point: bool,

@@ -3,7 +3,7 @@
 use matchwright_model::Invalid;
 
 use super::{Cell, Sheet};
-use crate::ReadError;
+use crate::error::ReadError;
 
 /// Digits beyond these do not survive in an `f64`.
 const EXACT_DIGITS: usize = 15;

@@ -6,7 +6,7 @@ use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use matchwright_model::{Invalid, Time};
 
 use super::{Cell, Row, Sheet, numbers};
-use crate::ReadError;
+use crate::error::ReadError;
 
 const YEAR_FIRST: [&str; 4] = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d"];
 const NAMED_MONTH: [&str; 7] =
@@ -27,6 +27,7 @@ enum Kind {
 pub(crate) enum Order {
     /// Only how far apart they are.
     Relative,
+    /// The dates themselves.
     Absolute,
 }
 
@@ -37,6 +38,7 @@ pub(crate) fn read(
     forms: &str,
     order: Order,
 ) -> Result<Vec<Option<Time>>, ReadError> {
+    // The column is read both ways. If both succeed and differ, it is ambiguous and is refused.
     match [DAY_FIRST, MONTH_FIRST].map(|dates| timestamps(sheet, column, &dates, forms)) {
         [Ok(day_first), Ok(month_first)] => {
             let pairs = sheet.rows.iter().zip(day_first.iter().zip(&month_first));

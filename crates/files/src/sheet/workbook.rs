@@ -7,7 +7,7 @@ use jiff::civil::DateTime;
 use matchwright_model::Invalid;
 
 use super::{Budget, Cell, Layout, Row, Sheet, column_letters};
-use crate::ReadError;
+use crate::error::ReadError;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 

@@ -8,7 +8,7 @@ use prost_types::{ListValue, Struct, Value, value::Kind};
 
 use super::columns::{Column, Role, Shape};
 use crate::{
-    ReadError,
+    error::ReadError,
     sheet::{
         Cell, Sheet,
         ids::{check_id, items},
@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub(super) const PARTY_SIZE: &str = "party_size";
-/// Attributes that are of no use as text, so a slip in one must not make it so.
+/// These are useless as text, so a typo in one is refused and does not make the column text.
 const ALWAYS_NUMBERS: [&str; 3] = ["rating", "rd", PARTY_SIZE];
 
 /// A plain attribute is a number if most of its cells are. The rest are then refused as slips.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use matchwright_model::Invalid;
 
 use crate::{
-    ReadError,
+    error::ReadError,
     sheet::{Cell, Sheet, column_letters},
 };
 
@@ -60,7 +60,7 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Vec<Column>
         let (role, spelling) = if header.names_id() {
             (Role::Id, None)
         } else {
-            role_of(&header.text()).map_err(refuse)?
+            role_of(&header.text()).map_err(|mistake| refuse(&mistake.to_string()))?
         };
         let (role, spelling) = match role {
             Role::Attribute { name, shape: Shape::MapEntry { key } }
@@ -94,7 +94,12 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Vec<Column>
     Ok(columns)
 }
 
-fn role_of(header: &str) -> Result<(Role, Option<String>), &'static str> {
+#[derive(Debug, thiserror::Error)]
+#[error("a ping needs its region, as in rtt.eu")]
+struct PingWithoutRegion;
+
+/// With the attribute's [`Column::spelling`].
+fn role_of(header: &str) -> Result<(Role, Option<String>), PingWithoutRegion> {
     let lower = header.to_lowercase();
     let without_unit = |units: &[&str]| {
         units.iter().find_map(|unit| lower.strip_suffix(unit)).unwrap_or(&lower).trim_end()
@@ -104,7 +109,7 @@ fn role_of(header: &str) -> Result<(Role, Option<String>), &'static str> {
         ping_prefixes.iter().find_map(|prefix| without_unit(&["(ms)"]).strip_prefix(prefix));
     let role =
         match (region.map(str::trim), plain_name(without_unit(&["(s)", "(seconds)"])).as_str()) {
-            (Some(""), _) => return Err("a ping needs its region, as in rtt.eu"),
+            (Some(""), _) => return Err(PingWithoutRegion),
             (Some(region), _) => Role::Ping { region: region.into() },
             (None, "player" | "player_id") => Role::Player,
             (None, "joined") => Role::Joined,

@@ -3,7 +3,7 @@
 use matchwright_model::Time;
 
 use crate::{
-    ReadError,
+    error::ReadError,
     sheet::{
         Sheet,
         numbers::{self, Marks},
@@ -13,7 +13,7 @@ use crate::{
 
 const FORMS: &str = "write seconds, or a time such as 2030-01-31 09:30:00";
 
-/// In the year 5138, and in 1973 if these are really milliseconds.
+/// The year 5138. A larger number is most likely a Unix time in milliseconds.
 const MAX_SECONDS: f64 = 1e11;
 /// The years 2000 to 2099, as spreadsheets count days.
 const DAY_NUMBERS: std::ops::Range<f64> = 36_526.0..73_051.0;
@@ -54,7 +54,7 @@ fn seconds(sheet: &Sheet, column: usize, marks: Marks) -> Result<Vec<Option<Time
             &format!("is not a possible number of seconds; {FORMS}, and not milliseconds"),
         ));
     }
-    // As seconds, a month of such days would be over in half a minute, ten hours after the start.
+    // A spreadsheet's dates, saved as numbers, would pass for seconds that lie very close together.
     let (least, most) =
         given().fold((f64::MAX, f64::MIN), |(least, most), (_, n)| (least.min(n), most.max(n)));
     if DAY_NUMBERS.contains(&least)

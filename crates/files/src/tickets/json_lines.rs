@@ -1,6 +1,6 @@
 //! Open Match tickets as JSON: one a line, or in a list, or as the HTTP API sends and takes them.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, fmt::Display};
 
 use matchwright_model::{Invalid, Time};
 use matchwright_proto::openmatch;
@@ -8,18 +8,22 @@ use matchwright_service::json::{self, JsonCodec, UnknownFields};
 use serde_json::{Deserializer, Value, value::RawValue};
 
 use super::{Draft, Drafts};
-use crate::ReadError;
+use crate::error::ReadError;
 
-/// A table's title may start with a bracket too, but not with one and then a brace.
+/// A table's title may start with `[` too, so a list counts only if `{` or `]` comes next.
 pub(super) fn looks_like_json(text: &str) -> bool {
     let lines = text.lines().filter(|line| !is_comment(line));
     let first = lines.flat_map(str::chars).find(|&c| c != '[' && !c.is_whitespace());
     matches!(first, Some('{' | ']'))
 }
 
-/// Or the fence of a code block. No line of JSON can start so.
+/// A comment, or the fence of a code block. No line of JSON can start like either.
 fn is_comment(line: &str) -> bool {
     ["//", "#", "```"].iter().any(|mark| line.trim_start().starts_with(mark))
+}
+
+fn on_line(line: usize, problem: impl Display) -> ReadError {
+    ReadError::new(format!("line {line}: {problem}"))
 }
 
 fn syntax_error(text: &str, error: &serde_json::Error) -> ReadError {
@@ -50,12 +54,8 @@ pub(super) fn read(
             let start = item.as_ptr().addr() - text.as_ptr().addr();
             line += text[counted_to..start].matches('\n').count();
             counted_to = start;
-            let tickets = json::parse(item.as_bytes()).map_err(|mistake| mistake.to_string());
-            tickets
-                .and_then(|json| {
-                    unwrap(&json).iter().try_for_each(|ticket| reader.add(ticket, line))
-                })
-                .map_err(|problem| ReadError::new(format!("line {line}: {problem}")))?;
+            let json = json::parse(item.as_bytes()).map_err(|mistake| on_line(line, mistake))?;
+            tickets_in(&json).iter().try_for_each(|ticket| reader.add(ticket, line))?;
         }
     }
     notes.extend(reader.ignored);
@@ -64,7 +64,7 @@ pub(super) fn read(
 }
 
 /// The tickets in a CreateTicket request or a QueryTickets reply, or the bare ticket.
-fn unwrap(json: &Value) -> &[Value] {
+fn tickets_in(json: &Value) -> &[Value] {
     let json = json.get("result").unwrap_or(json);
     match json.get("tickets") {
         Some(Value::Array(tickets)) => tickets,
@@ -81,7 +81,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn add(&mut self, json: &Value, line: usize) -> Result<(), String> {
+    fn add(&mut self, json: &Value, line: usize) -> Result<(), ReadError> {
         let mut json = json.clone();
         // Databases put a space between the date and the time.
         for name in ["create_time", "createTime"] {
@@ -93,11 +93,13 @@ impl Reader<'_> {
         let mut ticket = match read(UnknownFields::Refuse) {
             Ok(ticket) => ticket,
             Err(unknown) => {
-                let ticket = read(UnknownFields::Ignore).map_err(|mistake| mistake.to_string())?;
+                let ticket =
+                    read(UnknownFields::Ignore).map_err(|mistake| on_line(line, mistake))?;
                 if ticket.search_fields.is_none() && ticket.extensions.is_empty() {
                     let example = r#"{"id":"t1","search_fields":{"double_args":{"rating":1500}}}"#;
-                    return Err(format!(
-                        "{unknown}. Each line is an Open Match ticket, as in {example}"
+                    return Err(on_line(
+                        line,
+                        format!("{unknown}. Each line is an Open Match ticket, as in {example}"),
                     ));
                 }
                 self.ignored.get_or_insert_with(|| {
@@ -111,7 +113,8 @@ impl Reader<'_> {
         }
         if let Some(first) = self.lines_by_id.insert(ticket.id.clone(), line) {
             let id = Invalid::quote(&ticket.id);
-            return Err(format!("the id {id} is on line {first} too; give each ticket its own"));
+            let problem = format!("the id {id} is on line {first} too; give each ticket its own");
+            return Err(on_line(line, problem));
         }
         let joined = ticket.create_time.map(Time::from);
         self.tickets.push(Draft { place: format!("line {line}"), joined, ticket });

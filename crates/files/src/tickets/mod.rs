@@ -18,8 +18,8 @@ use matchwright_proto::openmatch;
 use matchwright_service::json::JsonCodec;
 
 use crate::{
-    ReadError,
-    content::Content,
+    content::{Content, Encoding},
+    error::ReadError,
     sheet::{Cell, Layout},
 };
 
@@ -60,9 +60,9 @@ struct Draft {
 
 impl TicketFile {
     /// Tells the format by the content, so the file's name does not matter.
-    pub fn read(bytes: &[u8], codec: &JsonCodec) -> Result<Self, ReadError> {
+    pub fn read(bytes: &[u8], encoding: Encoding, codec: &JsonCodec) -> Result<Self, ReadError> {
         let mut notes = Vec::new();
-        let drafts = match Content::of(bytes, &mut notes)? {
+        let drafts = match Content::of(bytes, encoding)? {
             Content::Text(text) if json_lines::looks_like_json(&text) => {
                 json_lines::read(&text, codec, &mut notes)?
             }

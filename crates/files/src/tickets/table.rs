@@ -13,7 +13,7 @@ use super::{
     joined::{self, Joined},
 };
 use crate::{
-    ReadError,
+    error::ReadError,
     sheet::{
         Sheet,
         ids::{check_id, check_not_totals, items},
@@ -41,8 +41,12 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Drafts, Rea
         }
     }
 
-    let mut table =
-        Table { sheet, players, joined: joined.unwrap_or_default(), tags: place_of(Role::Tags) };
+    let mut table = PlayerRows {
+        sheet,
+        players,
+        joined: joined.unwrap_or_default(),
+        tags: place_of(Role::Tags),
+    };
     table.note_oddities(&parties, notes);
     let tickets = parties
         .iter()
@@ -75,15 +79,16 @@ fn parties(sheet: &Sheet, id_column: usize) -> Result<Vec<Vec<usize>>, ReadError
     Ok(parties)
 }
 
-struct Table<'a> {
+struct PlayerRows<'a> {
     sheet: &'a Sheet,
     /// Row by row.
     players: Vec<v1::Player>,
     joined: Joined,
+    /// The column that holds tags.
     tags: Option<usize>,
 }
 
-impl Table<'_> {
+impl PlayerRows<'_> {
     fn joined(&self, party: &[usize]) -> impl Iterator<Item = matchwright_model::Time> {
         party.iter().filter_map(|&at| *self.joined.times.get(at)?)
     }
@@ -113,7 +118,7 @@ impl Table<'_> {
         let place = format!("row {}", self.sheet.rows[party[0]].number);
         let mut players: Vec<_> =
             party.iter().map(|&at| std::mem::take(&mut self.players[at])).collect();
-        let refuse = |problem| {
+        let refuse = |problem: PartyError| {
             ReadError::new(format!("{place}: the ticket {} {problem}", Invalid::quote(id)))
         };
         grow_to_stated_size(&mut players).map_err(refuse)?;
@@ -124,10 +129,7 @@ impl Table<'_> {
         }
         let mut seen = HashSet::new();
         if let Some(player) = players.iter().find(|player| !seen.insert(&player.id)) {
-            return Err(refuse(format!(
-                "has the player {} twice; remove one row",
-                Invalid::quote(&player.id)
-            )));
+            return Err(refuse(PartyError::Repeated(player.id.clone())));
         }
 
         // What all of its players have alike is the ticket's own too, where filters can see it.
@@ -167,25 +169,36 @@ fn attribute<'a>(player: &'a v1::Player, name: &str) -> Option<&'a Value> {
     player.attributes.as_ref()?.fields.get(name)
 }
 
+/// Each message follows the ticket's id.
+#[derive(Debug, thiserror::Error)]
+enum PartyError {
+    #[error("has {0} rows, and a party may have {most}; give each party its own id", most = limits::PARTY_SIZE)]
+    TooManyRows(usize),
+    #[error("has a {PARTY_SIZE} of {0}; give a whole number from 1 to {most}", most = limits::PARTY_SIZE)]
+    Size(f64),
+    #[error(
+        "has {rows} rows and a {PARTY_SIZE} of {size}; give it one row, or one for each player"
+    )]
+    RowsAndSize { rows: usize, size: f64 },
+    #[error("has the player {} twice; remove one row", Invalid::quote(.0))]
+    Repeated(String),
+}
+
 /// One row with a `party_size` stands for that many like players, as an Open Match ticket does.
-fn grow_to_stated_size(players: &mut Vec<v1::Player>) -> Result<(), String> {
+fn grow_to_stated_size(players: &mut Vec<v1::Player>) -> Result<(), PartyError> {
     let (rows, most) = (players.len(), limits::PARTY_SIZE);
     if rows > most {
-        return Err(format!(
-            "has {rows} rows, and a party may have {most}; give each party its own id"
-        ));
+        return Err(PartyError::TooManyRows(rows));
     }
     let stated = attribute(&players[0], PARTY_SIZE).and_then(|value| value.kind.as_ref());
     let Some(&Kind::NumberValue(size)) = stated else {
         return Ok(());
     };
     if size.fract() != 0.0 || !(1.0..=most as f64).contains(&size) {
-        return Err(format!("has a {PARTY_SIZE} of {size}; give a whole number from 1 to {most}"));
+        return Err(PartyError::Size(size));
     }
     if rows > 1 && rows != size as usize {
-        return Err(format!(
-            "has {rows} rows and a {PARTY_SIZE} of {size}; give it one row, or one for each player"
-        ));
+        return Err(PartyError::RowsAndSize { rows, size });
     }
     players.resize(size as usize, v1::Player { id: String::new(), ..players[0].clone() });
     Ok(())

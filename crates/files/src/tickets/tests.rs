@@ -1,6 +1,5 @@
 use std::io::{Cursor, Write};
 
-use encoding_rs::WINDOWS_1252;
 use matchwright_model::json::from_struct;
 use serde_json::{Value, json};
 
@@ -14,7 +13,7 @@ t2,cy,5,990,30,pad,vip
 ";
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<TicketFile, ReadError> {
-    TicketFile::read(bytes.as_ref(), &JsonCodec::default())
+    TicketFile::read(bytes.as_ref(), Encoding::UTF_8, &JsonCodec::default())
 }
 
 /// All that a function can see of a file, with times from the first ticket.
@@ -142,15 +141,31 @@ fn a_csv_reads_alike_however_it_was_saved() {
         text.encode_utf16().flat_map(bytes).collect::<Vec<_>>()
     };
     let marked = format!("\u{feff}{CLEAN}");
-    let encoded = [
-        utf16(&marked, u16::to_le_bytes),
-        utf16(&marked, u16::to_be_bytes),
-        utf16(CLEAN, u16::to_le_bytes),
-        WINDOWS_1252.encode(CLEAN).0.into(),
-    ];
+    let encoded = [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)];
     for bytes in texts.map(String::into_bytes).into_iter().chain(encoded) {
         assert_eq!(seen(&bytes), seen(CLEAN), "{}", String::from_utf8_lossy(&bytes));
     }
+}
+
+#[test]
+fn other_encodings_are_read_only_when_they_are_named() {
+    let first_id = |bytes: &[u8], name: &str| {
+        let file = TicketFile::read(bytes, name.parse().unwrap(), &JsonCodec::default());
+        file.map(|file| file.tickets[0].id.to_string()).map_err(|error| error.to_string())
+    };
+    let utf16 = Vec::from_iter("id\nZoë".encode_utf16().flat_map(u16::to_le_bytes));
+    for (bytes, name, id, refusal) in [
+        (&b"id\r\nZo\xeb"[..], "windows-1252", "Zoë", "line 2: it is not valid UTF-8; save"),
+        (b"id\r\xdf\xed", "CP1251", "Ян", "line 2: it is not valid UTF-8; save"),
+        (b"id\n\x93\xfa", "shift_jis", "日", "as in --encoding"),
+        (&utf16, "utf-16le", "Zoë", "give --encoding utf-16le"),
+    ] {
+        assert_eq!(first_id(bytes, name).unwrap(), id);
+        let error = first_id(bytes, "utf-8").unwrap_err();
+        assert!(error.contains(refusal), "{error}");
+    }
+    assert_eq!(first_id("\u{feff}id\nZoë".as_bytes(), "windows-1252").unwrap(), "Zoë");
+    assert!("ansi".parse::<Encoding>().is_err());
 }
 
 #[test]

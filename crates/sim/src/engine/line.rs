@@ -39,7 +39,7 @@ impl Line {
         Self { clock, index: Index::new(store.clone()), store }
     }
 
-    /// It must never go back.
+    /// Time must never go back.
     pub(super) fn set_time(&self, now: Time) {
         self.clock.0.store(now.micros(), Relaxed);
     }

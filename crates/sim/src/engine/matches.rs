@@ -43,7 +43,7 @@ impl Engine<'_> {
         Ok(())
     }
 
-    /// Unless all have accepted, those who did search on with the wait that they have.
+    /// Ends a ready check. If it failed, the parties that accepted search again and keep their wait.
     pub(super) async fn end_check(
         &mut self,
         proposal: Proposal,

@@ -20,7 +20,7 @@ use crate::{
     simulation::{Error, FOLLOW_UP, Observer, Simulation, Timing},
 };
 
-/// Its output is the same on every machine.
+/// A random generator whose output is the same on every machine.
 type Dice = rand_pcg::Pcg64Mcg;
 
 /// A scenario that piles up more than this has a function that does not keep up.
@@ -85,7 +85,7 @@ struct Engine<'s> {
 impl<'s> Engine<'s> {
     fn new(simulation: &'s Simulation, seed: u64, observer: &'s mut dyn Observer) -> Self {
         let (scenario, timing) = (&simulation.scenario, simulation.timing());
-        // Apart, so that nothing a function does can change who arrives.
+        // Separate generators, so that nothing a function does can change who arrives.
         let mut seeds = Dice::seed_from_u64(seed);
         let [mut arrival_dice, round_dice, game_dice] =
             std::array::from_fn(|_| Dice::seed_from_u64(seeds.random()));

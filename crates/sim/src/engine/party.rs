@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use super::Dice;
 use crate::scenario::{Kind, Scenario, choose, normal};
 
-/// The games behind a player who is no newcomer, which is enough for every model to trust them.
+/// How many games an established player has had: enough for every model to trust their rating.
 const SETTLED_GAMES: u32 = 50;
 
 /// The ticket's attribute that names its home, for pools and features to read.
@@ -29,7 +29,7 @@ pub(super) struct Party {
 
 pub(super) struct Member {
     number: u64,
-    /// What decides games, and no function sees.
+    /// Their true strength, which decides games and which no function sees.
     pub(super) skill: f64,
     pub(super) rating: Rating,
     /// The players that they met in each recent game, latest first.
@@ -43,7 +43,7 @@ impl Party {
         Self { dice, home: None, members: Vec::new(), attributes: Vec::new(), tags: Vec::new() }
     }
 
-    /// `count` is how many players there have been, which numbers them.
+    /// `count` is the number of players drawn so far, from which new ones get their ids.
     pub(super) fn draw(
         scenario: &Scenario,
         home: Option<usize>,

@@ -17,7 +17,7 @@ const SIGNIFICANT: f64 = 0.05;
 /// With five pairs, even five results on one side happen by chance once in 16 times.
 pub(crate) const MIN_PAIRS: usize = 6;
 
-/// Up to here every swap is tried, and past it as many as that takes, at random.
+/// With up to this many pairs every swap of A and B is tried. With more, 2^16 random ones are.
 const EXACT_UP_TO: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -25,11 +25,11 @@ const EXACT_UP_TO: usize = 16;
 pub(crate) enum Verdict {
     Real,
     CouldBeChance,
-    /// In every pair.
+    /// A and B are equal in every pair.
     Identical,
     /// No result could have been significant.
     TooFewPairs,
-    /// One of the runs had none.
+    /// One of the runs had no figure for this metric.
     NoData,
 }
 

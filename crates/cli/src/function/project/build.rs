@@ -18,7 +18,7 @@ use crate::{
     reply::{Failed, Format, Reply, note},
 };
 
-/// Larger modules take long enough to compile that the wait needs a word.
+/// Larger modules take long enough to compile that the user is told to wait.
 const SLOW_BYTES: usize = 4 << 20;
 
 /// Build a project into DIR/function.wasm

@@ -64,7 +64,7 @@ pub(super) fn build(folder: &Path, world: &str) -> anyhow::Result<Vec<u8>> {
     fs::read(module).context("the build made no module")
 }
 
-/// The helper is written for one version's bindings, which `requirements.txt` names.
+/// The project's `matchwright` package fits only the version of the tool in `requirements.txt`.
 fn check_tool(folder: &Path) -> anyhow::Result<()> {
     let requirements = fs::read_to_string(folder.join("requirements.txt")).unwrap_or_default();
     let pin = format!("{TOOL}==");

@@ -21,7 +21,7 @@ pub(super) fn build(folder: &Path) -> anyhow::Result<Vec<u8>> {
     let mut cargo = tool("cargo", folder);
     cargo.args(["rustc", "--lib", "--release", "--target", TARGET]);
     cargo.args(["--message-format", "json-render-diagnostics", "--"]);
-    // Projects of one name that share a target folder pass for each other, unless a flag differs.
+    // Cargo confuses two projects of one name in a shared target folder, unless a flag differs.
     let mut remap = OsString::from("--remap-path-prefix=");
     remap.push(folder.canonicalize()?);
     remap.push("=.");
@@ -118,7 +118,7 @@ pub(super) fn workspace_advice(project: &Path) -> Option<String> {
     })
 }
 
-/// Goes by the text before and after a pattern's stars.
+/// A rough glob match, by the text before a pattern's first star and after its last.
 fn may_match(pattern: &str, path: &Path) -> bool {
     let (parts, names) = (Vec::from_iter(pattern.split_terminator('/')), Vec::from_iter(path));
     let fits = |(part, name): (&&str, &&std::ffi::OsStr)| {

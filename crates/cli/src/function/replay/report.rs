@@ -9,12 +9,12 @@ use serde_json::{Map, Value, json};
 
 use crate::reply::Reply;
 
-/// Of each kind of difference. `--json` has them all.
+/// How many differences of each kind are printed. `--json` has them all.
 const SHOWN: usize = 20;
 
 pub(super) struct Replay<'a> {
     pub(super) name: &'a str,
-    /// The recorded one.
+    /// The function that ran in the recording.
     pub(super) function: &'a str,
     /// The modules and parameter files that took the recorded ones' place.
     pub(super) changes: Vec<String>,
@@ -141,7 +141,7 @@ fn details(game: &RecordedMatch) -> String {
     joined(facts.into_iter().chain(game.notes.iter().cloned()), ", ")
 }
 
-/// With the names that `fn run` gives.
+/// With the field names of `fn run --json`.
 fn match_json(game: &RecordedMatch) -> Value {
     let explain = game.explanation.iter().map(|(name, value)| (name.clone(), json!(value)));
     json!({

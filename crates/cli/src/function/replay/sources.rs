@@ -14,7 +14,7 @@ use matchwright_service::{Config, config::FunctionRef};
 use super::Args;
 use crate::{backend::Backend, function::run::load, local::read_file, reply::note};
 
-/// What a saved recording's function and evaluator have in place of its extension.
+/// The extensions of the function and the evaluator that are saved beside a recording.
 const MODULE_ENDINGS: [&str; 2] = ["function.wasm", "evaluator.wasm"];
 
 pub(super) struct Found {

@@ -2,19 +2,19 @@
 
 use std::{
     borrow::Cow,
-    env,
-    fs::File,
-    io::{self, Read},
+    env, io,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, bail};
-use matchwright_files::{MAX_FILE_BYTES, TicketFile};
+use matchwright_files::{Encoding, MAX_FILE_BYTES, TicketFile};
 use matchwright_host::{
     Evaluator, Host, Kind, MODULE_BYTES, MatchFunction, Module, stock, stock_modules,
 };
 use matchwright_model::Invalid;
 use matchwright_service::{Config, config::FunctionRef, json::JsonCodec};
+
+use crate::local::{read_file, read_up_to};
 
 /// A host that keeps what it compiles in `sandbox.cache_dir`, the data folder or the user's cache.
 pub(crate) fn host(config: &Config) -> Host {
@@ -97,27 +97,22 @@ fn find_among(
         }
         _ => {}
     }
-    let wasm = File::open(path).and_then(|file| read_up_to(file, MODULE_BYTES));
-    let wasm = wasm.with_context(|| format!("cannot read {}", path.display()))?;
+    let wasm = read_file(path, MODULE_BYTES)?;
     Ok((path.file_stem().unwrap_or_default().display().to_string(), wasm.into()))
 }
 
 /// `-` is standard input.
-pub(crate) fn tickets(path: &Path, config: &Config) -> anyhow::Result<TicketFile> {
-    let (name, bytes) = match path.to_str() {
-        Some("-") => ("standard input".to_owned(), read_up_to(io::stdin(), MAX_FILE_BYTES)),
-        _ => (
-            path.display().to_string(),
-            File::open(path).and_then(|file| read_up_to(file, MAX_FILE_BYTES)),
-        ),
+pub(crate) fn tickets(
+    path: &Path,
+    encoding: Encoding,
+    config: &Config,
+) -> anyhow::Result<TicketFile> {
+    let (name, bytes) = if path.as_os_str() == "-" {
+        let bytes =
+            read_up_to(io::stdin(), MAX_FILE_BYTES).context("cannot read standard input")?;
+        ("standard input".to_owned(), bytes)
+    } else {
+        (path.display().to_string(), read_file(path, MAX_FILE_BYTES)?)
     };
-    let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
-    TicketFile::read(&bytes, &JsonCodec::new(&config.gateway.descriptors)?).context(name)
-}
-
-/// One byte more than the limit, so that whoever has the limit can tell and refuse.
-fn read_up_to(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    TicketFile::read(&bytes, encoding, &JsonCodec::new(&config.gateway.descriptors)?).context(name)
 }

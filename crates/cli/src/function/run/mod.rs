@@ -5,6 +5,7 @@ pub(crate) mod load;
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Context, anyhow};
+use matchwright_files::Encoding;
 use matchwright_host::Matcher;
 use matchwright_service::{
     Config,
@@ -37,6 +38,10 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "FILE")]
     tickets: PathBuf,
 
+    /// The encoding of a ticket file that is not UTF-8, as in windows-1252 or shift_jis
+    #[arg(long, value_name = "NAME", default_value = "utf-8", hide_default_value = true)]
+    encoding: Encoding,
+
     /// The function's parameters, as JSON or TOML
     #[arg(long, value_name = "FILE")]
     params: Option<PathBuf>,
@@ -66,11 +71,11 @@ pub(crate) struct RunArgs {
     set: Vec<String>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+fn seconds(text: &str) -> anyhow::Result<Duration> {
     let seconds = text.strip_suffix('s').unwrap_or(text).parse().ok();
     seconds
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("give seconds from 0 up, as in 38 or 2.5")
+        .context("give seconds from 0 up, as in 38 or 2.5")
 }
 
 pub(crate) fn main(args: &RunArgs) -> ExitCode {
@@ -87,7 +92,7 @@ pub(crate) fn main(args: &RunArgs) -> ExitCode {
 
 fn run(args: &RunArgs) -> anyhow::Result<RoundReport> {
     let config = Sources::of_process(args.config.as_deref(), &args.set).resolve()?;
-    let file = load::tickets(&args.tickets, &config)?;
+    let file = load::tickets(&args.tickets, args.encoding, &config)?;
     let trial = prepare(args, &config)?;
 
     let now = args.now.map_or(file.last_joined(), |seconds| file.time_at(seconds));

@@ -7,7 +7,7 @@ use matchwright_model::{Invalid, Time, limits};
 
 use super::{Column, columns::plain, extras};
 use crate::{
-    ReadError,
+    error::ReadError,
     sheet::{
         Cell, Row, Sheet, ids, lookalikes,
         numbers::{self, Marks},
@@ -20,7 +20,8 @@ const DATE_FORMS: &str = "write dates as 2030-01-31, with or without a time of d
 /// The years 1973 to 5138 as Unix seconds.
 const UNIX_SECONDS: std::ops::Range<f64> = 1e8..1e11;
 
-/// Of a date without separators. As Unix milliseconds, its digits would be of 1975 or 1976.
+/// The years that a date without separators may have. Read as Unix milliseconds, the same digits
+/// would fall in 1975 or 1976, so the two forms do not clash in practice.
 const YEARS: RangeInclusive<i16> = 1800..=2199;
 
 const PLAYERS: [Column; 5] =
@@ -29,12 +30,12 @@ const PLAYERS: [Column; 5] =
 /// Columns whose numbers are spelt alike.
 const NUMERIC: [Column; 3] = [Column::Rating, Column::Rd, Column::Volatility];
 
-pub(super) struct Table<'a> {
+pub(super) struct RatingSheet<'a> {
     pub(super) sheet: &'a Sheet,
     places: BTreeMap<Column, usize>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> RatingSheet<'a> {
     pub(super) fn new(
         sheet: &'a Sheet,
         places: BTreeMap<Column, usize>,
