@@ -1,26 +1,28 @@
 //! The backend: selects tickets, runs match functions, evaluates their proposals and claims matches.
 //!
-//! It has two doors. Open Match's directors come through `fetch`, in cycles; native ones come
-//! through `queues`, in rounds. Both run modules from the `registry`, and both end in a claim.
-//! Studios come through `api`, to change modules and queues and to see what they have done,
-//! or watch in the `console`.
+//! | Folder | What happens there |
+//! |---|---|
+//! | `native` | Directors poll queues, and assign the matches that they get |
+//! | `open_match` | Open Match's directors call FetchMatches and AssignTickets |
+//! | `registry`, `console` | Studios change functions and queues, and see what they did |
+//! | `round` | The steps that both APIs run: select, propose, evaluate, claim |
+//! | `modules` | The functions and evaluators that rounds run, by name and version |
+//! | `journal` | What rounds leave on the shelf: logs, costs and latest matches |
+//!
+//! Apart from the `registry`, which asks `native` about its queues, the four services know nothing
+//! of each other. Every error becomes a gRPC status in `refusal`.
 //!
 //! Part of Matchwright's binaries. It has no stable API.
 
-mod activity;
-mod api;
+mod blocking;
 mod console;
-mod fetch;
-mod measures;
+mod journal;
+mod modules;
 mod native;
 mod open_match;
-mod queues;
-mod recorder;
 mod refusal;
 mod registry;
-mod remote;
-mod sandbox;
-mod shared;
+mod round;
 
 use std::{sync::Arc, time::Duration};
 
@@ -35,7 +37,7 @@ use matchwright_proto::{
 use matchwright_service::{
     CancellationToken, Config, Role, Server, Services, Setup, Tenant, Tenants,
 };
-pub use registry::limits as sandbox_limits;
+pub use modules::limits as sandbox_limits;
 
 /// The names of what [`services`] makes.
 const SERVICES: &[&str] = &[
@@ -55,26 +57,27 @@ pub async fn start(
     setup.with_pages(console::page).serve_each(SERVICES, services).await
 }
 
-/// One tenant's.
+/// Starts one tenant's services.
 async fn services(
     config: Arc<Config>,
     tenant: Arc<Tenant>,
     stop: CancellationToken,
 ) -> anyhow::Result<Services> {
-    let shared = shared::Shared::open(&config, &tenant, &stop).await?;
-    let queues = queues::Queues::start(&shared, &stop);
-    let fetcher = fetch::Fetcher::new(&config, &shared, &stop)?;
-    let (api, index) = (api::Api::new(&config, &shared, &queues), shared.index.clone());
+    let matchmaker = round::Matchmaker::open(&config, &tenant, &stop).await?;
+    let queues = native::Queues::start(&matchmaker, &stop);
+    let fetcher = open_match::Fetcher::new(&config, &matchmaker, &stop)?;
+    let (api, index) =
+        (registry::RegistryApi::new(&config, &matchmaker, &queues), matchmaker.index.clone());
     // Starts the index following the store, so that the first round does not pay for it.
     tokio::spawn(async move { index.select(&[]).await });
 
     let store = tenant.store();
     tokio::spawn(stop.run_until_cancelled_owned(shorten_retention(store.clone())));
     Ok(Services::default()
-        .with(BackendServiceServer::new(open_match::OpenMatch { store: store.clone(), fetcher }))
-        .with(BackendServer::new(native::Native { store: store.clone(), queues }))
+        .with(BackendServiceServer::new(open_match::OpenMatchApi { store: store.clone(), fetcher }))
+        .with(BackendServer::new(native::NativeApi { store: store.clone(), queues }))
         .with(RegistryServer::new(api))
-        .with(ConsoleServer::new(console::Console::new(&shared))))
+        .with(ConsoleServer::new(console::Console::new(&matchmaker))))
 }
 
 /// A backend assigns matches, so its `store.match_retention` also holds for those that are there.

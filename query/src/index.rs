@@ -9,7 +9,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use crate::{
     mirror::Mirror,
-    table::{Hit, Record, Table},
+    searchable::{Hit, Record, Searchable},
 };
 
 /// How often an index that has been used catches up unasked, so that no query meets a backlog.
@@ -30,9 +30,10 @@ pub enum SelectError {
 ///
 /// Each selection sees every write that was acknowledged before it began. Clones share the index.
 #[derive(Clone)]
-pub struct Index(Arc<Mutex<Shared>>);
+pub struct Index(Arc<Mutex<Follower>>);
 
-struct Shared {
+/// Keeps the mirror up with the store's log.
+struct Follower {
     mirror: Mirror,
     /// When the latest catch-up began, and how it ended.
     latest: Option<(Instant, Result<Time, Error>)>,
@@ -58,39 +59,39 @@ pub struct Selected<R> {
 impl Index {
     /// Holds nothing and reads nothing until it is first used.
     pub fn new(store: Store) -> Self {
-        Self(Arc::new(Mutex::new(Shared { mirror: Mirror::new(store), latest: None })))
+        Self(Arc::new(Mutex::new(Follower { mirror: Mirror::new(store), latest: None })))
     }
 
     pub async fn tickets(&self, pool: &Pool) -> Result<Vec<Arc<Ticket>>, Error> {
-        let table = &self.current().await?.0.mirror.tickets;
-        Ok(table.records(&table.select(pool)))
+        let searchable = &self.current().await?.0.mirror.tickets;
+        Ok(searchable.records(&searchable.select(pool)))
     }
 
     pub async fn backfills(&self, pool: &Pool) -> Result<Vec<Arc<Backfill>>, Error> {
-        let table = &self.current().await?.0.mirror.backfills;
-        Ok(table.records(&table.select(pool)))
+        let searchable = &self.current().await?.0.mirror.backfills;
+        Ok(searchable.records(&searchable.select(pool)))
     }
 
     pub async fn select(&self, pools: &[Pool]) -> Result<Selection, SelectError> {
-        let (shared, now) = self.current().await?;
-        let Mirror { tickets, backfills, .. } = &shared.mirror;
+        let (follower, now) = self.current().await?;
+        let Mirror { tickets, backfills, .. } = &follower.mirror;
         Ok(Selection { tickets: union(tickets, pools)?, backfills: union(backfills, pools)?, now })
     }
 
-    async fn current(&self) -> Result<(OwnedMutexGuard<Shared>, Time), Error> {
+    async fn current(&self) -> Result<(OwnedMutexGuard<Follower>, Time), Error> {
         let asked = Instant::now();
-        let mut shared = self.0.clone().lock_owned().await;
-        match shared.latest.clone() {
+        let mut follower = self.0.clone().lock_owned().await;
+        match follower.latest.clone() {
             // A catch-up that began while this call queued serves it too, and so does its failure.
-            Some((began, outcome)) if began > asked => return Ok((shared, outcome?)),
+            Some((began, outcome)) if began > asked => return Ok((follower, outcome?)),
             Some(_) => {}
             None => start_following(Arc::downgrade(&self.0)),
         }
         // In a task, so that callers with short deadlines cannot keep a long rebuild from ending.
         let caught_up = tokio::spawn(async move {
-            let (began, outcome) = (Instant::now(), shared.mirror.catch_up().await);
-            shared.latest = Some((began, outcome.clone()));
-            Ok((shared, outcome?))
+            let (began, outcome) = (Instant::now(), follower.mirror.catch_up().await);
+            follower.latest = Some((began, outcome.clone()));
+            Ok((follower, outcome?))
         });
         caught_up
             .await
@@ -98,28 +99,31 @@ impl Index {
     }
 }
 
-fn start_following(shared: Weak<Mutex<Shared>>) {
+fn start_following(follower: Weak<Mutex<Follower>>) {
     tokio::spawn(async move {
         loop {
             tokio::time::sleep(FOLLOW_INTERVAL).await;
-            let Some(shared) = shared.upgrade() else { return };
+            let Some(follower) = follower.upgrade() else { return };
             // The store logs its own outages, and the next selection reports them.
-            _ = Index(shared).current().await;
+            _ = Index(follower).current().await;
         }
     });
 }
 
-fn union<R: Record>(table: &Table<R>, pools: &[Pool]) -> Result<Selected<R>, SelectError> {
+fn union<R: Record>(
+    searchable: &Searchable<R>,
+    pools: &[Pool],
+) -> Result<Selected<R>, SelectError> {
     let mut total = 0;
     let within_limit = pools.iter().map(|pool| {
-        let hits = table.select(pool);
+        let hits = searchable.select(pool);
         total += hits.len();
         (total <= MAX_ROWS).then_some(hits).ok_or(SelectError::TooManyRows)
     });
     let selected: Vec<Vec<Hit>> = within_limit.collect::<Result<_, _>>()?;
     if let [only] = &selected[..] {
         return Ok(Selected {
-            records: table.records(only),
+            records: searchable.records(only),
             rows: vec![(0..only.len()).collect()],
         });
     }
@@ -128,5 +132,5 @@ fn union<R: Record>(table: &Table<R>, pools: &[Pool]) -> Result<Selected<R>, Sel
     all.dedup();
     let row_of = |hit: &Hit| all.partition_point(|other| other < hit);
     let rows = selected.iter().map(|hits| hits.iter().map(row_of).collect()).collect();
-    Ok(Selected { records: table.records(&all), rows })
+    Ok(Selected { records: searchable.records(&all), rows })
 }

@@ -4,8 +4,8 @@
 
 mod index;
 mod mirror;
+mod searchable;
 mod service;
-mod table;
 
 pub use index::{Index, SelectError, Selected, Selection};
 use matchwright_proto::openmatch::query_service_server::{self, QueryServiceServer};

@@ -6,14 +6,14 @@ use matchwright_store::{
     BackfillRecord, Change, Error, Feed, Searching, State, Store, TicketChange,
 };
 
-use crate::table::{Record, Table};
+use crate::searchable::{Record, Searchable};
 
 /// How many records are decoded before other tasks get a turn.
 const DECODE_BATCH: usize = 1_000;
 
 pub(crate) struct Mirror {
-    pub(crate) tickets: Table<Ticket>,
-    pub(crate) backfills: Table<Backfill>,
+    pub(crate) tickets: Searchable<Ticket>,
+    pub(crate) backfills: Searchable<Backfill>,
     store: Store,
     feed: Feed,
     // What the log has announced and the store has yet to give. A failed call keeps them.
@@ -107,10 +107,14 @@ fn backfill(stored: BackfillRecord) -> Decoded<Backfill> {
     )
 }
 
-async fn fill<S, R: Record>(table: &mut Table<R>, stored: Vec<S>, decode: fn(S) -> Decoded<R>) {
+async fn fill<S, R: Record>(
+    searchable: &mut Searchable<R>,
+    stored: Vec<S>,
+    decode: fn(S) -> Decoded<R>,
+) {
     for (count, stored) in (1..).zip(stored) {
         match decode(stored) {
-            (sequence, Ok(record)) => table.insert(sequence, record),
+            (sequence, Ok(record)) => searchable.insert(sequence, record),
             // One damaged record must not stop all matching.
             (sequence, Err(error)) => {
                 tracing::error!(sequence, %error, "a stored record is unreadable and is left out")

@@ -6,7 +6,7 @@ use matchwright_model::{Segment, Ticket, Time, outlook::Waits};
 use matchwright_proto::v1;
 use matchwright_service::config::QueueConfig;
 
-use crate::activity::cut;
+use crate::journal::cut;
 
 pub(super) const OLDEST_TICKETS: usize = 25;
 

@@ -8,7 +8,7 @@ use matchwright_proto::v1;
 use matchwright_store::{Error, MatchRecord};
 use prost::Message;
 
-use crate::{activity::cut, shared::Shared};
+use crate::{journal::cut, round::Matchmaker};
 
 const LISTED: usize = 25;
 
@@ -21,19 +21,20 @@ const NOTES: usize = 2;
 const TEXT_BYTES: usize = 200;
 
 pub(super) async fn recent(
-    shared: &Shared,
+    matchmaker: &Matchmaker,
     queues: Vec<String>,
 ) -> Result<Vec<v1::MatchSummary>, Error> {
     // A full Redis takes no notes, and can still be read.
-    _ = shared.activity.flush().await;
-    let notes = stream::iter(queues).map(async |queue| shared.activity.claims(&queue).await);
+    _ = matchmaker.journal.flush().await;
+    let notes = stream::iter(queues).map(async |queue| matchmaker.journal.claims(&queue).await);
     let mut claims = notes.buffer_unordered(NOTES_AT_ONCE).try_concat().await?;
     claims.sort_by(|a, b| (Reverse(a.micros), &a.match_id).cmp(&(Reverse(b.micros), &b.match_id)));
     claims.truncate(LOOKED_UP);
 
     let mut found = Vec::new();
     for batch in claims.chunks(LISTED) {
-        let reads = batch.iter().map(|it| shared.store.assigned_match(it.match_id.as_str().into()));
+        let reads =
+            batch.iter().map(|it| matchmaker.store.assigned_match(it.match_id.as_str().into()));
         found.extend(try_join_all(reads).await?.into_iter().flatten().filter_map(summary));
         if found.len() >= LISTED {
             break;

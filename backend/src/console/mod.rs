@@ -10,100 +10,107 @@ use std::sync::Arc;
 
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, console_server, quota_usage::Unit};
-use matchwright_service::{
-    OrStatus,
-    quota::{Quota, QuotaUsage},
-};
-use tonic::{Request, Response, Status};
+use matchwright_service::quota::{Quota, QuotaUsage};
+use tonic::Request;
 
 pub(crate) use self::page::page;
-use self::survey::{Survey, Surveyor};
-use crate::shared::Shared;
+use self::survey::Surveyor;
+use crate::{
+    refusal::{Refusal, Reply, answer},
+    round::Matchmaker,
+};
 
 pub(crate) struct Console {
-    shared: Arc<Shared>,
+    matchmaker: Arc<Matchmaker>,
     surveyor: Surveyor,
 }
 
-type Reply<T> = Result<Response<T>, Status>;
-
 impl Console {
-    pub(crate) fn new(shared: &Arc<Shared>) -> Self {
-        Self { shared: shared.clone(), surveyor: Surveyor::default() }
-    }
-
-    async fn survey(&self) -> Result<Arc<Survey>, Status> {
-        self.surveyor.latest(&self.shared).await.or_status()
+    pub(crate) fn new(matchmaker: &Arc<Matchmaker>) -> Self {
+        Self { matchmaker: matchmaker.clone(), surveyor: Surveyor::default() }
     }
 }
 
 #[tonic::async_trait]
 impl console_server::Console for Console {
     async fn get_overview(&self, _: Request<v1::GetOverviewRequest>) -> Reply<v1::Overview> {
-        let survey = self.survey().await?;
-        let mut oldest = Vec::from_iter(survey.queues.values().flat_map(|it| &it.oldest_tickets));
-        oldest.sort_by(|a, b| b.wait_seconds.total_cmp(&a.wait_seconds));
-        let totals = survey.queues.values().map(|load| v1::QueueLoad {
-            queue: load.queue.clone(),
-            segments: Vec::new(),
-            omitted_segments: 0,
-            oldest_tickets: Vec::new(),
-            ..*load
-        });
-        Ok(Response::new(v1::Overview {
-            tenant: self.shared.tenant.name().into(),
-            has_keys: self.shared.tenant.is_keyed(),
-            time: Some(survey.time.into()),
-            searching: survey.counts.searching as u32,
-            proposed: survey.counts.proposed as u32,
-            confirming: survey.counts.confirming as u32,
-            queues: totals.collect(),
-            oldest_tickets: oldest.into_iter().take(load::OLDEST_TICKETS).cloned().collect(),
-        }))
+        answer(async {
+            let survey = self.surveyor.latest(&self.matchmaker).await?;
+            let mut oldest =
+                Vec::from_iter(survey.queues.values().flat_map(|it| &it.oldest_tickets));
+            oldest.sort_by(|a, b| b.wait_seconds.total_cmp(&a.wait_seconds));
+            let totals = survey.queues.values().map(|load| v1::QueueLoad {
+                queue: load.queue.clone(),
+                segments: Vec::new(),
+                omitted_segments: 0,
+                oldest_tickets: Vec::new(),
+                ..*load
+            });
+            Ok(v1::Overview {
+                tenant: self.matchmaker.tenant.name().into(),
+                has_keys: self.matchmaker.tenant.is_keyed(),
+                time: Some(survey.time.into()),
+                searching: survey.counts.searching as u32,
+                proposed: survey.counts.proposed as u32,
+                confirming: survey.counts.confirming as u32,
+                queues: totals.collect(),
+                oldest_tickets: oldest.into_iter().take(load::OLDEST_TICKETS).cloned().collect(),
+            })
+        })
+        .await
     }
 
     async fn get_queue_load(
         &self,
         request: Request<v1::GetQueueLoadRequest>,
     ) -> Reply<v1::QueueLoad> {
-        let (name, survey) = (&request.get_ref().name, self.survey().await?);
-        // One that was applied since the survey has yet to be counted.
-        let uncounted = || {
-            let band_width = self.shared.catalog.known(name)?.band_width;
-            Some(v1::QueueLoad { queue: name.clone(), band_width, ..Default::default() })
-        };
-        let load = survey.queues.get(name).cloned().or_else(uncounted);
-        load.map(Response::new).ok_or_else(|| no_such_queue(name))
+        answer(async {
+            let (name, survey) =
+                (&request.get_ref().name, self.surveyor.latest(&self.matchmaker).await?);
+            // One that was applied since the survey has yet to be counted.
+            let uncounted = || {
+                let band_width = self.matchmaker.catalog.known(name)?.band_width;
+                Some(v1::QueueLoad { queue: name.clone(), band_width, ..Default::default() })
+            };
+            let load = survey.queues.get(name).cloned().or_else(uncounted);
+            load.ok_or_else(|| no_such_queue(name))
+        })
+        .await
     }
 
     async fn list_recent_matches(
         &self,
         request: Request<v1::ListRecentMatchesRequest>,
     ) -> Reply<v1::ListRecentMatchesResponse> {
-        let (wanted, catalog) = (request.into_inner().queue, &self.shared.catalog);
-        catalog.applied().refresh().await.or_status()?;
-        let queues = match catalog.names() {
-            all if wanted.is_empty() => Vec::from_iter(all),
-            all if all.contains(&wanted) => vec![wanted],
-            _ => return Err(no_such_queue(&wanted)),
-        };
-        let matches = matches::recent(&self.shared, queues).await.or_status()?;
-        Ok(Response::new(v1::ListRecentMatchesResponse { matches }))
+        answer(async {
+            let (wanted, catalog) = (request.into_inner().queue, &self.matchmaker.catalog);
+            catalog.applied().refresh().await?;
+            let queues = match catalog.names() {
+                all if wanted.is_empty() => Vec::from_iter(all),
+                all if all.contains(&wanted) => vec![wanted],
+                _ => return Err(no_such_queue(&wanted)),
+            };
+            let matches = matches::recent(&self.matchmaker, queues).await?;
+            Ok(v1::ListRecentMatchesResponse { matches })
+        })
+        .await
     }
 
     async fn get_usage(&self, _: Request<v1::GetUsageRequest>) -> Reply<v1::Usage> {
-        let (catalog, registry) = (&self.shared.catalog, &self.shared.registry);
-        let account = registry.account();
-        tokio::try_join!(account.measure(), catalog.applied().refresh(), registry.refresh())
-            .or_status()?;
-        let quotas = account.usage().quotas.into_iter().map(describe).collect();
-        Ok(Response::new(v1::Usage { quotas }))
+        answer(async {
+            let (catalog, library) = (&self.matchmaker.catalog, &self.matchmaker.library);
+            let account = library.account();
+            tokio::try_join!(account.measure(), catalog.applied().refresh(), library.refresh())?;
+            let quotas = account.usage().quotas.into_iter().map(describe).collect();
+            Ok(v1::Usage { quotas })
+        })
+        .await
     }
 }
 
-fn no_such_queue(name: &str) -> Status {
+fn no_such_queue(name: &str) -> Refusal {
     let advice = "`matchwright queue list` gives their names";
-    Status::not_found(format!("there is no queue {}; {advice}", Invalid::quote(name)))
+    Refusal::NotFound(format!("there is no queue {}; {advice}", Invalid::quote(name)))
 }
 
 fn describe(QuotaUsage { quota, used, limit, refused }: QuotaUsage) -> v1::QuotaUsage {

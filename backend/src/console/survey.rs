@@ -11,7 +11,7 @@ use prost::Message;
 use tokio::{sync::Mutex, time::Instant};
 
 use super::load;
-use crate::{sandbox::off_thread, shared::Shared};
+use crate::{blocking::off_thread, round::Matchmaker};
 
 /// A survey is kept for ten times as long as it took, within these bounds. So however many people
 /// watch, counting takes little of the time of the index, which rounds need.
@@ -32,17 +32,17 @@ type Kept = Option<(Arc<Survey>, Instant)>;
 pub(super) struct Surveyor(Arc<Mutex<Kept>>);
 
 impl Surveyor {
-    pub(super) async fn latest(&self, shared: &Arc<Shared>) -> Result<Arc<Survey>, Error> {
+    pub(super) async fn latest(&self, matchmaker: &Arc<Matchmaker>) -> Result<Arc<Survey>, Error> {
         // Before the lock, so that while the store is away callers do not fail one after another.
-        shared.catalog.applied().refresh().await?;
-        let (mut kept, shared) = (self.0.clone().lock_owned().await, shared.clone());
+        matchmaker.catalog.applied().refresh().await?;
+        let (mut kept, matchmaker) = (self.0.clone().lock_owned().await, matchmaker.clone());
         if let Some((survey, _)) = kept.as_ref().filter(|(_, until)| Instant::now() < *until) {
             return Ok(survey.clone());
         }
         // In a task, so that callers who leave cannot make it start over and over.
         let taken = tokio::spawn(async move {
             let began = Instant::now();
-            let survey = Arc::new(take(&shared).await?);
+            let survey = Arc::new(take(&matchmaker).await?);
             let rest = (began.elapsed() * REST_FACTOR).clamp(SHORTEST_REST, LONGEST_REST);
             *kept = Some((survey.clone(), Instant::now() + rest));
             Ok(survey)
@@ -51,22 +51,22 @@ impl Surveyor {
     }
 }
 
-async fn take(shared: &Shared) -> Result<Survey, Error> {
-    let (time, counts) = tokio::try_join!(shared.store.now(), shared.store.counts())?;
+async fn take(matchmaker: &Matchmaker) -> Result<Survey, Error> {
+    let (time, counts) = tokio::try_join!(matchmaker.store.now(), matchmaker.store.counts())?;
     let mut queues = BTreeMap::new();
-    for (name, queue) in shared.catalog.queues() {
-        queues.insert(name.clone(), count(shared, name, queue).await?);
+    for (name, queue) in matchmaker.catalog.queues() {
+        queues.insert(name.clone(), count(matchmaker, name, queue).await?);
     }
     Ok(Survey { time, counts, queues })
 }
 
 async fn count(
-    shared: &Shared,
+    matchmaker: &Matchmaker,
     name: String,
     queue: Arc<QueueConfig>,
 ) -> Result<v1::QueueLoad, Error> {
-    let note = shared.store.note(Waits::note_name(&name).into());
-    let (selection, note) = tokio::join!(shared.index.select(&queue.pools), note);
+    let note = matchmaker.store.note(Waits::note_name(&name).into());
+    let (selection, note) = tokio::join!(matchmaker.index.select(&queue.pools), note);
     let selection = match selection {
         Ok(selection) => selection,
         Err(SelectError::Store(error)) => return Err(error),

@@ -1,314 +1,220 @@
-//! The modules that this backend can run, by name and version.
-//!
-//! A stock module, or one under `[functions]` in the config, is its name's version 1. Pushed ones
-//! are on the shelf, which every backend follows.
+//! `matchwright.v1.Registry`: the calls with which a studio pushes functions, applies queues, and
+//! asks what they did.
 
-mod built_in;
-mod changes;
-mod code;
-mod compiler;
-mod push;
-mod record;
-mod runner;
-mod trial;
-mod uses;
+mod audit;
+mod explain;
+mod functions;
+mod queues;
+mod recordings;
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
-pub use built_in::limits;
-pub(crate) use code::{Code, ModuleError, RETRY_INTERVAL, Source};
-use matchwright_host::Kind;
+use bytes::Bytes;
+use futures::StreamExt;
+use matchwright_model::Invalid;
+use matchwright_proto::v1::{self, registry_server::Registry};
 use matchwright_service::{
-    CancellationToken, Config,
-    catalog::{Followed, from_stored},
-    config::FunctionRef,
-    quota::{Account, Quota},
+    Config,
+    config::{AllocatorConfig, check_name},
 };
-use matchwright_store::{Error, ShelfTable, Store};
-use parking_lot::Mutex;
-pub(crate) use push::Push;
-use tokio::time::Instant;
-pub(crate) use uses::Use;
+use tokio::sync::Semaphore;
+use tonic::{Request, Streaming};
 
-use self::{built_in::BuiltIn, compiler::Compiler, record::Record};
-use crate::{activity::Activity, sandbox::off_thread};
+use crate::{
+    modules::ModuleUse,
+    native::Queues,
+    refusal::{Refusal, Reply, ReplyStream, answer},
+    round::Matchmaker,
+};
 
-/// How long a pushed module stays compiled once no queue holds it and no call has asked for it.
-const IDLE_LIFE: Duration = Duration::from_secs(5 * 60);
+const PIECE_BYTES: usize = 1 << 20;
 
-pub(crate) struct Registry {
-    store: Store,
-    activity: Arc<Activity>,
-    compiler: Arc<Compiler>,
-    built_in: BuiltIn,
-    pushed: Arc<Pushed>,
-    /// By blob.
-    loaded: Mutex<HashMap<String, Asked<Arc<Code>>>>,
-    /// What FetchMatches last ran for each name and pin, to run again while its successor compiles.
-    serving: Mutex<HashMap<NameAndPin, Asked<Entry>>>,
-}
+/// Each push or download holds a whole file in memory. More are refused.
+const PUSHES_AT_ONCE: usize = 4;
+const FETCHES_AT_ONCE: usize = 8;
 
-type NameAndPin = (String, Option<u32>);
+/// Each costs as much as a round.
+const EXPLANATIONS_AT_ONCE: usize = 2;
 
-type Pushed = Followed<Result<Arc<Record>, String>>;
-
-/// With when it was last asked for.
-type Asked<T> = (T, Instant);
-
-/// One version of a module.
 #[derive(Clone)]
-pub(crate) struct Entry {
-    /// `None` for a file that the config names by its path.
-    pub(crate) name: Option<String>,
-    pub(crate) version: u32,
-    /// As `NAME@VERSION`.
-    pub(crate) label: String,
-    pub(crate) kind: Kind,
-    pub(crate) code: Arc<Code>,
+pub(crate) struct RegistryApi {
+    matchmaker: Arc<Matchmaker>,
+    queues: Queues,
+    allocators: Arc<BTreeMap<String, AllocatorConfig>>,
+    cycle_evaluator: Option<ModuleUse>,
+    pushes: Arc<Semaphore>,
+    fetches: Arc<Semaphore>,
+    explanations: Arc<Semaphore>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum LookupError {
-    #[error(
-        "there is no {kind} {wanted}; these exist: {known}; add your own with `matchwright fn push`, \
-         or under [functions] in the config"
-    )]
-    Unknown { wanted: FunctionRef, kind: Kind, known: String },
-    #[error("{label} is of the kind \"{found}\", and the kind \"{wanted}\" is needed here")]
-    WrongKind { label: String, found: Kind, wanted: Kind },
-    #[error("what was pushed as {name} cannot be read: {cause}")]
-    Unreadable { name: String, cause: String },
-    /// Only the store can say that nothing of a name has been pushed.
-    #[error(transparent)]
-    Store(#[from] Error),
-}
+type Pieces = ReplyStream<v1::FilePiece>;
 
-impl Entry {
-    fn new(name: &str, version: u32, kind: Kind, code: Arc<Code>) -> Self {
-        Self { name: Some(name.into()), version, label: format!("{name}@{version}"), kind, code }
-    }
-}
-
-impl PartialEq for Entry {
-    fn eq(&self, other: &Self) -> bool {
-        self.label == other.label && Arc::ptr_eq(&self.code, &other.code)
-    }
-}
-
-impl Registry {
-    /// Compiles every file that the config names, and follows the shelf until `shutdown`.
-    pub(crate) async fn open(
-        config: &Config,
-        store: &Store,
-        account: &Account,
-        activity: &Arc<Activity>,
-        shutdown: &CancellationToken,
-    ) -> anyhow::Result<Arc<Self>> {
-        let (config, shelf, account) = (config.clone(), store.shelf().clone(), account.clone());
-        let (built_in, compiler) = off_thread(move || {
-            let compiler = Compiler::new(&config, &account, shelf);
-            BuiltIn::load(&config, &compiler).map(|built_in| (built_in, compiler))
-        })
-        .await?;
-        let decode = |_: &str, bytes: &[u8], _: Option<&_>| from_stored(bytes).map(Arc::new);
-        let registry = Arc::new(Self {
-            store: store.clone(),
-            activity: activity.clone(),
-            compiler,
-            built_in,
-            pushed: Followed::open(store.shelf(), ShelfTable::Functions, decode, shutdown).await,
-            loaded: Mutex::default(),
-            serving: Mutex::default(),
-        });
-        let (names, sizes) = (registry.pushed.clone(), registry.pushed.clone());
-        registry.account().observe(Quota::Modules, move || names.all().len() as u64);
-        registry.account().observe(Quota::ModuleBytes, move || push::pushed_bytes(&sizes));
-        tokio::spawn(shutdown.clone().run_until_cancelled_owned(registry.clone().keep_house()));
-        Ok(registry)
-    }
-
-    pub(crate) fn account(&self) -> &Account {
-        &self.compiler.runner.account
-    }
-
-    pub(crate) async fn refresh(&self) -> Result<(), Error> {
-        self.pushed.refresh().await
-    }
-
-    /// Whether the shelf has ever answered. Until then nothing seems to have been pushed.
-    pub(crate) fn is_known(&self) -> bool {
-        self.pushed.is_known()
-    }
-
-    /// Ends at the first push, rollback or end of a compile after this call.
-    pub(crate) fn next_change(&self) -> impl Future<Output = ()> + Send + use<> {
-        let (pushed, mut attempts) =
-            (self.pushed.next_change(), self.compiler.attempts.subscribe());
-        async move {
-            tokio::select! {
-                () = pushed => {}
-                _ = attempts.changed() => {}
-            }
+impl RegistryApi {
+    pub(crate) fn new(config: &Config, matchmaker: &Arc<Matchmaker>, queues: &Queues) -> Self {
+        Self {
+            matchmaker: matchmaker.clone(),
+            queues: queues.clone(),
+            allocators: Arc::new(config.allocators.clone()),
+            cycle_evaluator: ModuleUse::of_backend(&config.backend),
+            pushes: Arc::new(Semaphore::new(PUSHES_AT_ONCE)),
+            fetches: Arc::new(Semaphore::new(FETCHES_AT_ONCE)),
+            explanations: Arc::new(Semaphore::new(EXPLANATIONS_AT_ONCE)),
         }
     }
 
-    pub(crate) fn names(&self) -> BTreeSet<String> {
-        let pushed = self.pushed.all().into_iter().map(|(name, _)| name);
-        self.built_in.by_name.keys().cloned().chain(pushed).collect()
+    /// Brings this backend and the shelf up to date with each other, so that an answer has in it
+    /// whatever the caller has seen happen.
+    async fn catch_up(&self) -> Result<(), Refusal> {
+        // A full Redis takes no logs, and must still let a function be deleted.
+        _ = self.matchmaker.journal.flush().await;
+        Ok(self.queues.refresh().await?)
     }
 
-    pub(crate) fn record(&self, name: &str) -> Result<Option<Arc<Record>>, LookupError> {
-        let record = self.pushed.get(name).map(|record| (*record).clone()).transpose();
-        record.map_err(|cause| LookupError::Unreadable { name: name.into(), cause })
-    }
-
-    /// A version of a name, or its live one.
-    pub(crate) fn version(&self, name: &str, number: Option<u32>) -> Option<Entry> {
-        let record = self.record(name).ok()?;
-        let number = number.or(record.as_ref().map(|it| it.live)).unwrap_or(built_in::VERSION);
-        let pushed = record.as_ref().and_then(|record| {
-            let version = record.version(number)?;
-            Some(Entry::new(name, number, record.kind(), self.code_of(version)))
-        });
-        let fits = |entry: &&Entry| {
-            entry.version == number && record.is_none_or(|record| record.kind() == entry.kind)
-        };
-        pushed.or_else(|| self.built_in.by_name.get(name).filter(fits).cloned())
-    }
-
-    /// Newest first.
-    pub(crate) fn versions(&self, name: &str) -> Vec<Entry> {
-        let record = self.record(name).ok().flatten();
-        let pushed = record.iter().flat_map(|record| &record.versions).map(|it| it.version);
-        let numbers = BTreeSet::from_iter(pushed.chain([built_in::VERSION]));
-        numbers.into_iter().rev().filter_map(|number| self.version(name, Some(number))).collect()
-    }
-
-    /// Where a rollback or a fallback leads: to the version that the live one replaced.
-    pub(crate) fn before_live(&self, name: &str) -> Option<Entry> {
-        let record = self.record(name).ok()??;
-        self.version(name, Some(record.version(record.live)?.replaced))
-    }
-
-    /// Every module that there is, to look through for a hash.
-    pub(crate) fn all_code(&self) -> Vec<Arc<Code>> {
-        let built_in = self.built_in.by_name.values().chain(self.built_in.by_path.values());
-        let named = self.names().into_iter().flat_map(|name| self.versions(&name));
-        built_in.cloned().chain(named).map(|entry| entry.code).collect()
-    }
-
-    /// As this backend knows it, without asking the store.
-    pub(crate) fn find(&self, wanted: &FunctionRef, kind: Kind) -> Result<Entry, LookupError> {
-        let found = match wanted {
-            FunctionRef::Named { name, version } => {
-                self.record(name)?;
-                self.version(name, *version)
-            }
-            FunctionRef::File(path) => self.built_in.by_path.get(path).cloned(),
-        };
-        match found {
-            Some(entry) if entry.kind == kind => Ok(entry),
-            Some(Entry { label, kind: found, .. }) => {
-                Err(LookupError::WrongKind { label, found, wanted: kind })
-            }
-            None => {
-                let live = self.names().into_iter().filter_map(|name| self.version(&name, None));
-                let known = live.filter(|entry| entry.kind == kind).map(|entry| entry.label);
-                let known = Vec::from_iter(known.take(20)).join(", ");
-                Err(LookupError::Unknown { wanted: wanted.clone(), kind, known })
-            }
-        }
-    }
-
-    /// What a FetchMatches call should run. One pushed a moment ago is found too, but a name that
-    /// is in use keeps its old version until the new one is compiled.
-    pub(crate) async fn serve(
+    async fn send_file(
         &self,
-        wanted: &FunctionRef,
-        kind: Kind,
-    ) -> Result<Entry, LookupError> {
-        if !self.is_known() || self.find(wanted, kind).is_err() {
-            self.refresh().await?;
-        }
-        let live = self.find(wanted, kind)?;
-        let FunctionRef::Named { name, version } = wanted else { return Ok(live) };
-        let mut serving = self.serving.lock();
-        let (served, asked) = serving
-            .entry((name.clone(), *version))
-            .or_insert_with(|| (live.clone(), Instant::now()));
-        *asked = Instant::now();
-        succeed(served, live);
-        Ok(served.clone())
-    }
-
-    fn code_of(&self, version: &record::Version) -> Arc<Code> {
-        let mut loaded = self.loaded.lock();
-        let (code, asked) = loaded.entry(version.blob.clone()).or_insert_with(|| {
-            let record::Version { blob, sha256, bytes, .. } = version.clone();
-            (Code::new(&self.compiler, Source::Pushed { blob, sha256, bytes }), Instant::now())
-        });
-        // Listing a module is no reason to keep it compiled.
-        if !code.is_compiled() || Arc::strong_count(code) > 1 {
-            *asked = Instant::now();
-        }
-        code.clone()
-    }
-
-    async fn keep_house(self: Arc<Self>) {
-        loop {
-            let change = self.next_change();
-            self.serving.lock().retain(|(name, pin), (served, asked)| {
-                let live = self.version(name, *pin).filter(|_| asked.elapsed() < IDLE_LIFE);
-                live.map(|live| succeed(served, live)).is_some()
+        file: impl Future<Output = Result<Bytes, Refusal>>,
+    ) -> Result<Pieces, Refusal> {
+        let turn =
+            self.fetches.clone().try_acquire_owned().map_err(|_| Refusal::Busy("downloads"))?;
+        let file = file.await?;
+        let pieces =
+            futures::stream::iter((0..file.len()).step_by(PIECE_BYTES)).map(move |start| {
+                let _held_to_the_end = &turn;
+                Ok(v1::FilePiece { data: file[start..file.len().min(start + PIECE_BYTES)].into() })
             });
-            self.loaded.lock().retain(|_, (code, asked)| {
-                if Arc::strong_count(code) > 1 {
-                    *asked = Instant::now();
-                }
-                asked.elapsed() < IDLE_LIFE
-            });
-            _ = tokio::time::timeout(IDLE_LIFE / 5, change).await;
-        }
+        Ok(pieces.boxed())
     }
 }
 
-/// Replaces `served` with `live`, unless that would make callers wait who need not.
-fn succeed(served: &mut Entry, live: Entry) {
-    if served.code.is_compiled() && served.kind == live.kind && !live.code.is_compiled() {
-        live.code.start_compiling();
-    } else {
-        *served = live;
-    }
+fn valid_name(name: &str) -> Result<(), Refusal> {
+    Ok(check_name(name).map_err(|problem| Invalid::new("name", problem))?)
 }
 
-#[cfg(test)]
-mod tests {
-    use matchwright_service::open_store;
+#[tonic::async_trait]
+impl Registry for RegistryApi {
+    type FetchModuleStream = Pieces;
+    type FetchRecordingStream = Pieces;
 
-    use super::*;
+    async fn push_function(
+        &self,
+        request: Request<Streaming<v1::PushFunctionRequest>>,
+    ) -> Reply<v1::PushFunctionResponse> {
+        answer(self.push(request)).await
+    }
 
-    #[tokio::test(start_paused = true)]
-    async fn a_pushed_module_is_dropped_once_nothing_has_held_it_for_a_while() {
-        let (config, shutdown) = (Config::default(), CancellationToken::new());
-        let store = open_store(&config).unwrap();
-        let activity = Activity::start("default", store.shelf(), &shutdown);
-        let account = Account::new("default", &store, None);
-        let registry =
-            Registry::open(&config, &store, &account, &activity, &shutdown).await.unwrap();
-        let version = record::Version { blob: "module-a".into(), ..Default::default() };
-        let held = registry.code_of(&version);
-        let watched = Arc::downgrade(&held);
+    async fn list_functions(
+        &self,
+        _: Request<v1::ListFunctionsRequest>,
+    ) -> Reply<v1::ListFunctionsResponse> {
+        answer(async { Ok(v1::ListFunctionsResponse { functions: self.functions().await? }) }).await
+    }
 
-        tokio::time::sleep(2 * IDLE_LIFE).await;
-        assert!(Arc::ptr_eq(&held, &registry.code_of(&version)));
-        drop(held);
-        tokio::time::sleep(IDLE_LIFE / 2).await;
-        assert!(watched.upgrade().is_some());
-        tokio::time::sleep(IDLE_LIFE).await;
-        assert!(watched.upgrade().is_none());
+    async fn get_function(&self, request: Request<v1::GetFunctionRequest>) -> Reply<v1::Function> {
+        answer(self.function(&request.get_ref().name)).await
+    }
+
+    async fn roll_back_function(
+        &self,
+        request: Request<v1::RollBackFunctionRequest>,
+    ) -> Reply<v1::RollBackFunctionResponse> {
+        answer(self.audited(request, Self::make_version_live)).await
+    }
+
+    async fn delete_function(
+        &self,
+        request: Request<v1::DeleteFunctionRequest>,
+    ) -> Reply<v1::DeleteFunctionResponse> {
+        answer(self.audited(request, Self::delete_versions)).await
+    }
+
+    async fn get_function_logs(
+        &self,
+        request: Request<v1::GetFunctionLogsRequest>,
+    ) -> Reply<v1::GetFunctionLogsResponse> {
+        answer(self.logs(request.into_inner())).await
+    }
+
+    async fn fetch_module(&self, request: Request<v1::FetchModuleRequest>) -> Reply<Pieces> {
+        answer(self.send_file(self.module(request.into_inner().sha256))).await
+    }
+
+    async fn apply_queue(&self, request: Request<v1::ApplyQueueRequest>) -> Reply<v1::QueueChange> {
+        answer(self.audited(request, Self::apply)).await
+    }
+
+    async fn describe_queues(
+        &self,
+        _: Request<v1::DescribeQueuesRequest>,
+    ) -> Reply<v1::DescribeQueuesResponse> {
+        answer(async { Ok(v1::DescribeQueuesResponse { queues: self.statuses().await? }) }).await
+    }
+
+    async fn get_queue(&self, request: Request<v1::GetQueueRequest>) -> Reply<v1::QueueStatus> {
+        answer(self.status(&request.get_ref().name)).await
+    }
+
+    async fn roll_back_queue(
+        &self,
+        request: Request<v1::RollBackQueueRequest>,
+    ) -> Reply<v1::QueueChange> {
+        answer(self.audited(request, Self::make_definition_live)).await
+    }
+
+    async fn pause_queue(&self, request: Request<v1::PauseQueueRequest>) -> Reply<v1::QueueChange> {
+        answer(self.audited(request, |api, by, request| api.set_paused(by, request.name, true)))
+            .await
+    }
+
+    async fn resume_queue(
+        &self,
+        request: Request<v1::ResumeQueueRequest>,
+    ) -> Reply<v1::QueueChange> {
+        answer(self.audited(request, |api, by, request| api.set_paused(by, request.name, false)))
+            .await
+    }
+
+    async fn delete_queue(
+        &self,
+        request: Request<v1::DeleteQueueRequest>,
+    ) -> Reply<v1::DeleteQueueResponse> {
+        answer(self.audited(request, Self::delete_applied)).await
+    }
+
+    async fn get_shadow(&self, request: Request<v1::GetShadowRequest>) -> Reply<v1::ShadowReport> {
+        answer(self.shadow(&request.get_ref().name)).await
+    }
+
+    async fn list_recordings(
+        &self,
+        request: Request<v1::ListRecordingsRequest>,
+    ) -> Reply<v1::ListRecordingsResponse> {
+        let recordings = self.recordings(request.into_inner());
+        answer(async { Ok(v1::ListRecordingsResponse { recordings: recordings.await? }) }).await
+    }
+
+    async fn fetch_recording(&self, request: Request<v1::FetchRecordingRequest>) -> Reply<Pieces> {
+        answer(self.send_file(self.recording(&request.get_ref().id))).await
+    }
+
+    async fn explain_ticket(
+        &self,
+        request: Request<v1::ExplainTicketRequest>,
+    ) -> Reply<v1::TicketExplanation> {
+        answer(self.why_waiting(&request.get_ref().id)).await
+    }
+
+    async fn explain_match(
+        &self,
+        request: Request<v1::ExplainMatchRequest>,
+    ) -> Reply<v1::MatchExplanation> {
+        answer(self.why_matched(&request.get_ref().id)).await
+    }
+
+    async fn list_audit_events(
+        &self,
+        request: Request<v1::ListAuditEventsRequest>,
+    ) -> Reply<v1::AuditEvents> {
+        let (shelf, limit) = (self.matchmaker.store.shelf(), request.get_ref().limit);
+        answer(async { Ok(matchwright_service::audit::list(shelf, limit).await?) }).await
     }
 }

@@ -1,10 +1,10 @@
-//! One round of a queue, as a pure function of its input. Servers, the simulator and replays all
-//! come through here, which is why they agree.
+//! One round of a queue, as a pure function of its input. The simulator and replays run it whole.
+//! A backend runs the two modules itself, to count each run, and joins them with [`Round::of`].
 
 use std::sync::Arc;
 
 use crate::{
-    Cost, Evaluator, EvaluatorInput, Input, Limits, MatchFunction, Output, Proposal, RunError,
+    Cost, Evaluator, EvaluatorInput, Input, Limits, MatchFunction, Output, Proposal, Run, RunError,
 };
 
 /// A match function with the evaluator that chooses among its proposals.
@@ -52,12 +52,9 @@ pub enum RoundError {
 impl Matcher {
     /// The evaluator gets the input's time and seed.
     pub fn round(&self, input: Arc<Input>) -> Round {
-        let run = self.function.run(input.clone(), &self.limits);
-        let (mut evaluator_logs, mut evaluator_cost) = (Vec::new(), None);
-        let outcome = run.result.map_err(RoundError::Function).and_then(|output| {
-            if output.proposals.is_empty() {
-                return Ok(Decision { output, matches: Vec::new() });
-            }
+        let proposed = self.function.run(input.clone(), &self.limits);
+        let output = proposed.result.as_ref().ok().filter(|output| !output.proposals.is_empty());
+        let evaluated = output.map(|output| {
             let candidates = output.proposals.iter().map(|one| one.to_candidate(&self.label));
             let candidates = EvaluatorInput {
                 candidates: candidates.collect(),
@@ -65,12 +62,24 @@ impl Matcher {
                 now: input.now,
                 seed: input.seed,
             };
-            let judged = self.evaluator.run(candidates, &self.limits);
-            (evaluator_logs, evaluator_cost) = (judged.logs, Some(judged.cost));
-            let accepted = judged.result.map_err(RoundError::Evaluator)?;
+            self.evaluator.run(candidates, &self.limits)
+        });
+        Round::of(proposed, evaluated)
+    }
+}
+
+impl Round {
+    /// Joins a function's run with the evaluator's run over its proposals, if it made any.
+    pub fn of(proposed: Run<Output>, evaluated: Option<Run<Vec<usize>>>) -> Self {
+        let (accepted, evaluator_logs, evaluator_cost) = match evaluated {
+            Some(run) => (run.result, run.logs, Some(run.cost)),
+            None => (Ok(Vec::new()), Vec::new(), None),
+        };
+        let outcome = proposed.result.map_err(RoundError::Function).and_then(|output| {
+            let accepted = accepted.map_err(RoundError::Evaluator)?;
             let matches = accepted.iter().map(|&place| output.proposals[place].clone()).collect();
             Ok(Decision { output, matches })
         });
-        Round { outcome, logs: run.logs, evaluator_logs, cost: run.cost, evaluator_cost }
+        Self { outcome, logs: proposed.logs, evaluator_logs, cost: proposed.cost, evaluator_cost }
     }
 }

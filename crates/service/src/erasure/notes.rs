@@ -1,4 +1,4 @@
-//! The notes of the backend's `activity` that hold a function's own words, as far as erasing reads them.
+//! The notes of the backend's `journal` that hold a function's own words, as far as erasing reads them.
 
 use std::{collections::BTreeMap, time::Duration};
 

@@ -1,0 +1,114 @@
+//! From a round's accepted proposals to matches that the director holds under a lease.
+
+use std::{
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    time::Duration,
+};
+
+use matchwright_model::{Id, rate_seats_by_role};
+use matchwright_proto::v1::{self, poll_response::Event};
+use matchwright_store::{Error, Lease, NewMatch};
+use prost::Message;
+use tokio::sync::mpsc;
+
+use super::{
+    backfills::{Claimable, TraitReader},
+    facts,
+    queue::Queue,
+};
+use crate::round::{RoundKind, versions};
+
+/// Leases run from the claim, so matches are claimed only this far ahead of the caller's reading.
+pub(super) const CLAIM_BATCH: usize = 250;
+
+/// Claims for all the queues of one poll.
+pub(super) struct Claimer {
+    pub(super) lease: Duration,
+    /// How many more matches its queues may claim between them.
+    pub(super) allowance: AtomicUsize,
+    pub(super) events: mpsc::Sender<Result<Event, Error>>,
+}
+
+impl Claimer {
+    /// Claims and sends proposals in order, until they or the allowance run out or the caller leaves.
+    pub(super) async fn claim(
+        &self,
+        queue: &Queue,
+        mut accepted: &[Claimable],
+    ) -> Result<u32, Error> {
+        let (mut sent, traits) = (Vec::new(), TraitReader::new(&queue.config));
+        while !accepted.is_empty() {
+            let wanted = accepted.len().min(CLAIM_BATCH);
+            let Ok(room) = self.events.reserve_many(wanted).await else { break };
+            let allowed = self
+                .allowance
+                .update(Relaxed, Relaxed, |left| left.saturating_sub(wanted))
+                .min(wanted);
+            let Some(batch) = accepted.split_off(..allowed).filter(|batch| !batch.is_empty())
+            else {
+                break;
+            };
+
+            let (claims, offers): (Vec<_>, Vec<_>) =
+                batch.iter().map(|next| self.offer(queue, &traits, next)).unzip();
+            let won = queue.round(RoundKind::Queue).claim_matches(claims).await?;
+            let claimed: Vec<_> = offers
+                .into_iter()
+                .zip(batch)
+                .zip(won)
+                .filter_map(|(offered, won)| won.then_some(offered))
+                .map(|(offer, next)| {
+                    queue.measure_waits(&next.proposal, &offer);
+                    sent.push(&next.proposal);
+                    offer
+                })
+                .collect();
+            queue.matchmaker.journal.claimed(&queue.name, &claimed);
+            self.allowance.fetch_add(allowed - claimed.len(), Relaxed);
+            for (offer, place) in claimed.into_iter().zip(room) {
+                place.send(Ok(Event::Claimed(offer)));
+            }
+        }
+        facts::publish_waits(&queue.name, &sent, &queue.config, &queue.matchmaker.store).await;
+        Ok(sent.len() as u32)
+    }
+
+    fn offer(
+        &self,
+        queue: &Queue,
+        traits: &TraitReader<'_>,
+        Claimable { proposal, joins }: &Claimable,
+    ) -> (NewMatch, v1::ClaimedMatch) {
+        let lease = Lease { match_id: Id::clustered(), token: Id::random() };
+        let offered =
+            v1::Lease { match_id: (&lease.match_id).into(), token: (&lease.token).into() };
+        let mut made = v1::Match {
+            id: offered.match_id.clone(),
+            function: queue.function_label(),
+            rating: Some(queue.config.match_rating()),
+            ..proposal.to_match()
+        };
+        rate_seats_by_role(&mut made, queue.config.rating_attribute());
+        if joins.is_some() {
+            // The open seats are for players.
+            made.teams.iter_mut().for_each(|team| team.players.retain(|seat| !seat.bot));
+        }
+        let tickets: Vec<_> = proposal.tickets().map(|ticket| &**ticket).collect();
+        let claim = NewMatch {
+            lease,
+            duration: self.lease,
+            tickets: versions(proposal),
+            body: made.encode_to_vec().into(),
+            traits: traits.read(&tickets).encode_to_vec().into(),
+            ready_check: queue.config.ready_check,
+            joins: joins.clone(),
+        };
+        let claimed = v1::ClaimedMatch {
+            r#match: Some(made),
+            lease: Some(offered),
+            needs_confirming: claim.ready_check.is_some(),
+            joins: joins.as_ref().map(|joins| (&joins.match_id).into()).unwrap_or_default(),
+        };
+        (claim, claimed)
+    }
+}

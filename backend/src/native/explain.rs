@@ -1,0 +1,194 @@
+//! Why a queue has not yet matched one searching ticket.
+
+use std::time::Duration;
+
+use matchwright_host::{Decision, Proposal};
+use matchwright_model::{Fields, Invalid, NumberRange, Pool, Ticket};
+use matchwright_proto::v1::{self, finding::Cause};
+use matchwright_service::config::DirectorKind;
+use matchwright_store::Error;
+
+use super::{queue::Queue, tick::is_overdue};
+use crate::{
+    journal::time_of,
+    round::{RoundError, RoundKind},
+};
+
+/// A queue may have hundreds of pools.
+const POOLS_SHOWN: usize = 10;
+
+impl Queue {
+    pub(crate) fn holds(&self, ticket: &Ticket) -> bool {
+        self.config.pools.iter().any(|pool| pool.selects(&ticket.fields))
+    }
+
+    /// Adds its findings to `explanation`, the most decisive first.
+    pub(crate) async fn explain(
+        &self,
+        ticket: &Ticket,
+        explanation: &mut v1::TicketExplanation,
+    ) -> Result<(), Error> {
+        explanation.queue.clone_from(&self.name);
+        if !self.holds(ticket) {
+            for pool in self.config.pools.iter().take(POOLS_SHOWN) {
+                let (name, unmet) =
+                    (Invalid::quote(&pool.name), unmet(pool, &ticket.fields).join("; "));
+                explanation.findings.push(finding(
+                    Cause::Filtered,
+                    format!("The pool {name} leaves it out: {unmet}."),
+                ));
+            }
+            return Ok(());
+        }
+        if self.lacks_ratings_of(ticket) {
+            let text = "It names another queue, and was created before this one had its ladder, \
+                        so its ratings there are unknown; any edit of the ticket reads them.";
+            explanation.findings.push(finding(Cause::Filtered, text.into()));
+            return Ok(());
+        }
+        explanation.findings.extend(self.standstill().await?);
+        match self.ask(ticket, explanation).await {
+            Ok(found) => explanation.findings.push(found),
+            Err(RoundError::Store(error)) => return Err(error),
+            // This is fresher than the last round's failure.
+            Err(error) => {
+                explanation.findings.retain(|found| found.cause() != Cause::Failing);
+                explanation
+                    .findings
+                    .push(finding(Cause::Failing, format!("A round run now fails: {error}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// What keeps the whole queue from matching: a pause, failing rounds, or no director.
+    async fn standstill(&self) -> Result<Option<v1::Finding>, Error> {
+        let (name, journal) = (&self.name, &self.matchmaker.journal);
+        if self.is_paused() {
+            let text =
+                format!("The queue is paused; resume it with `matchwright queue resume {name}`.");
+            return Ok(Some(finding(Cause::Paused, text)));
+        }
+        journal.flush().await?;
+        let (mut rounds, now) =
+            tokio::try_join!(journal.last_rounds(), self.matchmaker.store.now())?;
+        let last = rounds.remove(name).map(|last| (now.since(time_of(last.time)), last.error));
+        Ok(match last {
+            Some((age, error)) if !is_overdue(age, self.config.tick) => {
+                let text = format!("The queue's last round failed: {error}");
+                (!error.is_empty()).then(|| finding(Cause::Failing, text))
+            }
+            last => Some(self.unpolled(last.map(|(age, _)| age))),
+        })
+    }
+
+    fn unpolled(&self, age: Option<Duration>) -> v1::Finding {
+        let when = age.map_or("lately".into(), |age| format!("for {} s", age.as_secs()));
+        let advice = match self.config.director {
+            DirectorKind::Stock => {
+                "check that matchwright-director is running and reaches a backend"
+            }
+            DirectorKind::Custom => "its director is \"custom\", so your own must call Poll",
+        };
+        finding(Cause::Unpolled, format!("No director has polled the queue {when}; {advice}."))
+    }
+
+    /// Runs a round that claims nothing, and asks it about this ticket alone.
+    async fn ask(
+        &self,
+        ticket: &Ticket,
+        explanation: &mut v1::TicketExplanation,
+    ) -> Result<v1::Finding, RoundError> {
+        let (modules, round) = (self.modules()?, self.round(RoundKind::Rehearsal));
+        let mut input = self.input(round, self.select(round).await?).await?;
+        let Some(row) = input.tickets.iter().position(|other| other.id == ticket.id) else {
+            let text = "It was not among the tickets of a round run just now; ask again.";
+            return Ok(finding(Cause::Unreported, text.into()));
+        };
+        input.asked_about = vec![row];
+        (explanation.function, explanation.waiting_tickets) =
+            (self.function_label(), Some(input.tickets.len() as u32));
+        let played = round.play(modules.clone(), input).await?;
+        let decision = played.decision()?;
+
+        let report = decision.output.waiting.iter().find(|report| report.row == row);
+        explanation.search = report.map(|report| v1::Search {
+            windows: report.windows.iter().cloned().collect(),
+            obstacle: report.obstacle.clone(),
+            clears_in_seconds: report.clears_in_seconds,
+            approximate: false,
+        });
+        Ok(verdict(decision, row, explanation))
+    }
+}
+
+fn finding(cause: Cause, text: String) -> v1::Finding {
+    v1::Finding { cause: cause.into(), text }
+}
+
+fn verdict(decision: &Decision, row: usize, explanation: &v1::TicketExplanation) -> v1::Finding {
+    let function = &explanation.function;
+    let has_it = |proposal: &Proposal| proposal.rows().contains(&row);
+    if decision.matches.iter().any(has_it) {
+        finding(Cause::Matchable, "A round run now would match it.".into())
+    } else if decision.output.proposals.iter().any(has_it) {
+        let text = format!("{function} proposes it, but the evaluator prefers other proposals.");
+        finding(Cause::Outbid, text)
+    } else if let Some(ended) = decision.output.given_up.iter().find(|ended| ended.row == row) {
+        finding(Cause::GivingUp, format!("A round run now would give it up: {}", ended.reason))
+    } else if let Some(search) = &explanation.search {
+        let when = search.clears_in_seconds.filter(|seconds| seconds.is_finite());
+        let when =
+            when.map(|seconds| format!(" That should change in about {:.0} s.", seconds.ceil()));
+        let obstacle = search.obstacle.trim_end_matches('.');
+        finding(
+            Cause::Obstacle,
+            format!("{function} says: {obstacle}.{}", when.unwrap_or_default()),
+        )
+    } else {
+        let advice = "a function can say why with `output.report_waiting`";
+        finding(Cause::Unreported, format!("{function} finds it no match; {advice}."))
+    }
+}
+
+/// Each filter that does not hold, with what the ticket has instead.
+fn unmet(pool: &Pool, fields: &Fields) -> Vec<String> {
+    let quote = Invalid::quote;
+    let own = |name: &str| match (fields.attributes.text(name), fields.attributes.number(name)) {
+        (Some(text), _) => format!("its own is the text {}", quote(text)),
+        (_, Some(number)) => format!("its own is the number {number}"),
+        _ => "it has none (filters read the ticket's attributes, not its players')".into(),
+    };
+    let equals = pool
+        .equals
+        .iter()
+        .filter(|(name, value)| fields.attributes.text(name) != Some(value.as_str()));
+    let holds = |range: &NumberRange| {
+        fields.attributes.number(&range.name).is_some_and(|n| range.contains(n))
+    };
+    let ranges = pool.ranges.iter().filter(|range| !holds(range));
+    let tags = pool.tags.iter().filter(|tag| !fields.has_tag(tag));
+    let foreign = (pool.native_only && !fields.is_native).then(|| {
+        "it came through Open Match, whose tickets a stock queue takes only once it has a setting \
+         of yours, such as its function"
+            .to_owned()
+    });
+    equals
+        .map(|(name, value)| format!("{} must be {}, and {}", quote(name), quote(value), own(name)))
+        .chain(
+            ranges.map(|it| {
+                format!("{} must be {}, and {}", quote(&it.name), bounds(it), own(&it.name))
+            }),
+        )
+        .chain(tags.map(|tag| format!("it lacks the tag {}", quote(tag))))
+        .chain(foreign)
+        .collect()
+}
+
+fn bounds(range: &NumberRange) -> String {
+    let lower = (if range.exclude_min { "above" } else { "at least" }, range.min);
+    let upper = (if range.exclude_max { "below" } else { "at most" }, range.max);
+    let finite = [lower, upper].into_iter().filter(|(_, bound)| bound.is_finite());
+    let words = Vec::from_iter(finite.map(|(word, bound)| format!("{word} {bound}")));
+    if words.is_empty() { "a number".into() } else { words.join(" and ") }
+}

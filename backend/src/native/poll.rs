@@ -1,0 +1,84 @@
+//! One poll: runs the queues that are due, side by side, and streams what they claim.
+
+use std::{sync::Arc, time::Duration};
+
+use futures::{StreamExt, TryStreamExt};
+use matchwright_proto::v1::{self, poll_response::Event};
+use matchwright_service::telemetry::Span;
+use matchwright_store::Error;
+use tokio::{sync::mpsc, time::Instant};
+use tokio_stream::wrappers::ReceiverStream;
+
+use super::{
+    backfills,
+    claim::{CLAIM_BATCH, Claimer},
+    queue::Queue,
+};
+use crate::{
+    refusal::{ReplyStream, status},
+    round::RoundError,
+};
+
+pub(super) fn poll(
+    queues: Vec<Arc<Queue>>,
+    max_matches: usize,
+    lease: Duration,
+) -> ReplyStream<v1::PollResponse> {
+    let (events, stream) = mpsc::channel(CLAIM_BATCH);
+    let claimer = Arc::new(Claimer { lease, allowance: max_matches.into(), events });
+    for queue in queues {
+        let claimer = claimer.clone();
+        tokio::spawn(Span::current().within(async move {
+            let report = queue.tick_if_due(&claimer).await;
+            _ = claimer.events.send(report.map(Event::Report)).await;
+        }));
+    }
+    let events = ReceiverStream::new(stream);
+    events.map_ok(|event| v1::PollResponse { event: Some(event) }).map_err(status).boxed()
+}
+
+impl Queue {
+    async fn tick_if_due(self: &Arc<Self>, claimer: &Claimer) -> Result<v1::QueueReport, Error> {
+        let tick = self.config.tick;
+        let due_in = |wait: Duration| v1::QueueReport {
+            queue: self.name.clone(),
+            next_due: wait.try_into().ok(),
+            ..Default::default()
+        };
+        if self.is_paused() {
+            return Ok(due_in(tick));
+        }
+        let Ok(mut last_error) = self.last_error.try_lock() else { return Ok(due_in(tick)) };
+        if let Some(wait) = self.matchmaker.store.take_turn(self.name.as_str().into(), tick).await?
+        {
+            return Ok(due_in(wait));
+        }
+        let began = Instant::now();
+        let (accepted, error) = match self.run_round().await {
+            Ok(accepted) => (accepted, String::new()),
+            Err(RoundError::Store(error)) => return Err(error),
+            Err(error) => (Vec::new(), error.to_string()),
+        };
+        let (accepted, mistake) = backfills::claimable(accepted, &self.matchmaker.store).await?;
+        let error = mistake.map_or(error, |mistake| format!("{} {mistake}", self.function_label()));
+        if !error.is_empty() && error != *last_error {
+            tracing::warn!(
+                tenant = self.matchmaker.tenant.name(),
+                queue = self.name,
+                error,
+                "a round failed, and its tickets keep searching"
+            );
+        }
+        last_error.clone_from(&error);
+        // A caller that reads slowly must not keep the queue from everyone else.
+        drop(last_error);
+
+        let matches = claimer.claim(self, &accepted).await?;
+        Ok(v1::QueueReport {
+            ran: true,
+            matches,
+            error,
+            ..due_in(tick.saturating_sub(began.elapsed()))
+        })
+    }
+}

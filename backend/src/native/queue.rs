@@ -1,0 +1,68 @@
+//! One queue, as this backend runs it.
+
+use std::sync::{Arc, atomic::AtomicU32};
+
+use matchwright_proto::v1;
+use matchwright_service::config::{DirectorKind, QueueConfig};
+use parking_lot::Mutex;
+use tokio::{sync::Semaphore, time::Instant};
+
+use super::plan::Plan;
+use crate::round::{Matchmaker, ModulePair, Round, RoundError, RoundKind, Sampled};
+
+/// One definition of a queue with one set of modules. A change makes a new one, and a round that
+/// has begun ends with the old.
+pub(crate) struct Queue {
+    pub(super) name: String,
+    pub(super) config: Arc<QueueConfig>,
+    pub(super) plan: Plan,
+    pub(super) matchmaker: Arc<Matchmaker>,
+    /// The last round's error, so that it is logged once and not every tick. The lock is held
+    /// through a round, so that a function slower than its tick does not pile up runs.
+    pub(super) last_error: Arc<tokio::sync::Mutex<String>>,
+    /// When the shelf was last told of a round, and of what error.
+    pub(super) reported: Mutex<Option<(Instant, String)>>,
+    /// How many rounds in a row the function has failed.
+    pub(super) failures: AtomicU32,
+    pub(super) sampled: Sampled,
+    pub(super) shadow_turns: Arc<Semaphore>,
+    /// Held while a shadow of this queue runs or waits for its turn.
+    pub(super) shadowing: Arc<tokio::sync::Mutex<()>>,
+}
+
+impl Queue {
+    pub(super) fn round(&self, kind: RoundKind) -> Round<'_> {
+        Round::new(&self.matchmaker, kind, &self.name)
+    }
+
+    pub(super) fn modules(&self) -> Result<&ModulePair, RoundError> {
+        Ok(self.plan.modules.as_ref().map_err(Clone::clone)?)
+    }
+
+    /// As `NAME@VERSION`, if there is such a function.
+    pub(super) fn function_label(&self) -> String {
+        let label = self.plan.modules.as_ref().map(|modules| modules.function.module.label.clone());
+        label.unwrap_or_else(|_| self.config.function.to_string())
+    }
+
+    pub(super) fn is_paused(&self) -> bool {
+        self.matchmaker.catalog.is_paused(&self.name)
+    }
+
+    pub(super) fn describe(&self) -> v1::Queue {
+        let director = match self.config.director {
+            DirectorKind::Stock => v1::queue::Director::Stock,
+            DirectorKind::Custom => v1::queue::Director::Custom,
+        };
+        v1::Queue {
+            name: self.name.clone(),
+            function: self.function_label(),
+            tick: self.config.tick.try_into().ok(),
+            director: director.into(),
+            allocator: self.config.allocator.clone().unwrap_or_default(),
+            ready_check: self.config.ready_check.and_then(|time| time.try_into().ok()),
+            paused: self.is_paused(),
+            ..Default::default()
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! One tick of a queue: its round, up to the proposals that the evaluator accepts.
+
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
+
+use matchwright_host::{Input, Proposal};
+use matchwright_model::Time;
+use matchwright_query::Selection;
+use tokio::time::Instant;
+
+use super::{backfills, facts, queue::Queue};
+use crate::{
+    modules::ModuleUse,
+    round::{Ending, Round, RoundError, RoundKind},
+};
+
+/// How often a round is reported to the journal, unless it ends otherwise than the one before.
+const REPORT_INTERVAL: Duration = Duration::from_secs(4);
+
+/// Whether a last round of this age means that no director is polling. A round may be slow, and is
+/// reported only now and then.
+pub(super) fn is_overdue(age: Duration, tick: Duration) -> bool {
+    age > 2 * tick + 3 * REPORT_INTERVAL
+}
+
+impl Queue {
+    pub(super) async fn run_round(self: &Arc<Self>) -> Result<Vec<Proposal>, RoundError> {
+        let round = self.round(RoundKind::Queue);
+        let measured = round.start_timer();
+        let (seen, outcome) = match self.select(round).await {
+            Ok(selection) => {
+                let seen = (selection.now, selection.tickets.records.len());
+                (Some(seen), measured.span.within(self.decide(round, selection)).await)
+            }
+            Err(error) => (None, Err(error)),
+        };
+        measured.end(match (&outcome, seen) {
+            (Ok(_), Some((_, 0))) => Ending::Empty,
+            (Ok(_), _) => Ending::Ok,
+            (Err(RoundError::Store(_)), _) => Ending::StoreFailed,
+            (Err(_), _) => Ending::Failed,
+        });
+        let error = match &outcome {
+            Ok(_) => String::new(),
+            Err(RoundError::Store(_)) => return outcome,
+            Err(error) => error.to_string(),
+        };
+        let (now, tickets) = match seen {
+            Some(seen) => seen,
+            None => (self.matchmaker.store.now().await?, 0),
+        };
+        self.report(now, tickets, &error);
+        match &outcome {
+            Err(error) if error.blames_function() => self.count_failure(),
+            Ok(_) if tickets > 0 => self.failures.store(0, Relaxed),
+            _ => {}
+        }
+        outcome
+    }
+
+    pub(super) async fn select(&self, round: Round<'_>) -> Result<Selection, RoundError> {
+        Ok(self.rate_guests(round.select(&self.config.pools).await?).await)
+    }
+
+    /// The round's input, with the queue's own backfills and facts.
+    pub(super) async fn input(
+        &self,
+        round: Round<'_>,
+        mut selection: Selection,
+    ) -> Result<Input, RoundError> {
+        let (function, pools) = (&self.modules()?.function, &self.config.pools);
+        backfills::offer(&self.name, pools, &self.matchmaker.store, &mut selection).await?;
+        let mut input = round.input(function, pools, selection);
+        facts::add(&mut input, &self.config, &self.matchmaker.store).await?;
+        Ok(input)
+    }
+
+    async fn decide(
+        self: &Arc<Self>,
+        round: Round<'_>,
+        selection: Selection,
+    ) -> Result<Vec<Proposal>, RoundError> {
+        let modules = self.modules()?;
+        if selection.tickets.records.is_empty() {
+            return Ok(Vec::new());
+        }
+        let played = round.play(modules.clone(), self.input(round, selection).await?).await?;
+        self.matchmaker.recorder.sample(&played, &self.sampled);
+        self.start_shadow(&played);
+
+        let decision = played.decision()?;
+        round.give_up(&played.input, &decision.output).await?;
+        facts::publish_searches(&played.input, decision, &self.matchmaker.store).await;
+        Ok(decision.matches.clone())
+    }
+
+    /// Tells the journal that the queue is being polled, and how its round ended.
+    fn report(&self, now: Time, tickets: usize, error: &str) {
+        let mut reported = self.reported.lock();
+        if reported
+            .as_ref()
+            .is_none_or(|(at, last)| last != error || at.elapsed() >= REPORT_INTERVAL)
+        {
+            *reported = Some((Instant::now(), error.into()));
+            self.matchmaker.journal.round(&self.name, now, tickets, error);
+        }
+    }
+
+    /// Tries to fall back after every `fall_back_after` failures, so a failed attempt is repeated.
+    fn count_failure(self: &Arc<Self>) {
+        let failures = self.failures.fetch_add(1, Relaxed).wrapping_add(1);
+        let (Some(limit), Ok(modules)) = (self.config.fall_back_after, self.modules()) else {
+            return;
+        };
+        if self.plan.is_pinned || self.plan.fallback.is_some() || !failures.is_multiple_of(limit) {
+            return;
+        }
+        let (queue, failing) = (self.clone(), modules.function.module.clone());
+        tokio::spawn(async move {
+            let (library, used) =
+                (&queue.matchmaker.library, ModuleUse::function(&queue.name, &queue.config));
+            if let Err(refusal) = library.fall_back(&failing, used).await
+                && failures == limit
+            {
+                let what = format!(
+                    "keeps failing, and the queue {} cannot fall back: {refusal}",
+                    queue.name
+                );
+                library.announce(&failing, &queue.name, &what).await;
+            }
+        });
+    }
+}

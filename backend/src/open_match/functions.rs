@@ -1,0 +1,92 @@
+//! A call's match function, as a stream of proposals.
+
+use std::sync::Arc;
+
+use futures::{
+    StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
+};
+use matchwright_host::Input;
+use matchwright_model::Pool;
+use matchwright_proto::openmatch::MatchProfile;
+use prost::Message;
+use tokio::sync::Semaphore;
+
+use super::{
+    failure::{Failure, Fault},
+    proposal::{Origin, Proposal},
+    remote::{BUDGET_BYTES, Run},
+};
+use crate::{
+    modules::{Configured, ModuleError},
+    round::{Matchmaker, Round, RoundKind},
+};
+
+/// What one run of a remote function may send. The cycle holds all of it until it ends.
+const MAX_REMOTE_PROPOSALS: usize = 1_000_000;
+const MAX_REMOTE_BYTES: usize = 512 << 20;
+
+pub(super) type Proposals = BoxStream<'static, Result<Proposal, Failure>>;
+
+pub(super) fn remote(origin: Arc<Origin>, Run { replies, budget }: Run) -> Proposals {
+    let (function, mut count, mut bytes) = (origin.function.clone(), 0, 0);
+    let proposals = replies.map(move |reply| {
+        let message = reply?.proposal.ok_or(Fault::NoProposal)?;
+        let size = message.encoded_len();
+        (count, bytes) = (count + 1, bytes + size);
+        if count > MAX_REMOTE_PROPOSALS || bytes > MAX_REMOTE_BYTES {
+            return Err(Fault::TooMuch {
+                proposals: MAX_REMOTE_PROPOSALS,
+                bytes: MAX_REMOTE_BYTES,
+            });
+        }
+        // Each proposal keeps its origin, so the room is taken for as long as any of them lives.
+        if !budget.admit(&origin, size) {
+            return Err(Fault::OverBudget { bytes: BUDGET_BYTES });
+        }
+        Ok(Proposal::of_remote(origin.clone(), message)?)
+    });
+    proposals.map_err(move |fault| Failure::function(&function, fault)).boxed()
+}
+
+/// Runs modules for FetchMatches. Clones share the limit on how many run at once.
+#[derive(Clone)]
+pub(super) struct ModuleRunner {
+    matchmaker: Arc<Matchmaker>,
+    /// Callers decide how many calls there are, and each run may fill its memory limit.
+    turns: Arc<Semaphore>,
+}
+
+impl ModuleRunner {
+    pub(super) fn new(matchmaker: Arc<Matchmaker>) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self { matchmaker, turns: Arc::new(Semaphore::new((2 * cores).max(8))) }
+    }
+
+    pub(super) fn run(
+        self,
+        origin: Arc<Origin>,
+        function: Configured,
+        profile: MatchProfile,
+        pools: Vec<Pool>,
+    ) -> Proposals {
+        let proposed = async move {
+            let turn = self.turns.acquire_owned().await.ok();
+            let failed = |error| Failure::of_round(&origin.function, error);
+            let round = Round::new(&self.matchmaker, RoundKind::FetchMatches, &profile.name);
+            let input = round.input(&function, &pools, round.select(&pools).await.map_err(failed)?);
+            let input = Arc::new(Input { profile_extensions: profile.extensions, ..input });
+            let run = round.propose(&function.module, input.clone(), turn).await.map_err(failed)?;
+            let proposed = run
+                .result
+                .map_err(|error| Failure::function(&origin.function, ModuleError::Run(error)))?;
+            round.give_up(&input, &proposed).await?;
+            let wrap = move |proposal| {
+                Proposal::of_module(origin.clone(), proposal)
+                    .map_err(|mistake| Failure::function(&origin.function, mistake))
+            };
+            Ok::<_, Failure>(stream::iter(proposed.proposals).map(wrap))
+        };
+        stream::once(proposed).try_flatten().boxed()
+    }
+}

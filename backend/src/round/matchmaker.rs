@@ -1,0 +1,81 @@
+//! All that one tenant's rounds work with: its tickets, queues and modules, and where they report.
+
+use std::sync::Arc;
+
+use matchwright_query::Index;
+use matchwright_service::{CancellationToken, Config, Tenant, catalog::Catalog, quota::Quota};
+use matchwright_store::Store;
+
+use super::record::Recorder;
+use crate::{
+    journal::Journal,
+    modules::{Configured, Library, ModuleUse},
+};
+
+pub(crate) struct Matchmaker {
+    pub(crate) tenant: Arc<Tenant>,
+    pub(crate) store: Store,
+    pub(crate) index: Index,
+    pub(crate) catalog: Catalog,
+    pub(crate) library: Arc<Library>,
+    pub(crate) journal: Arc<Journal>,
+    pub(crate) recorder: Recorder,
+}
+
+impl Matchmaker {
+    /// Also checks the config's modules and parameters.
+    pub(crate) async fn open(
+        config: &Config,
+        tenant: &Arc<Tenant>,
+        shutdown: &CancellationToken,
+    ) -> anyhow::Result<Arc<Self>> {
+        let store = tenant.store();
+        let journal = Journal::start(tenant.name(), store.shelf(), shutdown);
+        let (library, catalog) = tokio::try_join!(
+            Library::open(config, store, tenant.account(), &journal, shutdown),
+            Catalog::open(config, store, shutdown)
+        )?;
+        let counted = catalog.clone();
+        tenant.account().observe(Quota::Queues, move || counted.applied().all().len() as u64);
+        let (index, recorder) =
+            (Index::new(store.clone()), Recorder::start(&config.recordings, store, shutdown));
+        let matchmaker = Self {
+            tenant: tenant.clone(),
+            store: store.clone(),
+            index,
+            catalog,
+            library,
+            journal,
+            recorder,
+        };
+        for used in Vec::from_iter(ModuleUse::all_in(config)) {
+            matchmaker.check(used).await?;
+        }
+        Ok(Arc::new(matchmaker))
+    }
+
+    /// A missing module or wrong parameters stop the start, unless a push could mend that or may have
+    /// already. Otherwise an emptied or absent store would keep the other queues from running too.
+    async fn check(&self, used: ModuleUse) -> anyhow::Result<()> {
+        let (key, mistake, may_be_pushed) = match self.library.find(&used.module, used.kind) {
+            // Its parameters were checked at the push, and compiling it need not hold up the start.
+            Ok(module) if module.code.is_pushed() => return Ok(()),
+            Ok(module) => {
+                let configured = Configured { module, parameters: used.parameters.clone() };
+                let Err(mistake) = configured.check().await else { return Ok(()) };
+                (used.parameters_key(), mistake.to_string(), !self.library.is_known())
+            }
+            Err(mistake) => {
+                (used.module_key(), mistake.to_string(), self.store.shelf().is_lasting())
+            }
+        };
+        anyhow::ensure!(may_be_pushed, "{key}: {mistake}");
+        tracing::warn!(
+            tenant = self.tenant.name(),
+            key,
+            mistake,
+            "this cannot run until a module is pushed for it"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,57 @@
+//! A round, as both APIs run it. Its steps, in order:
+//!
+//! | Step | What happens |
+//! |---|---|
+//! | `select` | The pools choose among the waiting tickets, which become a function's input |
+//! | `propose` | The match function proposes matches, and may give tickets up |
+//! | `evaluate` | The evaluator accepts proposals that share no ticket |
+//! | `claim` | The store takes the accepted matches' tickets, unless they have moved on |
+//!
+//! A queue proposes and evaluates in one go (`play`), and may `record` that. FetchMatches proposes
+//! once for each call, and evaluates once for each cycle. Every step is counted in `measure`.
+//!
+//! No module sees a ticket except through these steps. So what should hold for every round belongs
+//! in them: a bound on its size in `select`, and what a function keeps between rounds in `propose`.
+
+mod claim;
+mod error;
+mod evaluate;
+mod matchmaker;
+mod measure;
+mod play;
+mod propose;
+mod record;
+mod select;
+
+pub(crate) use self::{
+    claim::versions,
+    error::RoundError,
+    matchmaker::Matchmaker,
+    measure::Ending,
+    play::ModulePair,
+    record::{Played, Sampled},
+    select::remove_rows,
+};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Round<'a> {
+    matchmaker: &'a Matchmaker,
+    kind: RoundKind,
+    /// Of the queue or the Open Match profile.
+    name: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum RoundKind {
+    Queue,
+    FetchMatches,
+    /// A queue's round that is run only to look at its result, for a shadow or an explanation.
+    /// Its runs are neither logged nor counted.
+    Rehearsal,
+}
+
+impl<'a> Round<'a> {
+    pub(crate) fn new(matchmaker: &'a Matchmaker, kind: RoundKind, name: &'a str) -> Self {
+        Self { matchmaker, kind, name }
+    }
+}
