@@ -4,7 +4,10 @@
 mod tests;
 mod tickets;
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 pub(crate) use tickets::ENDED_AGE;
 
@@ -169,14 +172,18 @@ impl Judge<'_> {
     }
 
     fn results(&mut self) {
-        let mut reported = BTreeMap::<&str, u32>::new();
+        // A ticket that Redis let into two matches still counts only once.
+        let mut reported = BTreeMap::<&str, BTreeSet<&str>>::new();
         for game in self.ledger.matches.values().filter(|game| game.reported) {
-            game.seats.iter().for_each(|(_, player)| *reported.entry(player).or_default() += 1);
+            for (ticket, player) in &game.seats {
+                reported.entry(player).or_default().insert(ticket);
+            }
         }
         for (player, &games) in &self.ledger.games {
-            let results = reported.get(player.as_str()).copied().unwrap_or(0);
+            let results = reported.get(player.as_str()).map_or(0, BTreeSet::len) as u32;
             if games != results {
-                let evidence = format!("{player} has {games} games for {results} results");
+                let evidence =
+                    format!("{player} has {games} games for {results} tickets with a result");
                 self.blame(Promise::ResultCountedOnce, evidence);
             }
         }
