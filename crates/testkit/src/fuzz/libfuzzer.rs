@@ -9,6 +9,8 @@ use std::{
     fs, process, ptr, slice,
 };
 
+const SIGALRM: c_int = 14;
+
 type Target<'a> = &'a mut dyn FnMut(&[u8]) -> bool;
 
 thread_local! {
@@ -22,6 +24,8 @@ unsafe extern "C" {
         argv: *mut *const *const c_char,
         callback: unsafe extern "C" fn(*const u8, usize) -> c_int,
     ) -> c_int;
+
+    safe fn sigrelse(signal: c_int) -> c_int;
 }
 
 /// A panic aborts here, and libFuzzer then saves the input.
@@ -55,6 +59,9 @@ pub(super) fn run(samples: &[Vec<u8>], mut target: Target<'_>) {
     let arguments = arguments.map(|argument| CString::new(argument).unwrap());
     let pointers = arguments.each_ref().map(|argument| argument.as_ptr());
     let (mut count, mut pointers) = (pointers.len() as c_int, pointers.as_ptr());
+    // libFuzzer notices a hang only if its alarm reaches this thread, so the script blocks that
+    // signal for the whole process, and it is let through here.
+    sigrelse(SIGALRM);
     TARGET.set((&raw mut target).cast());
     // SAFETY: the arguments and the target outlive the call.
     process::exit(unsafe { LLVMFuzzerRunDriver(&mut count, &mut pointers, try_input) })
