@@ -26,6 +26,7 @@ mod round;
 
 use std::{sync::Arc, time::Duration};
 
+use matchwright_config::Config;
 use matchwright_proto::{
     openmatch::backend_service_server::{self, BackendServiceServer},
     v1::{
@@ -34,9 +35,7 @@ use matchwright_proto::{
         registry_server::{self, RegistryServer},
     },
 };
-use matchwright_service::{
-    CancellationToken, Config, Role, Server, Services, Setup, Tenant, Tenants,
-};
+use matchwright_server::{CancellationToken, Role, Server, Services, Setup, Tenant, Tenants};
 pub use modules::limits as sandbox_limits;
 
 /// The names of what [`services`] makes.

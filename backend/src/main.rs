@@ -1,7 +1,8 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use matchwright_service::{ConfigArgs, Tenants};
+use matchwright_config::ConfigArgs;
+use matchwright_server::Tenants;
 
 /// Runs match functions over waiting tickets, and gives directors the matches.
 ///
@@ -16,7 +17,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     matchwright_host::serve_as_compile_worker();
-    matchwright_service::run(Arguments::parse().config.load(), async |config, shutdown| {
+    matchwright_server::run(Arguments::parse().config.load(), async |config, shutdown| {
         matchwright_backend::start(&config, &Tenants::open_shared(&config)?, shutdown)
             .await?
             .wait()

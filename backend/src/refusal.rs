@@ -2,7 +2,7 @@
 
 use futures::stream::BoxStream;
 use matchwright_model::{Invalid, limits::ID_BYTES};
-use matchwright_service::{
+use matchwright_server::{
     quota::{Exceeded, overloaded},
     store_status, unreadable,
 };

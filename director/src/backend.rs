@@ -2,8 +2,9 @@
 
 use std::{error::Error, sync::Arc, time::Duration};
 
+use matchwright_config::Config;
 use matchwright_proto::v1::{backend_client::BackendClient, tenants_client::TenantsClient};
-use matchwright_service::{Config, auth::TENANT_HEADER, tls};
+use matchwright_server::{auth::TENANT_HEADER, tls};
 use tonic::{
     Code, Request, Response, Status,
     metadata::AsciiMetadataValue,

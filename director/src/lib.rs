@@ -22,7 +22,7 @@ mod trouble;
 
 use std::sync::Arc;
 
-use matchwright_service::Config;
+use matchwright_config::Config;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use tonic::transport::Channel;
@@ -72,7 +72,7 @@ fn start_with(
     let (shutdown_timeout, is_in_touch) = (config.shutdown_timeout, Arc::default());
     let tenants = Tenants { backends, supplies, shutdown_timeout, is_in_touch };
     let is_in_touch = tenants.is_in_touch.clone();
-    matchwright_service::telemetry::watch_readiness("director", move || {
+    matchwright_server::telemetry::watch_readiness("director", move || {
         std::future::ready(is_in_touch.load(std::sync::atomic::Ordering::Relaxed))
     });
     tracing::info!(service = "director", backend = %config.director.backend, "directing");

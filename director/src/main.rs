@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use matchwright_service::ConfigArgs;
+use matchwright_config::ConfigArgs;
 
 /// Hands Matchwright's matches to game servers.
 ///
@@ -24,7 +24,7 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     let sources =
         cli.config.sources().flag("--backend", "director.backend", cli.backend.as_deref());
-    matchwright_service::run(sources.resolve(), async |config, shutdown| {
+    matchwright_server::run(sources.resolve(), async |config, shutdown| {
         matchwright_director::start(&config, shutdown)?.wait().await
     })
 }

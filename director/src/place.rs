@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use matchwright_proto::v1::{Assignment, ClaimedMatch, Match};
-use matchwright_service::telemetry::{Span, metrics};
+use matchwright_server::telemetry::{Span, metrics};
 use prost_types::Struct;
 
 use crate::{

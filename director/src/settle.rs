@@ -7,7 +7,7 @@ use matchwright_proto::v1::{
     AssignRequest, LeaseStatus, MatchAssignment, MatchRelease, ReleaseRequest,
     lease_status::State as LeaseState,
 };
-use matchwright_service::quota::Quota;
+use matchwright_server::quota::Quota;
 use tokio::{
     sync::{
         mpsc::{UnboundedReceiver, UnboundedSender},

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use matchwright_config::Config;
 use matchwright_history::Database;
 use matchwright_proto::{
     openmatch::frontend_service_server::{self, FrontendServiceServer},
@@ -13,7 +14,7 @@ use matchwright_proto::{
         tokens_server::{self, TokensServer},
     },
 };
-use matchwright_service::{CancellationToken, Config, Services, Tenant, Tenants, catalog::Catalog};
+use matchwright_server::{CancellationToken, Services, Tenant, Tenants, catalog::Catalog};
 
 use crate::{
     backfills, bulk, history::History, latency::Latency, native::Native, open_match::OpenMatch,

@@ -20,8 +20,9 @@ mod watch;
 use std::sync::Arc;
 
 use instance::{Common, SERVICE_NAMES};
+use matchwright_config::Config;
 use matchwright_proto::v1::operator_server::OperatorServer;
-use matchwright_service::{CancellationToken, Config, Role, Server, Setup, Tenants};
+use matchwright_server::{CancellationToken, Role, Server, Setup, Tenants};
 
 /// Starts the frontend on the config's ports.
 pub async fn start(

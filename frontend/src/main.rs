@@ -1,7 +1,8 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use matchwright_service::{ConfigArgs, Tenants};
+use matchwright_config::ConfigArgs;
+use matchwright_server::Tenants;
 
 /// glibc's allocator took a fifth of a busy frontend's time.
 #[global_allocator]
@@ -25,7 +26,7 @@ fn main() -> ExitCode {
         None if config.redis.is_some() => sources.or_default_data_dir().resolve(),
         _ => Ok(config),
     });
-    matchwright_service::run(config, async |config, shutdown| {
+    matchwright_server::run(config, async |config, shutdown| {
         matchwright_frontend::start(&config, &Tenants::open_shared(&config)?, shutdown)
             .await?
             .wait()

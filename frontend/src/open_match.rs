@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::{StreamExt, stream::BoxStream};
 use matchwright_model::{BackfillBody, Id, QUEUE_ARGUMENT, Text, Ticket, assignment_body, limits};
 use matchwright_proto::openmatch::{self as om, frontend_service_server::FrontendService};
-use matchwright_service::{OrStatus, unreadable};
+use matchwright_server::{OrStatus, unreadable};
 use matchwright_store::{NewTicket, Store, TicketRecord};
 use prost::Message;
 use tonic::{Request, Response, Status};

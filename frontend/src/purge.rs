@@ -2,15 +2,11 @@
 
 use std::{io, path::PathBuf, sync::Arc, time::Duration};
 
+use matchwright_config::{Config, SecretUrl, check_name};
 use matchwright_history::{Database, Purged};
-use matchwright_model::{Invalid, Time};
+use matchwright_model::{Invalid, Time, nearest};
 use matchwright_proto::v1::{self, audit_event::Action, operator_server};
-use matchwright_service::{
-    Config, OrStatus, Tenants, audit,
-    auth::Identity,
-    config::{SecretUrl, check_name},
-    text::nearest,
-};
+use matchwright_server::{OrStatus, Tenants, audit, auth::Identity};
 use matchwright_store::Shelf;
 use tokio::{
     sync::{Mutex, OnceCell},

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use matchwright_model::{Id, Invalid, Text};
-use matchwright_service::quota::store_refusal;
+use matchwright_server::quota::store_refusal;
 use matchwright_store::{Created, State, TicketRecord};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};

@@ -4,7 +4,7 @@ use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use matchwright_model::{Invalid, Time, limits};
 use matchwright_proto::v1::{self, tokens_server::Tokens};
-use matchwright_service::{
+use matchwright_server::{
     OrStatus, Tenants,
     auth::{
         Caller, Identity,

@@ -7,7 +7,7 @@ use matchwright_model::{
     native_assignment, pack, unpack,
 };
 use matchwright_proto::{openmatch, v1};
-use matchwright_service::unreadable;
+use matchwright_server::unreadable;
 use matchwright_store::{
     BackfillRecord, Error, MatchRecord, ReadyCheck, State, Store, TicketRecord,
 };

@@ -6,7 +6,7 @@ use std::{sync::Arc, time::Duration};
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use matchwright_model::Id;
-use matchwright_service::{CancellationToken, OrStatus, stopping};
+use matchwright_server::{CancellationToken, OrStatus, stopping};
 use matchwright_store::{Change, Error, Feed, Page, State, Store, TicketRecord};
 use parking_lot::Mutex;
 use tokio::{sync::watch, time::sleep};

@@ -8,8 +8,9 @@ mod searchable;
 mod service;
 
 pub use index::{Index, SelectError, Selected, Selection};
+use matchwright_config::Config;
 use matchwright_proto::openmatch::query_service_server::{self, QueryServiceServer};
-use matchwright_service::{CancellationToken, Config, Role, Server, Services, Setup, Tenants};
+use matchwright_server::{CancellationToken, Role, Server, Services, Setup, Tenants};
 
 /// Starts the query service on the config's ports.
 pub async fn start(

@@ -1,7 +1,8 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use matchwright_service::{ConfigArgs, Tenants};
+use matchwright_config::ConfigArgs;
+use matchwright_server::Tenants;
 
 /// Answers remote match functions' questions about waiting tickets.
 ///
@@ -15,7 +16,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    matchwright_service::run(Arguments::parse().config.load(), async |config, shutdown| {
+    matchwright_server::run(Arguments::parse().config.load(), async |config, shutdown| {
         matchwright_query::start(&config, &Tenants::open_shared(&config)?, shutdown)
             .await?
             .wait()

@@ -1,7 +1,7 @@
 use futures::{StreamExt, stream::BoxStream};
 use matchwright_model::{Invalid, Pool};
 use matchwright_proto::openmatch::{self, query_service_server::QueryService};
-use matchwright_service::{MAX_MESSAGE_BYTES, OrStatus};
+use matchwright_server::{MAX_MESSAGE_BYTES, OrStatus};
 use prost::Message;
 use tonic::{Request, Response, Status};
 

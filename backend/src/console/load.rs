@@ -2,9 +2,9 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
+use matchwright_config::QueueConfig;
 use matchwright_model::{Segment, Ticket, Time, outlook::Waits};
 use matchwright_proto::v1;
-use matchwright_service::config::QueueConfig;
 
 use crate::journal::cut;
 

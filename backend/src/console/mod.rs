@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, console_server, quota_usage::Unit};
-use matchwright_service::quota::{Quota, QuotaUsage};
+use matchwright_server::quota::{Quota, QuotaUsage};
 use tonic::Request;
 
 pub(crate) use self::page::page;

@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use matchwright_config::QueueConfig;
 use matchwright_model::{Time, outlook::Waits};
 use matchwright_proto::v1;
 use matchwright_query::SelectError;
-use matchwright_service::config::QueueConfig;
 use matchwright_store::{Counts, Error};
 use prost::Message;
 use tokio::{sync::Mutex, time::Instant};

@@ -17,7 +17,7 @@ use std::{
 use matchwright_host::Cost;
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, log_line::Kind};
-use matchwright_service::{CancellationToken, erasure::Erased};
+use matchwright_server::{CancellationToken, erasure::Erased};
 use matchwright_store::{Error, Shelf};
 use parking_lot::Mutex;
 use prost::Message;

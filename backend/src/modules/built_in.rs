@@ -9,8 +9,8 @@ use std::{
 };
 
 use anyhow::Context;
+use matchwright_config::{Config, FunctionRef};
 use matchwright_host::{LoadError, MODULE_BYTES, stock, stock_modules};
-use matchwright_service::{Config, config::FunctionRef};
 
 use super::{
     code::{Code, Source},

@@ -2,7 +2,7 @@
 
 use matchwright_host::Kind;
 use matchwright_model::Invalid;
-use matchwright_service::catalog::to_stored;
+use matchwright_server::catalog::to_stored;
 
 use super::{
     Library, ModuleUse, ModuleVersion,

@@ -7,9 +7,10 @@ use std::{
 };
 
 use bytes::Bytes;
+use matchwright_config::{Config, Quotas};
 use matchwright_host::{CompileLimits, Host, LoadError, Module};
 use matchwright_recording::sha256;
-use matchwright_service::{Config, config::Quotas, quota::Account};
+use matchwright_server::quota::Account;
 use matchwright_store::Shelf;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};

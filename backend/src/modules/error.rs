@@ -1,7 +1,8 @@
 //! Why a module cannot be found, loaded or run.
 
+use matchwright_config::FunctionRef;
 use matchwright_host::{Kind, LoadError, RunError};
-use matchwright_service::{config::FunctionRef, quota::Exceeded};
+use matchwright_server::quota::Exceeded;
 use matchwright_store::Error;
 
 use crate::refusal::Refusal;

@@ -23,11 +23,11 @@ use std::{
     time::Duration,
 };
 
+use matchwright_config::{Config, FunctionRef};
 use matchwright_host::Kind;
-use matchwright_service::{
-    CancellationToken, Config,
+use matchwright_server::{
+    CancellationToken,
     catalog::Followed,
-    config::FunctionRef,
     quota::{Account, Quota},
 };
 use matchwright_store::{Error, ShelfTable, Store};
@@ -279,7 +279,7 @@ fn switch_when_compiled(served: &mut ModuleVersion, live: ModuleVersion) {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_service::open_store;
+    use matchwright_server::open_store;
 
     use super::*;
 

@@ -1,11 +1,12 @@
 //! A push: the module is compiled and tried, its file is stored, and last its name's record changes.
 
 use bytes::Bytes;
+use matchwright_config::Quotas;
 use matchwright_host::Module;
 use matchwright_model::Id;
 use matchwright_proto::v1;
 use matchwright_recording::sha256;
-use matchwright_service::{config::Quotas, quota::Quota};
+use matchwright_server::quota::Quota;
 
 use super::{
     Library, ModuleError, ModuleUse, ModuleVersion, Source,

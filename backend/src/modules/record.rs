@@ -5,7 +5,7 @@ use std::iter::successors;
 use matchwright_host::Kind;
 use matchwright_model::Time;
 use matchwright_proto::v1;
-use matchwright_service::catalog::from_stored;
+use matchwright_server::catalog::from_stored;
 use serde::{Deserialize, Serialize};
 
 use super::error::LookupError;

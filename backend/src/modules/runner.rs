@@ -8,11 +8,9 @@ use std::{
     thread::available_parallelism,
 };
 
+use matchwright_config::SandboxConfig;
 use matchwright_host::{Cores, Limits, Share, Stopwatch};
-use matchwright_service::{
-    config::SandboxConfig,
-    quota::{Account, Quota},
-};
+use matchwright_server::quota::{Account, Quota};
 use tokio::sync::Notify;
 
 use crate::blocking::off_thread;
@@ -122,7 +120,8 @@ mod tests {
     use std::sync::mpsc;
 
     use futures::FutureExt;
-    use matchwright_service::{Config, config::Quotas, open_store};
+    use matchwright_config::{Config, Quotas};
+    use matchwright_server::open_store;
 
     use super::*;
 

@@ -1,10 +1,7 @@
 //! The places where a queue or the config names a module.
 
+use matchwright_config::{BackendConfig, Config, Evaluator, FunctionRef, Params, QueueConfig};
 use matchwright_host::Kind;
-use matchwright_service::{
-    Config,
-    config::{BackendConfig, Evaluator, FunctionRef, Params, QueueConfig},
-};
 
 use super::version::BUILT_IN_VERSION;
 

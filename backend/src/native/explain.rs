@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use matchwright_config::DirectorKind;
 use matchwright_host::{Decision, Proposal};
 use matchwright_model::{Fields, Invalid, NumberRange, Pool, Ticket};
 use matchwright_proto::v1::{self, finding::Cause};
-use matchwright_service::config::DirectorKind;
 use matchwright_store::Error;
 
 use super::{queue::Queue, tick::is_overdue};

@@ -1,7 +1,7 @@
 //! Which versions of its modules a queue should run now, by its definition and the library.
 
+use matchwright_config::QueueConfig;
 use matchwright_proto::v1;
-use matchwright_service::config::QueueConfig;
 
 use crate::{
     modules::{Configured, Library, MissingModule, ModuleUse, ModuleVersion},

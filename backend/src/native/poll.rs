@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt};
 use matchwright_proto::v1::{self, poll_response::Event};
-use matchwright_service::telemetry::Span;
+use matchwright_server::telemetry::Span;
 use matchwright_store::Error;
 use tokio::{sync::mpsc, time::Instant};
 use tokio_stream::wrappers::ReceiverStream;

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, atomic::AtomicU32};
 
+use matchwright_config::{DirectorKind, QueueConfig};
 use matchwright_proto::v1;
-use matchwright_service::config::{DirectorKind, QueueConfig};
 use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::Instant};
 

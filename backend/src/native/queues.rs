@@ -6,9 +6,10 @@ use std::{
     time::Duration,
 };
 
+use matchwright_config::QueueConfig;
 use matchwright_model::Invalid;
 use matchwright_proto::v1;
-use matchwright_service::{CancellationToken, config::QueueConfig, telemetry};
+use matchwright_server::{CancellationToken, telemetry};
 use matchwright_store::Error;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use matchwright_host::Proposal;
 use matchwright_model::{Segment, Time};
 use matchwright_proto::v1;
-use matchwright_service::telemetry::{is_measuring, metrics};
+use matchwright_server::telemetry::{is_measuring, metrics};
 use prost_types::value::Kind;
 
 use super::queue::Queue;

@@ -8,7 +8,7 @@ use futures::{
     StreamExt,
     stream::{self, AbortHandle, BoxStream, SelectAll},
 };
-use matchwright_service::CancellationToken;
+use matchwright_server::CancellationToken;
 use tokio::{
     sync::{
         OwnedSemaphorePermit,

@@ -6,7 +6,7 @@ use std::{sync::Arc, time::Duration};
 use futures::{Stream, stream};
 use matchwright_model::Id;
 use matchwright_proto::openmatch::FetchMatchesResponse;
-use matchwright_service::CancellationToken;
+use matchwright_server::CancellationToken;
 use matchwright_store::{Claimed, Store};
 use tokio::{
     sync::mpsc::{self, UnboundedReceiver, UnboundedSender},

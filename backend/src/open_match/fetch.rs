@@ -3,16 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use futures::{Stream, StreamExt};
+use matchwright_config as config;
+use matchwright_config::{BackendConfig, Config, Cycles, FunctionRef};
 use matchwright_host::Kind;
 use matchwright_model::{Id, Invalid, Pool, json};
 use matchwright_proto::openmatch::{
     FetchMatchesResponse, FunctionConfig, MatchProfile, RunRequest,
 };
-use matchwright_service::{
-    CancellationToken, Config,
-    config::{self, BackendConfig, Cycles, FunctionRef},
-    telemetry::Span,
-};
+use matchwright_server::{CancellationToken, telemetry::Span};
 use prost::Message;
 use tokio::time::Instant;
 

@@ -19,7 +19,7 @@ mod remote;
 use futures::{StreamExt, TryStreamExt};
 use matchwright_model::{Id, Invalid, limits};
 use matchwright_proto::openmatch::{self as om, backend_service_server::BackendService};
-use matchwright_service::timeout_of;
+use matchwright_server::timeout_of;
 use matchwright_store::Store;
 use tokio::time::Instant;
 use tonic::{Request, metadata::MetadataMap};

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use matchwright_host::{Kind, MODULE_BYTES};
-use matchwright_model::{Invalid, Time, limits::check_bytes};
+use matchwright_model::{Invalid, Time, limits::check_bytes, nearest};
 use matchwright_proto::v1::{self, audit_event::Action, function_version};
-use matchwright_service::text::nearest;
 use tonic::{Request, Streaming};
 
 use super::{RegistryApi, audit::Actor, valid_name};

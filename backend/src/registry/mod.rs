@@ -11,12 +11,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
 use futures::StreamExt;
+use matchwright_config::{AllocatorConfig, Config, check_name};
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, registry_server::Registry};
-use matchwright_service::{
-    Config,
-    config::{AllocatorConfig, check_name},
-};
 use tokio::sync::Semaphore;
 use tonic::{Request, Streaming};
 
@@ -215,6 +212,6 @@ impl Registry for RegistryApi {
         request: Request<v1::ListAuditEventsRequest>,
     ) -> Reply<v1::AuditEvents> {
         let (shelf, limit) = (self.matchmaker.store.shelf(), request.get_ref().limit);
-        answer(async { Ok(matchwright_service::audit::list(shelf, limit).await?) }).await
+        answer(async { Ok(matchwright_server::audit::list(shelf, limit).await?) }).await
     }
 }

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
-use matchwright_model::{Invalid, limits::check_bytes};
+use matchwright_config::{QueueConfig, Quotas};
+use matchwright_model::{Invalid, limits::check_bytes, nearest};
 use matchwright_proto::v1::{self, audit_event::Action};
-use matchwright_service::{
+use matchwright_server::{
     catalog::{QueueRecord, from_stored, to_stored},
-    config::{QueueConfig, Quotas},
     quota::Quota,
-    text::nearest,
 };
 
 use super::{RegistryApi, audit::Actor, valid_name};

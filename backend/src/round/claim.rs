@@ -1,7 +1,7 @@
 //! Last step: the store takes the tickets of accepted matches, each match whole or not at all.
 
 use matchwright_host::Proposal;
-use matchwright_service::telemetry::Span;
+use matchwright_server::telemetry::Span;
 use matchwright_store::{Claim, Claimed, Error, NewMatch, TicketVersion};
 
 use super::Round;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use matchwright_config::Config;
 use matchwright_query::Index;
-use matchwright_service::{CancellationToken, Config, Tenant, catalog::Catalog, quota::Quota};
+use matchwright_server::{CancellationToken, Tenant, catalog::Catalog, quota::Quota};
 use matchwright_store::Store;
 
 use super::record::Recorder;

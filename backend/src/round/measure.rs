@@ -5,7 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 use futures::{Stream, StreamExt};
 use matchwright_host::{Run, RunError};
 use matchwright_model::Time;
-use matchwright_service::telemetry::{Span, metrics};
+use matchwright_server::telemetry::{Span, metrics};
 
 use super::{Round, RoundKind, error::RoundError};
 use crate::{journal::RunReport, modules::ModuleVersion};

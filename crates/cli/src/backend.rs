@@ -3,8 +3,8 @@
 use std::{ops::Deref, process::ExitCode};
 
 use anyhow::{Context, bail};
+use matchwright_config::Sources;
 use matchwright_proto::v1::{FilePiece, registry_client::RegistryClient};
-use matchwright_service::config::Sources;
 use tonic::{Response, Status, Streaming};
 
 use crate::{

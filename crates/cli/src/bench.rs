@@ -7,10 +7,8 @@ use std::{
 
 use anyhow::Context;
 use matchwright_bench::{Failure, Target};
-use matchwright_service::{
-    config::{Address, Sources},
-    text::printable,
-};
+use matchwright_config::{Address, Sources};
+use matchwright_model::printable;
 use tonic::Response;
 
 use crate::{

@@ -3,12 +3,8 @@
 use std::{env, error::Error, time::Duration};
 
 use anyhow::{Context, anyhow};
-use matchwright_service::{
-    Config,
-    auth::TENANT_HEADER,
-    config::{Address, Sources, check_name},
-    tls,
-};
+use matchwright_config::{Address, Config, Sources, check_name};
+use matchwright_server::{auth::TENANT_HEADER, tls};
 use tokio::time::{Instant, sleep};
 use tonic::{
     Code, Request, Response, Status,

@@ -3,10 +3,9 @@
 use std::{fs, path::Path, process::ExitCode};
 
 use anyhow::{Context, anyhow};
-use matchwright_service::{
+use matchwright_config::{KeyHash, Secret, Sources};
+use matchwright_server::{
     DEFAULT_TENANT,
-    auth::{KeyHash, Secret},
-    config::Sources,
     data_folder::{self, KEY_HASH},
 };
 use serde_json::json;
@@ -58,7 +57,7 @@ pub(crate) fn main(Args { command: Command::New(args), format }: Args) -> ExitCo
 }
 
 fn new(New { tenant, operator, role, label }: &New) -> anyhow::Result<Reply> {
-    matchwright_service::config::check_name(tenant).map_err(|it| anyhow!("--tenant: {it}"))?;
+    matchwright_config::check_name(tenant).map_err(|it| anyhow!("--tenant: {it}"))?;
     let key = Secret::generate();
     let hash = key.hash().to_string();
     let list =

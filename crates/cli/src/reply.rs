@@ -6,11 +6,9 @@ use std::{
     process::ExitCode,
 };
 
-use matchwright_service::{
-    json::{JsonCodec, Names},
-    report_failure,
-    text::printable,
-};
+use matchwright_model::printable;
+use matchwright_protojson::{JsonCodec, Names};
+use matchwright_server::report_failure;
 use matchwright_wording::table;
 use serde_json::Value;
 

@@ -2,11 +2,9 @@
 
 use std::process::ExitCode;
 
+use matchwright_config::{Address, Config, ConfigArgs, SecretUrl};
 use matchwright_director::Director;
-use matchwright_service::{
-    CancellationToken, Config, ConfigArgs, Server, Tenants,
-    config::{Address, SecretUrl},
-};
+use matchwright_server::{CancellationToken, Server, Tenants};
 use matchwright_wording::table;
 
 use crate::{key, output::print};
@@ -24,7 +22,7 @@ pub(crate) struct Args {
 
 pub(crate) fn main(args: &Args) -> ExitCode {
     let sources = args.settings.sources().or_default_data_dir();
-    matchwright_service::run(sources.clone().resolve(), async |mut config, shutdown| {
+    matchwright_server::run(sources.clone().resolve(), async |mut config, shutdown| {
         if args.make_key && !config.has_keys() && config.auth.anonymous_tenant.is_none() {
             config = sources.set(&key::own_setting(config.data_dir.as_deref())?).resolve()?;
         }

@@ -6,8 +6,8 @@ use std::{
 };
 
 use anyhow::{anyhow, bail};
+use matchwright_config::{Sources, check_name};
 use matchwright_proto::v1::{self, operator_client::OperatorClient};
-use matchwright_service::config::{Sources, check_name};
 use matchwright_wording::counted;
 
 use crate::{

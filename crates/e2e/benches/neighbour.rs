@@ -12,12 +12,12 @@ use std::{
 };
 
 use futures::future::join_all;
+use matchwright_config::Secret;
 use matchwright_e2e::*;
 use matchwright_proto::{
     openmatch as om,
     v1::{PushFunctionRequest, registry_client::RegistryClient},
 };
-use matchwright_service::auth::Secret;
 use serde_json::{Value, json};
 use tokio::{sync::oneshot, task::JoinSet, time::sleep};
 use tonic::{Code, Request, transport::Channel};

@@ -1,6 +1,7 @@
 use std::ops::Deref;
 
-use matchwright_service::{CancellationToken, Config, Server, Tenants, config::Sources};
+use matchwright_config::{Config, Sources};
+use matchwright_server::{CancellationToken, Server, Tenants};
 use matchwright_testkit::{Backing, RedisServer};
 
 use crate::{Clients, Ports, compiled_folder, repository_file};

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use matchwright_service::json::JsonCodec;
+use matchwright_protojson::JsonCodec;
 use matchwright_testkit::{fuzz, fuzz_text};
 
 use crate::{Encoding, RatingFile, TicketFile, tickets::tests::workbook};

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use matchwright_service::{Config, config::HistoryConfig};
+use matchwright_config::{Config, HistoryConfig};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
 

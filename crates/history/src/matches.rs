@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use matchwright_config::{QueueConfig, RatingConfig};
 use matchwright_proto::v1;
-use matchwright_service::config::{QueueConfig, RatingConfig};
 use prost::Message;
 use serde_json::json;
 

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use matchwright_config::{RatingConfig, check_ladder};
 use matchwright_model::{Invalid, Time, limits};
 use matchwright_proto::v1;
 use matchwright_ratings::Rating;
-use matchwright_service::config::{RatingConfig, check_ladder};
 
 use crate::{
     Database, Error,

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 
+use matchwright_config::RatingConfig;
 use matchwright_model::{Invalid, Time};
 use matchwright_proto::v1;
 use matchwright_ratings::Rating;
-use matchwright_service::config::RatingConfig;
 use serde_json::json;
 
 use crate::{

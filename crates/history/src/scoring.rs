@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use matchwright_config::RatingConfig;
 use matchwright_model::Segment;
 use matchwright_proto::v1;
 use matchwright_ratings::{Model, Rating, Seat, Team};
-use matchwright_service::config::RatingConfig;
 
 use crate::{
     PlayedMatch,

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use matchwright_config::RetentionConfig;
 use matchwright_model::Time;
-use matchwright_service::config::RetentionConfig;
 
 use crate::{
     Database, Error,

@@ -6,8 +6,8 @@ use std::{
 };
 
 use async_trait::async_trait;
+use matchwright_config::GameServer;
 use matchwright_proto::v1::Match;
-use matchwright_service::config::GameServer;
 
 use super::{Allocation, Allocator, Failure, Kind, Order, best_region};
 
@@ -77,7 +77,7 @@ impl Allocator for StaticList {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_service::Config;
+    use matchwright_config::Config;
 
     use super::*;
     use crate::supply::{self, Errand};

@@ -8,12 +8,10 @@ use std::{error::Error, fmt::Write, time::Duration};
 
 use async_trait::async_trait;
 pub(crate) use list::ByMatchId;
+use matchwright_config::{AllocatorConfig, AllocatorKind};
+use matchwright_model::printable;
 use matchwright_proto::v1::{Assignment, Match};
-use matchwright_service::{
-    config::{AllocatorConfig, AllocatorKind},
-    json::{JsonCodec, Names},
-    text::printable,
-};
+use matchwright_protojson::{JsonCodec, Names};
 
 /// The field of a player's private data that holds their token.
 pub(crate) const JOIN_TOKEN: &str = "join_token";

@@ -5,13 +5,13 @@ use std::time::SystemTime;
 use anyhow::Context;
 use async_trait::async_trait;
 use hmac::{Hmac, KeyInit, Mac};
+use matchwright_config as config;
+use matchwright_config::Secret;
 use matchwright_model::limits;
 use matchwright_proto::v1::{Assignment, Match};
-use matchwright_service::{
-    config::{self, Secret},
-    json::{self, JsonCodec, UnknownFields},
-    tls::{Dialer, HttpClient, pem::Pem},
-};
+use matchwright_protojson as json;
+use matchwright_protojson::{JsonCodec, UnknownFields};
+use matchwright_server::tls::{Dialer, HttpClient, pem::Pem};
 use prost::Message;
 use reqwest::{StatusCode, Url, header::CONTENT_TYPE};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use matchwright_service::config::FailoverConfig;
+use matchwright_config::FailoverConfig;
 use tokio::time::Instant;
 
 use crate::allocator::Kind;
@@ -117,7 +117,7 @@ impl Health {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_service::Config;
+    use matchwright_config::Config;
 
     use super::*;
 

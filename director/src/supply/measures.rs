@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use matchwright_service::telemetry::{Span, metrics, on_scrape};
+use matchwright_server::telemetry::{Span, metrics, on_scrape};
 use tokio::time::Instant;
 
 use super::Supply;

@@ -9,8 +9,8 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use health::{Era, Standing, Turn};
+use matchwright_config::{AllocationConfig, Config};
 use matchwright_proto::v1::Match;
-use matchwright_service::{Config, config::AllocationConfig};
 use regions::{Region, Regions};
 use tokio::{
     sync::Notify,

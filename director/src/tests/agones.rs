@@ -3,8 +3,8 @@
 use std::fs;
 
 use agones_stand_in::{Cluster, Fault, NO_SERVER, client_certificate, serve};
+use matchwright_config::Sources;
 use matchwright_proto::v1::Assignment;
-use matchwright_service::config::Sources;
 use serde_json::{Value, json};
 
 use super::*;

@@ -7,8 +7,9 @@ mod webhook;
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
+use matchwright_config::Config;
 use matchwright_proto::v1::{Match, Queue, Seat, Team, queue};
-use matchwright_service::{Config, Server};
+use matchwright_server::Server;
 use parking_lot::Mutex;
 use stand_in::{StandIn, State};
 use tokio::sync::{Semaphore, watch};

@@ -3,10 +3,11 @@
 use std::{collections::HashSet, time::Duration};
 
 use futures::stream::{self, BoxStream, StreamExt};
+use matchwright_config::Config;
 use matchwright_proto::v1::{
     backend_server::BackendServer, lease_status::State as LeaseState, poll_response::Event, *,
 };
-use matchwright_service::{Config, Role, Server, Services, Setup, Tenants};
+use matchwright_server::{Role, Server, Services, Setup, Tenants};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};

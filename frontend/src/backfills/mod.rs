@@ -7,7 +7,7 @@ use matchwright_proto::v1::{
     self,
     backfills_server::{Backfills, BackfillsServer},
 };
-use matchwright_service::{OrStatus, Services, catalog::Catalog, unreadable};
+use matchwright_server::{OrStatus, Services, catalog::Catalog, unreadable};
 use matchwright_store::{MatchRecord, Opening, Store};
 use prost::Message;
 use prost_types::Struct;

@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
 
+use matchwright_config::QueueConfig;
 use matchwright_model::{
     Invalid, OPEN_PREFIX, QUEUE_ARGUMENT, SeatIndex, Text, Traits, limits, role_of, seats_of,
 };
 use matchwright_proto::v1;
-use matchwright_service::config::QueueConfig;
 use matchwright_store::NewOpening;
 use prost::Message;
 use prost_types::{Struct, Value, value::Kind};

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use futures::{StreamExt, stream::BoxStream};
 use matchwright_model::Text;
 use matchwright_proto::v1;
-use matchwright_service::OrStatus;
+use matchwright_server::OrStatus;
 use matchwright_store::{Cause, Change, Cursor, Ending, Error, Page, Store, TicketChange};
 use prost::Message;
 use tokio::{

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use matchwright_model::{Id, Invalid};
 use matchwright_proto::v1::{self, bulk_server::Bulk};
-use matchwright_service::{
+use matchwright_server::{
     OrStatus,
     quota::{Account, Class},
 };

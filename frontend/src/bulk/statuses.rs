@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use matchwright_model::{Id, PrivateEntry, Reader, native_assignment};
 use matchwright_proto::v1;
-use matchwright_service::unreadable;
+use matchwright_server::unreadable;
 use matchwright_store::{Error, State, Store, TicketChange, TicketRecord};
 use tonic::Status;
 

@@ -3,9 +3,10 @@
 
 use std::time::Duration;
 
+use matchwright_config::Config;
 use matchwright_history::Database;
 use matchwright_model::Time;
-use matchwright_service::{CancellationToken, Config};
+use matchwright_server::CancellationToken;
 use matchwright_store::Shelf;
 use prost::Message;
 use tokio::time::{sleep, timeout};

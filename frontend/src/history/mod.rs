@@ -18,11 +18,10 @@ use std::{
 };
 
 use futures::future::OptionFuture;
+use matchwright_config::{Config, RecordingsConfig};
 use matchwright_history::{Batch, Database, Error, PlayedMatch};
 use matchwright_proto::v1;
-use matchwright_service::{
-    CancellationToken, Config, Tenant, catalog::Catalog, config::RecordingsConfig, quota::Account,
-};
+use matchwright_server::{CancellationToken, Tenant, catalog::Catalog, quota::Account};
 use matchwright_store::Store;
 use tokio::sync::mpsc;
 use tonic::Status;

@@ -5,10 +5,11 @@ use std::{
     time::Duration,
 };
 
+use matchwright_config::QueueConfig;
 use matchwright_history::{Batch, PlayedMatch, TicketNews, rating_gap};
 use matchwright_model::{Id, QUEUE_ARGUMENT, Reader, Ticket, Time, outlook::Searches};
 use matchwright_proto::v1::{self, ticket_event::Kind};
-use matchwright_service::{catalog::Catalog, config::QueueConfig};
+use matchwright_server::catalog::Catalog;
 use matchwright_store::{Cause, Change, Ending, Error, Store, TicketChange, TicketRecord};
 use prost::Message;
 

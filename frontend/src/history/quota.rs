@@ -3,7 +3,7 @@
 use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 use matchwright_history::Size;
-use matchwright_service::quota::Quota;
+use matchwright_server::quota::Quota;
 use tonic::Status;
 
 use super::History;

@@ -7,13 +7,11 @@ use std::{
 };
 
 use bytes::Bytes;
+use matchwright_config::{QueueConfig, RatingConfig};
 use matchwright_history::{Error, Standing};
 use matchwright_model::{Id, Invalid, PartyRatings, Points, QUEUE_ARGUMENT, Ticket, Time};
 use matchwright_proto::v1;
-use matchwright_service::{
-    OrStatus,
-    config::{QueueConfig, RatingConfig},
-};
+use matchwright_server::OrStatus;
 use tonic::Status;
 
 use super::History;

@@ -9,9 +9,10 @@
 
 use std::{collections::VecDeque, time::Duration};
 
+use matchwright_config::SecretUrl;
 use matchwright_history::{Batch, Error, Lease, Turn};
 use matchwright_model::{Id, Time};
-use matchwright_service::{CancellationToken, config::SecretUrl};
+use matchwright_server::CancellationToken;
 use matchwright_store::{Cursor, Feed, Page, TicketChange};
 use sha2::{Digest, Sha256};
 use tokio::{

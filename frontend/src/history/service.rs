@@ -1,9 +1,10 @@
 //! The calls of `matchwright.v1.History`.
 
+use matchwright_config::RatingConfig;
 use matchwright_history::{PlayedMatch, Report, Standing, check_player, scrub};
 use matchwright_model::{Id, Invalid, Reader, Time};
 use matchwright_proto::v1::{self, history_server};
-use matchwright_service::{OrStatus, config::RatingConfig, erasure, unreadable};
+use matchwright_server::{OrStatus, erasure, unreadable};
 use matchwright_store::MatchRecord;
 use prost::Message;
 use tonic::{Request, Response, Status};

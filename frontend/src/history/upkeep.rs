@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use matchwright_config::Config;
 use matchwright_history::{Database, Error, Lease, Turn};
 use matchwright_model::Time;
-use matchwright_service::{CancellationToken, Config, Tenants};
+use matchwright_server::{CancellationToken, Tenants};
 
 use crate::purge::NO_TENANT;
 

@@ -6,9 +6,9 @@ mod tests;
 
 use std::{collections::BTreeMap, mem::take};
 
+use matchwright_config::LatencyConfig;
 use matchwright_model::{Invalid, PARTY_EXTENSION, Time, limits, pack, unpack};
 use matchwright_proto::{openmatch, v1};
-use matchwright_service::config::LatencyConfig;
 use places::{Atlas, Place};
 
 pub(crate) struct Latency {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use matchwright_service::Config;
+use matchwright_config::Config;
 
 use super::*;
 

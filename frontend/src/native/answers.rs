@@ -1,7 +1,7 @@
 //! A party's answer to a ready check.
 
 use matchwright_model::{Id, Text};
-use matchwright_service::OrStatus;
+use matchwright_server::OrStatus;
 use matchwright_store::{Answer, Error, TicketRecord};
 use tonic::Status;
 

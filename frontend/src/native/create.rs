@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use matchwright_config::QueueConfig;
 use matchwright_model::{Id, Invalid, Ticket, limits};
 use matchwright_proto::v1;
-use matchwright_service::{OrStatus, config::QueueConfig};
+use matchwright_server::OrStatus;
 use matchwright_store::{NewTicket, TicketRecord};
 use tonic::Status;
 

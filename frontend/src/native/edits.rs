@@ -2,7 +2,7 @@
 
 use matchwright_model::{Id, Invalid, QUEUE_ARGUMENT, Ticket, limits};
 use matchwright_proto::v1;
-use matchwright_service::OrStatus;
+use matchwright_server::OrStatus;
 use matchwright_store::{Beat, State, TicketRecord};
 use tonic::Status;
 

@@ -9,7 +9,7 @@ use std::{sync::Arc, time::Duration};
 use futures::{StreamExt, TryStreamExt};
 use matchwright_model::{Id, Invalid, Reader};
 use matchwright_proto::v1::{self, frontend_server::Frontend};
-use matchwright_service::{OrStatus, catalog::Catalog};
+use matchwright_server::{OrStatus, catalog::Catalog};
 use matchwright_store::{Counts, Store, TicketRecord};
 use tonic::{Request, Response, Status};
 

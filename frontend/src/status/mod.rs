@@ -7,7 +7,7 @@ use std::{sync::Arc, time::Duration};
 use futures::{StreamExt, stream::BoxStream};
 use matchwright_model::{Id, Segment, Text, Time};
 use matchwright_proto::v1;
-use matchwright_service::{OrStatus, catalog::Catalog};
+use matchwright_server::{OrStatus, catalog::Catalog};
 use matchwright_store::{MatchRecord, State, Store, TicketRecord};
 use outlooks::Outlooks;
 use tokio::time::{Instant, timeout, timeout_at};

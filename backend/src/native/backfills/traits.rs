@@ -1,8 +1,8 @@
 //! What a match's tickets have in common. It is noted at the claim, because the tickets are gone
 //! long before the match is over.
 
+use matchwright_config::QueueConfig;
 use matchwright_model::{Attributes, OPEN_PREFIX, Player, Pool, QUEUE_ARGUMENT, Ticket, Traits};
-use matchwright_service::config::QueueConfig;
 
 /// How many items of a list are compared.
 const LIST_ITEMS: usize = 64;

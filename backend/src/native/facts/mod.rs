@@ -5,9 +5,9 @@ mod discreet;
 
 use std::{borrow::Cow, time::Duration};
 
+use matchwright_config::QueueConfig;
 use matchwright_host::{Decision, Input, Proposal};
 use matchwright_model::outlook::{Report, Searches, Waits};
-use matchwright_service::config::QueueConfig;
 use matchwright_store::{Error, Store};
 use prost::Message;
 

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use matchwright_service::json::JsonError;
+use matchwright_protojson::JsonError;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum RemoteError {

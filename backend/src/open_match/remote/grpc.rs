@@ -4,14 +4,12 @@ use std::{error::Error, net::SocketAddr, sync::Arc, time::Duration};
 
 use foldhash::HashMap;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
+use matchwright_config::Address;
 use matchwright_proto::openmatch::{
     EvaluateRequest, EvaluateResponse, RunRequest, RunResponse, evaluator_client::EvaluatorClient,
     match_function_client::MatchFunctionClient,
 };
-use matchwright_service::{
-    config::Address,
-    tls::{self, Dialer},
-};
+use matchwright_server::tls::{self, Dialer};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tonic::{ConnectError, Request, Response, Status, Streaming, transport::Channel};

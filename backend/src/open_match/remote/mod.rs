@@ -11,8 +11,9 @@ pub(crate) use budget::BUDGET_BYTES;
 use budget::Budget;
 pub(crate) use error::RemoteError;
 use futures::{Stream, StreamExt, stream::BoxStream};
+use matchwright_config::Config;
 use matchwright_proto::openmatch::{EvaluateRequest, EvaluateResponse, RunRequest, RunResponse};
-use matchwright_service::{Config, tls::Dialer};
+use matchwright_server::tls::Dialer;
 pub(crate) use target::{NoTarget, Target};
 use tokio::time::Instant;
 

@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use futures::{StreamExt, stream::BoxStream};
+use matchwright_config::{Address, Config};
 use matchwright_model::Invalid;
 use matchwright_proto::openmatch::{EvaluateRequest, EvaluateResponse, RunRequest, RunResponse};
-use matchwright_service::{
-    Config,
-    config::Address,
-    json::{self, JsonCodec, JsonError, Names, UnknownFields},
-    tls::{Dialer, HttpClient},
-};
+use matchwright_protojson as json;
+use matchwright_protojson::{JsonCodec, JsonError, Names, UnknownFields};
+use matchwright_server::tls::{Dialer, HttpClient};
 use prost::Name;
 use reqwest::{Body, RequestBuilder, header::CONTENT_TYPE};
 use serde_json::Value;

@@ -2,8 +2,8 @@
 
 use std::net::Ipv6Addr;
 
+use matchwright_config::{Address, AllowedHosts};
 use matchwright_proto::openmatch::{FunctionConfig, function_config::Type};
-use matchwright_service::config::{Address, AllowedHosts};
 
 /// A server, and how to speak to it.
 #[derive(Debug, Clone)]
@@ -70,7 +70,7 @@ fn plain_host(host: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_service::Config;
+    use matchwright_config::Config;
 
     use super::*;
 

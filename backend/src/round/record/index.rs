@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use matchwright_config::RecordingsConfig;
 use matchwright_model::Time;
 use matchwright_proto::v1::RecordingSummary;
-use matchwright_service::config::RecordingsConfig;
 use prost::Message;
 
 use crate::journal::time_of;
@@ -84,7 +84,7 @@ impl Index {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_service::Config;
+    use matchwright_config::Config;
 
     use super::*;
 

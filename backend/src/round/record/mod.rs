@@ -6,13 +6,13 @@ mod index;
 use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
+use matchwright_config::RecordingsConfig;
 use matchwright_host::{self as host, Decision, Input};
 use matchwright_model::{Id, Time};
 use matchwright_proto::v1::RecordingSummary;
 use matchwright_recording::{ModuleId, Outcome, Recording};
-use matchwright_service::{
+use matchwright_server::{
     CancellationToken,
-    config::RecordingsConfig,
     erasure::{
         Erased,
         recordings::{self, INDEX, blob},

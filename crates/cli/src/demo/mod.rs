@@ -7,12 +7,9 @@ mod report;
 use std::{process::ExitCode, time::Duration};
 
 use anyhow::Context;
+use matchwright_config::{Config, Params, Sources};
 use matchwright_model::{Id, Pool};
-use matchwright_service::{
-    CancellationToken, Config,
-    config::{Params, Sources},
-    open_store,
-};
+use matchwright_server::{CancellationToken, open_store};
 use serde_json::json;
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -43,7 +40,7 @@ pub(crate) struct Args {
 pub(crate) fn main(args: &Args) -> ExitCode {
     let sources = Sources::default().set("log.level=warn").set("shutdown_timeout=1s");
     let config = sources.flag("--redis", "redis", args.redis.as_deref()).resolve();
-    matchwright_service::run(config, async |config, interrupted| {
+    matchwright_server::run(config, async |config, interrupted| {
         let report = run(args, config.on_free_ports(), &interrupted).await?;
         Ok(print(&if args.json { serde_json::to_string(&report)? } else { report.to_text() })?)
     })

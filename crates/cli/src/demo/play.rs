@@ -14,7 +14,7 @@ use matchwright_proto::v1::{
     CancelTicketRequest, CreateTicketRequest, GetTicketRequest, Match, Ticket,
     frontend_client::FrontendClient, ticket::State,
 };
-use matchwright_service::CancellationToken;
+use matchwright_server::CancellationToken;
 use matchwright_wording::grouped;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},

@@ -5,8 +5,8 @@ use std::{
     time::Duration,
 };
 
+use matchwright_model::printable;
 use matchwright_proto::v1::{self, log_line::Kind};
-use matchwright_service::text::printable;
 use matchwright_wording::joined;
 
 use crate::{

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, bail};
+use matchwright_config::check_name;
 use matchwright_host::{LoadError, MODULE_BYTES};
 use matchwright_proto::v1::{self, function_version::Source};
-use matchwright_service::config::check_name;
 use matchwright_wording::{grouped, joined, labelled, size};
 
 use crate::{

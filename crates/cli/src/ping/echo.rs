@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::Context;
-use matchwright_service::CancellationToken;
+use matchwright_server::CancellationToken;
 use tokio::net::UdpSocket;
 
 use super::{DEFAULT_PORT, limiter::Limiter};

@@ -12,7 +12,9 @@ use std::{
 };
 
 use anyhow::Context;
-use matchwright_service::{ConfigArgs, report_failure, text::printable};
+use matchwright_config::ConfigArgs;
+use matchwright_model::printable;
+use matchwright_server::report_failure;
 use probe::{Measured, Target};
 use serde_json::{Map, json};
 
@@ -67,7 +69,7 @@ pub(crate) fn main(args: Args) -> ExitCode {
     if let Some(Command::Serve(args)) = args.command {
         // Of the config, only the `log` settings in the environment matter here.
         let serve = async |_, shutdown| echo::run(&args, shutdown).await;
-        return matchwright_service::run(ConfigArgs::default().load(), serve);
+        return matchwright_server::run(ConfigArgs::default().load(), serve);
     }
     let mut regions = HashSet::new();
     if let Some(twice) = args.targets.iter().find(|target| !regions.insert(&target.region)) {

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, bail};
+use matchwright_config::{QueueConfig, read_params};
 use matchwright_proto::v1;
-use matchwright_service::config::{QueueConfig, read_params};
 use matchwright_wording::labelled;
 use serde_json::Value;
 

@@ -6,10 +6,10 @@ use std::{
 };
 
 use anyhow::{Context, bail};
+use matchwright_config::{Config, check_ladder};
 use matchwright_files::{Column, Encoding, MAX_FILE_BYTES, PastResult, RatingFile, Records, Seed};
 use matchwright_proto::v1;
 use matchwright_ratings::Rating;
-use matchwright_service::{Config, config::check_ladder};
 use matchwright_wording::{counted, grouped};
 use serde_json::{Value, json};
 

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
+use matchwright_config::Config;
 use matchwright_model::Time;
 use matchwright_ratings::{KFactor, Method, Model, Rating};
-use matchwright_service::Config;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(about = None, long_about = None)]

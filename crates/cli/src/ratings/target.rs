@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
+use matchwright_config::{Config, Sources};
 use matchwright_history::{Database, Error};
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, history_client::HistoryClient};
-use matchwright_service::{Config, DEFAULT_TENANT, config::Sources, data_folder};
+use matchwright_server::{DEFAULT_TENANT, data_folder};
 
 use crate::{
     connection::{Connection, Credentials, Peer, TenantChoice, frontend_address},

@@ -8,7 +8,7 @@ mod sweep;
 use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use matchwright_service::report_failure;
+use matchwright_server::report_failure;
 
 use crate::reply::REFUSED;
 

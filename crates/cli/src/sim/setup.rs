@@ -9,9 +9,9 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
+use matchwright_config::{FunctionRef, read_params};
 use matchwright_files::{Encoding, TicketFile};
 use matchwright_host::{Evaluator, MatchFunction, Matcher};
-use matchwright_service::config::{FunctionRef, read_params};
 use matchwright_sim::{Expectation, Layers, Report, Scenario, Simulation, Trial};
 
 use super::Problems;

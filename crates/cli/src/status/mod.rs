@@ -5,7 +5,7 @@ mod sections;
 use std::process::ExitCode;
 
 use matchwright_proto::v1::{self, console_client::ConsoleClient};
-use matchwright_service::json::{JsonCodec, Names};
+use matchwright_protojson::{JsonCodec, Names};
 use serde_json::{Map, Value};
 
 use crate::{

@@ -1,7 +1,7 @@
 use std::fs;
 
+use matchwright_config::Sources;
 use matchwright_host::Limits;
-use matchwright_service::config::Sources;
 use serde_json::{Value, json};
 
 use crate::{Ran, command, finish, repository, run};

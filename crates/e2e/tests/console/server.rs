@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use matchwright_service::auth::Secret;
+use matchwright_config::Secret;
 use tempfile::TempDir;
 use tokio::process::Command;
 

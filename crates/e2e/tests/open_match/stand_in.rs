@@ -7,10 +7,8 @@ use futures::{
     StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
-use matchwright_service::{
-    CancellationToken,
-    json::{JsonCodec, Names, UnknownFields},
-};
+use matchwright_protojson::{JsonCodec, Names, UnknownFields};
+use matchwright_server::CancellationToken;
 use om::{
     evaluator_server::{Evaluator, EvaluatorServer},
     function_config::Type,

@@ -3,8 +3,9 @@
 use std::{ops::Deref, time::Duration};
 
 use futures::TryStreamExt;
+use matchwright_config::Config;
 use matchwright_proto::v1::{self, poll_response::Event, registry_client::RegistryClient};
-use matchwright_service::{CancellationToken, Config, Server, Tenants};
+use matchwright_server::{CancellationToken, Server, Tenants};
 use tonic::{Status, Streaming, transport::Channel};
 
 use super::*;

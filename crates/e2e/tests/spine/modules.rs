@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use matchwright_config::Config;
 use matchwright_model::unpack;
 use matchwright_proto::{openmatch as om, v1};
-use matchwright_service::{CancellationToken, Config, Tenants};
+use matchwright_server::{CancellationToken, Tenants};
 use tonic::Code;
 
 use super::{polls::round, *};

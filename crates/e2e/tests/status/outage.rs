@@ -51,7 +51,7 @@ async fn while_redis_is_away_no_queue_or_function_is_said_to_be_missing() {
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn where_there_are_keys_a_stranger_is_not_told_where_redis_is() {
-    let hash = matchwright_service::auth::Secret::generate().hash();
+    let hash = matchwright_config::Secret::generate().hash();
     let keys = format!("tenants.red.keys=[{{ hash = '{hash}', role = 'game' }}]");
     let mut live = Deployment::start(Backing::Redis, &[&keys]).await;
     live.redis.as_mut().unwrap().stop();

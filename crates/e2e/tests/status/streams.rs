@@ -1,5 +1,6 @@
+use matchwright_config::Sources;
 use matchwright_proto::v1::{self, frontend_client::FrontendClient};
-use matchwright_service::{CancellationToken, Tenants, config::Sources};
+use matchwright_server::{CancellationToken, Tenants};
 
 use super::*;
 

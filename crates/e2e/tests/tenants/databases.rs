@@ -1,6 +1,7 @@
 //! Frontends on one Redis keep to one database.
 
-use matchwright_service::{CancellationToken, Config, Server, Tenants};
+use matchwright_config::Config;
+use matchwright_server::{CancellationToken, Server, Tenants};
 use tempfile::TempDir;
 
 use crate::rig::*;

@@ -1,6 +1,6 @@
 //! A result needs its match, so history must have that before the store lets it go.
 
-use matchwright_service::{CancellationToken, Tenants};
+use matchwright_server::{CancellationToken, Tenants};
 use matchwright_testkit::PostgresServer;
 
 use crate::rig::*;

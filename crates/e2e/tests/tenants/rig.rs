@@ -2,12 +2,9 @@
 
 use std::{fs, net::SocketAddr, path::PathBuf};
 
+use matchwright_config::{Config, Secret, Sources};
 pub(crate) use matchwright_e2e::*;
-use matchwright_service::{
-    CancellationToken, Config, Server, Tenants,
-    auth::{Secret, TENANT_HEADER},
-    config::Sources,
-};
+use matchwright_server::{CancellationToken, Server, Tenants, auth::TENANT_HEADER};
 pub(crate) use serde_json::{Value, json};
 use tempfile::TempDir;
 

@@ -2,9 +2,9 @@
 
 use std::{fs, net::SocketAddr, path::Path};
 
+use matchwright_config::Config;
 use matchwright_history::Database;
 use matchwright_proto::openmatch::function_config::Type;
-use matchwright_service::Config;
 use matchwright_testkit::{Authority, Identity, PostgresServer, RedisGuard};
 use tokio::{net::TcpStream, process::Command};
 

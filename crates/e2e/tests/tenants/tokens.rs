@@ -1,6 +1,6 @@
 //! Tokens for one ticket or one match. The tests play the director of the queue `lobby`.
 
-use matchwright_service::auth::{Reach, Rule};
+use matchwright_server::auth::{Reach, Rule};
 use tonic::{Code, transport::Endpoint};
 
 use crate::rig::*;
@@ -202,7 +202,7 @@ async fn a_token_ends_with_its_time_its_tenant_and_its_key() {
     assert_eq!(ann.frontend(&get, NONE).await.0, 403);
     site.suspend("red", false).await;
     assert_eq!(ann.frontend(&get, NONE).await.0, 200);
-    let hash = |key: String| matchwright_service::auth::Secret::new(key).hash().to_string();
+    let hash = |key: String| matchwright_config::Secret::new(key).hash().to_string();
     site.rewrite(|toml| toml.replace(&hash(key("red", "game")), &hash("another".into()))).await;
     assert_eq!(ann.frontend(&get, NONE).await.0, 401);
 }

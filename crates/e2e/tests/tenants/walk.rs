@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use matchwright_service::auth::{Reach, Rule};
+use matchwright_server::auth::{Reach, Rule};
 use prost_reflect::{DescriptorPool, MethodDescriptor};
 use tonic::{Code, client::Grpc, transport::Channel};
 use tonic_prost::ProstCodec;
@@ -90,7 +90,7 @@ async fn every_method_and_route_lets_in_only_its_roles() {
         let (is_operators, is_listing) =
             (service.name() == "Operator", service.name() == "Tenants");
         let only_if = |allowed| if allowed { Outcome::LetIn } else { Outcome::Denied };
-        let hash = matchwright_service::auth::Secret::new(key("red", roles[0])).hash();
+        let hash = matchwright_config::Secret::new(key("red", roles[0])).hash();
         let mut cases = Vec::from(
             [
                 ("no key", site.anonymous()),

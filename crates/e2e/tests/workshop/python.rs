@@ -4,7 +4,7 @@ use std::{fs, sync::Arc, time::Duration};
 
 use matchwright_host::{Host, Input, Limits, MatchFunction, Module, Output, Run};
 use matchwright_model::{Ticket, Time};
-use matchwright_service::json::{JsonCodec, Names, UnknownFields};
+use matchwright_protojson::{JsonCodec, Names, UnknownFields};
 
 use super::*;
 

@@ -4,7 +4,8 @@ use std::{collections::HashMap, fmt::Display};
 
 use matchwright_model::{Invalid, Time};
 use matchwright_proto::openmatch;
-use matchwright_service::json::{self, JsonCodec, UnknownFields};
+use matchwright_protojson as json;
+use matchwright_protojson::{JsonCodec, UnknownFields};
 use serde_json::{Deserializer, Value, value::RawValue};
 
 use super::{Draft, Drafts};

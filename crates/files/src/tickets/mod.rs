@@ -15,7 +15,7 @@ use std::{sync::Arc, time::Duration};
 
 use matchwright_model::{Ticket, Time};
 use matchwright_proto::openmatch;
-use matchwright_service::json::JsonCodec;
+use matchwright_protojson::JsonCodec;
 
 use crate::{
     content::{Content, Encoding},

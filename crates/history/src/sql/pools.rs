@@ -1,6 +1,6 @@
 use std::{path::Path, time::Duration};
 
-use matchwright_service::{Config, config::SecretUrl};
+use matchwright_config::{Config, SecretUrl};
 use sqlx::{
     ConnectOptions, PgPool, SqlitePool,
     postgres::PgPoolOptions,

@@ -2,7 +2,8 @@
 
 use std::{env, fs::File};
 
-use matchwright_service::{config::SecretUrl, text::nearest};
+use matchwright_config::SecretUrl;
+use matchwright_model::nearest;
 use sqlx::{
     ConnectOptions,
     postgres::{PgConnectOptions, PgSslMode},

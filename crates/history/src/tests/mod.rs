@@ -12,10 +12,10 @@ mod trail;
 
 use std::{sync::Arc, time::Duration};
 
+use matchwright_config::Config;
 use matchwright_model::{Segment, Time, json::to_struct};
 use matchwright_proto::v1::{self, ticket_event::Kind};
 use matchwright_ratings::Rating;
-use matchwright_service::Config;
 use matchwright_testkit::PostgresServer;
 use serde_json::json;
 use tempfile::TempDir;

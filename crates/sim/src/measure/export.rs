@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use matchwright_service::text::printable;
+use matchwright_model::printable;
 
 use super::{By, Group, rounded};
 use crate::record::Run;

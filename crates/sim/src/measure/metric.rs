@@ -2,8 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use matchwright_model::Invalid;
-use matchwright_service::text::nearest;
+use matchwright_model::{Invalid, nearest};
 
 use super::{
     Better, By, EXPLAIN, Group, STATISTICS, Sample, Unit,

@@ -2,11 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use matchwright_model::Invalid;
-use matchwright_service::{
-    config::reading::{Node, Parsed},
-    text::nearest,
-};
+use matchwright_config::reading::{Node, Parsed};
+use matchwright_model::{Invalid, nearest};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 use serde_json::{Map, Value};

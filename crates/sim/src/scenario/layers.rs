@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use matchwright_model::Invalid;
-use matchwright_service::config::{
+use matchwright_config::{
     Params, Sources, check_name,
     reading::{existing_file, list, text, whole},
 };
+use matchwright_model::Invalid;
 use serde_json::{Map, Value};
 
 use super::{FORMAT, ScenarioError, draw::shown};

@@ -12,15 +12,11 @@ use std::time::Duration;
 
 pub(crate) use draw::{Draw, choose, normal};
 pub use layers::Layers;
-use matchwright_model::Invalid;
-use matchwright_service::{
-    Config, ConfigError,
-    config::{
-        QueueConfig,
-        reading::{Section, duration, duration_or_zero, or_none, text, whole, within},
-    },
-    text::nearest,
+use matchwright_config::{
+    Config, ConfigError, QueueConfig,
+    reading::{Section, duration, duration_or_zero, or_none, text, whole, within},
 };
+use matchwright_model::{Invalid, nearest};
 pub(crate) use players::{Kind, Players, Region};
 use values::{time_of_day, weights};
 

@@ -1,10 +1,7 @@
 //! Who plays, and from where.
 
-use matchwright_model::{Invalid, QUEUE_ARGUMENT, limits::PARTY_SIZE};
-use matchwright_service::{
-    config::reading::{Section, flag, or_none, within},
-    text::nearest,
-};
+use matchwright_config::reading::{Section, flag, or_none, within};
+use matchwright_model::{Invalid, QUEUE_ARGUMENT, limits::PARTY_SIZE, nearest};
 
 use super::{
     Draw,

@@ -1,7 +1,7 @@
 //! The kinds of value that only scenarios have. Each error follows the key's name.
 
+use matchwright_config::reading::{Node, Parsed, expected, list, number, single, within};
 use matchwright_model::Invalid;
-use matchwright_service::config::reading::{Node, Parsed, expected, list, number, single, within};
 use serde_json::Value;
 
 use super::draw::shown;

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Context;
+use matchwright_config::AgonesFleet;
 use matchwright_proto::agones::allocation_service_client::AllocationServiceClient;
-use matchwright_service::{config::AgonesFleet, tls::pem::Pem};
+use matchwright_server::tls::pem::Pem;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};

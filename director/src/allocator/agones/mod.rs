@@ -13,11 +13,11 @@ use std::{
 use anyhow::Context;
 use async_trait::async_trait;
 use link::Link;
+use matchwright_config::{Address, AgonesFleet};
 use matchwright_proto::{
     agones::{AllocationRequest, AllocationResponse},
     v1::Match,
 };
-use matchwright_service::config::{Address, AgonesFleet};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{Allocation, Allocator, Failure, Kind, Order, best_region};

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use matchwright_config::AgonesFleet;
 use matchwright_proto::{
     agones::{
         AllocationRequest, GameServerSelector, MetaPatch, MultiClusterSetting,
@@ -10,7 +11,6 @@ use matchwright_proto::{
     },
     v1::Match,
 };
-use matchwright_service::config::AgonesFleet;
 use prost_types::value::Kind;
 use sha2::{Digest, Sha256};
 

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use matchwright_service::config::AgonesFleet;
+use matchwright_config::AgonesFleet;
 use tonic::{Code, ConnectError, Status};
 
 use crate::allocator::{Failure, Kind, broken_call};

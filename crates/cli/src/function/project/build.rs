@@ -6,9 +6,9 @@ use std::{
 };
 
 use anyhow::{Context, bail};
+use matchwright_config::Sources;
 use matchwright_host::Kind;
 use matchwright_recording::sha256;
-use matchwright_service::config::Sources;
 use matchwright_wording::size;
 use serde_json::json;
 

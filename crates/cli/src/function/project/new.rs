@@ -96,7 +96,7 @@ fn name_of(folder: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_service::config::check_name;
+    use matchwright_config::check_name;
 
     use super::*;
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use matchwright_service::config::read_params;
+use matchwright_config::read_params;
 
 use super::MODULE_FILE;
 use crate::{

@@ -9,9 +9,9 @@ use std::{
 };
 
 use anyhow::{Context, bail};
+use matchwright_config::{Sources, read_params};
 use matchwright_host::{Limits, Matcher, Module};
 use matchwright_recording::{Outcome, Recording};
-use matchwright_service::config::{Sources, read_params};
 
 use self::{report::Replay, sources::Modules};
 use super::run::load;

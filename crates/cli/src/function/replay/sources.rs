@@ -6,10 +6,10 @@ use std::{
 };
 
 use anyhow::{Context, bail};
+use matchwright_config::{Config, FunctionRef};
 use matchwright_host::{Host, MODULE_BYTES, Module, stock, stock_modules};
 use matchwright_proto::v1;
 use matchwright_recording::{FILE_BYTES, ModuleId, Recording, sha256};
-use matchwright_service::{Config, config::FunctionRef};
 
 use super::Args;
 use crate::{backend::Backend, function::run::load, local::read_file, reply::note};

@@ -7,12 +7,13 @@ use std::{
 };
 
 use anyhow::{Context, bail};
+use matchwright_config::{Config, FunctionRef};
 use matchwright_files::{Encoding, MAX_FILE_BYTES, TicketFile};
 use matchwright_host::{
     Evaluator, Host, Kind, MODULE_BYTES, MatchFunction, Module, stock, stock_modules,
 };
 use matchwright_model::Invalid;
-use matchwright_service::{Config, config::FunctionRef, json::JsonCodec};
+use matchwright_protojson::JsonCodec;
 
 use crate::local::{read_file, read_up_to};
 

@@ -5,13 +5,10 @@ pub(crate) mod load;
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Context, anyhow};
+use matchwright_config::{Config, Sources, read_params};
 use matchwright_files::Encoding;
 use matchwright_host::Matcher;
-use matchwright_service::{
-    Config,
-    config::{Sources, read_params},
-    report_failure,
-};
+use matchwright_server::report_failure;
 use matchwright_sim::{RoundReport, Trial};
 
 use crate::{

@@ -166,7 +166,7 @@ async fn a_data_folder_opens_and_gives_the_same_archives() {
 
 async fn archive_all(site: &Site, folder: &Path) {
     let mut config = site.config.clone();
-    config.history = matchwright_service::Config::from_toml("").unwrap().history;
+    config.history = matchwright_config::Config::from_toml("").unwrap().history;
     config.history.archive_dir = Some(folder.into());
     Database::open(&config, "red").await.unwrap().expire(YEAR_2100).await.unwrap();
 }

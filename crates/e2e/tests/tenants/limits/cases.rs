@@ -1,7 +1,7 @@
 //! The limits that the docs state for what a caller or a module brings.
 
 use matchwright_model::limits::*;
-use matchwright_service::MAX_MESSAGE_BYTES;
+use matchwright_server::MAX_MESSAGE_BYTES;
 
 use crate::{quotas::modules::module, rig::*};
 

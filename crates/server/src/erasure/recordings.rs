@@ -1,0 +1,71 @@
+//! A recording that names an erased player goes whole, since a changed one would not replay.
+
+use std::io::Read;
+
+use flate2::read::GzDecoder;
+use matchwright_config::RecordingsConfig;
+use matchwright_proto::v1::RecordingSummary;
+use matchwright_store::{Error, Shelf};
+use prost::Message;
+
+/// The note that lists them.
+pub const INDEX: &str = "recordings";
+
+/// What a file has before its gzip stream.
+const HEADING_BYTES: usize = 8;
+
+#[derive(Clone, PartialEq, Message)]
+struct Index {
+    #[prost(message, repeated, tag = "1")]
+    recordings: Vec<RecordingSummary>,
+}
+
+/// The name of a recording's file on the shelf.
+pub fn blob(id: &str) -> String {
+    format!("recording-{id}")
+}
+
+pub async fn remove(shelf: &Shelf, config: &RecordingsConfig, id: &str) -> Result<(), Error> {
+    // The file goes first, as only the list leads a repeat to it.
+    shelf.remove_blob(&blob(id)).await?;
+    let unlist = |stored: Option<&[u8]>| {
+        let mut index = Index::decode(stored?).ok()?;
+        index.recordings.retain(|it| it.id != id);
+        Some(index.encode_to_vec())
+    };
+    shelf.edit_note(INDEX, config.max_age, unlist).await
+}
+
+pub(super) async fn remove_naming(
+    shelf: &Shelf,
+    config: &RecordingsConfig,
+    player: &str,
+) -> Result<(), Error> {
+    let stored = shelf.note(INDEX).await?.unwrap_or_default();
+    for RecordingSummary { id, .. } in Index::decode(stored).unwrap_or_default().recordings {
+        let (file, player) = (shelf.blob(&blob(&id)).await?, player.to_owned());
+        let is_clean = move || Some(!names(&unpack(&file?)?, &player));
+        // One that cannot be searched goes too.
+        if tokio::task::spawn_blocking(is_clean).await.ok().flatten() != Some(true) {
+            remove(shelf, config, &id).await?;
+        }
+    }
+    Ok(())
+}
+
+fn unpack(file: &[u8]) -> Option<Vec<u8>> {
+    let mut plain = Vec::new();
+    GzDecoder::new(file.get(HEADING_BYTES..)?).read_to_end(&mut plain).ok()?;
+    Some(plain)
+}
+
+/// Whether the id is anywhere in these protobuf messages, as a whole text or as a word in one.
+fn names(messages: &[u8], player: &str) -> bool {
+    let mut length = Vec::new();
+    _ = prost::encode_length_delimiter(player.len(), &mut length);
+    memchr::memmem::find_iter(messages, player).any(|start| {
+        let (before, after) = (&messages[..start], messages.get(start + player.len()));
+        before.ends_with(&length)
+            || !before.last().into_iter().chain(after).any(u8::is_ascii_alphanumeric)
+    })
+}

@@ -1,0 +1,150 @@
+//! The HTTP/JSON gateway. It knows no call by name: routes come from the `.proto` files, and each
+//! request goes, without a socket, through the same stack as a gRPC one.
+
+mod browser;
+#[cfg(test)]
+mod fuzz;
+mod openapi;
+mod request;
+mod response;
+mod routes;
+
+use std::sync::OnceLock;
+
+use axum::{body::Body, response::Response};
+use bytes::{Buf, BufMut, Bytes};
+use matchwright_protojson::JsonCodec;
+use routes::{Reply, Route, RouteTable};
+use tonic::{
+    Status,
+    client::Grpc,
+    codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
+    metadata::MetadataMap,
+};
+
+use crate::server::{Stack, deadline};
+
+pub(crate) struct Gateway {
+    codec: JsonCodec,
+    routes: RouteTable,
+    stack: Stack,
+    grpc: Grpc<Stack>,
+    /// Made when it is first asked for.
+    openapi: OnceLock<Bytes>,
+}
+
+impl Gateway {
+    pub(crate) fn new(codec: JsonCodec, served: &[&str], stack: Stack) -> Self {
+        let grpc = Grpc::new(stack.clone()).max_decoding_message_size(usize::MAX);
+        Self {
+            routes: RouteTable::new(codec.pool(), served),
+            codec,
+            stack,
+            grpc,
+            openapi: OnceLock::new(),
+        }
+    }
+
+    /// The OpenAPI document of this port's native routes.
+    pub(crate) fn openapi(&self) -> Response {
+        let write = || format!("{:#}\n", openapi::document(&self.routes)).into();
+        response::json(self.openapi.get_or_init(write).clone())
+    }
+
+    pub(crate) fn refuse(&self, status: &Status) -> Response {
+        response::error(&self.codec, status)
+    }
+
+    /// The call lives in this future and then in the response's body, so a client that hangs up
+    /// cancels it.
+    pub(crate) async fn handle(&self, request: http::Request<Body>) -> Response {
+        let (mut head, body) = request.into_parts();
+        if let Some(answer) = browser::preflight(&head) {
+            return answer;
+        }
+        if let Err(status) = browser::lift_token(&mut head) {
+            return self.refuse(&status);
+        }
+        let has_token = browser::has_token(&head);
+        let response = self.call(http::Request::from_parts(head, body)).await;
+        if has_token { browser::shared(response) } else { response }
+    }
+
+    async fn call(&self, request: http::Request<Body>) -> Response {
+        let is_event_source = browser::is_event_source(request.headers());
+        let (route, call) = match self.transcode(request).await {
+            Ok(transcoded) => transcoded,
+            Err(status) => return self.refuse(&status),
+        };
+        let (mut grpc, path) = (self.grpc.clone(), route.grpc_path.clone());
+        let output = route.method.output();
+        if route.reply == Reply::Single {
+            let reply = grpc.unary(call, path, Encoded).await.map(|reply| reply.into_inner());
+            return response::unary(&self.codec, &output, reply);
+        }
+        let replies = grpc.server_streaming(call, path, Encoded).await.map(|r| r.into_inner());
+        response::stream(self.codec.clone(), output, route.reply, is_event_source, replies).await
+    }
+
+    async fn transcode(
+        &self,
+        request: http::Request<Body>,
+    ) -> Result<(&Route, tonic::Request<Bytes>), Status> {
+        let (head, body) = request.into_parts();
+        let (verb, is_form) = request::verb(&head);
+        let headers = request::forwarded(&head.headers);
+        let found = self.routes.find(&verb, head.uri.path(), is_form).and_then(|found| {
+            self.stack
+                .screen(found.route.grpc_path.path(), &headers, &head.extensions)
+                .map(|room| (found, room))
+        });
+        let (found, body) = match found {
+            Ok((found, room)) => (found, request::read_body(&head, body, room).await?),
+            Err(status) => {
+                request::discard(&head, body, false);
+                return Err(status);
+            }
+        };
+        deadline::timeout_of(&head.headers)?;
+        let message = request::message(&self.codec, &found, &head, &body)?;
+        let metadata = MetadataMap::from_headers(headers);
+        Ok((found.route, tonic::Request::from_parts(metadata, head.extensions, message)))
+    }
+}
+
+/// The codec of messages that are already protobuf.
+pub(crate) struct Encoded;
+
+impl Codec for Encoded {
+    type Encode = Bytes;
+    type Decode = Bytes;
+    type Encoder = Self;
+    type Decoder = Self;
+
+    fn encoder(&mut self) -> Self {
+        Self
+    }
+
+    fn decoder(&mut self) -> Self {
+        Self
+    }
+}
+
+impl Encoder for Encoded {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn encode(&mut self, message: Bytes, out: &mut EncodeBuf<'_>) -> Result<(), Status> {
+        out.put(message);
+        Ok(())
+    }
+}
+
+impl Decoder for Encoded {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn decode(&mut self, source: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
+        Ok(Some(source.copy_to_bytes(source.remaining())))
+    }
+}

@@ -1,0 +1,214 @@
+//! An HTTP request as a gRPC one: body, query and path become the message, headers the metadata.
+
+use std::time::Duration;
+
+use axum::body::Body;
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, Method, header, request::Parts};
+use http_body::Body as _;
+use http_body_util::BodyExt;
+use matchwright_protojson as json;
+use matchwright_protojson::{JsonCodec, JsonError, field_named};
+use percent_encoding::percent_decode;
+use prost_reflect::{Kind, MessageDescriptor};
+use serde_json::{Map, Value};
+use tonic::Status;
+
+use super::routes::Found;
+use crate::{MAX_MESSAGE_BYTES, server::intake::Room};
+
+const BODY_TIMEOUT: Duration = Duration::from_secs(60);
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The verb to route by, and whether the request is a posted form, which may stand for another.
+pub(super) fn verb(head: &Parts) -> (Method, bool) {
+    let is_form = head.method == Method::POST
+        && head
+            .headers
+            .get(header::CONTENT_TYPE)
+            .is_some_and(|t| t == "application/x-www-form-urlencoded");
+    let named = head.headers.get("x-http-method-override").filter(|_| is_form);
+    match named.and_then(|verb| Method::from_bytes(&verb.as_bytes().to_ascii_uppercase()).ok()) {
+        Some(verb) => (verb, false),
+        None => (head.method.clone(), is_form),
+    }
+}
+
+pub(super) async fn read_body(
+    head: &Parts,
+    mut body: Body,
+    mut room: Room,
+) -> Result<Vec<u8>, Status> {
+    let mut bytes = Vec::new();
+    let read = async {
+        while bytes.len() as u64 + body.size_hint().lower() <= room.limit as u64 {
+            let Some(frame) = body.frame().await else { return Ok(()) };
+            let frame = frame.map_err(|error| {
+                Status::invalid_argument(format!("cannot read the body: {error}"))
+            })?;
+            let data = frame.data_ref().map_or(&[][..], |data| data);
+            bytes.extend(data);
+            room.take(data.len())?;
+        }
+        Err::<(), Status>(too_large("body", room.limit))
+    };
+    match tokio::time::timeout(BODY_TIMEOUT, read).await {
+        Ok(Ok(())) => Ok(bytes),
+        Ok(Err(status)) => {
+            discard(head, body, !bytes.is_empty());
+            Err(status)
+        }
+        Err(_) => {
+            Err(Status::deadline_exceeded(format!("the body took over {BODY_TIMEOUT:?} to arrive")))
+        }
+    }
+}
+
+/// A client that sends everything before it reads would see a reset, not the refusal.
+pub(super) fn discard(head: &Parts, mut body: Body, has_begun: bool) {
+    if !body.is_end_stream() && (has_begun || !head.headers.contains_key(header::EXPECT)) {
+        let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
+        tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, discard));
+    }
+}
+
+fn too_large(what: &str, limit: usize) -> Status {
+    let problem =
+        format!("the request's {what} is over the limit of {limit} bytes; send less at once");
+    Status::invalid_argument(problem)
+}
+
+/// The encoded request message. The path wins over the query, and the query over the body.
+pub(super) fn message(
+    codec: &JsonCodec,
+    Found { route, variables }: &Found<'_>,
+    head: &Parts,
+    body: &[u8],
+) -> Result<Bytes, Status> {
+    let input = route.method.input();
+    let encode = || {
+        let mut object = if route.has_body { json_object(body)? } else { Map::new() };
+        let mut parameters = Vec::new();
+        if !(route.has_body && route.open_match) {
+            parameters.extend(form_pairs(head.uri.query().unwrap_or_default().as_bytes()));
+        }
+        if !route.has_body && head.method == Method::POST {
+            parameters.extend(form_pairs(body));
+        }
+        let mut from_url = Map::new();
+        for (name, text) in parameters {
+            put(&mut from_url, &input, &name, text, 0)?;
+        }
+        overlay(&mut object, from_url, &input);
+        for (name, text) in variables {
+            overlay(
+                &mut object,
+                Map::from_iter([((*name).to_owned(), text.as_str().into())]),
+                &input,
+            );
+        }
+        codec.encode(&input, &object.into(), route.unknown_fields())
+    };
+    match encode() {
+        Ok(bytes) if bytes.len() > MAX_MESSAGE_BYTES => {
+            Err(too_large("message", MAX_MESSAGE_BYTES))
+        }
+        Ok(bytes) => Ok(bytes.into()),
+        Err(mistake) => Err(Status::invalid_argument(mistake.to_string())),
+    }
+}
+
+fn json_object(body: &[u8]) -> Result<Map<String, Value>, JsonError> {
+    if body.trim_ascii().is_empty() {
+        return Ok(Map::new());
+    }
+    match json::parse(body)? {
+        Value::Object(object) => Ok(object),
+        _ => Err(JsonError::new("the body must be a JSON object")),
+    }
+}
+
+fn form_pairs(form: &[u8]) -> impl Iterator<Item = (String, String)> {
+    let decode = |part: &[u8]| {
+        let spaced: Vec<u8> =
+            part.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect();
+        percent_decode(&spaced).decode_utf8_lossy().into_owned()
+    };
+    form.split(|&byte| byte == b'&').filter(|pair| !pair.is_empty()).map(move |pair| {
+        let mut parts = pair.splitn(2, |&byte| byte == b'=').map(decode);
+        (parts.next().unwrap_or_default(), parts.next().unwrap_or_default())
+    })
+}
+
+/// Puts a parameter where its dotted name leads. One that leads nowhere is put as it is, for the
+/// codec to refuse or ignore.
+fn put(
+    object: &mut Map<String, Value>,
+    message: &MessageDescriptor,
+    path: &str,
+    text: String,
+    depth: usize,
+) -> Result<(), JsonError> {
+    let twice = |name| JsonError::new("is given twice; keep one").in_field(name);
+    if let Some((name, rest)) = path.split_once('.')
+        && let Some(Kind::Message(inner)) = field_named(message, name).map(|field| field.kind())
+        && depth < json::MAX_DEPTH
+    {
+        let nested = object.entry(name).or_insert_with(|| Map::new().into());
+        let nested = nested.as_object_mut().ok_or_else(|| twice(name))?;
+        return put(nested, &inner, rest, text, depth + 1).map_err(|error| error.in_field(name));
+    }
+    let Some(field) = field_named(message, path) else {
+        object.insert(path.into(), text.into());
+        return Ok(());
+    };
+    let value = match (field.kind(), text.parse::<bool>()) {
+        (Kind::Bool, Ok(flag)) => flag.into(),
+        _ => Value::from(text),
+    };
+    match object.get_mut(path) {
+        Some(Value::Array(items)) => items.push(value),
+        Some(_) => return Err(twice(path)),
+        None if field.is_list() => _ = object.insert(path.into(), vec![value].into()),
+        None => _ = object.insert(path.into(), value),
+    }
+    Ok(())
+}
+
+fn overlay(lower: &mut Map<String, Value>, upper: Map<String, Value>, message: &MessageDescriptor) {
+    for (name, value) in upper {
+        if let Some(field) = field_named(message, &name) {
+            lower.remove(field.name());
+            lower.remove(field.json_name());
+        }
+        lower.insert(name, value);
+    }
+}
+
+/// Every header but those that describe the HTTP exchange itself.
+pub(super) fn forwarded(headers: &HeaderMap) -> HeaderMap {
+    const HTTP_ONLY: [&str; 9] = [
+        "connection",
+        "expect",
+        "host",
+        "keep-alive",
+        "proxy-connection",
+        "te",
+        "trailer",
+        "transfer-encoding",
+        "upgrade",
+    ];
+    let mut forwarded = HeaderMap::with_capacity(headers.len());
+    for (name, value) in headers {
+        let name = match name.as_str().strip_prefix("grpc-metadata-").map(HeaderName::try_from) {
+            Some(Ok(bare)) => bare,
+            Some(Err(_)) => continue,
+            None => name.clone(),
+        };
+        let reserved = ["grpc-", "content-"].iter().any(|prefix| name.as_str().starts_with(prefix));
+        if name == "grpc-timeout" || !(reserved || HTTP_ONLY.contains(&name.as_str())) {
+            forwarded.append(name, value.clone());
+        }
+    }
+    forwarded
+}
