@@ -1,5 +1,3 @@
-use std::net::SocketAddr;
-
 use futures::TryStreamExt;
 use matchwright_proto::{
     openmatch::{
@@ -14,14 +12,7 @@ use tonic::{
     transport::{Channel, Endpoint},
 };
 
-use crate::{PATIENCE, patiently};
-
-/// Where one service listens.
-#[derive(Debug, Clone, Copy)]
-pub struct Ports {
-    pub grpc: SocketAddr,
-    pub http: SocketAddr,
-}
+use crate::{PATIENCE, Ports, patiently};
 
 /// Clients of a frontend, a query service and a backend. The shortcuts unwrap what must succeed.
 #[derive(Clone)]

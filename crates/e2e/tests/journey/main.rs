@@ -1,6 +1,9 @@
-//! A player's whole way, through the stock director and through a studio's own.
+//! A player's whole way, through the real binaries: with the stock director, with a studio's own,
+//! and as the manual tells it.
 
 mod backfills;
+mod binaries;
+mod manual;
 mod outage;
 mod own_director;
 mod queues;
@@ -14,8 +17,6 @@ use tokio::{
     io::{AsyncBufReadExt, BufReader, Lines},
     process::{Child, ChildStdout, Command},
 };
-
-const NONE: Value = Value::Null;
 
 fn example(path: &str) -> String {
     repository_file("examples").join(path).to_str().unwrap().into()

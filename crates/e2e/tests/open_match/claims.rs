@@ -144,14 +144,20 @@ async fn matches_that_a_director_never_read_are_released_when_it_leaves(backing:
 async fn a_match_is_not_sent_after_its_claim_has_lapsed(backing: Backing) {
     let rig = Rig::start(backing, &["tickets.pending_release_timeout=2s"]).await;
     let [a] = rig.tickets().await;
-    let (unread, run) = rig.begin_stalled().await;
-    run.propose(&proposal("last", &[&a]));
-    tokio::time::sleep(2 * REGISTRATION).await;
-    drop(run);
-    // Once the next cycle has run, the claim has been made.
-    rig.propose(&[]).await;
+    // On a busy machine a claim may lapse before it is seen, and then there is another try.
+    let unread = eventually("a claim", async || {
+        let (unread, run) = rig.begin_stalled().await;
+        run.propose(&proposal("last", &[&a]));
+        drop(run);
+        // This call ends with the same cycle or the next, so the claim has been made by then.
+        rig.propose(&[]).await;
+        rig.active().await.is_empty().then_some(unread)
+    })
+    .await;
     rig.until_active(&[&a]).await;
-    assert!(!match_ids(&unread.matches().await).contains(&"last"));
+    let delivered = unread.matches().await;
+    assert_eq!(delivered[0].match_id, "ballast 0");
+    assert!(!match_ids(&delivered).contains(&"last"));
 }
 
 #[tokio::test]

@@ -111,7 +111,7 @@ async fn the_next_cycle_sees_the_claims_and_does_not_wait_for_a_director_to_read
     let [a, b] = rig.tickets().await;
     let (unread, run) = rig.begin_stalled().await;
     run.propose(&proposal("reused", &[&a]));
-    tokio::time::sleep(2 * REGISTRATION).await;
+    close_registration().await;
     drop(run);
 
     let (next, run) = rig.begin("").await;

@@ -145,7 +145,7 @@ async fn errors_have_open_matchs_statuses_and_shapes() {
         let codes = [(400, 3), (404, 5), (501, 12)];
         let expected = codes.iter().find(|known| known.0 == status).unwrap().1;
         assert_eq!((got, reply[0].pointer(code)), (status, Some(&json!(expected))), "{line}");
-        assert_has(&reply[0].to_string(), part);
+        assert_has(&reply[0], part);
     }
 
     // A failure is a 500 unless a match came first.
@@ -158,7 +158,7 @@ async fn errors_have_open_matchs_statuses_and_shapes() {
         let ((got, reply), ()) = tokio::join!(send(&rig, fetch, fetch_body(&rig)), function);
         assert_eq!((got, reply.len()), (status, proposals + 1));
         assert_eq!(reply[proposals]["error"]["code"], 2);
-        assert_has(&reply[proposals].to_string(), "out of maps");
+        assert_has(&reply[proposals], "out of maps");
         assert_eq!(reply[proposals]["error"]["details"][0]["reason"], "FUNCTION_FAILED");
     }
 }
@@ -250,6 +250,6 @@ async fn a_games_own_payloads_cross_json_without_loss() {
         let mut fetch = remote(Wire::Rest, address, "");
         fetch.profile.as_mut().unwrap().extensions.insert("loadout".into(), payload.clone());
         assert_eq!(rig.matches(fetch).await[0].extensions["loadout"], payload);
-        assert_has(&requests.recv().await.unwrap(), &shown.to_string());
+        assert_has(requests.recv().await.unwrap(), &shown.to_string());
     }
 }

@@ -29,8 +29,6 @@ use serde_json::{Value, json};
 use stand_in::*;
 use tonic::{Code, Request, Status};
 
-const NONE: Value = Value::Null;
-
 /// No ticket is in the pool.
 const NOBODY: [&str; 0] = [];
 
@@ -73,11 +71,6 @@ fn with_header<T>(message: T, name: &'static str, value: &str) -> Request<T> {
     let mut request = Request::new(message);
     request.metadata_mut().insert(name, value.parse().unwrap());
     request
-}
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in {text:?}");
 }
 
 #[track_caller]

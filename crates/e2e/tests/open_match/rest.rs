@@ -84,7 +84,7 @@ async fn a_function_and_an_evaluator_have_the_whole_window_as_over_grpc() {
     let rig = Rig::over(Wire::Rest, Backing::Memory, &[]).await;
     let (fetch, run) = rig.begin("").await;
     // Open Match gives up on REST after three seconds.
-    tokio::time::sleep(Duration::from_millis(3_200)).await;
+    skip_ahead(Duration::from_secs(4)).await;
     run.propose(&proposal("1", &[]));
     drop(run);
     assert_eq!(match_ids(&fetch.matches().await), ["1"]);

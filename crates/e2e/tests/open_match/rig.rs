@@ -8,7 +8,7 @@ use tonic::{IntoRequest, Response, Streaming};
 
 use super::*;
 
-pub(crate) const REGISTRATION: Duration = Duration::from_millis(20);
+const REGISTRATION: Duration = Duration::from_millis(20);
 
 /// No timeout passes unless a test sets it, however busy the machine is.
 const UNHURRIED: [&str; 4] = [
@@ -20,6 +20,18 @@ const UNHURRIED: [&str; 4] = [
 
 /// Whatever happens under this setting happens before registration closes.
 pub(crate) const ENDLESS_REGISTRATION: &str = "backend.registration_interval=1h";
+
+/// Moves on the clock of every timer in this process, the servers' included. The store's stays.
+pub(crate) async fn skip_ahead(time: Duration) {
+    tokio::time::pause();
+    tokio::time::advance(time).await;
+    tokio::time::resume();
+}
+
+/// A call that comes after this waits for the next cycle.
+pub(crate) async fn close_registration() {
+    skip_ahead(2 * REGISTRATION).await;
+}
 
 /// How the backend names a server, in its config and in its messages.
 pub(crate) fn url(wire: Wire, address: SocketAddr) -> String {
@@ -113,7 +125,7 @@ impl Rig {
         requests: [om::FetchMatchesRequest; N],
     ) -> [Fetch; N] {
         let (earlier, run) = self.begin("earlier").await;
-        tokio::time::sleep(2 * REGISTRATION).await;
+        close_registration().await;
         let calls = futures::future::join_all(requests.map(|request| self.call(request))).await;
         if self.is_judged {
             drop(self.stand_in.evaluation().await);

@@ -4,7 +4,7 @@ use std::{fs, path::Path, process::Stdio};
 
 use tempfile::TempDir;
 
-use crate::{modules, rig::*};
+use crate::rig::*;
 
 /// The exit code, and all that it printed. `line` may start with variables, as in a shell.
 pub(crate) async fn run(folder: &Path, line: &str) -> (i32, String) {

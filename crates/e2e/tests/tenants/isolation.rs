@@ -2,10 +2,9 @@
 
 use matchwright_proto::v1::{PushFunctionRequest, registry_client::RegistryClient};
 
-use crate::{
-    modules::{FAILS, tiny},
-    rig::*,
-};
+use matchwright_e2e::modules::{FAILS, tiny};
+
+use crate::rig::*;
 
 on_both_stores!(tickets_matches_and_ratings_are_apart, functions_queues_and_logs_are_apart);
 

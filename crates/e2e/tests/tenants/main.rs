@@ -11,9 +11,6 @@ mod isolation;
 #[cfg(target_os = "linux")]
 mod limits;
 mod mock;
-#[allow(dead_code, reason = "another binary uses the rest")]
-#[path = "../registry/modules.rs"]
-mod modules;
 mod monitoring;
 mod purge;
 mod quotas;

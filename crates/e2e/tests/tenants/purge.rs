@@ -10,7 +10,7 @@ use matchwright_history::Database;
 use matchwright_model::Time;
 use tempfile::TempDir;
 
-use crate::{commands::*, modules, rig::*};
+use crate::{commands::*, rig::*};
 
 on_both_stores!(nothing_is_left_and_the_neighbour_is_whole);
 

@@ -8,7 +8,6 @@ use matchwright_server::{CancellationToken, Server, Tenants, auth::TENANT_HEADER
 pub(crate) use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub(crate) const NONE: Value = Value::Null;
 pub(crate) const ROLES: [&str; 3] = ["game", "director", "deploy"];
 
 /// The key of a tenant, or of `operator`, for a role.

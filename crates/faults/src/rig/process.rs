@@ -1,4 +1,4 @@
-//! One running binary.
+//! One running binary, whose clock may be skewed and whose log goes to a file.
 
 use std::{
     collections::BTreeMap,
@@ -6,19 +6,15 @@ use std::{
     io::Write,
     net::SocketAddr,
     path::PathBuf,
-    process::{ExitStatus, Stdio},
+    process::ExitStatus,
     sync::Arc,
     time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, ensure};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use serde_json::Value;
-use tokio::{
-    io::{AsyncBufReadExt, BufReader},
-    process::{Child, ChildStderr, Command},
-    sync::mpsc,
-};
+use tokio::process::Command;
 use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
@@ -33,7 +29,7 @@ const HOUR: Duration = Duration::from_secs(3_600);
 
 /// It is killed when dropped.
 pub(crate) struct Process {
-    child: Child,
+    running: matchwright_testkit::Process,
     id: u32,
     is_skewed: bool,
     /// By the name of each service that listens.
@@ -59,30 +55,33 @@ impl Process {
         journal: Arc<Journal>,
     ) -> anyhow::Result<Self> {
         // A MATCHWRIGHT_ variable of the user's could point it at a real deployment.
-        command.env_clear().stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        command.env_clear();
         if skew != 0 {
             command.env("LD_PRELOAD", find_libfaketime()?).env("FAKETIME", format!("{skew:+}h"));
             command.env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
         }
-        let mut child = command.kill_on_drop(true).spawn()?;
-        let (output, id) = child.stderr.take().zip(child.id()).context("it ended at once")?;
-        let mut process = Self { child, id, is_skewed: skew != 0, grpc: BTreeMap::new() };
+        let mut file = File::options().create(true).append(true).open(&log)?;
+        let running = matchwright_testkit::Process::spawn(&mut command, move |line| {
+            _ = file.write_all(format!("{:8.3} {line}\n", journal.now().as_secs_f64()).as_bytes());
+            if line.contains("panicked at") {
+                journal.mishap(line.to_owned());
+            }
+        })?;
+        let (id, is_skewed) = (running.id(), skew != 0);
+        let mut process = Self { running, id, is_skewed, grpc: BTreeMap::new() };
 
-        let (started, mut events) = mpsc::unbounded_channel();
-        let file = File::options().create(true).append(true).open(&log)?;
-        tokio::spawn(keep_log(output, file, started, journal));
-        let event = loop {
-            let event = patiently("a process to start", events.recv()).await?;
-            let event =
-                event.with_context(|| format!("a process failed; see {}", log.display()))?;
-            let service = event["service"].as_str().unwrap_or_default();
-            if let Some(address) = event["grpc"].as_str() {
+        let is_start =
+            |event: &Value| matches!(event["message"].as_str(), Some("listening" | "directing"));
+        let events = process.running.log_until(|it| is_start(it) && it["service"] == last.name());
+        let events = patiently("a process to start", events).await?.unwrap_or_default();
+        let event =
+            events.last().with_context(|| format!("a process failed; see {}", log.display()))?;
+        for start in events.iter().filter(|event| is_start(event)) {
+            if let Some((service, address)) = start["service"].as_str().zip(start["grpc"].as_str())
+            {
                 process.grpc.insert(service.into(), address.parse()?);
             }
-            if service == last.name() {
-                break event;
-            }
-        };
+        }
 
         let its_time = humantime::parse_rfc3339(event["timestamp"].as_str().unwrap_or_default())?;
         let off = SystemTime::now().duration_since(its_time).unwrap_or_else(|it| it.duration());
@@ -94,18 +93,16 @@ impl Process {
     }
 
     pub(crate) fn signal(&self, signal: Signal) -> anyhow::Result<()> {
-        // There is no id once it has been reaped, when the number could be another's.
-        let id = self.child.id().and_then(|id| Pid::from_raw(id as i32));
-        Ok(kill_process(id.context("the process has already ended")?, signal)?)
+        Ok(self.running.signal(signal)?)
     }
 
     pub(super) fn exit_status(&mut self) -> Option<ExitStatus> {
-        self.child.try_wait().ok().flatten()
+        self.running.exit_status()
     }
 
     pub(crate) async fn end(mut self, signal: Signal) -> anyhow::Result<ExitStatus> {
         self.signal(signal)?;
-        Ok(patiently("a process to end", self.child.wait()).await??)
+        Ok(patiently("a process to end", self.running.wait()).await??)
     }
 }
 
@@ -114,25 +111,6 @@ impl Drop for Process {
         // libfaketime leaves these when it is killed, and a later process of that id trips on them.
         for name in ["faketime_shm", "sem.faketime_sem"].iter().filter(|_| self.is_skewed) {
             _ = fs::remove_file(format!("/dev/shm/{name}_{}", self.id));
-        }
-    }
-}
-
-async fn keep_log(
-    output: ChildStderr,
-    mut file: File,
-    started: mpsc::UnboundedSender<Value>,
-    journal: Arc<Journal>,
-) {
-    let mut lines = BufReader::new(output).lines();
-    while let Ok(Some(line)) = lines.next_line().await {
-        _ = file.write_all(format!("{:8.3} {line}\n", journal.now().as_secs_f64()).as_bytes());
-        if line.contains("panicked at") {
-            journal.mishap(line.clone());
-        }
-        let event: Value = serde_json::from_str(&line).unwrap_or_default();
-        if matches!(event["message"].as_str(), Some("listening" | "directing")) {
-            _ = started.send(event);
         }
     }
 }

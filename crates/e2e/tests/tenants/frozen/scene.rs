@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use base64::{Engine, prelude::BASE64_STANDARD};
 
 use super::{ask, start, text};
-use crate::{modules, rig::*};
+use crate::rig::*;
 
 const SETTINGS: &str = r#"tickets.pending_release_timeout = "1h"
 cooldowns.steps = ["1h"]

@@ -83,10 +83,10 @@ pub(super) fn all(running: &Running) -> Vec<Case> {
 }
 
 /// The limit, what its refusal says, and ten times it.
-type Table = Vec<(&'static str, &'static str, Attempt)>;
+type Cases = Vec<(&'static str, &'static str, Attempt)>;
 
 #[rustfmt::skip]
-fn requests() -> Table {
+fn requests() -> Cases {
     let create = |body: String| post("game", "/v1/tickets", body);
     vec![
         ("a gRPC message", "4194304", Attempt::Message { bytes: 10 * MAX_MESSAGE_BYTES }),
@@ -98,7 +98,7 @@ fn requests() -> Table {
 }
 
 #[rustfmt::skip]
-fn tickets(Running { ticket_id, .. }: &Running) -> Table {
+fn tickets(Running { ticket_id, .. }: &Running) -> Cases {
     let native = |more: Value| {
         let mut body = player("teams", "big", 1500.0);
         body.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
@@ -125,7 +125,7 @@ fn tickets(Running { ticket_id, .. }: &Running) -> Table {
 }
 
 #[rustfmt::skip]
-fn matches(Running { match_id, lease, ticket_id }: &Running) -> Table {
+fn matches(Running { match_id, lease, ticket_id }: &Running) -> Cases {
     let direct = |path, body: Value| post("director", path, body);
     let fetch = |pools: Value| {
         let body = json!({"config": {"host": "wasm://pairs"}, "profile": {"pools": pools}});
@@ -158,7 +158,7 @@ fn matches(Running { match_id, lease, ticket_id }: &Running) -> Table {
 }
 
 #[rustfmt::skip]
-fn registry() -> Table {
+fn registry() -> Cases {
     let apply = |name: &str, definition: String| {
         post("deploy", &format!("/v1/queues/{name}:apply"), json!({"definition": definition}))
     };
@@ -171,7 +171,7 @@ fn registry() -> Table {
 }
 
 #[rustfmt::skip]
-fn runs() -> Table {
+fn runs() -> Cases {
     let run = Attempt::Run;
     vec![
         ("fuel", "units of fuel", run(json!({"mode": "loop"}))),
@@ -195,7 +195,7 @@ fn costly() -> Vec<u8> {
 
 /// Ten times those that `CONFIG` sets.
 #[rustfmt::skip]
-fn quotas() -> Table {
+fn quotas() -> Cases {
     let blue = |role, path: &str, bodies| Attempt::Http { tenant: "blue", role, path: path.into(), bodies };
     let tickets = |count, bytes| {
         let body = json!({"ticket": {"search_fields": {"tags": ["x".repeat(bytes)]}}}).to_string();

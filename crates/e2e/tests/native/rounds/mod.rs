@@ -14,8 +14,6 @@ use matchwright_model::json::to_struct;
 use matchwright_proto::v1::{self, lease_status::State as LeaseState, poll_response::Event};
 use serde_json::{Value, json};
 
-const NONE: Value = Value::Null;
-
 fn long() -> Option<prost_types::Duration> {
     Duration::from_secs(60).try_into().ok()
 }

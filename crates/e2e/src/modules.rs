@@ -1,15 +1,15 @@
 //! Modules that compile in no time.
 
-pub(crate) const IDLES: &str = "i32.const 0";
-pub(crate) const FAILS: &str = "i32.const 16";
-pub(crate) const CRASHES: &str = "unreachable";
+pub const IDLES: &str = "i32.const 0";
+pub const FAILS: &str = "i32.const 16";
+pub const CRASHES: &str = "unreachable";
 
 /// A match function that accepts any parameters, and whose run does one of the above.
-pub(crate) fn tiny(run: &str) -> Vec<u8> {
+pub fn tiny(run: &str) -> Vec<u8> {
     wat::parse_str(tiny_text(run)).unwrap()
 }
 
-pub(crate) fn tiny_text(run: &str) -> String {
+pub fn tiny_text(run: &str) -> String {
     format!(
         r#"(component
             (import "matchwright:function/round@1.0.0" (instance $round
@@ -45,7 +45,7 @@ pub(crate) fn tiny_text(run: &str) -> String {
 }
 
 /// The same module as another file, by a custom section of this size.
-pub(crate) fn padded(mut wasm: Vec<u8>, bytes: usize) -> Vec<u8> {
+pub fn padded(mut wasm: Vec<u8>, bytes: usize) -> Vec<u8> {
     wasm.push(0);
     prost::encode_length_delimiter(2 + bytes, &mut wasm).unwrap();
     wasm.extend(b"\x01x");
@@ -53,6 +53,6 @@ pub(crate) fn padded(mut wasm: Vec<u8>, bytes: usize) -> Vec<u8> {
     wasm
 }
 
-pub(crate) fn pairs() -> Vec<u8> {
+pub fn pairs() -> Vec<u8> {
     matchwright_host::stock("pairs").unwrap().into()
 }

@@ -9,8 +9,6 @@ mod outages;
 use matchwright_e2e::*;
 use serde_json::{Value, json};
 
-const NONE: Value = Value::Null;
-
 /// A quick, rated `duel` that takes any two players.
 const RATED: [&str; 3] =
     ["queues.duel.tick=20ms", "queues.duel.rating.model=elo", "queues.duel.params.window.base=400"];

@@ -1,6 +1,9 @@
-//! A studio's way with the `matchwright` command, in a shell, outside the checkout.
+//! The `matchwright` command and the web console, as a studio uses them outside the checkout.
 #![cfg(unix)]
 
+mod bench;
+mod console;
+mod defaults;
 mod desk;
 mod projects;
 mod python;
@@ -30,9 +33,4 @@ async fn assigned(live: &Clients, id: &str) -> Value {
     let ticket = live.ok(&format!("GET /v1/tickets/{id}?wait=60s"), Value::Null).await;
     assert_eq!(ticket["state"], "ASSIGNED");
     ticket
-}
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }

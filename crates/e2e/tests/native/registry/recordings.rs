@@ -115,7 +115,8 @@ async fn every_failed_round_is_kept_within_bounds_and_fails_again() {
 #[test]
 fn a_recording_of_the_first_format_replays_identically() {
     let read = |path: &str| fs::read(repository_file(path)).unwrap();
-    let recording = Recording::decode(&read("crates/e2e/tests/registry/frozen-1.mwr")).unwrap();
+    let recording =
+        Recording::decode(&read("crates/e2e/tests/native/registry/frozen-1.mwr")).unwrap();
     let files = ["function", "evaluator"]
         .map(|it| read(&format!("functions/fixtures/frozen/{it}-1.0.wasm")));
     assert_eq!(recording.function.sha256, sha256(&files[0]));

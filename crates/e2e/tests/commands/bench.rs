@@ -196,7 +196,7 @@ async fn by_itself_it_starts_serve_and_says_so() {
     let servers = &report["servers"];
     assert_eq!((&servers["kind"], &servers["redis"]), (&json!("serve"), &json!(false)));
     assert_eq!(report["set_cpu_us"], NONE);
-    assert_has(&report["notes"].to_string(), "install redis-server");
+    assert_has(&report["notes"], "install redis-server");
 }
 
 #[tokio::test]

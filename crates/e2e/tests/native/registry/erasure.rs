@@ -3,10 +3,9 @@
 use matchwright_proto::v1;
 use matchwright_recording::Recording;
 
-use super::{
-    modules::{FAILS, tiny},
-    *,
-};
+use matchwright_e2e::modules::{FAILS, tiny};
+
+use super::*;
 
 on_both_stores!(an_erased_player_is_in_no_recording_and_no_functions_words);
 

@@ -3,7 +3,6 @@
 mod erasure;
 mod explain;
 mod functions;
-mod modules;
 mod queues;
 mod recordings;
 mod site;
@@ -11,8 +10,6 @@ mod site;
 use matchwright_e2e::*;
 use serde_json::{Value, json};
 use site::*;
-
-const NONE: Value = Value::Null;
 
 /// The module that misbehaves as its parameter `mode` says.
 fn fixture() -> String {
@@ -23,10 +20,4 @@ fn fixture() -> String {
 /// One field of each item of a list.
 fn column(list: &Value, field: &str) -> Value {
     list.as_array().into_iter().flatten().map(|item| item[field].clone()).collect()
-}
-
-#[track_caller]
-fn assert_has(text: impl ToString, part: &str) {
-    let text = text.to_string();
-    assert!(text.contains(part), "{part:?} is not in {text:?}");
 }

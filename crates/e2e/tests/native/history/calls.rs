@@ -140,7 +140,8 @@ async fn a_result_closes_the_backfill_and_rates_leavers_and_joiners() {
     for (player, rating) in [("ann", 1180.0), ("bob", 1180.0), ("cat", 1210.0)] {
         assert_eq!(standing(&game, player).await, (rating, 1));
     }
-    assert_ne!(game.http(&format!("POST {backfill}"), json!({"leavers": ["bob"]})).await.0, 200);
+    let reopened = game.http(&format!("POST {backfill}"), json!({"leavers": ["bob"]})).await;
+    assert_refused(reopened, 400, "nobody can join it");
 }
 
 #[tokio::test]

@@ -7,7 +7,9 @@ use matchwright_recording::sha256;
 use tempfile::TempDir;
 use tonic::Code;
 
-use super::{modules::*, *};
+use matchwright_e2e::modules::*;
+
+use super::*;
 
 const MINE: &str = "function = 'mine'\ntick = '1ms'\n";
 

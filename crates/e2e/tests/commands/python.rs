@@ -140,17 +140,14 @@ fn mistakes_are_explained(function: &MatchFunction) {
         ("clock", "a run has no clock"),
         ("negative_row", "-1 is not a row number"),
     ] {
-        assert_has(&run(function, mode).result.unwrap_err().to_string(), words);
+        assert_has(run(function, mode).result.unwrap_err(), words);
     }
     for (parameters, words) in [
         (r#"{"windw": 1}"#, "windw: unknown parameter; did you mean `window`?"),
         (r#"{"window": -1}"#, "window: must be at least 0, not -1"),
         (r#"{"sizes": [1, "2"]}"#, "sizes[1]: must be of type integer"),
     ] {
-        assert_has(
-            &function.check_parameters(parameters, &limits()).unwrap_err().to_string(),
-            words,
-        );
+        assert_has(function.check_parameters(parameters, &limits()).unwrap_err(), words);
     }
     let schema = function.parameter_schema(&limits()).unwrap();
     assert_eq!(schema["properties"]["widening"]["default"], 10.0);

@@ -2,7 +2,9 @@
 
 use matchwright_proto::v1;
 
-use super::{modules::*, *};
+use matchwright_e2e::modules::*;
+
+use super::*;
 
 const PAIRS: &str = "function = 'pairs'\ntick = '1ms'\n";
 

@@ -287,7 +287,7 @@ async fn a_bad_module_or_parameter_in_the_config_stops_the_start() {
         )
         .await
         .unwrap_err();
-        assert_has(&format!("{refusal:#}"), key);
-        assert_has(&format!("{refusal:#}"), cause);
+        assert_has(format!("{refusal:#}"), key);
+        assert_has(format!("{refusal:#}"), cause);
     }
 }

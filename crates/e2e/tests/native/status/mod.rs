@@ -16,8 +16,6 @@ use std::{net::SocketAddr, ops::Deref, path::Path};
 use matchwright_e2e::*;
 use serde_json::{Value, json};
 
-const NONE: Value = Value::Null;
-
 const QUICK: &str = "queues.duel.tick=1ms";
 const READY_CHECK: &str = "queues.duel.ready_check=10m";
 

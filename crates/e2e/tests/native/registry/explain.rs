@@ -1,6 +1,8 @@
 //! Why a ticket waits, and why a match has its players.
 
-use super::{modules::*, *};
+use matchwright_e2e::modules::*;
+
+use super::*;
 
 /// The causes of a ticket's wait, and the whole explanation.
 async fn why(site: &Site, id: &str) -> (Value, Value) {
