@@ -9,8 +9,8 @@
 //! | `modules` | The functions and evaluators that rounds run, by name and version |
 //! | `journal` | What rounds leave on the shelf: logs, costs and latest matches |
 //!
-//! Apart from the `registry`, which asks `native` about its queues, the four services know nothing
-//! of each other. Every error becomes a gRPC status in `refusal`.
+//! The `registry` asks `native` about its queues, and otherwise the four services know nothing of
+//! each other. Every error becomes a gRPC status in `refusal`.
 //!
 //! Part of Matchwright's binaries. It has no stable API.
 

@@ -6,7 +6,7 @@ use matchwright_server::catalog::to_stored;
 
 use super::{
     Library, ModuleUse, ModuleVersion,
-    record::{Fallback, Record, Version},
+    record::{Fallback, PushRecord, Version},
     trial,
 };
 use crate::refusal::Refusal;
@@ -87,7 +87,7 @@ impl Library {
                         .into(),
                 )
             };
-            let record = Record::read(name, stored.ok_or_else(missing)?);
+            let record = PushRecord::read(name, stored.ok_or_else(missing)?);
             let Some(number) = version else {
                 let record = record.ok();
                 if outlives
@@ -129,12 +129,14 @@ impl Library {
         &self,
         name: &str,
         kind: Kind,
-        mut edit: impl FnMut(&mut Record) -> Result<R, Refusal>,
+        mut edit: impl FnMut(&mut PushRecord) -> Result<R, Refusal>,
     ) -> Result<R, Refusal> {
         let built_in = self.built_in.by_name.get(name).map_or(0, |module| module.version);
         let edited = self.pushed.edit(name, |stored| {
-            let mut record = stored
-                .map_or_else(|| Ok(Record::new(kind, built_in)), |it| Record::read(name, it))?;
+            let mut record = stored.map_or_else(
+                || Ok(PushRecord::new(kind, built_in)),
+                |it| PushRecord::read(name, it),
+            )?;
             check_kind(name, record.kind(), kind)?;
             let result = edit(&mut record)?;
             let worth_storing = stored.is_some() || !record.versions.is_empty();

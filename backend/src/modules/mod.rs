@@ -36,7 +36,8 @@ use tokio::time::Instant;
 
 pub use self::runner::limits;
 use self::{
-    built_in::BuiltIn, code::Code, compiler::Compiler, record::Record, version::BUILT_IN_VERSION,
+    built_in::BuiltIn, code::Code, compiler::Compiler, record::PushRecord,
+    version::BUILT_IN_VERSION,
 };
 pub(crate) use self::{
     code::{RETRY_INTERVAL, Source},
@@ -65,7 +66,7 @@ pub(crate) struct Library {
 
 type NameAndPin = (String, Option<u32>);
 
-type Pushed = Followed<Result<Arc<Record>, LookupError>>;
+type Pushed = Followed<Result<Arc<PushRecord>, LookupError>>;
 
 /// A value, with the time when it was last asked for.
 type Asked<T> = (T, Instant);
@@ -86,7 +87,7 @@ impl Library {
         })
         .await?;
         let decode =
-            |name: &str, bytes: &[u8], _: Option<&_>| Record::read(name, bytes).map(Arc::new);
+            |name: &str, bytes: &[u8], _: Option<&_>| PushRecord::read(name, bytes).map(Arc::new);
         let library = Arc::new(Self {
             store: store.clone(),
             journal: journal.clone(),
@@ -135,7 +136,7 @@ impl Library {
         self.built_in.by_name.keys().cloned().chain(pushed).collect()
     }
 
-    pub(crate) fn record(&self, name: &str) -> Result<Option<Arc<Record>>, LookupError> {
+    pub(crate) fn record(&self, name: &str) -> Result<Option<Arc<PushRecord>>, LookupError> {
         self.pushed.get(name).map(|record| (*record).clone()).transpose()
     }
 

@@ -12,7 +12,7 @@ use super::{
     Library, ModuleError, ModuleUse, ModuleVersion, Source,
     changes::check_kind,
     pushed_bytes,
-    record::{Record, Version},
+    record::{PushRecord, Version},
     trial,
     version::BUILT_IN_VERSION,
 };
@@ -26,7 +26,7 @@ pub(crate) struct Push {
 }
 
 impl Library {
-    /// `uses` are all the places that name the function. The caller fills in the reply's `function`.
+    /// `uses` are the places that name the function. The caller fills in the reply's `function`.
     pub(crate) async fn push(
         &self,
         push: Push,
@@ -150,7 +150,7 @@ impl Library {
 
 /// Enters a pushed file in its record. Also gives the files that are now of no use.
 fn enter(
-    record: &mut Record,
+    record: &mut PushRecord,
     file: Option<&Version>,
     stage: bool,
     pinned: &[u32],

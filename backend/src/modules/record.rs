@@ -14,7 +14,7 @@ use super::error::LookupError;
 const VERSIONS: usize = 100;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Record {
+pub(crate) struct PushRecord {
     is_evaluator: bool,
     pub(crate) live: u32,
     /// The highest number given out. A deleted version's is not used again.
@@ -43,7 +43,7 @@ pub(crate) struct Fallback {
     pub(crate) micros: i64,
 }
 
-impl Record {
+impl PushRecord {
     pub(super) fn read(name: &str, stored: &[u8]) -> Result<Self, LookupError> {
         from_stored(stored).map_err(|cause| LookupError::Unreadable { name: name.into(), cause })
     }
@@ -83,7 +83,7 @@ impl Record {
         Some(self.versions.remove(place))
     }
 
-    /// Makes a version live as a push does, so that the next rollback returns to the one it replaced.
+    /// Makes a version live as a push does, so that the next rollback undoes that.
     pub(super) fn advance_to(&mut self, number: u32) {
         if number != self.live {
             self.pass_over(number);
@@ -94,8 +94,8 @@ impl Record {
         self.fallbacks.clear();
     }
 
-    /// Makes a version live as a rollback does. An earlier live version keeps its own `replaced`, so
-    /// that repeated rollbacks go further back and do not alternate between two versions.
+    /// Makes a version live as a rollback does. An earlier live version keeps its own `replaced`,
+    /// so that repeated rollbacks go further back and do not alternate between two versions.
     pub(super) fn make_live(&mut self, number: u32) {
         let way_back = successors(Some(self.live), |&from| Some(self.version(from)?.replaced));
         if way_back.take(VERSIONS + 1).any(|earlier| earlier == number) {
@@ -134,7 +134,7 @@ mod tests {
             "push_micros":1,"note":"wider"}],
         "fallbacks":[{"queue":"duel","to":1,"micros":2}]}"#;
 
-    fn frozen() -> Record {
+    fn frozen() -> PushRecord {
         from_stored(FROZEN.as_bytes()).unwrap()
     }
 
@@ -149,8 +149,8 @@ mod tests {
         assert!(record.fallbacks.is_empty());
     }
 
-    fn with_versions_up_to(last: u32) -> Record {
-        let mut record = Record::new(Kind::Function, 0);
+    fn with_versions_up_to(last: u32) -> PushRecord {
+        let mut record = PushRecord::new(Kind::Function, 0);
         for _ in 0..last {
             let (number, _) = record.add(Version::default(), &[]);
             record.advance_to(number);
@@ -159,7 +159,7 @@ mod tests {
     }
 
     /// Where one rollback after another leads.
-    fn rollbacks(mut record: Record) -> Vec<u32> {
+    fn rollbacks(mut record: PushRecord) -> Vec<u32> {
         let step = || {
             let earlier = record.version(record.live)?.replaced;
             record.version(earlier)?;

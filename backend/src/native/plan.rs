@@ -49,7 +49,7 @@ impl Plan {
         wanted.chain(shadow).for_each(|module| module.code.start_compiling());
     }
 
-    /// Why the queue should keep its `old` plan for now: the new modules are missing or not compiled.
+    /// Why the queue should keep its `old` plan for now: a new module is missing or not compiled.
     pub(super) fn delay_after(&self, old: &Self) -> Option<String> {
         let can_run = |module: &ModuleVersion| module.code.is_compiled() || module.code.is_stock();
         let old_label = &old

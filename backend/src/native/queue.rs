@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::Instant};
 
 use super::plan::Plan;
-use crate::round::{Matchmaker, ModulePair, Round, RoundError, RoundKind, Sampled};
+use crate::round::{LastSamples, Matchmaker, ModulePair, Round, RoundError, RoundKind};
 
 /// One definition of a queue with one set of modules. A change makes a new one, and a round that
 /// has begun ends with the old.
@@ -20,11 +20,11 @@ pub(crate) struct Queue {
     /// The last round's error, so that it is logged once and not every tick. The lock is held
     /// through a round, so that a function slower than its tick does not pile up runs.
     pub(super) last_error: Arc<tokio::sync::Mutex<String>>,
-    /// When the shelf was last told of a round, and of what error.
+    /// When the journal was last told of a round, and of what error.
     pub(super) reported: Mutex<Option<(Instant, String)>>,
     /// How many rounds in a row the function has failed.
     pub(super) failures: AtomicU32,
-    pub(super) sampled: Sampled,
+    pub(super) sampled: LastSamples,
     pub(super) shadow_turns: Arc<Semaphore>,
     /// Held while a shadow of this queue runs or waits for its turn.
     pub(super) shadowing: Arc<tokio::sync::Mutex<()>>,

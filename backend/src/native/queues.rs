@@ -19,7 +19,7 @@ use crate::{
     journal::time_of,
     modules::RETRY_INTERVAL,
     refusal::Refusal,
-    round::{Matchmaker, Sampled},
+    round::{LastSamples, Matchmaker},
 };
 
 /// Clones share the same queues.
@@ -178,7 +178,7 @@ impl Queues {
             last_error: old.map(|old| old.last_error.clone()).unwrap_or_default(),
             reported: Mutex::default(),
             failures: AtomicU32::new(0),
-            sampled: Sampled::default(),
+            sampled: LastSamples::default(),
             shadow_turns: self.shadow_turns.clone(),
             shadowing: old.map(|old| old.shadowing.clone()).unwrap_or_default(),
         };

@@ -16,7 +16,7 @@ use crate::{
 };
 
 impl Queue {
-    /// Runs in the background. A round is skipped while the shadow compiles or is still at the last.
+    /// Runs in the background. A round is skipped while the shadow compiles or is still running.
     pub(super) fn start_shadow(self: &Arc<Self>, live: &Played) {
         let Some(shadow) = self.plan.shadow().cloned() else { return };
         let (queue, live) = (self.clone(), live.clone());

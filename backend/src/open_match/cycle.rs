@@ -32,7 +32,7 @@ const CLAIM_BATCH: usize = 500;
 /// How long functions have to finish once the server is stopping.
 const STOPPING_WINDOW: Duration = Duration::from_secs(2);
 
-pub(super) struct Rules {
+pub(super) struct CycleRules {
     pub(super) registration: Duration,
     pub(super) collection: Duration,
     pub(super) evaluator_timeout: Duration,
@@ -69,7 +69,7 @@ enum Event {
 }
 
 struct Cycle<'a> {
-    rules: &'a Rules,
+    rules: &'a CycleRules,
     members: Vec<Member>,
     /// How many members' functions are still running.
     running: usize,
@@ -84,7 +84,7 @@ struct Cycle<'a> {
     dropped: usize,
 }
 
-pub(super) async fn run(rules: &Rules, first: Call, waiting: &mut UnboundedReceiver<Call>) {
+pub(super) async fn run(rules: &CycleRules, first: Call, waiting: &mut UnboundedReceiver<Call>) {
     let (to_evaluator, proposed) = mpsc::unbounded_channel();
     let (members, running, listening, events, proposals) = Default::default();
     let mut cycle = Cycle {

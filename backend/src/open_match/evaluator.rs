@@ -84,7 +84,7 @@ impl Evaluator {
         })?;
         // Proposals of calls that have ended could only take tickets from those still wanted.
         proposals.retain(|proposal| !proposal.is_withdrawn());
-        // Open Match's default evaluator drops these. A studio's own may use the extension otherwise.
+        // Open Match's default evaluator drops these. A studio's own may read them otherwise.
         proposals.retain(|proposal| !(module.code.is_stock() && proposal.has_broken_score()));
         if proposals.is_empty() {
             return Ok(Vec::new());

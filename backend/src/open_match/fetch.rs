@@ -15,7 +15,7 @@ use prost::Message;
 use tokio::time::Instant;
 
 use super::{
-    cycle::{Call, Rules},
+    cycle::{Call, CycleRules},
     delivery::{self, Terms},
     evaluator::{Evaluator, cycle_round},
     failure::{Failure, Fault},
@@ -61,7 +61,7 @@ impl Fetcher {
                 Evaluator::Module(Arc::new(used), matchmaker.clone())
             }
         };
-        let rules = Rules {
+        let rules = CycleRules {
             registration: backend.registration_interval,
             collection: backend.proposal_collection_interval,
             evaluator_timeout: backend.evaluator_timeout,

@@ -9,7 +9,7 @@ use tokio::sync::{
     mpsc::{self, UnboundedReceiver, UnboundedSender},
 };
 
-use super::cycle::{self, Call, Rules};
+use super::cycle::{self, Call, CycleRules};
 use crate::refusal::Refusal;
 
 /// In a cycle or waiting for one, over all lanes. One whose caller has left counts until its
@@ -17,14 +17,14 @@ use crate::refusal::Refusal;
 const MAX_CALLS: usize = 10_000;
 
 pub(super) struct Lanes {
-    rules: Rules,
+    rules: CycleRules,
     /// Only lanes with work are here, so names that callers choose cannot pile up.
     busy: Mutex<HashMap<String, UnboundedSender<Call>>>,
     places: Arc<Semaphore>,
 }
 
 impl Lanes {
-    pub(super) fn new(rules: Rules) -> Arc<Self> {
+    pub(super) fn new(rules: CycleRules) -> Arc<Self> {
         Arc::new(Self { rules, busy: Mutex::default(), places: Semaphore::new(MAX_CALLS).into() })
     }
 

@@ -1,9 +1,9 @@
 //! `openmatch.BackendService`. Where a message is worded oddly, Open Match's clients expect it so.
 //!
-//! A ticket's way: `fetch` checks a FetchMatches call, which waits in `lanes` for its `cycle`. There
-//! `functions` make each `proposal`, the `evaluator` accepts some, and those that can be claimed go
-//! back through `delivery`. The director then calls `assign`. Functions and evaluators may also be
-//! `remote` servers.
+//! A ticket's way: `fetch` checks a FetchMatches call, which waits in `lanes` for its `cycle`.
+//! There `functions` make each `proposal`, the `evaluator` accepts some, and those that can be
+//! claimed go back through `delivery`. The director then calls `assign`. Functions and evaluators
+//! may also be `remote` servers.
 
 mod assign;
 mod cycle;

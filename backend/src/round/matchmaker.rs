@@ -55,8 +55,8 @@ impl Matchmaker {
         Ok(Arc::new(matchmaker))
     }
 
-    /// A missing module or wrong parameters stop the start, unless a push could mend that or may have
-    /// already. Otherwise an emptied or absent store would keep the other queues from running too.
+    /// A missing module or wrong parameters stop the start, unless a push could mend that or may
+    /// have done so. Otherwise an emptied or absent store would stop the other queues too.
     async fn check(&self, used: ModuleUse) -> anyhow::Result<()> {
         let (key, mistake, may_be_pushed) = match self.library.find(&used.module, used.kind) {
             // Its parameters were checked at the push, and compiling it need not hold up the start.

@@ -29,7 +29,7 @@ pub(crate) use self::{
     matchmaker::Matchmaker,
     measure::Ending,
     play::ModulePair,
-    record::{Played, Sampled},
+    record::{LastSamples, Played},
     select::remove_rows,
 };
 

@@ -13,13 +13,13 @@ use crate::journal::time_of;
 const RECORDINGS: usize = 1_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Sort {
+pub(super) enum RoundSort {
     Matched,
     Unmatched,
     Failed,
 }
 
-impl Sort {
+impl RoundSort {
     pub(super) fn of(summary: &RecordingSummary) -> Self {
         match summary.matches {
             _ if !summary.error.is_empty() => Self::Failed,
@@ -66,7 +66,7 @@ impl Index {
         let mut groups = BTreeMap::new();
         for (place, it) in self.recordings.iter().enumerate() {
             let new = Group { oldest: place, count: 0, bytes: 0 };
-            let group = groups.entry((&it.queue, Sort::of(it))).or_insert(new);
+            let group = groups.entry((&it.queue, RoundSort::of(it))).or_insert(new);
             (group.count, group.bytes) = (group.count + 1, group.bytes + it.size_bytes as usize);
         }
         // Of equals, the one that holds the oldest recording.

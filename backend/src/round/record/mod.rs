@@ -1,5 +1,5 @@
-//! Keeps recordings of a sample of rounds on the shelf, and of every failed one. They are written in
-//! the background, so no round waits for that.
+//! Keeps recordings of a sample of rounds on the shelf, and of every failed one. They are written
+//! in the background, so no round waits for that.
 
 mod index;
 
@@ -26,7 +26,7 @@ use tokio::{
     time::Instant,
 };
 
-use self::index::{Index, Sort};
+use self::index::{Index, RoundSort};
 use super::error::RoundError;
 use crate::{
     blocking::off_thread,
@@ -69,7 +69,7 @@ pub(crate) struct Played {
 
 /// When a queue's rounds of each sort were last recorded.
 #[derive(Default)]
-pub(crate) struct Sampled(Mutex<BTreeMap<Sort, Instant>>);
+pub(crate) struct LastSamples(Mutex<BTreeMap<RoundSort, Instant>>);
 
 impl Recorder {
     pub(crate) fn start(
@@ -84,12 +84,12 @@ impl Recorder {
     }
 
     /// Queues a round for recording if it failed, or if a sample of its sort is due.
-    pub(crate) fn sample(&self, played: &Played, sampled: &Sampled) {
-        let (config, sort) = (&self.writer.config, Sort::of(&played.summary()));
+    pub(crate) fn sample(&self, played: &Played, sampled: &LastSamples) {
+        let (config, sort) = (&self.writer.config, RoundSort::of(&played.summary()));
         let mut sampled = sampled.0.lock();
         let is_due = |interval| sampled.get(&sort).is_none_or(|last| last.elapsed() >= interval);
         // Samples leave half of the backlog to failures.
-        let is_wanted = sort == Sort::Failed
+        let is_wanted = sort == RoundSort::Failed
             || (config.interval.is_some_and(is_due) && self.jobs.capacity() > BACKLOG / 2);
         if is_wanted
             && config.per_queue > 0
