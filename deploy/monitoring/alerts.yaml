@@ -1,4 +1,4 @@
-# Prometheus alert rules. docs/monitoring.md says what to do about each.
+# Prometheus alert rules. docs/reference/metrics.md says what to do about each.
 #
 # Some count events as `(M unless M offset 10m) or increase(M[10m])`. A series appears with its
 # first events already in it, and `increase` alone would miss those.

@@ -73,7 +73,7 @@ pub mod reading {
 /// The parameters of a match function or evaluator.
 pub type Params = serde_json::Map<String, serde_json::Value>;
 
-/// Every setting. `docs/configuration.md` describes each.
+/// Every setting. `docs/reference/configuration.md` describes each.
 #[derive(Debug, Clone)]
 pub struct Config {
     /// `None` keeps all state in `data_dir`, or else in this process's memory.

@@ -1,4 +1,4 @@
-//! What one tenant may use. `docs/quotas.md` describes each figure.
+//! What one tenant may use. `docs/reference/configuration.md` describes each figure.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-# docs/operating.md is the guide to this chart. It brings no Redis and no PostgreSQL.
+# docs/operating/deploying.md is the guide to this chart. It brings no Redis and no PostgreSQL.
 
 # Build it from deploy/Dockerfile, and push it to a registry of yours.
 image:

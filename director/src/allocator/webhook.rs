@@ -1,4 +1,4 @@
-//! The studio's own allocator, behind one URL. `docs/game-servers.md` has the contract.
+//! The studio's own allocator, behind one URL. `docs/games/game-servers.md` has the contract.
 
 use std::time::SystemTime;
 

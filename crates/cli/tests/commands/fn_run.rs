@@ -130,7 +130,7 @@ fn page(name: &str) -> String {
 
 #[test]
 fn the_manuals_transcripts_are_real() {
-    let page = page("ticket-files.md");
+    let page = page("reference/ticket-files.md");
     let transcripts: Vec<_> = page.split("```console\n$ matchwright ").skip(1).collect();
     assert!(!transcripts.is_empty());
     for transcript in transcripts {
@@ -143,7 +143,7 @@ fn the_manuals_transcripts_are_real() {
 
 #[test]
 fn the_config_reference_has_the_hosts_default_limits() {
-    let page = page("configuration.md");
+    let page = page("reference/configuration.md");
     let rows =
         page.lines().filter_map(|line| line.strip_prefix("| `sandbox.")?.split_once("` | `"));
     let settings: Vec<_> = rows

@@ -2,6 +2,7 @@
 
 mod demo;
 mod fn_run;
+mod manual;
 #[cfg(unix)]
 mod serve;
 

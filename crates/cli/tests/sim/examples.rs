@@ -39,7 +39,7 @@ fn teams_meets_its_limits_at_fifty_players_a_second() {
 
 #[test]
 fn the_manuals_transcript_is_what_happens() {
-    let page = fs::read_to_string(repository("docs/simulation.md")).unwrap();
+    let page = fs::read_to_string(repository("docs/functions/simulation.md")).unwrap();
     let block = page.split("```console\n$ matchwright sim ").nth(1).unwrap();
     let (line, shown) = block.split("```").next().unwrap().split_once('\n').unwrap();
     let output = Desk::new("").command(line).current_dir(repository("")).output().unwrap();

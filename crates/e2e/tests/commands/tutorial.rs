@@ -1,4 +1,4 @@
-//! docs/tutorial.md, word for word: its commands are typed, its edits made, its output expected.
+//! docs/functions/tutorial.md, word for word: its commands are typed, its edits made, its output expected.
 
 use std::fs;
 
@@ -11,7 +11,7 @@ const FRONTEND: &str = "localhost:51504";
 #[tokio::test]
 #[ignore = "needs the built binaries, curl, jq and Rust's WebAssembly target"]
 async fn the_tutorial_is_what_happens() {
-    let page = fs::read_to_string(repository_file("docs/tutorial.md")).unwrap();
+    let page = fs::read_to_string(repository_file("docs/functions/tutorial.md")).unwrap();
     let mut desk = Desk::new();
     let mut server = None;
     let mut commands = Vec::new();

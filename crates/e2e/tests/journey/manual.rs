@@ -1,6 +1,9 @@
-//! The README's transcript and the API page's examples, run as they are written.
+//! The README's transcript and the manual's examples, run as they are written, and its links.
 
-use std::fs;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use tokio::process::Command;
 
@@ -60,9 +63,9 @@ async fn the_readmes_transcript_is_what_happens() {
 }
 
 #[tokio::test]
-async fn the_api_pages_ticket_and_edit_are_accepted() {
+async fn the_manuals_ticket_and_edit_are_accepted() {
     let live = Deployment::start(Backing::Memory, &[]).await;
-    let examples = blocks("docs/api.md", "json");
+    let examples = blocks("docs/games/tickets.md", "json");
     let [mut ticket, edit] =
         [0, 1].map(|place| serde_json::from_str::<Value>(&examples[place]).unwrap());
     ticket["wait"] = json!("0.001s");
@@ -78,17 +81,64 @@ async fn the_api_pages_ticket_and_edit_are_accepted() {
 }
 
 #[test]
-fn every_link_of_the_manual_leads_to_a_file_and_no_page_has_a_gap_left_in_it() {
-    let in_folder = |folder| fs::read_dir(repository_file(folder)).unwrap();
-    let pages = in_folder("docs").chain(in_folder("docs/functions")).map(|it| it.unwrap().path());
-    let pages = pages.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+fn the_api_reference_names_every_call() {
+    let read = |file| fs::read_to_string(repository_file(file)).unwrap();
+    let page = read("docs/reference/api.md");
+    let words = Vec::from_iter(page.split(|it: char| !it.is_ascii_alphabetic()));
+    let document: Value = serde_json::from_str(&read("docs/openapi.json")).unwrap();
+    let paths = document["paths"].as_object().unwrap();
+    assert!(!paths.is_empty());
+    for operation in paths.values().flat_map(|verbs| verbs.as_object().unwrap().values()) {
+        let (_, call) = operation["operationId"].as_str().unwrap().split_once('_').unwrap();
+        assert!(words.contains(&call), "{call} is missing");
+    }
+}
+
+/// The Markdown files in a folder and in those below it.
+fn pages_under(folder: &Path) -> Vec<PathBuf> {
+    let mut pages = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            pages.extend(pages_under(&path));
+        } else if path.extension().is_some_and(|ending| ending == "md") {
+            pages.push(path);
+        }
+    }
+    pages
+}
+
+/// A page without its fenced blocks.
+fn prose(page: &Path) -> String {
+    fs::read_to_string(page).unwrap().split("```").step_by(2).collect()
+}
+
+fn has_anchor(page: &Path, anchor: &str) -> bool {
+    prose(page).lines().filter(|line| line.starts_with('#')).any(|heading| {
+        let mut name = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        name.retain(|it| it.is_alphanumeric() || "-_".contains(it));
+        name == anchor
+    })
+}
+
+#[test]
+fn every_link_of_the_manual_leads_somewhere_and_no_page_has_a_gap_left_in_it() {
+    let mut pages = pages_under(&repository_file("docs"));
+    for name in ["README", "CHANGELOG", "CONTRIBUTING", "SECURITY"] {
+        pages.push(repository_file(&format!("{name}.md")));
+    }
     let mut faults = Vec::new();
-    for page in pages.chain([repository_file("README.md")]) {
-        let text = fs::read_to_string(&page).unwrap();
-        let links = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        let broken = links
-            .filter(|link| !link.contains("://") && !page.parent().unwrap().join(link).exists());
-        let gaps = text.lines().filter(|line| line.contains("@@"));
+    for page in pages {
+        let text = prose(&page);
+        let leads_somewhere = |link: &str| {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            target.exists() && (anchor.is_empty() || has_anchor(&target, anchor))
+        };
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        let broken = links.filter(|link| !link.contains("://") && !leads_somewhere(link));
+        let whole = fs::read_to_string(&page).unwrap();
+        let gaps = whole.lines().filter(|line| line.contains("@@"));
         faults.extend(broken.chain(gaps).map(|fault| format!("{}: {fault}", page.display())));
     }
     assert!(faults.is_empty(), "{faults:#?}");

@@ -1,5 +1,5 @@
 //! Every metric. Dashboards and alerts depend on these names, labels and bucket bounds, so they
-//! only ever grow. `docs/monitoring.md` describes each.
+//! only ever grow. `docs/reference/metrics.md` describes each.
 
 use super::family::{Counter, Family, Gauge, Histogram};
 

@@ -34,7 +34,7 @@ fn text(path: &str) -> String {
 #[test]
 fn the_manuals_code_is_the_examples_code() {
     let examples = text("examples/lobbies/src/lib.rs") + &text("examples/priority/src/lib.rs");
-    let manual = text("docs/writing-functions.md");
+    let manual = text("docs/functions/writing.md");
     let blocks: Vec<_> = manual.split("```rust\n").skip(1).collect();
     assert_eq!(blocks.len(), 3);
     for block in blocks {
@@ -44,7 +44,7 @@ fn the_manuals_code_is_the_examples_code() {
 
 #[test]
 fn the_manual_gives_the_default_limits() {
-    let manual = text("docs/writing-functions.md");
+    let manual = text("docs/functions/writing.md");
     let Limits { fuel_base, fuel_per_ticket, deadline, memory_bytes, output_bytes, log_bytes } =
         Limits::default();
     for row in [

@@ -1,4 +1,4 @@
-//! docs/backfills.md.
+//! docs/games/backfills.md.
 
 use super::*;
 

@@ -1,4 +1,4 @@
-//! docs/ready-checks.md.
+//! docs/games/tickets.md.
 
 use super::*;
 

@@ -285,7 +285,8 @@ async fn the_manual_has_every_metric_and_alert_and_nothing_names_one_that_is_not
         let named = words.filter(|word| word.starts_with(start) && word.len() > start.len());
         BTreeSet::from_iter(named.map(String::from))
     };
-    let (alerts, manual) = (read("deploy/monitoring/alerts.yaml"), read("docs/monitoring.md"));
+    let (alerts, manual) =
+        (read("deploy/monitoring/alerts.yaml"), read("docs/reference/metrics.md"));
     for text in [&alerts, &read("deploy/monitoring/dashboard.json")] {
         let named = words(text, "matchwright_");
         assert!(named.len() > 10 && named.is_subset(&series), "{:?}", &named - &series);
