@@ -3,11 +3,7 @@
 use std::{cell::Cell, time::Duration};
 
 use bytes::Bytes;
-use tonic::{
-    Response, Status,
-    body::Body,
-    transport::{self, Endpoint},
-};
+use tonic::{Response, Status, body::Body, transport::Endpoint};
 use tower::{BoxError, Service, ServiceExt, util::BoxCloneService};
 
 use crate::halt::Failure;
@@ -20,7 +16,7 @@ pub(crate) const REPLY_BYTES: usize = 256 << 20;
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What a generated client is made from.
-pub(crate) type Line = BoxCloneService<http::Request<Body>, http::Response<Body>, transport::Error>;
+pub(crate) type Line = BoxCloneService<http::Request<Body>, http::Response<Body>, BoxError>;
 
 /// One server.
 pub struct Peer {
@@ -42,13 +38,17 @@ impl Peer {
         explain: impl Fn(&Status) -> anyhow::Error + 'static,
     ) -> Self
     where
-        S: Service<http::Request<Body>, Response = http::Response<B>, Error = transport::Error>,
+        S: Service<http::Request<Body>, Response = http::Response<B>, Error: Into<BoxError>>,
         S: Clone + Send + 'static,
         S::Future: Send,
         B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
     {
         let lines = connections.map(|connection| {
-            Line::new(connection.map_response(|reply: http::Response<B>| reply.map(Body::new)))
+            Line::new(
+                connection
+                    .map_err(Into::into)
+                    .map_response(|reply: http::Response<B>| reply.map(Body::new)),
+            )
         });
         Self { lines, turn: Cell::new(0), explain: Box::new(explain) }
     }

@@ -8,7 +8,7 @@ use matchwright_proto::v1::{FilePiece, registry_client::RegistryClient};
 use tonic::{Response, Status, Streaming};
 
 use crate::{
-    connection::{Connection, Credentials, Line, Peer, TenantChoice},
+    connection::{Connection, Credentials, Peer, TenantChoice, Transport},
     reply::{Failed, Format, Reply},
 };
 
@@ -65,14 +65,14 @@ impl Deref for Backend {
     }
 }
 
-pub(crate) fn registry(line: Line) -> RegistryClient<Line> {
-    RegistryClient::new(line).max_decoding_message_size(REPLY_BYTES)
+pub(crate) fn registry(transport: Transport) -> RegistryClient<Transport> {
+    RegistryClient::new(transport).max_decoding_message_size(REPLY_BYTES)
 }
 
 impl Backend {
     pub(crate) async fn call<T>(
         &self,
-        call: impl AsyncFnOnce(&mut RegistryClient<Line>) -> Result<Response<T>, Status>,
+        call: impl AsyncFnOnce(&mut RegistryClient<Transport>) -> Result<Response<T>, Status>,
     ) -> anyhow::Result<T> {
         self.call_on(registry, call).await
     }

@@ -12,7 +12,7 @@ use matchwright_model::printable;
 use tonic::Response;
 
 use crate::{
-    connection::{Connection, Credentials, Line, Peer, TenantChoice, frontend_address},
+    connection::{Connection, Credentials, Peer, TenantChoice, Transport, frontend_address},
     reply::{Failed, Format, Reply},
 };
 
@@ -64,13 +64,13 @@ async fn given(args: &Args) -> anyhow::Result<Option<Target>> {
     let dial = async |peer, address| {
         let connect = || args.credentials.connect(&config, peer, address, args.tenant.name()?);
         let (first, second) = (connect()?, connect()?);
-        let lines = [line(&first).await?, line(&second).await?];
+        let lines = [transport(&first).await?, transport(&second).await?];
         anyhow::Ok(matchwright_bench::Peer::new(lines, move |status| first.explain(status)))
     };
     let frontend = dial(Peer::FRONTEND, &frontend).await?;
     Ok(Some(Target { frontend, backend: dial(Peer::BACKEND, &backend).await? }))
 }
 
-async fn line(connection: &Connection) -> anyhow::Result<Line> {
-    connection.call_on(|line| line, async |line| Ok(Response::new(line.clone()))).await
+async fn transport(connection: &Connection) -> anyhow::Result<Transport> {
+    connection.call_on(|it| it, async |it| Ok(Response::new(it.clone()))).await
 }

@@ -1,6 +1,6 @@
-//! A command's line to a server: its key, its tenant, TLS, and what to say when a call fails.
+//! A command's connection to a server: its key, its tenant, TLS, and what to say when a call fails.
 
-use std::{env, error::Error, time::Duration};
+use std::{env, error::Error, io, time::Duration};
 
 use anyhow::{Context, anyhow};
 use matchwright_config::{Address, Config, Sources, check_name};
@@ -8,11 +8,13 @@ use matchwright_server::{auth::TENANT_HEADER, tls};
 use tokio::time::{Instant, sleep};
 use tonic::{
     Code, Request, Response, Status,
+    body::Body,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
-    transport::Channel,
+    transport::{self, Channel},
 };
 use tonic_types::StatusExt;
+use tower::{BoxError, util::MapResult};
 
 use crate::reply::Failed;
 
@@ -130,7 +132,28 @@ impl Interceptor for Headers {
 }
 
 /// What a generated client is made from.
-pub(crate) type Line = InterceptedService<Channel, Headers>;
+pub(crate) type Transport = InterceptedService<MapResult<Channel, ReplyCheck>, Headers>;
+
+type ReplyCheck = fn(Result<HttpReply, transport::Error>) -> Result<HttpReply, BoxError>;
+type HttpReply = http::Response<Body>;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the reply is not gRPC")]
+struct NotGrpc;
+
+/// tonic would try to decode any reply, and fail in a way that hides the cause.
+fn require_grpc(reply: Result<HttpReply, transport::Error>) -> Result<HttpReply, BoxError> {
+    let reply = reply?;
+    match reply.headers().get(http::header::CONTENT_TYPE) {
+        Some(kind) if kind.as_bytes().starts_with(b"application/grpc") => Ok(reply),
+        _ => Err(NotGrpc.into()),
+    }
+}
+
+/// rustls reports a failed handshake as invalid data.
+fn is_tls_failure(cause: &(dyn Error + 'static)) -> bool {
+    cause.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::InvalidData)
+}
 
 pub(crate) struct Connection {
     channel: Channel,
@@ -143,17 +166,18 @@ impl Connection {
     /// Makes one call, on the client that `client` makes.
     pub(crate) async fn call_on<C, T>(
         &self,
-        client: impl FnOnce(Line) -> C,
+        client: impl FnOnce(Transport) -> C,
         call: impl AsyncFnOnce(&mut C) -> Result<Response<T>, Status>,
     ) -> anyhow::Result<T> {
-        let mut client = client(Line::new(self.channel.clone(), self.headers.clone()));
+        let channel = MapResult::new(self.channel.clone(), require_grpc as ReplyCheck);
+        let mut client = client(Transport::new(channel, self.headers.clone()));
         call(&mut client).await.map(Response::into_inner).map_err(|status| self.explain(&status))
     }
 
     /// The same for a call that changes nothing, repeated when a quota says to try again shortly.
     pub(crate) async fn read_on<C, T>(
         &self,
-        client: impl FnOnce(Line) -> C,
+        client: impl FnOnce(Transport) -> C,
         call: impl AsyncFn(&mut C) -> Result<Response<T>, Status>,
     ) -> anyhow::Result<T> {
         let began = Instant::now();
@@ -178,17 +202,12 @@ impl Connection {
         let ports =
             format!("give --{name} the {name}'s gRPC port, which is {default_port} by default");
         let cause = std::iter::successors(status.source(), |&error| error.source()).last();
-        let content_type = status.metadata().get("content-type").and_then(|it| it.to_str().ok());
-        let is_grpc = content_type.is_none_or(|it| it.starts_with("application/grpc"));
-        // tonic's own words for a reply that is not gRPC.
-        let is_http = !is_grpc
-            || said.contains("HTTP status code")
-            || said.contains("while receiving response with status");
         let message = match (status.code(), cause) {
-            (_, Some(cause)) if cause.to_string().contains("peer certificate") => format!(
-                "the certificate of {url} was not accepted ({cause}); \
-                 use a host name that it lists, and give its authority's with --ca FILE"
+            (_, Some(cause)) if is_tls_failure(cause) => format!(
+                "no secure connection to {url} was made ({cause}); check that it takes https, \
+                 use a host name that its certificate lists, and give its authority's with --ca FILE"
             ),
+            (_, Some(cause)) if cause.is::<NotGrpc>() => format!("{url} is an HTTP port; {ports}"),
             (Code::Unavailable, Some(cause)) => format!(
                 "cannot reach a {name} at {url} ({cause}); \
                  start one with `matchwright serve`, or give --{name} URL"
@@ -197,7 +216,6 @@ impl Connection {
                 "no gRPC answer came from {url} ({cause}); \
                  check that the {name} runs and whether it takes https, and {ports}"
             ),
-            _ if is_http => format!("{url} is an HTTP port; {ports}"),
             (Code::Unimplemented, _) => {
                 format!("{url} is another service, or an older {name}; {ports}")
             }

@@ -91,6 +91,7 @@ async fn every_port_takes_only_tls_from_known_callers_and_renews_its_certificate
     };
     let (listed, refused) = (list_queues(&ours).await, list_queues(&other).await);
     assert!(listed.contains("buckets") && refused.contains("UnknownIssuer"), "{listed}{refused}");
+    assert!(refused.contains("with --ca FILE"), "{refused}");
 
     // Halfway through a renewal the two files do not match.
     let renewed = other.issue(&[HOST]);
