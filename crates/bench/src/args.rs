@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use clap::{ValueEnum, value_parser};
 use matchwright_proto::openmatch::FunctionConfig;
 
-use crate::{api::Api, scenario::Scenario};
+use crate::scenario::{Api, Scenario};
 
 /// Where Open Match's examples put a match function.
 const FUNCTION_PORT: u16 = 50502;

@@ -27,7 +27,7 @@ impl Mark {
 }
 
 #[derive(Default)]
-struct Entry {
+struct TicketFate {
     /// Absent until its create is acknowledged.
     arrival: Option<Arrival>,
     given: Option<Mark>,
@@ -46,7 +46,7 @@ pub(crate) enum End {
     Vanished,
 }
 
-impl Entry {
+impl TicketFate {
     fn unassigned(&self) -> Option<Arrival> {
         self.arrival.filter(|_| self.seen.is_none() && self.end.is_none())
     }
@@ -71,7 +71,7 @@ pub(crate) struct Served {
 }
 
 pub(crate) struct Ledger {
-    entries: HashMap<CompactString, Entry>,
+    entries: HashMap<CompactString, TicketFate>,
     waiting: usize,
 }
 
@@ -82,7 +82,7 @@ impl Ledger {
     }
 
     /// Gives the ticket's times if this change completed them.
-    fn edit(&mut self, id: &str, change: impl FnOnce(&mut Entry)) -> Option<Served> {
+    fn edit(&mut self, id: &str, change: impl FnOnce(&mut TicketFate)) -> Option<Served> {
         let entry = self.entries.entry(id.into()).or_default();
         let was_served = entry.served().is_some();
         self.waiting -= usize::from(entry.waiting().is_some());
@@ -147,7 +147,7 @@ impl Ledger {
 
     /// With the filler.
     pub(crate) fn unassigned(&self) -> impl Iterator<Item = Arrival> {
-        self.entries.values().filter_map(Entry::unassigned)
+        self.entries.values().filter_map(TicketFate::unassigned)
     }
 
     /// The ids of the tickets that the server would go on holding.

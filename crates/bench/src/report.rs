@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::{api::Api, scenario::Scenario};
+use crate::scenario::{Api, Scenario};
 
 /// Every run of one bench.
 #[derive(Serialize)]

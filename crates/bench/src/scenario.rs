@@ -5,13 +5,30 @@ use std::{ops::Range, time::Duration};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::api::Api;
-
 /// The native queue, and its ladder.
 pub(crate) const QUEUE: &str = "bench";
 pub(crate) const PROFILE_RATINGS: Range<f32> = 1000.0..2500.0;
 /// The step from one profile's ratings to the next's. Each spans three steps.
 pub(crate) const BAND: f32 = 50.0;
+
+/// The calls by which a ticket is made and followed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Api {
+    /// Open Match 1.8's calls, with the bench as the director
+    OpenMatch,
+    /// CreateTicket and WatchTicket, with the stock director
+    Native,
+    /// CreateTickets and one WatchQueue, with the stock director
+    Bulk,
+}
+
+impl Api {
+    /// How long arrivals may gather for one call.
+    pub(crate) fn gathering(self) -> Duration {
+        Duration::from_millis(if self == Self::Bulk { 20 } else { 0 })
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize)]
 #[serde(rename_all = "kebab-case")]

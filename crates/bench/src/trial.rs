@@ -12,13 +12,13 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Response, Status};
 
 use crate::{
-    api::{Api, Backfills},
     bench::Bench,
     crowd::{Arrival, Crowd, Micros},
+    games::Games,
     ledger::{Ledger, Served},
     line::{Peer, answer},
     report::Run,
-    scenario::Scenario,
+    scenario::{Api, Scenario},
     tally::Tally,
 };
 
@@ -34,7 +34,7 @@ pub(crate) struct Trial {
     pub(crate) tag: String,
     pub(crate) ledger: RefCell<Ledger>,
     pub(crate) tally: RefCell<Tally>,
-    pub(crate) backfills: RefCell<Backfills>,
+    pub(crate) games: RefCell<Games>,
     /// Tickets whose create has no answer yet.
     pub(crate) creating: Cell<usize>,
     /// Whether a failed call halts the bench, and is not just counted.
@@ -61,7 +61,7 @@ impl Trial {
             tag: format!("bench-{:016x}", rand::random::<u64>()),
             ledger: Ledger::with_capacity(room as usize).into(),
             tally: Tally::new(window).into(),
-            backfills: RefCell::default(),
+            games: RefCell::default(),
             creating: Cell::new(0),
             is_strict: Cell::new(false),
             tasks: TaskTracker::new(),
@@ -143,7 +143,7 @@ impl Trial {
         let knows_all_seats =
             self.bench.plan.api != Api::OpenMatch && !self.bench.may_have_strays.get();
         let mut faults = ledger.audit(knows_all_seats.then_some(self.scenario.seats()));
-        faults.wrong_size += self.backfills.borrow().overfilled();
+        faults.wrong_size += self.games.borrow().overfilled();
         tally.tickets.expired = ledger.expired();
         Run {
             tickets: tally.tickets,

@@ -30,7 +30,7 @@ const WARNINGS: Duration = Duration::from_secs(30);
 #[derive(Clone)]
 pub struct Database {
     pub(crate) tenant: String,
-    pub(crate) shared: Arc<Shared>,
+    pub(crate) storage: Arc<Storage>,
     /// The connections that it may hold at once, unless that is all of them.
     share: Option<Arc<Semaphore>>,
     /// Its own, since a tenant's calls may time out behind one another while the others' do not.
@@ -39,7 +39,8 @@ pub struct Database {
     barred: Arc<Mutex<Option<&'static str>>>,
 }
 
-pub(crate) struct Shared {
+/// The database itself, which all tenants' parts are in.
+pub(crate) struct Storage {
     pub(crate) pools: Pools,
     pub(crate) config: HistoryConfig,
     /// The names of the partitions that are known to exist.
@@ -59,7 +60,7 @@ impl Database {
     /// The database that the config names, or else a temporary one. PostgreSQL need not be up yet,
     /// but one that is up must accept the URL.
     pub async fn open(config: &Config, tenant: &str) -> Result<Self, Error> {
-        let shared = Shared {
+        let storage = Storage {
             pools: Pools::open(config)?,
             config: config.history.clone(),
             partitions: Mutex::default(),
@@ -68,12 +69,12 @@ impl Database {
         };
         let database = Self {
             tenant: tenant.into(),
-            shared: Arc::new(shared),
+            storage: Arc::new(storage),
             share: None,
             away: Arc::default(),
             barred: Arc::default(),
         };
-        let (started, dialect) = (Instant::now(), database.shared.pools.dialect());
+        let (started, dialect) = (Instant::now(), database.storage.pools.dialect());
         loop {
             match within_deadline(database.migrated()).await.map(drop) {
                 Ok(()) => return Ok(database),
@@ -100,13 +101,13 @@ impl Database {
     #[must_use]
     pub fn for_tenant(&self, tenant: &str) -> Self {
         let (away, barred) = (Arc::new(AtomicBool::new(self.is_away())), Arc::default());
-        Self { tenant: tenant.into(), shared: self.shared.clone(), share: None, away, barred }
+        Self { tenant: tenant.into(), storage: self.storage.clone(), share: None, away, barred }
     }
 
     /// Holds it to half of `history.connections`, so that its calls cannot shut out other tenants'.
     #[must_use]
     pub fn rationed(self) -> Self {
-        let half = self.shared.config.connections as usize / 2;
+        let half = self.storage.config.connections as usize / 2;
         Self { share: Some(Arc::new(Semaphore::new(half))), ..self }
     }
 
@@ -123,7 +124,7 @@ impl Database {
     /// Empties SQLite's write-ahead log, which has old copies of the pages that were blanked.
     /// False if a long read is in the way.
     pub(crate) async fn empty_log(&self) -> Result<bool, Error> {
-        if self.shared.pools.dialect() == Dialect::Postgres {
+        if self.storage.pools.dialect() == Dialect::Postgres {
             return Ok(true);
         }
         let done = self.read(sql!("PRAGMA wal_checkpoint(TRUNCATE)")).await?;
@@ -132,12 +133,12 @@ impl Database {
 
     /// Closes its connections, which leaves SQLite as one file. Later calls fail.
     pub async fn close(&self) {
-        self.shared.pools.close().await;
+        self.storage.pools.close().await;
     }
 
     /// What tells it from any other database but a copy of it. Only the first call asks.
     pub async fn identity(&self) -> Result<&str, Error> {
-        match self.shared.identity.get() {
+        match self.storage.identity.get() {
             Some(identity) => Ok(identity),
             None => self.call(self.migrated()).await,
         }
@@ -146,7 +147,7 @@ impl Database {
     /// Whether this tenant has ratings here that outlive the process.
     pub async fn keeps_ratings(&self) -> Result<bool, Error> {
         let any = sql!("SELECT games FROM ratings WHERE tenant = ? LIMIT 1", &self.tenant);
-        Ok(self.shared.pools.is_lasting() && !self.read(any).await?.is_empty())
+        Ok(self.storage.pools.is_lasting() && !self.read(any).await?.is_empty())
     }
 
     /// With a reason, it and its clones act as if the database were away. `None` ends that.
@@ -155,7 +156,7 @@ impl Database {
     }
 
     async fn migrated(&self) -> Result<&str, Error> {
-        Ok(self.shared.identity.get_or_try_init(|| schema::migrate(&self.shared.pools)).await?)
+        Ok(self.storage.identity.get_or_try_init(|| schema::migrate(&self.storage.pools)).await?)
     }
 
     pub(crate) async fn session(&self, access: Access) -> Result<Session, Error> {
@@ -167,7 +168,7 @@ impl Database {
             Some(share) => share.clone().acquire_owned().await.ok(),
             None => None,
         };
-        let mut session = self.shared.pools.session(access, &self.tenant).await?;
+        let mut session = self.storage.pools.session(access, &self.tenant).await?;
         session.turn = turn;
         Ok(session)
     }
@@ -188,8 +189,8 @@ impl Database {
     }
 
     fn note(&self, error: Option<&Error>) {
-        let url = self.shared.config.url.as_ref().map(tracing::field::display);
-        let mut health = self.shared.health.lock();
+        let url = self.storage.config.url.as_ref().map(tracing::field::display);
+        let mut health = self.storage.health.lock();
         let Some(Error::Unavailable(cause) | Error::Misconfigured(cause)) = error else {
             self.away.store(false, Ordering::Relaxed);
             if mem::take(&mut health.awaits_good_news) {
@@ -199,7 +200,7 @@ impl Database {
         };
         self.away.store(true, Ordering::Relaxed);
         // What comes back may be a restored backup.
-        self.shared.partitions.lock().clear();
+        self.storage.partitions.lock().clear();
         if health.warned.is_none_or(|time| time.elapsed() > WARNINGS) {
             (health.warned, health.awaits_good_news) = (Some(Instant::now()), true);
             tracing::warn!(url, cause, "the history database is unavailable");

@@ -8,7 +8,7 @@ use crate::{
     Database, Error,
     archive::Archive,
     sql::{Access, Dialect, Statement, sql},
-    tables::{self, Period, Table},
+    tables::{self, ExpiringTable, Period},
 };
 
 /// Longer than the store can keep a match, and so than anything can be on its way here.
@@ -23,10 +23,10 @@ const LOOK_AHEAD: Duration = Duration::from_secs(6 * 60 * 60);
 impl Database {
     /// Applies the retention to every tenant. A period goes once the whole of it is too old.
     pub async fn expire(&self, now: Time) -> Result<(), Error> {
-        let ahead = |table: &Table| [now, now + LOOK_AHEAD].map(|time| table.period(time));
+        let ahead = |table: &ExpiringTable| [now, now + LOOK_AHEAD].map(|time| table.period(time));
         self.call(self.prepare(tables::ALL.iter().flat_map(ahead).collect())).await?;
         for table in tables::ALL {
-            let Some(kept) = (table.retention)(&self.shared.config.retention) else { continue };
+            let Some(kept) = (table.retention)(&self.storage.config.retention) else { continue };
             while let Some(period) = self.oldest(table).await?.filter(|it| it.end + kept <= now) {
                 let archived = self.archive(period).await?;
                 self.remove(period).await?;
@@ -38,8 +38,8 @@ impl Database {
         self.change(sql!("DELETE FROM erasures WHERE time < ?", erased_by)).await.map(drop)
     }
 
-    async fn oldest(&self, table: Table) -> Result<Option<Period>, Error> {
-        if self.shared.pools.dialect() == Dialect::Postgres {
+    async fn oldest(&self, table: ExpiringTable) -> Result<Option<Period>, Error> {
+        if self.storage.pools.dialect() == Dialect::Postgres {
             return Ok(self.partitions(table).await?.into_iter().min());
         }
         let first =
@@ -49,7 +49,7 @@ impl Database {
 
     /// Gives the number of rows that it archived.
     async fn archive(&self, period: Period) -> Result<u64, Error> {
-        let Some(folder) = &self.shared.config.archive_dir else { return Ok(0) };
+        let Some(folder) = &self.storage.config.archive_dir else { return Ok(0) };
         let mut session = self.session(Access::Read).await?;
         let Period { table, start, end } = period;
         let source = match session.dialect() {
@@ -72,8 +72,8 @@ impl Database {
     }
 
     async fn remove(&self, period: Period) -> Result<(), Error> {
-        if self.shared.pools.dialect() == Dialect::Postgres {
-            self.shared.partitions.lock().remove(&period.name());
+        if self.storage.pools.dialect() == Dialect::Postgres {
+            self.storage.partitions.lock().remove(&period.name());
             let drop = format!("DROP TABLE IF EXISTS {}", period.name());
             return self.call(self.alter(&drop)).await;
         }

@@ -7,6 +7,7 @@
 //! Part of Matchwright's binaries. It has no stable API.
 
 mod archive;
+mod batch;
 mod database;
 mod erasure;
 mod error;
@@ -33,6 +34,7 @@ mod tables;
 mod tests;
 mod trail;
 
+pub use batch::{Batch, TicketNews};
 pub use database::Database;
 pub use error::Error;
 pub use leases::{Lease, Turn};
@@ -43,4 +45,3 @@ pub use report::Report;
 pub use roster::rating_gap;
 pub use scrub::scrub;
 pub use size::Size;
-pub use trail::{Batch, TicketNews};

@@ -32,7 +32,7 @@ impl Database {
             return Err(Error::Unavailable("a reader is holding SQLite's log".into()));
         }
         // After the rows, from which an archive might otherwise be made again.
-        if let Some(folder) = &self.shared.config.archive_dir {
+        if let Some(folder) = &self.storage.config.archive_dir {
             let folder = folder.join(&self.tenant);
             let removed = tokio::task::spawn_blocking(move || archive::remove_all(&folder)).await;
             purged.archives = removed.map_err(|error| Error::Failed(error.to_string()))??;
@@ -41,7 +41,7 @@ impl Database {
     }
 
     async fn empty(&self, table: &str) -> Result<u64, Error> {
-        let dialect = self.shared.pools.dialect();
+        let dialect = self.storage.pools.dialect();
         let some = format!("FROM {table} WHERE tenant = ? LIMIT {ROWS_A_STEP}");
         // A ctid repeats in each partition, so the tenant is named twice.
         let step = match dialect {

@@ -33,7 +33,7 @@ impl Database {
     ) -> Result<v1::MatchResult, Error> {
         let time = roster::create_time(&played.game);
         // Its row may have expired, and with it the proof that it has been counted.
-        if self.shared.config.retention.matches.is_some_and(|kept| time + kept <= now) {
+        if self.storage.config.retention.matches.is_some_and(|kept| time + kept <= now) {
             let id = Invalid::quote(&played.game.id);
             return Err(Error::NotFound(format!("match {id} is past history.retention.matches")));
         }

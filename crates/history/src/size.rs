@@ -74,7 +74,7 @@ impl Database {
     async fn measure(&self) -> Result<u64, Error> {
         let mut sources = Vec::from(["ratings", "erasures"].map(|table| (table.to_owned(), "")));
         for table in tables::ALL {
-            match self.shared.pools.dialect() {
+            match self.storage.pools.dialect() {
                 Dialect::Sqlite => sources.push((table.name.into(), table.bulk)),
                 // By each partition's own name, so that the long read does not lock its table.
                 Dialect::Postgres => sources

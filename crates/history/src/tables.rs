@@ -13,7 +13,7 @@ use crate::{
 const DAY: i64 = 24 * 60 * 60 * 1_000_000;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Table {
+pub(crate) struct ExpiringTable {
     pub(crate) name: &'static str,
     /// The length of a period. A look-up by id visits every partition, so they are kept few.
     days: i64,
@@ -26,24 +26,26 @@ const fn table(
     name: &'static str,
     days: i64,
     retention: fn(&RetentionConfig) -> Option<Duration>,
-) -> Table {
-    Table { name, days, retention, bulk: "" }
+) -> ExpiringTable {
+    ExpiringTable { name, days, retention, bulk: "" }
 }
 
-pub(crate) const MATCHES: Table =
+pub(crate) const MATCHES: ExpiringTable =
     table("matches", 7, |kept| kept.matches).with_bulk("body explanation parts void_reason");
-pub(crate) const PARTICIPANTS: Table = table("participants", 7, |kept| kept.matches);
-pub(crate) const RATING_CHANGES: Table = table("rating_changes", 7, |kept| kept.rating_changes);
-pub(crate) const TICKET_PLAYERS: Table = table("ticket_players", 1, |kept| kept.tickets);
-pub(crate) const TICKET_EVENTS: Table =
+pub(crate) const PARTICIPANTS: ExpiringTable = table("participants", 7, |kept| kept.matches);
+pub(crate) const RATING_CHANGES: ExpiringTable =
+    table("rating_changes", 7, |kept| kept.rating_changes);
+pub(crate) const TICKET_PLAYERS: ExpiringTable = table("ticket_players", 1, |kept| kept.tickets);
+pub(crate) const TICKET_EVENTS: ExpiringTable =
     table("ticket_events", 1, |kept| kept.tickets).with_bulk("reason windows");
-pub(crate) const LATENCY_SAMPLES: Table =
+pub(crate) const LATENCY_SAMPLES: ExpiringTable =
     table("latency_samples", 1, |kept| kept.latency).with_bulk("rtt_ms");
-pub(crate) const TICKET_TALLIES: Table =
+pub(crate) const TICKET_TALLIES: ExpiringTable =
     table("ticket_tallies", 7, |kept| kept.service_levels).with_bulk("waits gaps");
-pub(crate) const RESULT_TALLIES: Table = table("result_tallies", 7, |kept| kept.service_levels);
+pub(crate) const RESULT_TALLIES: ExpiringTable =
+    table("result_tallies", 7, |kept| kept.service_levels);
 
-pub(crate) const ALL: [Table; 8] = [
+pub(crate) const ALL: [ExpiringTable; 8] = [
     MATCHES,
     PARTICIPANTS,
     RATING_CHANGES,
@@ -62,7 +64,7 @@ pub(crate) struct Period {
     pub(crate) end: Time,
 }
 
-impl Table {
+impl ExpiringTable {
     const fn with_bulk(self, bulk: &'static str) -> Self {
         Self { bulk, ..self }
     }
@@ -94,22 +96,22 @@ impl Period {
 impl Database {
     /// Makes room for rows in these periods. Call it before the transaction that writes them.
     pub(crate) async fn prepare(&self, mut periods: Vec<Period>) -> Result<(), Error> {
-        if self.shared.pools.dialect() == Dialect::Sqlite {
+        if self.storage.pools.dialect() == Dialect::Sqlite {
             return Ok(());
         }
         periods.sort_unstable();
         periods.dedup();
         for period in periods {
-            if !self.shared.partitions.lock().contains(&period.name()) {
+            if !self.storage.partitions.lock().contains(&period.name()) {
                 self.add_partition(period).await?;
-                self.shared.partitions.lock().insert(period.name());
+                self.storage.partitions.lock().insert(period.name());
             }
         }
         Ok(())
     }
 
     /// The periods of which PostgreSQL has a partition.
-    pub(crate) async fn partitions(&self, table: Table) -> Result<Vec<Period>, Error> {
+    pub(crate) async fn partitions(&self, table: ExpiringTable) -> Result<Vec<Period>, Error> {
         let names = sql!(
             "SELECT CAST(relname AS TEXT) AS name FROM pg_inherits
              JOIN pg_class ON pg_class.oid = inhrelid WHERE inhparent = to_regclass(?)",

@@ -1,6 +1,6 @@
 //! The bench as the game servers of Open Match: they ask for more players, and let them in.
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
 use matchwright_proto::openmatch::{
     AcknowledgeBackfillRequest, Assignment, Backfill, CreateBackfillRequest, DeleteBackfillRequest,
@@ -8,27 +8,16 @@ use matchwright_proto::openmatch::{
 };
 use tonic::Status;
 
-use super::{director::has_tag, open_match::client};
-use crate::{line::answer, scenario::Scenario, trial::Trial};
+use super::open_match::client;
+use crate::{
+    games::{Game, OPEN_SEATS},
+    line::answer,
+    scenario::Scenario,
+    trial::Trial,
+};
 
-/// Two in each team.
-const OPEN_SEATS: usize = 4;
-
-#[derive(Default)]
-pub(crate) struct Backfills(HashMap<String, Game>);
-
-#[derive(Default)]
-struct Game {
-    /// A match function may open backfills too, and only it knows their size.
-    is_from_function: bool,
-    joined: usize,
-    is_deleted: bool,
-}
-
-impl Backfills {
-    pub(crate) fn overfilled(&self) -> u64 {
-        self.0.values().filter(|it| !it.is_from_function && it.joined > OPEN_SEATS).count() as u64
-    }
+pub(super) fn has_tag(trial: &Trial, fields: Option<&SearchFields>) -> bool {
+    fields.is_some_and(|fields| fields.tags.contains(&trial.tag))
 }
 
 /// Whether the match has no backfill, opens one, or joins one of this trial's.
@@ -36,7 +25,7 @@ pub(super) fn is_own(trial: &Trial, made: &Match) -> bool {
     made.backfill.as_ref().is_none_or(|backfill| {
         made.allocate_gameserver
             || has_tag(trial, backfill.search_fields.as_ref())
-            || trial.backfills.borrow().0.contains_key(&backfill.id)
+            || trial.games.borrow().0.contains_key(&backfill.id)
     })
 }
 
@@ -52,7 +41,7 @@ pub(super) fn open(trial: &Rc<Trial>, games: usize) {
         let mut client = client(&trial);
         let call = client.create_backfill(CreateBackfillRequest { backfill });
         if let Some(backfill) = trial.call(trial.frontend(), "CreateBackfill", call).await {
-            trial.backfills.borrow_mut().0.entry(backfill.id).or_default();
+            trial.games.borrow_mut().0.entry(backfill.id).or_default();
         }
     };
     if trial.scenario == Scenario::Backfill {
@@ -67,7 +56,7 @@ pub(super) async fn welcome(trial: Rc<Trial>, made: Match) {
     for ticket in &made.tickets {
         trial.ledger.borrow_mut().matched(&ticket.id, &connection, trial.now());
     }
-    trial.backfills.borrow_mut().0.entry(id.clone()).or_default().is_from_function |=
+    trial.games.borrow_mut().0.entry(id.clone()).or_default().is_from_function |=
         made.allocate_gameserver || trial.scenario != Scenario::Backfill;
 
     let assignment = Some(Assignment { connection, ..Assignment::default() });
@@ -77,7 +66,7 @@ pub(super) async fn welcome(trial: Rc<Trial>, made: Match) {
 
     // Counted only now, so that no other acknowledgement is on its way when it is deleted.
     trial.tally.borrow_mut().tickets.joined += made.tickets.len() as u64;
-    let is_full = trial.backfills.borrow_mut().0.get_mut(&id).is_some_and(|game| {
+    let is_full = trial.games.borrow_mut().0.get_mut(&id).is_some_and(|game| {
         game.joined += made.tickets.len();
         !game.is_from_function && game.joined >= OPEN_SEATS
     });
@@ -89,13 +78,13 @@ pub(super) async fn welcome(trial: Rc<Trial>, made: Match) {
 async fn delete(trial: &Trial, id: String) -> Result<(), Status> {
     answer(client(trial).delete_backfill(DeleteBackfillRequest { backfill_id: id.clone() }))
         .await?;
-    trial.backfills.borrow_mut().0.entry(id).or_default().is_deleted = true;
+    trial.games.borrow_mut().0.entry(id).or_default().is_deleted = true;
     Ok(())
 }
 
 pub(super) async fn delete_remaining(trial: &Trial) -> Result<(), Status> {
     let open = |(id, game): (&String, &Game)| (!game.is_deleted).then(|| id.clone());
-    let ids = Vec::from_iter(trial.backfills.borrow().0.iter().filter_map(open));
+    let ids = Vec::from_iter(trial.games.borrow().0.iter().filter_map(open));
     for id in ids {
         delete(trial, id).await?;
     }

@@ -5,9 +5,8 @@ use std::{mem, rc::Rc, time::Duration};
 use futures::future::join_all;
 use matchwright_proto::openmatch::{
     AssignTicketsRequest, Assignment, AssignmentGroup, DoubleRangeFilter, FetchMatchesRequest,
-    Match, MatchProfile, Pool, ReleaseTicketsRequest, SearchFields, StringEqualsFilter,
-    TagPresentFilter, Ticket, backend_service_client::BackendServiceClient,
-    double_range_filter::Exclude,
+    Match, MatchProfile, Pool, ReleaseTicketsRequest, StringEqualsFilter, TagPresentFilter, Ticket,
+    backend_service_client::BackendServiceClient, double_range_filter::Exclude,
 };
 use prost::Message;
 use prost_types::Any;
@@ -155,12 +154,9 @@ pub(crate) async fn settle(trial: Rc<Trial>, mut matches: Vec<Match>) {
     }
 }
 
-pub(super) fn has_tag(trial: &Trial, fields: Option<&SearchFields>) -> bool {
-    fields.is_some_and(|fields| fields.tags.contains(&trial.tag))
-}
-
 fn is_own(trial: &Trial, ticket: &Ticket) -> bool {
-    has_tag(trial, ticket.search_fields.as_ref()) || trial.ledger.borrow().knows(&ticket.id)
+    backfills::has_tag(trial, ticket.search_fields.as_ref())
+        || trial.ledger.borrow().knows(&ticket.id)
 }
 
 async fn all_own(trial: &Trial, matches: &[Match]) -> bool {

@@ -6,38 +6,18 @@ pub(crate) mod director;
 mod native;
 pub(crate) mod open_match;
 
-use std::{rc::Rc, time::Duration};
+use std::rc::Rc;
 
-pub(crate) use backfills::Backfills;
 use futures::{StreamExt, TryStreamExt, stream};
 pub(crate) use native::enrol;
 use prost_types::{Struct, Value};
-use serde::Serialize;
 use tonic::Status;
 
-use crate::{crowd::Arrival, halt::Failure, trial::Trial};
+use crate::{crowd::Arrival, halt::Failure, scenario::Api, trial::Trial};
 
 /// The most tickets in one call.
 pub(crate) const BATCH: usize = 1_000;
 const REMOVALS_IN_FLIGHT: usize = 64;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Api {
-    /// Open Match 1.8's calls, with the bench as the director
-    OpenMatch,
-    /// CreateTicket and WatchTicket, with the stock director
-    Native,
-    /// CreateTickets and one WatchQueue, with the stock director
-    Bulk,
-}
-
-impl Api {
-    /// How long arrivals may gather for one call.
-    pub(crate) fn gathering(self) -> Duration {
-        Duration::from_millis(if self == Self::Bulk { 20 } else { 0 })
-    }
-}
 
 /// Starts what serves all of a trial's tickets.
 pub(crate) async fn open(trial: &Rc<Trial>) {

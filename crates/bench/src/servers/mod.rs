@@ -7,7 +7,7 @@ use std::{
     env, io,
     net::TcpListener,
     path::Path,
-    process::{Command, Stdio},
+    process::{Command, ExitStatus, Stdio},
     rc::Rc,
     time::Duration,
 };
@@ -24,12 +24,11 @@ use tokio::{
 use self::family::Family;
 pub(crate) use self::usage::{Usage, usage};
 use crate::{
-    api::Api,
     args::Plan,
     halt::{Failure, Halt},
     line::{Peer, Target},
     report::{Kind, Setup, rounded},
-    scenario::Scenario,
+    scenario::{Api, Scenario},
 };
 
 const START_TIMEOUT: Duration = Duration::from_secs(120);
@@ -47,6 +46,19 @@ pub(crate) struct Servers {
     redis_port: Option<u16>,
     halt: Rc<Halt>,
     say: fn(&str),
+}
+
+/// Why a report lacks some figures.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Unmeasured {
+    #[error("there are no figures for CPU and memory, which need Linux's /proc")]
+    NoProc,
+    #[error("there are no figures in SETs without Redis")]
+    NoRedis,
+    #[error("there are no figures in SETs: cannot run redis-benchmark ({0})")]
+    NoBenchmark(io::Error),
+    #[error("there are no figures in SETs: redis-benchmark ended with {0}")]
+    BenchmarkFailed(ExitStatus),
 }
 
 fn cannot(what: &str) -> impl FnOnce(io::Error) -> Failure {
@@ -207,28 +219,24 @@ impl Servers {
         Ok(addresses.into_iter().flatten().collect())
     }
 
-    /// Redis's CPU for one plain, unpipelined SET. The error says why there is no such figure.
-    pub(crate) async fn set_cpu_us(&self) -> Result<f64, String> {
-        const NO_UNIT: &str = "there are no figures in SETs";
-
+    /// Redis's CPU for one plain, unpipelined SET.
+    pub(crate) async fn set_cpu_us(&self) -> Result<f64, Unmeasured> {
         if usage(std::process::id()).is_none() {
-            return Err("there are no figures for CPU and memory, which need Linux's /proc".into());
+            return Err(Unmeasured::NoProc);
         }
         let redis = self.processes().into_iter().find(|&(name, _)| name == "redis");
-        let (port, (_, redis)) =
-            self.redis_port.zip(redis).ok_or_else(|| format!("{NO_UNIT} without Redis"))?;
+        let (port, (_, redis)) = self.redis_port.zip(redis).ok_or(Unmeasured::NoRedis)?;
         let mut command = self.family.command("redis-benchmark");
         command.args(["-h", "127.0.0.1", "-p", &port.to_string()]);
         command.args(["-q", "-t", "set", "-n", &SETS.to_string()]);
 
         let before = usage(redis);
         let ran = tokio::process::Command::from(command).kill_on_drop(true).status().await;
-        let ran =
-            ran.map_err(|error| format!("{NO_UNIT}: cannot run redis-benchmark ({error})"))?;
+        let ran = ran.map_err(Unmeasured::NoBenchmark)?;
         let cpu =
             before.zip(usage(redis)).map(|(before, after)| after.cpu.saturating_sub(before.cpu));
         let cpu = cpu.filter(|cpu| ran.success() && !cpu.is_zero());
-        let cpu = cpu.ok_or_else(|| format!("{NO_UNIT}: redis-benchmark ended with {ran}"))?;
+        let cpu = cpu.ok_or(Unmeasured::BenchmarkFailed(ran))?;
         Ok(rounded(cpu.as_secs_f64() * 1e6 / f64::from(SETS), 2))
     }
 }

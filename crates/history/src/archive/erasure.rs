@@ -32,7 +32,7 @@ const INTERVAL: Duration = Duration::from_hours(24);
 impl Database {
     /// For every tenant that has erased someone since the last time.
     pub(crate) async fn erase_from_archives(&self, now: Time) -> Result<(), Error> {
-        let Some(folder) = &self.shared.config.archive_dir else { return Ok(()) };
+        let Some(folder) = &self.storage.config.archive_dir else { return Ok(()) };
         let latest = sql!("SELECT tenant, max(time) AS time FROM erasures GROUP BY tenant");
         for row in self.read(latest).await? {
             let (own, lease) =

@@ -7,7 +7,7 @@ on_both_databases!(a_purge_takes_all_of_one_tenant_and_nothing_of_another);
 
 /// By the database's own list of tables, so that a new one cannot be overlooked.
 async fn rows_by_table(database: &Database) -> BTreeMap<String, usize> {
-    let tables = match database.shared.pools.dialect() {
+    let tables = match database.storage.pools.dialect() {
         Dialect::Sqlite => "SELECT name FROM sqlite_schema WHERE type = 'table'",
         Dialect::Postgres => {
             "SELECT CAST(relname AS TEXT) AS name FROM pg_class WHERE relkind IN ('r', 'p')
@@ -65,7 +65,7 @@ async fn a_purge_takes_all_of_one_tenant_and_nothing_of_another(mut rig: Rig) {
     assert!(!archives.join("red").exists());
     assert_eq!(red.purge().await, Ok(Purged::default()));
 
-    if any.shared.pools.dialect() == Dialect::Sqlite {
+    if any.storage.pools.dialect() == Dialect::Sqlite {
         let files = ["history.sqlite", "history.sqlite-wal"];
         let bytes = files.map(|name| fs::read(rig.folder.path().join(name)).unwrap()).concat();
         let text = String::from_utf8_lossy(&bytes);

@@ -7,9 +7,9 @@ use prost_types::{Any, Struct, value::Kind};
 use crate::{
     Attributes, Invalid, PARTY_EXTENSION, PartyRatings, QUEUE_ARGUMENT, RatingScheme,
     annex::Annex,
+    body::{checked_body, decode_body},
     ladders::listed,
     limits, party,
-    ticket::{checked_body, decode_body},
 };
 
 /// A ticket's body while the native API writes or edits it. Error paths are the request's.
