@@ -18,7 +18,7 @@ use matchwright_server::{CancellationToken, Services, Tenant, Tenants, catalog::
 
 use crate::{
     backfills, bulk, history::History, latency::Latency, native::Native, open_match::OpenMatch,
-    status::Statuses, tokens::Mint, watch::Watchers,
+    status::Statuses, tokens::TokenIssuer, watch::Watchers,
 };
 
 pub(crate) const SERVICE_NAMES: [&str; 6] = [
@@ -69,8 +69,8 @@ impl Common {
             .with(FrontendServer::from_arc(native))
             .with(BulkServer::new(bulk))
             .with(HistoryServer::new(history.clone()))
-            .with(TokensServer::new(Mint { tenants, statuses }));
+            .with(TokensServer::new(TokenIssuer { tenants, statuses }));
         let services = backfills::serve(services, store, &catalog, &history);
-        Ok(services.ending_with(async move { history.stopped().await }))
+        Ok(services.ending_with(async move { history.recorder.stopped().await }))
     }
 }

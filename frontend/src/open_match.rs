@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::{StreamExt, stream::BoxStream};
 use matchwright_model::{BackfillBody, Id, QUEUE_ARGUMENT, Text, Ticket, assignment_body, limits};
 use matchwright_proto::openmatch::{self as om, frontend_service_server::FrontendService};
-use matchwright_server::{OrStatus, unreadable};
+use matchwright_server::OrStatus;
 use matchwright_store::{NewTicket, Store, TicketRecord};
 use prost::Message;
 use tonic::{Request, Response, Status};
@@ -13,7 +13,9 @@ use tonic::{Request, Response, Status};
 use crate::{
     history::History,
     latency::Latency,
-    opt_in, refusals, views,
+    opt_in,
+    refusals::{self, Refusal, Reply, reply, unreadable},
+    views,
     watch::{Interest, Watchers},
 };
 
@@ -24,30 +26,28 @@ pub(crate) struct OpenMatch {
     pub(crate) history: History,
 }
 
-type Reply<T> = Result<Response<T>, Status>;
-
 impl OpenMatch {
     async fn show(&self, stored: &TicketRecord) -> Reply<om::Ticket> {
         let assigned = views::match_of(&self.store, stored).await.or_status()?;
-        views::open_match_ticket(stored, assigned).map(Response::new)
+        reply(views::open_match_ticket(stored, assigned))
     }
 }
 
-fn not_found(kind: &str, id: &str) -> Status {
+fn not_found(kind: &'static str, id: &str) -> Refusal {
     // A status travels in a header, which has room for only so much.
     let id = &id[..id.floor_char_boundary(limits::ID_BYTES)];
-    Status::not_found(format!("{kind} id: {id} not found"))
+    Refusal::UnknownId { kind, id: id.into() }
 }
 
-fn live(id: &str, stored: Option<TicketRecord>) -> Result<TicketRecord, Status> {
+fn live(id: &str, stored: Option<TicketRecord>) -> Result<TicketRecord, Refusal> {
     stored.filter(|ticket| !ticket.state.has_ended()).ok_or_else(|| not_found("Ticket", id))
 }
 
-fn required<T>(field: &str, value: Option<T>) -> Result<T, Status> {
-    value.ok_or_else(|| Status::invalid_argument(format!(".{field} is required")))
+fn required<T>(field: &'static str, value: Option<T>) -> Result<T, Refusal> {
+    value.ok_or(Refusal::Required(field))
 }
 
-fn required_id(field: &str, id: &str) -> Result<Id, Status> {
+fn required_id(field: &'static str, id: &str) -> Result<Id, Refusal> {
     required(field, (!id.is_empty()).then(|| id.into()))
 }
 
@@ -56,14 +56,14 @@ impl FrontendService for OpenMatch {
     type WatchAssignmentsStream = BoxStream<'static, Result<om::WatchAssignmentsResponse, Status>>;
 
     async fn create_ticket(&self, request: Request<om::CreateTicketRequest>) -> Reply<om::Ticket> {
-        self.history.check_room_for_tickets()?;
+        self.history.quota.check_room_for_tickets()?;
         let (headers, _, request) = request.into_parts();
         let mut ticket = required("ticket", request.ticket)?;
         if ticket.assignment.is_some() {
-            return Err(Status::invalid_argument("tickets cannot be created with an assignment"));
+            return Err(Refusal::ServersField { kinds: "tickets", field: "an assignment" }.into());
         }
         if ticket.create_time.is_some() {
-            return Err(Status::invalid_argument("tickets cannot be created with create time set"));
+            return Err(Refusal::ServersField { kinds: "tickets", field: "create time set" }.into());
         }
         self.latency.admit_party(&mut ticket).or_status()?;
         let named = ticket.search_fields.as_ref().and_then(|it| it.string_args.get(QUEUE_ARGUMENT));
@@ -85,7 +85,7 @@ impl FrontendService for OpenMatch {
     async fn delete_ticket(&self, request: Request<om::DeleteTicketRequest>) -> Reply<()> {
         let id = Id::from(request.into_inner().ticket_id);
         self.watchers.stop_expecting(&id);
-        self.store.delete_ticket(id).await.or_status().map(Response::new)
+        reply(self.store.delete_ticket(id).await)
     }
 
     async fn get_ticket(&self, request: Request<om::GetTicketRequest>) -> Reply<om::Ticket> {
@@ -153,24 +153,23 @@ impl FrontendService for OpenMatch {
     ) -> Reply<om::Backfill> {
         let backfill = required("backfill", request.into_inner().backfill)?;
         if backfill.create_time.is_some() {
-            return Err(Status::invalid_argument(
-                "backfills cannot be created with create time set",
-            ));
+            return Err(
+                Refusal::ServersField { kinds: "backfills", field: "create time set" }.into()
+            );
         }
         let body = BackfillBody::from_open_match(&backfill).or_status()?;
-        views::backfill(self.store.create_backfill(Id::random(), body).await.or_status()?)
-            .map(Response::new)
+        reply(views::backfill(self.store.create_backfill(Id::random(), body).await.or_status()?))
     }
 
     async fn delete_backfill(&self, request: Request<om::DeleteBackfillRequest>) -> Reply<()> {
         let id = required_id("backfill_id", &request.get_ref().backfill_id)?;
-        self.store.delete_backfill(id).await.or_status().map(Response::new)
+        reply(self.store.delete_backfill(id).await)
     }
 
     async fn get_backfill(&self, request: Request<om::GetBackfillRequest>) -> Reply<om::Backfill> {
         let id = Id::from(request.into_inner().backfill_id);
         let stored = self.store.backfill(id.clone()).await.or_status()?;
-        views::backfill(stored.ok_or_else(|| not_found("Backfill", &id))?).map(Response::new)
+        reply(views::backfill(stored.ok_or_else(|| not_found("Backfill", &id))?))
     }
 
     async fn update_backfill(
@@ -181,6 +180,6 @@ impl FrontendService for OpenMatch {
         let id = required_id("backfill.id", &backfill.id)?;
         let body = BackfillBody::from_open_match(&backfill).or_status()?;
         let stored = self.store.update_backfill(id.clone(), body).await.or_status()?;
-        views::backfill(stored.ok_or_else(|| not_found("Backfill", &id))?).map(Response::new)
+        reply(views::backfill(stored.ok_or_else(|| not_found("Backfill", &id))?))
     }
 }

@@ -14,7 +14,7 @@ use tokio::{
 };
 use tonic::{Request, Response, Status};
 
-use crate::history;
+use crate::refusals::Refusal;
 
 /// Whose shelf and rows hold what is the deployment's own. No tenant can have this name.
 pub(crate) const NO_TENANT: &str = "_operator";
@@ -23,9 +23,9 @@ pub(crate) const NO_TENANT: &str = "_operator";
 const STOP_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
-pub(crate) struct Operator(Arc<Shared>);
+pub(crate) struct Operator(Arc<Purger>);
 
-struct Shared {
+struct Purger {
     tenants: Tenants,
     database: Database,
     redis: Option<SecretUrl>,
@@ -37,7 +37,7 @@ struct Shared {
 
 impl Operator {
     pub(crate) fn new(config: &Config, tenants: &Tenants, database: &Database) -> Self {
-        Self(Arc::new(Shared {
+        Self(Arc::new(Purger {
             tenants: tenants.clone(),
             database: database.clone(),
             redis: config.redis.clone(),
@@ -48,36 +48,29 @@ impl Operator {
     }
 }
 
-impl Shared {
-    async fn own_shelf(&self) -> Result<&Shelf, Status> {
+impl Purger {
+    async fn own_shelf(&self) -> Result<&Shelf, Refusal> {
         let redis = self.redis.as_ref().map(SecretUrl::expose);
         let open = async || Shelf::open(redis, self.data_dir.as_deref(), NO_TENANT);
-        self.shelf.get_or_try_init(open).await.or_status()
+        Ok(self.shelf.get_or_try_init(open).await?)
     }
 
-    async fn check_idle(&self, name: &str, unlisted: bool) -> Result<(), Status> {
+    async fn check_idle(&self, name: &str, unlisted: bool) -> Result<(), Refusal> {
         let Some(tenant) = self.tenants.get(name) else {
             let known = Vec::from_iter(self.tenants.all().iter().map(|it| it.name().to_owned()));
             // Where file names ignore case, the two would share their folders.
             if let Some(twin) = known.iter().find(|known| known.eq_ignore_ascii_case(name)) {
                 let problem = format!("{name} differs only in case from the tenant {twin}");
-                return Err(Invalid::new("name", problem)).or_status();
+                return Err(Invalid::new("name", problem).into());
             } else if unlisted {
                 return Ok(());
             }
-            let meant = nearest(name, known).map(|meant| format!(" (the nearest is {meant})"));
-            return Err(Status::not_found(format!(
-                "the config has no tenant {name}{}; for one that was taken out of it, give --unlisted",
-                meant.unwrap_or_default()
-            )));
+            return Err(Refusal::NoTenant { name: name.into(), nearest: nearest(name, known) });
         };
         if !tenant.config().suspended {
-            return Err(Status::failed_precondition(format!(
-                "{name} is being served; set tenants.{name}.suspended = true in the config of \
-                 every server first"
-            )));
+            return Err(Refusal::TenantServed(name.into()));
         }
-        let late = |_| Status::unavailable(format!("{name} is still being stopped; try again"));
+        let late = |_| Refusal::TenantStopping(name.into());
         timeout(STOP_PATIENCE, tenant.stopped()).await.map_err(late)
     }
 
@@ -85,43 +78,46 @@ impl Shared {
         &self,
         request: v1::PurgeTenantRequest,
         actor: String,
-    ) -> Result<Purged, Status> {
+    ) -> Result<Purged, Refusal> {
         let name = &request.name;
-        check_name(name).map_err(|problem| Invalid::new("name", problem)).or_status()?;
-        let busy = |_| Status::aborted("this frontend is at another purge; try again after it");
-        let _turn = self.turn.try_lock().map_err(busy)?;
+        check_name(name).map_err(|problem| Invalid::new("name", problem))?;
+        let _turn = self.turn.try_lock().map_err(|_| Refusal::PurgeUnderWay)?;
         self.check_idle(name, request.unlisted).await?;
         let own_shelf = self.own_shelf().await?;
         // Nothing goes if a part is known to be out of reach.
-        let store =
-            self.tenants.store_of(name).map_err(|error| Status::internal(format!("{error:#}")))?;
-        let now = store.now().await.or_status()?;
-        self.database.ping().await.map_err(history::status)?;
+        let store = self.tenants.store_of(name).map_err(Refusal::StoreUnopened)?;
+        let now = store.now().await?;
+        self.database.ping().await?;
 
         let outcome = async {
-            store.purge().await.or_status()?;
-            store.shelf().purge().await.or_status()?;
+            store.purge().await?;
+            store.shelf().purge().await?;
             self.remove_compiled(name).await?;
-            self.database.for_tenant(name).purge().await.map_err(history::status)
+            self.database.for_tenant(name).purge().await.map_err(Refusal::from)
         };
         let outcome = outcome.await;
         audit::record(own_shelf, name, event(name, actor, now, &outcome)).await;
         outcome
     }
 
-    async fn remove_compiled(&self, name: &str) -> Result<(), Status> {
+    async fn remove_compiled(&self, name: &str) -> Result<(), Refusal> {
         let Some(data_dir) = &self.data_dir else { return Ok(()) };
         let folder = data_dir.join("compiled").join(name);
         match tokio::fs::remove_dir_all(&folder).await {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                Err(Status::internal(format!("cannot remove {}: {error}", folder.display())))
+                Err(Refusal::NotRemoved { folder, cause: error })
             }
             _ => Ok(()),
         }
     }
 }
 
-fn event(name: &str, actor: String, now: Time, outcome: &Result<Purged, Status>) -> v1::AuditEvent {
+fn event(
+    name: &str,
+    actor: String,
+    now: Time,
+    outcome: &Result<Purged, Refusal>,
+) -> v1::AuditEvent {
     v1::AuditEvent {
         time: Some(now.into()),
         actor,
@@ -140,11 +136,10 @@ impl operator_server::Operator for Operator {
         &self,
         request: Request<v1::PurgeTenantRequest>,
     ) -> Result<Response<v1::PurgeTenantResponse>, Status> {
-        let (shared, actor) = (self.0.clone(), Identity::of(&request)?.label().into());
+        let (purger, actor) = (self.0.clone(), Identity::of(&request)?.label().into());
         // In a task, so that a caller who leaves does not stop it halfway.
-        let purge = tokio::spawn(async move { shared.purge(request.into_inner(), actor).await });
-        let crashed = |_| Status::internal("the purge failed; see the server's log");
-        let Purged { rows, archives } = purge.await.map_err(crashed)??;
+        let purge = tokio::spawn(async move { purger.purge(request.into_inner(), actor).await });
+        let Purged { rows, archives } = purge.await.map_err(|_| Refusal::PurgeCrashed)??;
         Ok(Response::new(v1::PurgeTenantResponse { rows: Some(rows), archives: Some(archives) }))
     }
 

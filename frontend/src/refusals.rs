@@ -1,93 +1,236 @@
-//! Why a call about a ticket or a player is turned down.
+//! Why a call is turned down, and the status by which its caller learns of that.
 
-use std::time::Duration;
+use std::{fmt::Display, time::Duration};
 
 use bytes::Bytes;
 use matchwright_model::{Id, Invalid, Text};
-use matchwright_server::quota::store_refusal;
-use matchwright_store::{Created, State, TicketRecord};
-use tonic::{Code, Status};
+use matchwright_server::{auth::token::TokenError, quota::Exceeded, stopping, store_status};
+use matchwright_store::{Created, TicketRecord};
+use tonic::{Code, Response, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
 /// Of the `google.rpc.ErrorInfo` by which a program tells refusals of one code apart.
 const DOMAIN: &str = "matchwright";
 
-pub(crate) fn no_ticket(id: &str) -> Status {
-    let id = Invalid::quote(id);
-    Status::not_found(format!("there is no ticket {id}; one that ended is kept for 60 s"))
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error(transparent)]
+    Store(#[from] matchwright_store::Error),
+    #[error(transparent)]
+    History(#[from] matchwright_history::Error),
+    #[error(transparent)]
+    OverQuota(#[from] Exceeded),
+    #[error(transparent)]
+    Token(#[from] TokenError),
+    #[error("a token makes no tokens")]
+    TokenFromToken,
+    #[error("a stored record cannot be read: {0}")]
+    Unreadable(String),
+    #[error("the store gave no answer for a ticket")]
+    Unanswered,
+    #[error("this server is stopping")]
+    Stopping,
+
+    // Tickets and players.
+    #[error("there is no ticket {}; one that ended is kept for 60 s", Invalid::quote(.0))]
+    NoTicket(Id),
+    #[error(
+        "player {} has no ticket, and no match within store.match_retention",
+        Invalid::quote(.0)
+    )]
+    NoPlayer(String),
+    #[error(
+        "player {} already waits on ticket {ticket}; cancel that one first",
+        Invalid::quote(.player)
+    )]
+    PlayerBusy { player: Text, ticket: Id },
+    #[error(
+        "player {} is in a cooldown for declining or missing a ready check; queue again in {} s",
+        Invalid::quote(.player),
+        .left.as_secs_f64().ceil()
+    )]
+    Cooling { player: Text, left: Duration },
+    #[error("the ready check of ticket {id} is over, and the ticket is {state}")]
+    CheckOver { id: Id, state: &'static str },
+    #[error("ticket {id} is {state} and has no ready check; answer while it is CONFIRMING")]
+    NoCheck { id: Id, state: &'static str },
+    #[error("ticket {id} is {state}; only one that is SEARCHING can be edited")]
+    NotEditable { id: Id, state: &'static str },
+    #[error("ticket {0} is being edited by many callers at once; try again")]
+    TicketContended(Id),
+
+    // Bulk calls.
+    #[error(
+        "ticket {0} is ASSIGNED, and this reply has no room for its assignment; \
+         ask for fewer tickets at a time"
+    )]
+    ReplyFull(String),
+    #[error(
+        "this frontend already streams events to {0} of the tenant's readers; \
+         close some, or call another frontend"
+    )]
+    TooManyStreams(usize),
+
+    // Matches and their backfills.
+    #[error(
+        "there is no match {}; one is kept from its assignment until the history drops it",
+        Invalid::quote(.0)
+    )]
+    NoMatch(Id),
+    #[error(
+        "there is no match {}; one is kept from its assignment for store.match_retention",
+        Invalid::quote(.0)
+    )]
+    NoRunningMatch(Id),
+    #[error("match {0} has a result or was voided, so nobody can join it")]
+    MatchOver(Id),
+    #[error(
+        "the queue {} of match {id} has been deleted, so nobody can join it",
+        Invalid::quote(.queue)
+    )]
+    QueueDeleted { queue: String, id: Id },
+    #[error("match {0} is being changed by many at once; try again")]
+    MatchContended(Id),
+
+    // History.
+    #[error("match {0} has no result yet")]
+    NoResult(Id),
+    #[error(
+        "{} has no rating on the ladder {}, and no queue uses that ladder; \
+         a queue gets one with queues.NAME.rating.model",
+        Invalid::quote(.player),
+        Invalid::quote(.ladder)
+    )]
+    NoLadder { player: String, ladder: String },
+    #[error(
+        "there is no trail of ticket {}; one begins about a second after its ticket, and \
+         is kept for history.retention.tickets",
+        Invalid::quote(.0)
+    )]
+    NoTrail(String),
+    #[error("there is no queue {}", Invalid::quote(.0))]
+    NoQueue(String),
+
+    // Open Match's calls, in the words that its clients expect.
+    #[error("{kind} id: {id} not found")]
+    UnknownId { kind: &'static str, id: String },
+    #[error(".{0} is required")]
+    Required(&'static str),
+    #[error("{kinds} cannot be created with {field}")]
+    ServersField { kinds: &'static str, field: &'static str },
+
+    // Purges.
+    #[error(
+        "the config has no tenant {name}{}; for one that was taken out of it, give --unlisted",
+        .nearest.as_ref().map(|meant| format!(" (the nearest is {meant})")).unwrap_or_default()
+    )]
+    NoTenant { name: String, nearest: Option<String> },
+    #[error(
+        "{0} is being served; set tenants.{0}.suspended = true in the config of every server first"
+    )]
+    TenantServed(String),
+    #[error("{0} is still being stopped; try again")]
+    TenantStopping(String),
+    #[error("this frontend is at another purge; try again after it")]
+    PurgeUnderWay,
+    #[error("{0:#}")]
+    StoreUnopened(anyhow::Error),
+    #[error("cannot remove {}: {cause}", .folder.display())]
+    NotRemoved { folder: std::path::PathBuf, cause: std::io::Error },
+    #[error("the purge failed; see the server's log")]
+    PurgeCrashed,
 }
 
-/// The ticket that a create came to, which for a repeat is the first one.
-pub(crate) fn created(id: Id, body: Bytes, outcome: Created) -> Result<TicketRecord, Status> {
-    match outcome {
-        Created::New { create_time } => Ok(TicketRecord::just_created(id, create_time, body)),
-        Created::Repeated(first) => Ok(first),
-        Created::PlayerBusy { player, ticket } => Err(player_busy(&player, &ticket)),
-        Created::Cooling { player, left } => Err(cooling(&player, left)),
-        Created::OverQuota(excess) => Err(store_refusal(excess)),
+impl From<Refusal> for Status {
+    fn from(refusal: Refusal) -> Self {
+        use Refusal::*;
+        let message = refusal.to_string();
+        let reason = |reason| ErrorDetails::with_error_info(reason, DOMAIN, []);
+        let precondition =
+            |details| Self::with_error_details(Code::FailedPrecondition, &message, details);
+        let code = match refusal {
+            Store(error) | History(matchwright_history::Error::Store(error)) => {
+                return store_status(&error);
+            }
+            OverQuota(exceeded) => return exceeded.into(),
+            Token(error) => return error.into(),
+            Stopping => return stopping(),
+            CheckOver { .. } => return precondition(reason("READY_CHECK_OVER")),
+            NoCheck { .. } => return precondition(reason("NO_READY_CHECK")),
+            // Not RESOURCE_EXHAUSTED: HTTP clients repeat a 429 by themselves, and would queue a
+            // player who has long since left.
+            Cooling { player, left } => {
+                let facts = [("player".into(), player.to_string())];
+                let mut details = ErrorDetails::with_error_info("COOLDOWN", DOMAIN, facts);
+                details.set_retry_info(Some(left));
+                return precondition(details);
+            }
+            History(error) => history_code(&error),
+            Invalid(_) | Required(_) | ServersField { .. } => Code::InvalidArgument,
+            NoTicket(_)
+            | NoPlayer(_)
+            | NoMatch(_)
+            | NoRunningMatch(_)
+            | NoResult(_)
+            | NoLadder { .. }
+            | NoTrail(_)
+            | NoQueue(_)
+            | UnknownId { .. }
+            | NoTenant { .. } => Code::NotFound,
+            PlayerBusy { .. } => Code::AlreadyExists,
+            TokenFromToken => Code::PermissionDenied,
+            NotEditable { .. } | MatchOver(_) | QueueDeleted { .. } | TenantServed(_) => {
+                Code::FailedPrecondition
+            }
+            TicketContended(_) | MatchContended(_) | PurgeUnderWay => Code::Aborted,
+            ReplyFull(_) | TooManyStreams(_) => Code::ResourceExhausted,
+            TenantStopping(_) => Code::Unavailable,
+            Unreadable(_) | Unanswered | StoreUnopened(_) | NotRemoved { .. } | PurgeCrashed => {
+                Code::Internal
+            }
+        };
+        Self::new(code, message)
     }
 }
 
-pub(crate) fn unanswered() -> Status {
-    Status::internal("the store gave no answer for a ticket")
+fn history_code(error: &matchwright_history::Error) -> Code {
+    use matchwright_history::Error::*;
+    match error {
+        // The operator can mend it while the caller retries, and a result must not be given up.
+        Unavailable(_) | Misconfigured(_) | NoRating { .. } => Code::Unavailable,
+        Store(error) => store_status(error).code(),
+        Failed(_) | Unreadable(_) => Code::Internal,
+        Invalid(_) => Code::InvalidArgument,
+        Conflict(_) => Code::AlreadyExists,
+        NotFound(_) => Code::NotFound,
+        RosterContended(_) => Code::Aborted,
+    }
 }
 
-fn player_busy(player: &Text, ticket: &Id) -> Status {
-    let message = format!(
-        "player {} already waits on ticket {ticket}; cancel that one first",
-        Invalid::quote(player)
-    );
-    Status::already_exists(message)
+pub(crate) type Reply<T> = Result<Response<T>, Status>;
+
+pub(crate) fn reply<T>(outcome: Result<T, impl Into<Refusal>>) -> Reply<T> {
+    outcome.map(Response::new).map_err(|error| Status::from(error.into()))
 }
 
-/// Not RESOURCE_EXHAUSTED: HTTP clients repeat a 429 by themselves, and would queue a player who
-/// has long since left.
-fn cooling(player: &Text, left: Duration) -> Status {
-    let seconds = left.as_secs_f64().ceil();
-    let message = format!(
-        "player {} is in a cooldown for declining or missing a ready check; queue again in {seconds} s",
-        Invalid::quote(player)
-    );
-    let mut details =
-        ErrorDetails::with_error_info("COOLDOWN", DOMAIN, [("player".into(), player.to_string())]);
-    details.set_retry_info(Some(left));
-    Status::with_error_details(Code::FailedPrecondition, message, details)
+/// The ticket that a create came to, which for a repeat is the first one.
+pub(crate) fn created(id: Id, body: Bytes, outcome: Created) -> Result<TicketRecord, Refusal> {
+    match outcome {
+        Created::New { create_time } => Ok(TicketRecord::just_created(id, create_time, body)),
+        Created::Repeated(first) => Ok(first),
+        Created::PlayerBusy { player, ticket } => Err(Refusal::PlayerBusy { player, ticket }),
+        Created::Cooling { player, left } => Err(Refusal::Cooling { player, left }),
+        Created::OverQuota(excess) => Err(matchwright_store::Error::OverQuota(excess).into()),
+    }
+}
+
+pub(crate) fn unreadable(error: impl Display) -> Refusal {
+    Refusal::Unreadable(error.to_string())
 }
 
 pub(crate) fn stranger(player: &str) -> Invalid {
     let problem = format!("{} is not on this ticket; name one that is", Invalid::quote(player));
     Invalid::new("player", problem)
-}
-
-pub(crate) fn late(ticket: &TicketRecord) -> Status {
-    let (id, state) = (&ticket.id, name(ticket.state));
-    let message = format!("the ready check of ticket {id} is over, and the ticket is {state}");
-    precondition("READY_CHECK_OVER", message)
-}
-
-pub(crate) fn no_check(ticket: &TicketRecord) -> Status {
-    let (id, state) = (&ticket.id, name(ticket.state));
-    let message =
-        format!("ticket {id} is {state} and has no ready check; answer while it is CONFIRMING");
-    precondition("NO_READY_CHECK", message)
-}
-
-pub(crate) fn not_editable(ticket: &TicketRecord) -> Status {
-    let (id, state) = (&ticket.id, name(ticket.state));
-    Status::failed_precondition(format!(
-        "ticket {id} is {state}; only one that is SEARCHING can be edited"
-    ))
-}
-
-pub(crate) fn contended(id: &Id) -> Status {
-    Status::aborted(format!("ticket {id} is being edited by many callers at once; try again"))
-}
-
-fn precondition(reason: &str, message: String) -> Status {
-    let details = ErrorDetails::with_error_info(reason, DOMAIN, []);
-    Status::with_error_details(Code::FailedPrecondition, message, details)
-}
-
-fn name(state: State) -> &'static str {
-    crate::views::state(state).as_str_name()
 }

@@ -13,13 +13,17 @@ use matchwright_server::{
 };
 use tonic::{Request, Response, Status};
 
-use crate::{refusals, status::Statuses, views};
+use crate::{
+    refusals::{self, Refusal},
+    status::Statuses,
+    views,
+};
 
 const TICKET_LIFETIME: Duration = Duration::from_hours(1);
 const MATCH_LIFETIME: Duration = Duration::from_hours(4);
 const LIFETIMES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(24);
 
-pub(crate) struct Mint {
+pub(crate) struct TokenIssuer {
     pub(crate) tenants: Tenants,
     pub(crate) statuses: Arc<Statuses>,
 }
@@ -27,7 +31,7 @@ pub(crate) struct Mint {
 type Reply = Result<Response<v1::Token>, Status>;
 
 #[tonic::async_trait]
-impl Tokens for Mint {
+impl Tokens for TokenIssuer {
     async fn create_ticket_token(&self, request: Request<v1::CreateTicketTokenRequest>) -> Reply {
         let v1::CreateTicketTokenRequest { id, player, whole_party, lifetime } = request.get_ref();
         let lifetime = checked(*lifetime, TICKET_LIFETIME).or_status()?;
@@ -48,12 +52,12 @@ impl Tokens for Mint {
     }
 }
 
-impl Mint {
+impl TokenIssuer {
     fn sign(&self, caller: &Caller, scope: Scope, lifetime: Duration) -> Reply {
         let minter = match &caller.identity {
             Identity::Key(key) => key.hash.as_bytes(),
             Identity::Anonymous => &[],
-            Identity::Token(_) => return Err(Status::permission_denied("a token makes no tokens")),
+            Identity::Token(_) => return Err(Refusal::TokenFromToken.into()),
         };
         // By this machine's clock and not the store's, so that checking it needs no call.
         let grant = Grant { scope, expire_time: Time::system() + lifetime };

@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
+use matchwright_history::native_match;
 use matchwright_model::{
     Attributes, Backfill, PARTY_EXTENSION, QUEUE_ARGUMENT, Reader, Ticket, Value,
     native_assignment, pack, unpack,
 };
 use matchwright_proto::{openmatch, v1};
-use matchwright_server::unreadable;
 use matchwright_store::{
     BackfillRecord, Error, MatchRecord, ReadyCheck, State, Store, TicketRecord,
 };
 use prost::Message;
-use tonic::Status;
+
+use crate::refusals::{Refusal, unreadable};
 
 /// The extension of an Open Match assignment that holds the roster of a native match.
 const MATCH_EXTENSION: &str = "match";
@@ -28,7 +29,7 @@ pub(crate) async fn match_of(
     }
 }
 
-pub(crate) fn decode(stored: &TicketRecord) -> Result<Ticket, Status> {
+pub(crate) fn decode(stored: &TicketRecord) -> Result<Ticket, Refusal> {
     Ticket::decode(stored.id.clone(), stored.create_time, stored.revision, stored.body.clone())
         .map_err(unreadable)
 }
@@ -36,7 +37,7 @@ pub(crate) fn decode(stored: &TicketRecord) -> Result<Ticket, Status> {
 pub(crate) fn open_match_ticket(
     stored: &TicketRecord,
     assigned: Option<MatchRecord>,
-) -> Result<openmatch::Ticket, Status> {
+) -> Result<openmatch::Ticket, Refusal> {
     let ticket = Ticket::open_match_from_body(&stored.id, stored.create_time, &stored.body)
         .map_err(unreadable)?;
     Ok(openmatch::Ticket { assignment: open_match_assignment(stored, assigned)?, ..ticket })
@@ -45,7 +46,7 @@ pub(crate) fn open_match_ticket(
 pub(crate) fn open_match_assignment(
     stored: &TicketRecord,
     assigned: Option<MatchRecord>,
-) -> Result<Option<openmatch::Assignment>, Status> {
+) -> Result<Option<openmatch::Assignment>, Refusal> {
     let Some(bytes) = &stored.assignment else { return Ok(None) };
     let mut assignment = openmatch::Assignment::decode(&**bytes).map_err(unreadable)?;
     if let Some(assigned) = assigned {
@@ -55,17 +56,17 @@ pub(crate) fn open_match_assignment(
     Ok(Some(assignment))
 }
 
-pub(crate) fn backfill(stored: BackfillRecord) -> Result<openmatch::Backfill, Status> {
+pub(crate) fn backfill(stored: BackfillRecord) -> Result<openmatch::Backfill, Refusal> {
     let backfill = Backfill::decode(stored.id, stored.create_time, stored.generation, &stored.body);
     Ok(backfill.map_err(unreadable)?.open_match().clone())
 }
 
-/// Without what changes from moment to moment, which is [`crate::status`]'s to add.
+/// Without what changes from moment to moment, which is for `status` to add.
 pub(crate) fn native_ticket(
     stored: &TicketRecord,
     ticket: &Ticket,
     assigned: Option<MatchRecord>,
-) -> Result<v1::Ticket, Status> {
+) -> Result<v1::Ticket, Refusal> {
     let own = ticket
         .attributes()
         .filter(|attribute| !matches!(attribute, (QUEUE_ARGUMENT, Value::Text(_))));
@@ -123,22 +124,17 @@ pub(crate) fn state(state: State) -> v1::ticket::State {
     }
 }
 
+pub(crate) fn state_name(ticket: &TicketRecord) -> &'static str {
+    state(ticket.state).as_str_name()
+}
+
 /// To the millisecond.
 pub(crate) fn seconds(span: Duration) -> f64 {
     span.as_millis() as f64 / 1e3
 }
 
-pub(crate) fn native_match(stored: MatchRecord, reader: Reader<'_>) -> Result<v1::Match, Status> {
-    let assignment = native_assignment(&stored.assignment, &stored.private, reader);
-    Ok(v1::Match {
-        region: stored.region.into(),
-        assignment: Some(assignment.map_err(unreadable)?),
-        ..v1::Match::decode(stored.body).map_err(unreadable)?
-    })
-}
-
 /// A match as its players may see it: without one another's ratings and pings.
-pub(crate) fn roster(stored: MatchRecord, reader: Reader<'_>) -> Result<v1::Match, Status> {
+pub(crate) fn roster(stored: MatchRecord, reader: Reader<'_>) -> Result<v1::Match, Refusal> {
     let whole = native_match(stored, reader)?;
     let mut shown = v1::Match { score: None, explanation: None, rating: None, ..whole };
     for seat in shown.teams.iter_mut().flat_map(|team| &mut team.players) {

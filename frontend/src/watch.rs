@@ -6,11 +6,12 @@ use std::{sync::Arc, time::Duration};
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use matchwright_model::Id;
-use matchwright_server::{CancellationToken, OrStatus, stopping};
+use matchwright_server::CancellationToken;
 use matchwright_store::{Change, Error, Feed, Page, State, Store, TicketRecord};
 use parking_lot::Mutex;
 use tokio::{sync::watch, time::sleep};
-use tonic::Status;
+
+use crate::refusals::Refusal;
 
 /// While the log is busy it is read this often, because a wake-up costs more than a change does.
 const BUSY_INTERVAL: Duration = Duration::from_millis(10);
@@ -106,14 +107,14 @@ impl Watchers {
     pub(crate) async fn patiently<T, F: Future<Output = Result<T, Error>>>(
         &self,
         read: impl Fn() -> F,
-    ) -> Result<T, Status> {
+    ) -> Result<T, Refusal> {
         while !self.shutdown.is_cancelled() {
             match read().await {
                 Err(Error::Unavailable(_)) => sleep(RETRY_INTERVAL).await,
-                outcome => return outcome.or_status(),
+                outcome => return Ok(outcome?),
             }
         }
-        Err(stopping())
+        Err(Refusal::Stopping)
     }
 
     async fn follow(self: Arc<Self>) {
@@ -186,12 +187,12 @@ impl Watch {
         woken.borrow_and_update().clone()
     }
 
-    pub(crate) async fn read(&self) -> Result<Option<TicketRecord>, Status> {
+    pub(crate) async fn read(&self) -> Result<Option<TicketRecord>, Refusal> {
         self.watchers.patiently(|| self.watchers.store.ticket(self.id.clone())).await
     }
 
     /// The ticket, once it may have changed.
-    pub(crate) async fn changed(&mut self) -> Result<Option<TicketRecord>, Status> {
+    pub(crate) async fn changed(&mut self) -> Result<Option<TicketRecord>, Refusal> {
         self.woken().await;
         self.read().await
     }

@@ -1,4 +1,4 @@
-use matchwright_model::Invalid;
+use matchwright_model::{Id, Invalid};
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -17,6 +17,15 @@ pub enum Error {
     Conflict(String),
     #[error("{0}")]
     NotFound(String),
+    #[error(transparent)]
+    Store(#[from] matchwright_store::Error),
+    #[error("a stored record cannot be read: {0}")]
+    Unreadable(String),
+    /// The database did not answer, and the player has not been seen lately.
+    #[error("the rating of {} cannot be read: {cause}", Invalid::quote(.player))]
+    NoRating { player: String, cause: Box<Self> },
+    #[error("the roster of match {0} keeps changing; try again")]
+    RosterContended(Id),
 }
 
 impl From<sqlx::Error> for Error {
@@ -86,5 +95,5 @@ fn may_pass(code: &str) -> bool {
 }
 
 pub(crate) fn unreadable(error: impl std::fmt::Display) -> Error {
-    Error::Failed(format!("a stored record cannot be read: {error}"))
+    Error::Unreadable(error.to_string())
 }

@@ -1,13 +1,16 @@
 //! Ratings and history, in SQLite or PostgreSQL.
 //!
-//! `results` ends a match and moves ratings in one transaction. `trail` takes what the frontend
-//! reads in the store's log, and `levels` sums it up. `erasure`, `expiry` and `purge` take things
-//! out again. Every call is safe to repeat, and from any number of processes.
+//! The `recorder` follows the store's log and writes each ticket's `trail`, which `levels` sums up.
+//! The `rater` gives new tickets their players' ratings, and has `results` end a match and move
+//! those ratings in one transaction. `erasure`, `expiry` and `purge` take things out again. Every
+//! call is safe to repeat, and from any number of processes.
 //!
 //! Part of Matchwright's binaries. It has no stable API.
 
 mod archive;
 mod batch;
+mod binding;
+mod clock;
 mod database;
 mod erasure;
 mod error;
@@ -19,11 +22,14 @@ mod matches;
 mod players;
 mod private;
 mod purge;
+mod rater;
 mod ratings;
+mod recorder;
 mod repeats;
 mod report;
 mod results;
 mod roster;
+mod running;
 mod schema;
 mod scoring;
 mod scrub;
@@ -33,15 +39,19 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod trail;
+mod upkeep;
 
 pub use batch::{Batch, TicketNews};
+pub use clock::StoreClock;
 pub use database::Database;
 pub use error::Error;
 pub use leases::{Lease, Turn};
 pub use matches::PlayedMatch;
 pub use purge::Purged;
+pub use rater::Rater;
 pub use ratings::{IMPORT_LIMIT, Standing, check_player};
+pub use recorder::{Recorder, TenantSettings};
 pub use report::Report;
-pub use roster::rating_gap;
-pub use scrub::scrub;
+pub use running::{erase_from_rosters, find_match, native_match};
 pub use size::Size;
+pub use upkeep::keep_expiring;

@@ -41,7 +41,7 @@ pub(crate) fn mean(numbers: impl Iterator<Item = f64>) -> Option<f64> {
 }
 
 /// From the lowest team mean to the highest, as the match was made.
-pub fn rating_gap(game: &v1::Match, attribute: &str) -> Option<f64> {
+pub(crate) fn rating_gap(game: &v1::Match, attribute: &str) -> Option<f64> {
     let team_mean = |team: &v1::Team| {
         let first = team.players.iter().filter(|seat| !seat.joined_late);
         mean(first.filter_map(|seat| rating(seat, attribute)))

@@ -10,7 +10,7 @@ use crate::roster;
 pub(crate) const MARK: &str = "[erased]";
 
 /// Their seat stays, empty, so that teams keep their sizes.
-pub fn scrub(game: &mut v1::Match, player: &str) {
+pub(crate) fn scrub(game: &mut v1::Match, player: &str) {
     let is_word = is_word_of_the_game(game, player);
     for seat in game.teams.iter_mut().flat_map(|team| &mut team.players) {
         if seat.id == player {

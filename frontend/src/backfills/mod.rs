@@ -2,18 +2,22 @@
 
 mod request;
 
-use matchwright_model::{Id, Invalid, Traits, json, seats_of};
+use matchwright_model::{Id, Traits, json, seats_of};
 use matchwright_proto::v1::{
     self,
     backfills_server::{Backfills, BackfillsServer},
 };
-use matchwright_server::{OrStatus, Services, catalog::Catalog, unreadable};
+use matchwright_server::{OrStatus, Services, catalog::Catalog};
 use matchwright_store::{MatchRecord, Opening, Store};
 use prost::Message;
 use prost_types::Struct;
 use tonic::{Request, Response, Status};
 
-use crate::{history::History, tokens::admit_to_match};
+use crate::{
+    history::History,
+    refusals::{Refusal, unreadable},
+    tokens::admit_to_match,
+};
 
 /// How often an opening starts over because the roster changed between its read and its write.
 const ATTEMPTS: usize = 32;
@@ -45,14 +49,10 @@ struct Running {
 
 impl Handler {
     /// The match first: a write on its revision then fails if the opening was replaced meanwhile.
-    async fn read(&self, id: &Id) -> Result<Running, Status> {
-        let record = self.store.assigned_match(id.clone()).await.or_status()?.ok_or_else(|| {
-            Status::not_found(format!(
-                "there is no match {}; one is kept from its assignment for store.match_retention",
-                Invalid::quote(id)
-            ))
-        })?;
-        let opening = self.store.openings(vec![id.clone()]).await.or_status()?.pop().flatten();
+    async fn read(&self, id: &Id) -> Result<Running, Refusal> {
+        let record = self.store.assigned_match(id.clone()).await?;
+        let record = record.ok_or_else(|| Refusal::NoRunningMatch(id.clone()))?;
+        let opening = self.store.openings(vec![id.clone()]).await?.pop().flatten();
         let opening = opening.map(|found| Traits::decode(&*found.body).map(|its| (found, its)));
         Ok(Running {
             roster: v1::Match::decode(&*record.body).map_err(unreadable)?,
@@ -104,16 +104,11 @@ impl Backfills for Handler {
         for _ in 0..ATTEMPTS {
             let running = self.read(&id).await?;
             if running.record.finished {
-                return Err(Status::failed_precondition(format!(
-                    "match {id} has a result or was voided, so nobody can join it"
-                )));
+                return Err(Refusal::MatchOver(id).into());
             }
             let queue =
                 self.catalog.find(&running.roster.queue).await.or_status()?.ok_or_else(|| {
-                    Status::failed_precondition(format!(
-                        "the queue {} of match {id} has been deleted, so nobody can join it",
-                        Invalid::quote(&running.roster.queue)
-                    ))
+                    Refusal::QueueDeleted { queue: running.roster.queue.clone(), id: id.clone() }
                 })?;
             let traits = Traits::decode(&*running.record.traits).map_err(unreadable)?;
             let leavers = |roster: &v1::Match| seats_of(roster).filter(|(_, it)| it.left).count();
@@ -123,12 +118,14 @@ impl Backfills for Handler {
                 let running = self.read(&id).await?;
                 if leavers(&running.roster) > known_leavers {
                     let region = running.record.region.to_string();
-                    self.history.note_leavers(v1::Match { region, ..running.roster.clone() });
+                    self.history
+                        .recorder
+                        .note_leavers(v1::Match { region, ..running.roster.clone() });
                 }
                 return Ok(Response::new(view(running)));
             }
         }
-        Err(Status::aborted(format!("match {id} is being changed by many at once; try again")))
+        Err(Refusal::MatchContended(id).into())
     }
 
     async fn get_backfill(&self, request: Request<v1::GetBackfillRequest>) -> Reply {

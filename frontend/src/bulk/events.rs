@@ -9,7 +9,6 @@ use foldhash::HashMap;
 use futures::{StreamExt, stream::BoxStream};
 use matchwright_model::Text;
 use matchwright_proto::v1;
-use matchwright_server::OrStatus;
 use matchwright_store::{Cause, Change, Cursor, Ending, Error, Page, Store, TicketChange};
 use prost::Message;
 use tokio::{
@@ -19,7 +18,7 @@ use tokio::{
 use tonic::Status;
 
 use super::statuses::{self, Details};
-use crate::watch::Watchers;
+use crate::{refusals::Refusal, watch::Watchers};
 
 /// For one tenant at one frontend. Each reads all of the tenant's log.
 const MAX_STREAMS: usize = 64;
@@ -44,16 +43,16 @@ impl Followers {
         Self { store, watchers, places: Arc::new(Semaphore::new(MAX_STREAMS)) }
     }
 
-    pub(super) async fn follow(&self, queue: Text, from: Option<Cursor>) -> Result<Events, Status> {
-        let place = self.places.clone().try_acquire_owned().map_err(|_| {
-            Status::resource_exhausted(format!(
-                "this frontend already streams events to {MAX_STREAMS} of the tenant's readers; \
-                 close some, or call another frontend"
-            ))
-        })?;
+    pub(super) async fn follow(
+        &self,
+        queue: Text,
+        from: Option<Cursor>,
+    ) -> Result<Events, Refusal> {
+        let place = self.places.clone().try_acquire_owned();
+        let place = place.map_err(|_| Refusal::TooManyStreams(MAX_STREAMS))?;
         let (store, watchers) = (self.store.clone(), self.watchers.clone());
         let mut growth = watchers.growth();
-        let (mut page, mut end) = read(&store, from.clone()).await.or_status()?;
+        let (mut page, mut end) = read(&store, from.clone()).await?;
         let mut missed = page.reset && from.is_some();
         let mut start = from.filter(|_| !missed).unwrap_or_else(|| end.clone());
 
@@ -122,7 +121,7 @@ fn needs_a_read(change: &TicketChange) -> bool {
 async fn events(
     store: &Store,
     changes: &[TicketChange],
-) -> Result<impl Iterator<Item = Result<v1::QueueEvent, Status>>, Error> {
+) -> Result<impl Iterator<Item = Result<v1::QueueEvent, Refusal>>, Error> {
     let ids = changes.iter().filter(|change| needs_a_read(change)).map(|change| change.id.clone());
     let tickets = store.tickets(Vec::from_iter(ids)).await?.into_iter().flatten();
     let tickets = HashMap::from_iter(tickets.map(|ticket| (ticket.id.clone(), ticket)));

@@ -19,7 +19,11 @@ use self::{
     events::{Events, Followers},
     statuses::Details,
 };
-use crate::{native::Native, refusals, watch::Watchers};
+use crate::{
+    native::Native,
+    refusals::{Refusal, reply},
+    watch::Watchers,
+};
 
 /// Tickets in one call.
 const MAX_TICKETS: usize = 1_000;
@@ -65,7 +69,7 @@ impl Handler {
         Ok(items.drain(1 + taken..).map(|_| Err(refusal.clone())).collect())
     }
 
-    async fn reply(&self, mut outcomes: Vec<Outcome>, mut refused: Vec<Outcome>) -> Reply {
+    async fn results(&self, mut outcomes: Vec<Outcome>, mut refused: Vec<Outcome>) -> Reply {
         outcomes.append(&mut refused);
         let details =
             Details::of(&self.native.store, outcomes.iter().flatten()).await.or_status()?;
@@ -73,14 +77,8 @@ impl Handler {
         let mut status_of = |outcome: Outcome| {
             let status = details.status(&outcome?)?;
             let size = status.assignment.as_ref().map_or(0, Message::encoded_len);
-            room = room.checked_sub(size).ok_or_else(|| {
-                Status::resource_exhausted(format!(
-                    "ticket {} is ASSIGNED, and this reply has no room for its assignment; \
-                     ask for fewer tickets at a time",
-                    status.id
-                ))
-            })?;
-            Ok(status)
+            room = room.checked_sub(size).ok_or_else(|| Refusal::ReplyFull(status.id.clone()))?;
+            Ok::<_, Status>(status)
         };
         let results = outcomes.into_iter().map(|outcome| match status_of(outcome) {
             Ok(status) => v1::TicketResult { status: Some(status), error: None },
@@ -91,8 +89,9 @@ impl Handler {
 }
 
 fn found(ids: &[String], records: Vec<Option<TicketRecord>>) -> Vec<Outcome> {
-    let outcome =
-        |(id, record): (&String, Option<_>)| record.ok_or_else(|| refusals::no_ticket(id));
+    let outcome = |(id, record): (&String, Option<TicketRecord>)| {
+        record.ok_or_else(|| Refusal::NoTicket(id.as_str().into()).into())
+    };
     ids.iter().zip(records).map(outcome).collect()
 }
 
@@ -119,21 +118,22 @@ impl Bulk for Handler {
             let problem = "is only for a single ticket; follow the queue's events instead";
             return Err(Invalid::new(format!("tickets[{place}].wait"), problem)).or_status();
         }
-        self.reply(self.native.create_all(tickets).await?, refused).await
+        let created = self.native.create_all(tickets).await?.into_iter();
+        self.results(created.map(|outcome| outcome.map_err(Status::from)).collect(), refused).await
     }
 
     async fn cancel_tickets(&self, request: Request<v1::CancelTicketsRequest>) -> Reply {
         let mut ids = request.into_inner().ids;
         let refused = self.admit("ids", &mut ids, Class::Finishing)?;
         let records = self.native.store.cancel_tickets(ticket_ids(&ids)).await.or_status()?;
-        self.reply(found(&ids, records), refused).await
+        self.results(found(&ids, records), refused).await
     }
 
     async fn get_tickets(&self, request: Request<v1::GetTicketsRequest>) -> Reply {
         let mut ids = request.into_inner().ids;
         let refused = self.admit("ids", &mut ids, Class::Ordinary)?;
         let records = self.native.store.tickets(ticket_ids(&ids)).await.or_status()?;
-        self.reply(found(&ids, records), refused).await
+        self.results(found(&ids, records), refused).await
     }
 
     async fn watch_queue(
@@ -147,6 +147,6 @@ impl Bulk for Handler {
         self.native.queue(&queue).await?;
         let cursor =
             (!cursor.is_empty()).then(|| cursor.parse::<Cursor>()).transpose().or_status()?;
-        self.followers.follow(queue.into(), cursor).await.map(Response::new)
+        reply(self.followers.follow(queue.into(), cursor).await)
     }
 }

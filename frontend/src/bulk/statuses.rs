@@ -3,11 +3,12 @@
 use foldhash::{HashMap, HashSet};
 use matchwright_model::{Id, PrivateEntry, Reader, native_assignment};
 use matchwright_proto::v1;
-use matchwright_server::unreadable;
 use matchwright_store::{Error, State, Store, TicketChange, TicketRecord};
-use tonic::Status;
 
-use crate::views;
+use crate::{
+    refusals::{Refusal, unreadable},
+    views,
+};
 
 /// The private entries of some tickets' matches, by match.
 pub(super) struct Details(HashMap<Id, Vec<PrivateEntry>>);
@@ -27,7 +28,7 @@ impl Details {
         }
     }
 
-    pub(super) fn status(&self, ticket: &TicketRecord) -> Result<v1::TicketStatus, Status> {
+    pub(super) fn status(&self, ticket: &TicketRecord) -> Result<v1::TicketStatus, Refusal> {
         let private = ticket.match_id.as_ref().and_then(|id| self.0.get(id));
         let private = private.map_or(&[][..], Vec::as_slice);
         Ok(v1::TicketStatus {
@@ -42,7 +43,7 @@ impl Details {
 }
 
 /// All that the log itself tells of a ticket that entered `state`.
-pub(super) fn logged(change: &TicketChange, state: State) -> Result<v1::TicketStatus, Status> {
+pub(super) fn logged(change: &TicketChange, state: State) -> Result<v1::TicketStatus, Refusal> {
     // The log also names a match that the ticket has just left.
     let held = change.match_id.as_ref().filter(|_| state != State::Searching && !state.has_ended());
     Ok(v1::TicketStatus {
@@ -58,7 +59,7 @@ fn assignment(
     id: &Id,
     stored: Option<&[u8]>,
     private: &[PrivateEntry],
-) -> Result<Option<v1::Assignment>, Status> {
+) -> Result<Option<v1::Assignment>, Refusal> {
     let shown = stored.map(|stored| native_assignment(stored, private, Reader::Ticket(id)));
     shown.transpose().map_err(unreadable)
 }

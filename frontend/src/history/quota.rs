@@ -1,35 +1,49 @@
 //! A tenant's `history_bytes`. Nothing is removed for it, and no match or result is refused.
 
-use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
-use matchwright_history::Size;
-use matchwright_server::quota::Quota;
-use tonic::Status;
-
-use super::History;
+use matchwright_history::{Database, Size, StoreClock};
+use matchwright_server::quota::{Account, Exceeded, Quota};
 
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 
-impl History {
-    /// Whether trails are left out, and imports refused.
-    pub(super) fn check_room(&self) -> Result<(), Status> {
-        Ok(self.account.check_room(Quota::HistoryBytes, self.bytes.load(Relaxed))?)
+#[derive(Clone)]
+pub(crate) struct HistoryQuota {
+    account: Account,
+    /// What the tenant has in the database, as last measured.
+    bytes: Arc<AtomicU64>,
+}
+
+impl HistoryQuota {
+    pub(super) fn new(account: Account) -> Self {
+        Self { account, bytes: Arc::default() }
+    }
+
+    /// Past the quota, trails are left out and imports are refused.
+    pub(super) fn check_room(&self) -> Result<(), Exceeded> {
+        self.account.check_room(Quota::HistoryBytes, self.bytes.load(Relaxed))
     }
 
     /// Tickets, and so the matches that they lead to, go on up to twice the quota.
-    pub(crate) fn check_room_for_tickets(&self) -> Result<(), Status> {
-        Ok(self.account.check_room(Quota::HistoryBytes, self.bytes.load(Relaxed) / 2)?)
+    pub(crate) fn check_room_for_tickets(&self) -> Result<(), Exceeded> {
+        self.account.check_room(Quota::HistoryBytes, self.bytes.load(Relaxed) / 2)
     }
 
-    pub(super) async fn keep_measuring(self) {
+    pub(super) async fn keep_measuring(self, database: Database, clock: StoreClock) {
         let (mut known, mut was_full) = (None::<Size>, false);
         loop {
             tokio::time::sleep(LOOK_INTERVAL).await;
             let Some(quota) = self.account.quotas().map(|it| it.history_bytes) else { continue };
-            let now = self.clock.now();
+            let now = clock.now();
             if known.is_none_or(|size| size.is_stale(quota, now))
-                && !self.database.is_away()
-                && let Ok(Some(size)) = self.database.size(quota, now).await
+                && !database.is_away()
+                && let Ok(Some(size)) = database.size(quota, now).await
             {
                 known = Some(size);
                 self.bytes.store(size.bytes, Relaxed);

@@ -5,34 +5,32 @@ use std::sync::Arc;
 use matchwright_config::QueueConfig;
 use matchwright_model::{Id, Invalid, Ticket, limits};
 use matchwright_proto::v1;
-use matchwright_server::OrStatus;
 use matchwright_store::{NewTicket, TicketRecord};
-use tonic::Status;
 
 use super::Native;
-use crate::refusals;
+use crate::refusals::{self, Refusal};
 
 impl Native {
     /// An outcome for each request, unless the store itself fails.
     pub(crate) async fn create_all(
         &self,
         requests: Vec<v1::CreateTicketRequest>,
-    ) -> Result<Vec<Result<TicketRecord, Status>>, Status> {
-        self.history.check_room_for_tickets()?;
+    ) -> Result<Vec<Result<TicketRecord, Refusal>>, Refusal> {
+        self.history.quota.check_room_for_tickets()?;
         let mut new = Vec::with_capacity(requests.len());
         for request in requests {
             // While the store is away, each further request would wait for it too.
-            let queue = self.catalog.find(&request.queue).await.or_status()?;
+            let queue = self.catalog.find(&request.queue).await?;
             let queue = queue.ok_or_else(|| self.no_queue(&request.queue));
-            new.push(queue.and_then(|queue| self.check(&queue, request)).or_status());
+            new.push(queue.and_then(|queue| self.check(&queue, request)).map_err(Refusal::from));
         }
         self.rate(&mut new).await;
 
         let sound = new.iter().flatten().cloned().collect();
-        let mut created = self.store.create_tickets(sound).await.or_status()?.into_iter();
-        let outcome = |new: Result<NewTicket, Status>| {
+        let mut created = self.store.create_tickets(sound).await?.into_iter();
+        let outcome = |new: Result<NewTicket, Refusal>| {
             let NewTicket { id, body, .. } = new?;
-            refusals::created(id, body, created.next().ok_or_else(refusals::unanswered)?)
+            refusals::created(id, body, created.next().ok_or(Refusal::Unanswered)?)
         };
         Ok(new.into_iter().map(outcome).collect())
     }
@@ -49,19 +47,19 @@ impl Native {
     }
 
     /// Looks up the ratings of all the sound tickets together.
-    async fn rate(&self, all: &mut [Result<NewTicket, Status>]) {
+    async fn rate(&self, all: &mut [Result<NewTicket, Refusal>]) {
         let bodies = all.iter().flatten().map(|new| new.body.clone()).collect();
         let rated = self.history.rate_new(bodies).await;
         for (new, body) in all.iter_mut().filter(|new| new.is_ok()).zip(rated) {
             match body {
                 Ok(body) => new.iter_mut().for_each(|new| new.body = body.clone()),
-                Err(status) => *new = Err(status),
+                Err(error) => *new = Err(error.into()),
             }
         }
     }
 
-    pub(crate) async fn queue(&self, name: &str) -> Result<Arc<QueueConfig>, Status> {
-        self.catalog.find(name).await.or_status()?.ok_or_else(|| self.no_queue(name)).or_status()
+    pub(crate) async fn queue(&self, name: &str) -> Result<Arc<QueueConfig>, Refusal> {
+        self.catalog.find(name).await?.ok_or_else(|| self.no_queue(name).into())
     }
 
     fn no_queue(&self, name: &str) -> Invalid {

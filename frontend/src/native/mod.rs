@@ -7,16 +7,17 @@ mod edits;
 use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt};
+use matchwright_history::native_match;
 use matchwright_model::{Id, Invalid, Reader};
 use matchwright_proto::v1::{self, frontend_server::Frontend};
 use matchwright_server::{OrStatus, catalog::Catalog};
 use matchwright_store::{Counts, Store, TicketRecord};
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
 use crate::{
     history::History,
     latency::Latency,
-    refusals,
+    refusals::{Refusal, Reply, reply},
     status::{Statuses, Updates},
     tokens::{Voice, admit_to_match, admit_to_ticket},
     views,
@@ -32,14 +33,19 @@ pub(crate) struct Native {
     pub(crate) statuses: Arc<Statuses>,
 }
 
-type Reply<T> = Result<Response<T>, Status>;
-
 fn checked_wait(wait: Option<prost_types::Duration>) -> Result<Duration, Invalid> {
     let wait = Duration::try_from(wait.unwrap_or_default()).ok().filter(|wait| *wait <= MAX_WAIT);
     wait.ok_or_else(|| Invalid::new("wait", "must be from 0s to 60s; ask again to wait longer"))
 }
 
 impl Native {
+    async fn whole_match(&self, id: Id) -> Result<v1::Match, Refusal> {
+        match self.store.assigned_match(id.clone()).await? {
+            Some(stored) => Ok(native_match(stored, Reader::GameServer)?),
+            None => self.history.database.past_match(&id).await?.ok_or(Refusal::NoMatch(id)),
+        }
+    }
+
     async fn show(&self, voice: &Voice, stored: &TicketRecord) -> Reply<v1::Ticket> {
         Ok(Response::new(voice.censor(self.statuses.show(stored).await?)))
     }
@@ -52,15 +58,14 @@ impl Frontend for Native {
     async fn create_ticket(&self, request: Request<v1::CreateTicketRequest>) -> Reply<v1::Ticket> {
         let request = request.into_inner();
         let wait = checked_wait(request.wait).or_status()?;
-        let stored =
-            self.create_all(vec![request]).await?.pop().ok_or_else(refusals::unanswered)??;
+        let stored = self.create_all(vec![request]).await?.pop().ok_or(Refusal::Unanswered)??;
         // The ticket exists now, so its id must reach the caller even if the wait goes wrong.
         if !wait.is_zero()
             && let Ok(later) = self.statuses.await_news(&stored.id, wait).await
         {
             return Ok(Response::new(later));
         }
-        self.statuses.show(&stored).await.map(Response::new)
+        reply(self.statuses.show(&stored).await)
     }
 
     async fn get_ticket(&self, request: Request<v1::GetTicketRequest>) -> Reply<v1::Ticket> {
@@ -73,7 +78,7 @@ impl Frontend for Native {
 
     async fn update_ticket(&self, request: Request<v1::UpdateTicketRequest>) -> Reply<v1::Ticket> {
         let edited = self.edit(request.into_inner()).await?;
-        self.statuses.show(&edited).await.map(Response::new)
+        reply(self.statuses.show(&edited).await)
     }
 
     async fn watch_ticket(&self, request: Request<v1::WatchTicketRequest>) -> Reply<Updates> {
@@ -111,7 +116,7 @@ impl Frontend for Native {
             self.store.decline_match(id.clone(), Some(player.into())).await.or_status()?;
         }
         let stored = self.store.cancel_ticket(id.clone()).await.or_status()?;
-        self.show(&voice, &stored.ok_or_else(|| refusals::no_ticket(&id))?).await
+        self.show(&voice, &stored.ok_or(Refusal::NoTicket(id))?).await
     }
 
     async fn count_tickets(&self, _: Request<v1::CountTicketsRequest>) -> Reply<v1::TicketCounts> {
@@ -129,13 +134,7 @@ impl Frontend for Native {
         let ticket = match &found.ticket {
             Some(ticket) => Some(self.statuses.show(ticket).await?),
             None if found.latest_match.is_some() || found.cooldown.is_some() => None,
-            None => {
-                let problem = format!(
-                    "player {} has no ticket, and no match within store.match_retention",
-                    Invalid::quote(&id)
-                );
-                return Err(Status::not_found(problem));
-            }
+            None => return Err(Refusal::NoPlayer(id).into()),
         };
         let latest = found.latest_match.map(|stored| views::roster(stored, Reader::Player(&id)));
         Ok(Response::new(v1::PlayerStatus {
@@ -148,16 +147,6 @@ impl Frontend for Native {
 
     async fn get_match(&self, request: Request<v1::GetMatchRequest>) -> Reply<v1::Match> {
         admit_to_match(&request, &request.get_ref().id)?;
-        let id = Id::from(request.into_inner().id);
-        let found = match self.store.assigned_match(id.clone()).await.or_status()? {
-            Some(stored) => Some(views::native_match(stored, Reader::GameServer)?),
-            None => self.history.past_match(&id).await?,
-        };
-        found.map(Response::new).ok_or_else(|| {
-            Status::not_found(format!(
-                "there is no match {}; one is kept from its assignment until the history drops it",
-                Invalid::quote(&id)
-            ))
-        })
+        reply(self.whole_match(request.into_inner().id.into()).await)
     }
 }

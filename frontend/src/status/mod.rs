@@ -7,14 +7,15 @@ use std::{sync::Arc, time::Duration};
 use futures::{StreamExt, stream::BoxStream};
 use matchwright_model::{Id, Segment, Text, Time};
 use matchwright_proto::v1;
-use matchwright_server::{OrStatus, catalog::Catalog};
+use matchwright_server::catalog::Catalog;
 use matchwright_store::{MatchRecord, State, Store, TicketRecord};
 use outlooks::Outlooks;
 use tokio::time::{Instant, timeout, timeout_at};
 use tonic::Status;
 
 use crate::{
-    refusals, views,
+    refusals::Refusal,
+    views,
     watch::{Interest, Watchers},
 };
 
@@ -54,17 +55,17 @@ impl Statuses {
         Arc::new(Self { store, catalog, watchers, outlooks: Outlooks::default() })
     }
 
-    pub(crate) async fn stored(&self, id: &Id) -> Result<TicketRecord, Status> {
-        self.store.ticket(id.clone()).await.or_status()?.ok_or_else(|| refusals::no_ticket(id))
+    pub(crate) async fn stored(&self, id: &Id) -> Result<TicketRecord, Refusal> {
+        self.store.ticket(id.clone()).await?.ok_or_else(|| Refusal::NoTicket(id.clone()))
     }
 
-    pub(crate) async fn show(&self, stored: &TicketRecord) -> Result<v1::Ticket, Status> {
-        let assigned = views::match_of(&self.store, stored).await.or_status()?;
+    pub(crate) async fn show(&self, stored: &TicketRecord) -> Result<v1::Ticket, Refusal> {
+        let assigned = views::match_of(&self.store, stored).await?;
         Ok(self.after(Duration::ZERO, self.reading(stored, assigned).await?).await)
     }
 
     /// The ticket once its players have something to do, or as it is after `wait`.
-    pub(crate) async fn await_news(&self, id: &Id, wait: Duration) -> Result<v1::Ticket, Status> {
+    pub(crate) async fn await_news(&self, id: &Id, wait: Duration) -> Result<v1::Ticket, Refusal> {
         let until = Instant::now() + wait.min(LONGEST_HOLD);
         let watch = (!wait.is_zero()).then(|| self.watchers.watch(id.clone(), Interest::Prompts));
         let mut ticket = self.stored(id).await?;
@@ -88,10 +89,10 @@ impl Statuses {
 
     /// The stream makes each message when its reader asks for it, so nothing piles up behind one
     /// that is slow: it gets the ticket as it is by then.
-    pub(crate) async fn follow(self: Arc<Self>, id: Id) -> Result<Updates, Status> {
+    pub(crate) async fn follow(self: Arc<Self>, id: Id) -> Result<Updates, Refusal> {
         let mut watch = self.watchers.watch(id.clone(), Interest::Everything);
         let stored = self.stored(&id).await?;
-        let assigned = views::match_of(&self.store, &stored).await.or_status()?;
+        let assigned = views::match_of(&self.store, &stored).await?;
         let mut reading = self.reading(&stored, assigned).await?;
         let updates = async_stream::try_stream! {
             let mut changed = false;
@@ -109,9 +110,9 @@ impl Statuses {
         Ok(updates.boxed())
     }
 
-    async fn read_again(&self, id: &Id) -> Result<Reading, Status> {
+    async fn read_again(&self, id: &Id) -> Result<Reading, Refusal> {
         let stored = self.watchers.patiently(|| self.store.ticket(id.clone())).await?;
-        let stored = stored.ok_or_else(|| refusals::no_ticket(id))?;
+        let stored = stored.ok_or_else(|| Refusal::NoTicket(id.clone()))?;
         let assigned = self.watchers.patiently(|| views::match_of(&self.store, &stored)).await?;
         self.reading(&stored, assigned).await
     }
@@ -120,7 +121,7 @@ impl Statuses {
         &self,
         stored: &TicketRecord,
         assigned: Option<MatchRecord>,
-    ) -> Result<Reading, Status> {
+    ) -> Result<Reading, Refusal> {
         let (taken, decoded) = (Instant::now(), views::decode(stored)?);
         let ticket = views::native_ticket(stored, &decoded, assigned)?;
         let queue = match stored.state {

@@ -147,7 +147,9 @@ impl Target {
 
 fn refusal(error: Error) -> anyhow::Error {
     match error {
-        Error::Unavailable(_) | Error::Failed(_) => Failed(error.to_string()).into(),
+        Error::Unavailable(_) | Error::Failed(_) | Error::Unreadable(_) => {
+            Failed(error.to_string()).into()
+        }
         other => other.into(),
     }
 }

@@ -94,7 +94,7 @@ async fn an_id_that_is_a_word_of_the_game_takes_only_its_seat(rig: Rig) {
 
 async fn a_reason_cannot_name_whom_the_roster_has_lost(rig: Rig) {
     let mut game = duel("voided", "zed-7", "bob");
-    scrub(&mut game, "zed-7");
+    scrub::scrub(&mut game, "zed-7");
     let voided = rig.report(&game, Report::Void { reason: "zed-7 cheated".into() }).await.unwrap();
     assert!(voided.voided && !rig.everything().await.contains("zed-7"));
 }

@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 
-use matchwright_history::Batch;
 use matchwright_store::Cursor;
 
-pub(super) struct Entry {
+use crate::Batch;
+
+pub(super) struct Unwritten {
     pub(super) batch: Batch,
     /// Where the log may be taken up again once this is written.
     pub(super) end: Option<Cursor>,
@@ -14,7 +15,7 @@ pub(super) struct Entry {
 
 /// Oldest first. Past its limit it drops the oldest, and counts what they held.
 pub(super) struct Backlog {
-    entries: VecDeque<Entry>,
+    entries: VecDeque<Unwritten>,
     bytes: usize,
     max_bytes: usize,
     lost: Lost,
@@ -33,9 +34,9 @@ impl Backlog {
 
     /// Whether it had to drop any.
     pub(super) fn push(&mut self, batch: Batch, end: Option<Cursor>) -> bool {
-        let bytes = size_of::<Entry>() + batch.bytes();
+        let bytes = size_of::<Unwritten>() + batch.bytes();
         self.bytes += bytes;
-        self.entries.push_back(Entry { batch, end, bytes });
+        self.entries.push_back(Unwritten { batch, end, bytes });
         let before = self.entries.len();
         while self.bytes > self.max_bytes && self.entries.len() > 1 {
             self.lose_oldest();
@@ -43,7 +44,7 @@ impl Backlog {
         self.entries.len() < before
     }
 
-    pub(super) fn oldest(&self) -> Option<&Entry> {
+    pub(super) fn oldest(&self) -> Option<&Unwritten> {
         self.entries.front()
     }
 
@@ -67,9 +68,8 @@ impl Backlog {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_history::TicketNews;
-
     use super::*;
+    use crate::TicketNews;
 
     #[test]
     fn past_its_limit_it_drops_the_oldest_and_counts_them() {
@@ -78,7 +78,7 @@ mod tests {
             (news.trail.id, news.trail.events) = (number.to_string(), vec![Default::default(); 2]);
             Batch { tickets: vec![news], matches: Vec::new() }
         };
-        let mut backlog = Backlog::new(3 * (size_of::<Entry>() + batch(0).bytes()));
+        let mut backlog = Backlog::new(3 * (size_of::<Unwritten>() + batch(0).bytes()));
         assert_eq!((0..10).filter(|&number| backlog.push(batch(number), None)).count(), 7);
 
         assert_eq!(backlog.take_lost(), Some(Lost { events: 14, matches: 0 }));

@@ -6,14 +6,13 @@ use std::{
 };
 
 use matchwright_config::QueueConfig;
-use matchwright_history::{Batch, PlayedMatch, TicketNews, rating_gap};
 use matchwright_model::{Id, QUEUE_ARGUMENT, Reader, Ticket, Time, outlook::Searches};
 use matchwright_proto::v1::{self, ticket_event::Kind};
-use matchwright_server::catalog::Catalog;
 use matchwright_store::{Cause, Change, Ending, Error, Store, TicketChange, TicketRecord};
 use prost::Message;
 
-use crate::views;
+use super::TenantSettings;
+use crate::{Batch, PlayedMatch, TicketNews, native_match, roster::rating_gap};
 
 /// Heartbeats leave at most one latency sample of a player in each such stretch.
 const SAMPLE_MICROS: i64 = 30_000_000;
@@ -49,7 +48,7 @@ fn brings_pings(cause: Cause) -> bool {
 /// Reads each ticket and match that the changes name, once.
 pub(super) async fn gather(
     store: &Store,
-    catalog: &Catalog,
+    tenant: &dyn TenantSettings,
     changes: &[TicketChange],
 ) -> Result<Batch, Error> {
     let mut by_ticket = BTreeMap::<&Id, Vec<_>>::new();
@@ -64,11 +63,14 @@ pub(super) async fn gather(
     let (mut tickets, mut searches) = (Vec::new(), BTreeMap::new());
     for (changes, record) in by_ticket.values().zip(records) {
         let Some(record) = record else { continue };
-        let Ok(ticket) = views::decode(&record) else { continue };
+        let (id, body) = (record.id.clone(), record.body.clone());
+        let Ok(ticket) = Ticket::decode(id, record.create_time, record.revision, body) else {
+            continue;
+        };
         let game = changes.iter().rev().find_map(|change| matches.get(assigned_to(change)?));
         let named = ticket.fields.attributes.text(QUEUE_ARGUMENT);
         let Some(name) = game.map(|game| game.queue.as_str()).or(named) else { continue };
-        let Some(queue) = catalog.known(name) else { continue };
+        let Some(queue) = tenant.queue(name) else { continue };
         if !searches.contains_key(name) {
             let note = store.note(Searches::note_name(name).into()).await?.unwrap_or_default();
             searches.insert(name.to_owned(), Searches::decode(note).unwrap_or_default());
@@ -82,21 +84,21 @@ pub(super) async fn gather(
             rating_gap: game.and_then(|game| rating_gap(game, queue.rating_attribute())),
         });
     }
-    Ok(Batch { tickets, matches: played(catalog, matches) })
+    Ok(Batch { tickets, matches: played(tenant, matches) })
 }
 
 /// Those of the matches that the store still has.
 pub(super) async fn matches(
     store: &Store,
-    catalog: &Catalog,
+    tenant: &dyn TenantSettings,
     ids: Vec<Id>,
 ) -> Result<Batch, Error> {
-    Ok(Batch { tickets: Vec::new(), matches: played(catalog, assigned(store, ids).await?) })
+    Ok(Batch { tickets: Vec::new(), matches: played(tenant, assigned(store, ids).await?) })
 }
 
-fn played(catalog: &Catalog, matches: BTreeMap<Id, v1::Match>) -> Vec<PlayedMatch> {
+fn played(tenant: &dyn TenantSettings, matches: BTreeMap<Id, v1::Match>) -> Vec<PlayedMatch> {
     let played = matches.into_values().map(|game| {
-        let queue = catalog.known(&game.queue);
+        let queue = tenant.queue(&game.queue);
         PlayedMatch::new(game, queue)
     });
     played.collect()
@@ -109,7 +111,7 @@ fn assigned_to(change: &TicketChange) -> Option<&Id> {
 async fn assigned(store: &Store, ids: Vec<Id>) -> Result<BTreeMap<Id, v1::Match>, Error> {
     let found = store.assigned_matches(ids).await?.into_iter();
     let decoded = found.filter_map(|stored| {
-        Some((stored.id.clone(), views::native_match(stored, Reader::GameServer).ok()?))
+        Some((stored.id.clone(), native_match(stored, Reader::GameServer).ok()?))
     });
     Ok(decoded.collect())
 }

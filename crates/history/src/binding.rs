@@ -4,12 +4,13 @@
 use std::time::Duration;
 
 use matchwright_config::Config;
-use matchwright_history::Database;
 use matchwright_model::Time;
-use matchwright_server::CancellationToken;
 use matchwright_store::Shelf;
 use prost::Message;
 use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Database, Error};
 
 const NOTE: &str = "history-database";
 const RENEWAL: Duration = Duration::from_secs(2);
@@ -25,6 +26,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const UNCHECKED: &str = "this frontend has yet to make sure that it has the deployment's database";
 const FOREIGN: &str = "this frontend has another database than the rest; its log has the fix";
 
+/// The note: the database to which the tenant is bound.
 #[derive(Clone, PartialEq, Message)]
 struct Bound {
     #[prost(string, tag = "1")]
@@ -46,7 +48,7 @@ enum Verdict {
     Unknown,
 }
 
-pub(super) struct Binding {
+pub(crate) struct Binding {
     tenant: String,
     shelf: Shelf,
     /// Barred until it is known to be the right one.
@@ -60,25 +62,24 @@ pub(super) struct Binding {
 
 impl Binding {
     /// Fails if the tenant's history is in another database.
-    pub(super) async fn start(
+    pub(crate) async fn start(
         config: &Config,
-        tenant: &str,
         database: &Database,
         shelf: &Shelf,
-    ) -> anyhow::Result<Self> {
+    ) -> Result<Self, Error> {
         let place = match (&config.history.url, &config.data_dir) {
             (Some(url), _) => url.to_string(),
             (None, Some(folder)) => {
-                let folder = std::path::absolute(folder)?;
+                let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.clone());
                 format!("SQLite in the data folder {}", folder.display())
             }
             (None, None) => "a temporary file".into(),
         };
         let mut binding = Self {
-            tenant: tenant.into(),
+            tenant: database.tenant.clone(),
             shelf: shelf.clone(),
             guarded: database.clone(),
-            database: database.for_tenant(tenant),
+            database: database.for_tenant(&database.tenant),
             own: Bound { place, ..Bound::default() },
             replaces: config.history.replaces.clone(),
             verdict: Verdict::Unknown,
@@ -93,7 +94,9 @@ impl Binding {
                 {
                     sleep(RETRY).await;
                 }
-                Verdict::Theirs(bound) => anyhow::bail!(binding.refusal(&bound)),
+                Verdict::Theirs(bound) => {
+                    return Err(Error::Misconfigured(binding.refusal(&bound)));
+                }
                 verdict => {
                     binding.obey(verdict);
                     break;
@@ -103,7 +106,7 @@ impl Binding {
         Ok(binding)
     }
 
-    pub(super) async fn keep(mut self, shutdown: CancellationToken) {
+    pub(crate) async fn keep(mut self, shutdown: CancellationToken) {
         let keeping = async {
             loop {
                 sleep(if self.verdict == Verdict::Unknown { RETRY } else { RENEWAL }).await;
@@ -141,7 +144,7 @@ impl Binding {
         bound.identity != self.own.identity && self.replaces.as_ref() != Some(&bound.identity)
     }
 
-    /// An outage changes nothing.
+    /// Bars the database or lifts the bar. An outage changes nothing.
     fn obey(&mut self, verdict: Verdict) {
         match &verdict {
             Verdict::Unknown => return,

@@ -8,13 +8,11 @@ use std::{
 
 use bytes::Bytes;
 use matchwright_config::{QueueConfig, RatingConfig};
-use matchwright_history::{Error, Standing};
-use matchwright_model::{Id, Invalid, PartyRatings, Points, QUEUE_ARGUMENT, Ticket, Time};
+use matchwright_model::{Id, PartyRatings, Points, QUEUE_ARGUMENT, Ticket, Time};
 use matchwright_proto::v1;
-use matchwright_server::OrStatus;
-use tonic::Status;
 
-use super::History;
+use super::Rater;
+use crate::{Error, Standing};
 
 /// Players in one query, which is far below any database's limit on parameters.
 const PLAYERS_AT_ONCE: usize = 1_000;
@@ -23,6 +21,7 @@ const PLAYERS_AT_ONCE: usize = 1_000;
 type Standings = HashMap<String, Vec<Standing>>;
 type Opponents = HashMap<String, Vec<String>>;
 
+/// A tenant's rated queues, with their names.
 type Queues = [(String, Arc<QueueConfig>)];
 
 /// A ticket that a rated queue would take.
@@ -74,14 +73,13 @@ impl<'q> Rated<'q> {
     }
 }
 
-impl History {
+impl Rater {
     /// The bodies of new tickets, with their ratings and recent opponents.
-    pub(crate) async fn rate_new(&self, bodies: Vec<Bytes>) -> Vec<Result<Bytes, Status>> {
-        let queues = self.rated_queues();
+    pub async fn rate_new(&self, bodies: Vec<Bytes>, queues: &Queues) -> Vec<Result<Bytes, Error>> {
         if queues.is_empty() {
             return bodies.into_iter().map(Ok).collect();
         }
-        let tickets = Vec::from_iter(bodies.iter().map(|body| Rated::of(body, &queues)));
+        let tickets = Vec::from_iter(bodies.iter().map(|body| Rated::of(body, queues)));
         let rated = Vec::from_iter(tickets.iter().flatten());
         let standings = self.standings(&rated).await;
         let opponents = if standings.is_ok() { self.opponents(&rated).await } else { [].into() };
@@ -99,14 +97,9 @@ impl History {
     }
 
     /// The body of an edited ticket, which may have other roles now, or be in other queues' pools.
-    pub(crate) async fn rate_edited(&self, body: Bytes) -> Result<Bytes, Status> {
-        let queues = self.rated_queues();
-        let Some(ticket) = Rated::of(&body, &queues) else { return Ok(body) };
+    pub async fn rate_edited(&self, body: Bytes, queues: &Queues) -> Result<Bytes, Error> {
+        let Some(ticket) = Rated::of(&body, queues) else { return Ok(body) };
         self.rated_body(&ticket, &self.standings(&[&ticket]).await, |_| {})
-    }
-
-    fn rated_queues(&self) -> Vec<(String, Arc<QueueConfig>)> {
-        self.catalog.queues().into_iter().filter(|(_, queue)| queue.rating.is_some()).collect()
     }
 
     fn rated_body(
@@ -114,27 +107,27 @@ impl History {
         rated: &Rated<'_>,
         standings: &Result<Standings, Error>,
         change: impl FnOnce(&mut [v1::Player]),
-    ) -> Result<Bytes, Status> {
+    ) -> Result<Bytes, Error> {
         let now = self.clock.now();
         let ladders = rated.read(|player, ladder, config| match standings {
             Ok(standings) => {
                 let stored =
                     standings.get(player).into_iter().flatten().find(|it| it.ladder == ladder);
                 let found = stored.map_or(config.model.newcomer(), |stored| stored.at(now, config));
-                self.remembered.put(player, ladder, (found.rating, found.rd));
+                self.cache.put(player, ladder, (found.rating, found.rd));
                 Ok((found.rating, found.rd))
             }
-            Err(error) => self.last_seen(player, ladder, config).ok_or_else(|| {
-                let player = Invalid::quote(player);
-                Status::unavailable(format!("the rating of {player} cannot be read: {error}"))
+            Err(error) => self.last_seen(player, ladder, config).ok_or_else(|| Error::NoRating {
+                player: player.into(),
+                cause: error.clone().into(),
             }),
         })?;
         let scheme = rated.own.and_then(QueueConfig::rating_scheme);
-        rated.ticket.body_with_ratings(ladders, scheme.as_ref(), change).or_status()
+        Ok(rated.ticket.body_with_ratings(ladders, scheme.as_ref(), change)?)
     }
 
     fn last_seen(&self, player: &str, ladder: &str, config: &RatingConfig) -> Option<Points> {
-        self.remembered.get(player, ladder).filter(|_| !config.needs_database)
+        self.cache.get(player, ladder).filter(|_| !config.needs_database)
     }
 
     async fn standings(&self, tickets: &[&Rated<'_>]) -> Result<Standings, Error> {

@@ -17,7 +17,7 @@ const AGE: Duration = Duration::from_mins(30);
 type Generation = HashMap<Text, Vec<(Text, Points)>>;
 
 #[derive(Default)]
-pub(super) struct Remembered(Mutex<Generations>);
+pub(super) struct RatingCache(Mutex<Generations>);
 
 #[derive(Default)]
 struct Generations {
@@ -35,7 +35,7 @@ impl Generations {
     }
 }
 
-impl Remembered {
+impl RatingCache {
     pub(super) fn put(&self, player: &str, ladder: &str, points: Points) {
         let mut all = self.0.lock();
         all.age();

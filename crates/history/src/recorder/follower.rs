@@ -10,17 +10,17 @@
 use std::{collections::VecDeque, time::Duration};
 
 use matchwright_config::SecretUrl;
-use matchwright_history::{Batch, Error, Lease, Turn};
 use matchwright_model::{Id, Time};
-use matchwright_server::CancellationToken;
 use matchwright_store::{Cursor, Feed, Page, TicketChange};
 use sha2::{Digest, Sha256};
 use tokio::{
     sync::{mpsc, watch},
     time::{Instant, sleep, timeout},
 };
+use tokio_util::sync::CancellationToken;
 
-use super::{History, backlog::Backlog, eviction, news};
+use super::{Sources, backlog::Backlog, eviction, news};
+use crate::{Batch, Error, Lease, Turn};
 
 /// Changes are left to gather for this long, so that they share a transaction.
 const GATHERING: Duration = Duration::from_millis(300);
@@ -37,11 +37,12 @@ const TURN: Duration = Duration::from_secs(2);
 const BACKLOG_BYTES: usize = 128 << 20;
 const LOSS_REPORTS: Duration = Duration::from_secs(30);
 
-pub(super) struct Recorder {
-    history: History,
+pub(super) struct Follower {
+    sources: Sources,
     /// `None` for a store that no other process sees.
     lease: Option<Lease>,
     renewed: Option<Instant>,
+    /// Whether it holds the lease.
     leads: bool,
     /// `None` while another frontend records.
     feed: Option<Feed>,
@@ -66,25 +67,24 @@ enum Gap {
     Closing(Vec<Id>),
 }
 
-impl Recorder {
+impl Follower {
     /// Finds the log's end first, so that the first ticket is recorded too.
     pub(super) async fn start(
-        history: History,
+        sources: Sources,
         redis: Option<&SecretUrl>,
         inbox: mpsc::Receiver<Batch>,
     ) -> Self {
-        let mut feed = history.store.feed();
+        let mut feed = sources.store.feed();
         if let Ok(Ok(page)) = timeout(Duration::from_secs(1), feed.next()).await {
-            history.clock.set(page.now);
+            sources.clock.set(page.now);
         }
         // Deployments with different stores may share a database. The URL shown has no password.
         let lease = redis.map(|url| {
-            let store = Sha256::digest(url.to_string()).into_iter().take(8);
-            let store: String = store.map(|byte| format!("{byte:02x}")).collect();
+            let store = hex::encode(&Sha256::digest(url.to_string())[..8]);
             Lease::new(format!("recorder of {store}"), LEASE)
         });
         Self {
-            history,
+            sources,
             inbox,
             // A store in a data folder may have outlived a process that was killed.
             gap: if lease.is_none() { Gap::Open } else { Gap::None },
@@ -101,7 +101,7 @@ impl Recorder {
     }
 
     pub(super) async fn run(self, shutdown: CancellationToken) {
-        let telling = eviction::keep_telling(self.history.store.clone(), self.recorded.subscribe());
+        let telling = eviction::keep_telling(self.sources.store.clone(), self.recorded.subscribe());
         tokio::join!(shutdown.run_until_cancelled(telling), self.record(&shutdown));
     }
 
@@ -124,7 +124,7 @@ impl Recorder {
         self.loss_reported = None;
         self.report_losses();
         if let Some(lease) = self.lease.as_ref().filter(|_| self.leads) {
-            _ = self.history.database.give_up_turn(lease).await;
+            _ = self.sources.database.give_up_turn(lease).await;
         }
     }
 
@@ -144,9 +144,9 @@ impl Recorder {
         }
     }
 
-    /// Takes a turn at it, unless newer things are waiting to be written.
+    /// Reads some of the matches that the gap may hide, unless newer things are waiting to be written.
     async fn close_gap(&mut self) -> Result<(), matchwright_store::Error> {
-        let (History { store, catalog, .. }, started) = (self.history.clone(), Instant::now());
+        let (Sources { store, tenant, .. }, started) = (self.sources.clone(), Instant::now());
         while self.backlog.oldest().is_none() && started.elapsed() < TURN {
             match &mut self.gap {
                 Gap::None => break,
@@ -154,7 +154,7 @@ impl Recorder {
                 Gap::Closing(ids) if ids.is_empty() => self.gap = Gap::None,
                 Gap::Closing(ids) => {
                     let rest = ids.len().saturating_sub(MATCHES_IN_A_BATCH);
-                    let batch = news::matches(&store, &catalog, ids[rest..].to_vec()).await?;
+                    let batch = news::matches(&store, &*tenant, ids[rest..].to_vec()).await?;
                     ids.truncate(rest);
                     self.queue(batch, None);
                     self.write().await;
@@ -165,7 +165,7 @@ impl Recorder {
     }
 
     async fn rest(&mut self) {
-        let idle = self.backlog.oldest().is_none() && !self.history.database.is_away();
+        let idle = self.backlog.oldest().is_none() && !self.sources.database.is_away();
         match &mut self.feed {
             Some(feed) if idle => _ = feed.wait(RENEWAL).await,
             _ => {}
@@ -173,8 +173,9 @@ impl Recorder {
         sleep(GATHERING).await;
     }
 
+    /// Takes or renews the lease, and starts or stops following the log to suit.
     async fn settle_turn(&mut self) {
-        let History { database, store, clock, .. } = self.history.clone();
+        let Sources { database, store, clock, .. } = self.sources.clone();
         if database.is_away() && database.ping().await.is_err() {
             self.feed.get_or_insert_with(|| store.feed());
             return;
@@ -200,7 +201,7 @@ impl Recorder {
 
     /// Goes on from where the last recorder got to, if the log still reaches there.
     async fn take_over(&mut self, place: Option<Cursor>) {
-        let store = self.history.store.clone();
+        let store = self.sources.store.clone();
         (self.gap, self.read_until) = (Gap::Open, Time::default());
         if let Some(place) = place {
             let mut resumed = store.feed_from(place);
@@ -230,7 +231,7 @@ impl Recorder {
     }
 
     fn take(&mut self, page: Page) {
-        self.history.clock.set(page.now);
+        self.sources.clock.set(page.now);
         self.unread.extend(page.changes.into_iter().filter_map(news::of_interest));
     }
 
@@ -264,11 +265,11 @@ impl Recorder {
 
     async fn gather(&mut self) -> Result<(), matchwright_store::Error> {
         while !self.unread.is_empty() {
-            let History { store, catalog, .. } = &self.history;
+            let Sources { store, tenant, .. } = &self.sources;
             let count = self.unread.len().min(CHANGES_IN_A_BATCH);
             let mut batch =
-                news::gather(store, catalog, &self.unread.make_contiguous()[..count]).await?;
-            if self.history.check_room().is_err() {
+                news::gather(store, &**tenant, &self.unread.make_contiguous()[..count]).await?;
+            if !tenant.has_room() {
                 batch.tickets.clear();
             }
             self.unread.drain(..count);
@@ -279,7 +280,7 @@ impl Recorder {
     }
 
     async fn write(&mut self) -> bool {
-        let (database, started) = (&self.history.database, Instant::now());
+        let (database, started) = (&self.sources.database, Instant::now());
         while let Some(entry) = self.backlog.oldest().filter(|_| started.elapsed() < TURN) {
             // While there is a gap, whoever takes over must find it too.
             let end = entry.end.as_ref().filter(|_| self.gap == Gap::None).map(Cursor::to_string);

@@ -1,0 +1,157 @@
+//! The calls of `matchwright.v1.History`.
+
+use matchwright_config::RatingConfig;
+use matchwright_history::{Report, Standing, check_player, erase_from_rosters, find_match};
+use matchwright_model::{Id, Time};
+use matchwright_proto::v1::{self, history_server};
+use matchwright_server::erasure;
+use tonic::Request;
+
+use super::History;
+use crate::{
+    refusals::{Refusal, Reply, reply},
+    tokens::admit_to_match,
+};
+
+impl History {
+    async fn end_match(&self, id: Id, report: Report) -> Result<v1::MatchResult, Refusal> {
+        let game = find_match(&self.store, &self.database, &id).await?;
+        let queue = self.catalog.queue(&game.queue).await;
+        Ok(self.rater.end_match(game, queue, &report).await?)
+    }
+
+    async fn result(&self, id: Id) -> Result<v1::MatchResult, Refusal> {
+        if let Some(result) = self.database.result(&id).await? {
+            return Ok(result);
+        }
+        find_match(&self.store, &self.database, &id).await?;
+        Err(Refusal::NoResult(id))
+    }
+
+    async fn rating(&self, ladder: String, player: String) -> Result<v1::Rating, Refusal> {
+        check_player("player", &player)?;
+        let standings = self.database.standings(&[&player]).await?;
+        let stored = standings.into_iter().find(|standing| standing.ladder == ladder);
+        if stored.is_none() && self.config_of(&ladder).is_none() {
+            // Only the store can say that no queue uses the ladder.
+            self.catalog.applied().refresh().await?;
+        }
+        Ok(match (stored, self.config_of(&ladder)) {
+            (Some(stored), None) => stored.into(),
+            (Some(stored), Some(config)) => {
+                Standing { rating: stored.at(self.clock.now(), &config), ..stored }.into()
+            }
+            (None, Some(config)) => {
+                let (rating, update_time) = (config.model.newcomer(), Time::default());
+                let newcomer = Standing { player, ladder, rating, update_time };
+                v1::Rating { update_time: None, ..newcomer.into() }
+            }
+            (None, None) => return Err(Refusal::NoLadder { player, ladder }),
+        })
+    }
+
+    /// That of the first queue by name, where several share the ladder.
+    fn config_of(&self, ladder: &str) -> Option<RatingConfig> {
+        let queues = self.catalog.queues();
+        let mut rated = queues.iter().filter_map(|(_, queue)| queue.rating.as_ref());
+        rated.find(|config| config.has_ladder(ladder)).cloned()
+    }
+
+    /// The database comes last, because a repeat needs it to find the player's matches.
+    async fn erase(&self, player: &str) -> Result<v1::ErasePlayerResponse, Refusal> {
+        check_player("id", player)?;
+        // A match is kept from its assignment, which may be long after it was made.
+        let kept = 2 * self.match_retention.as_micros() as i64;
+        let since = Time::from_micros(self.clock.now().micros() - kept);
+        erase_from_rosters(&self.store, &self.database, player, since).await?;
+        self.store.forget_player(player.into()).await?;
+
+        let now = self.store.now().await?;
+        let turn = self.erasing.lock().await;
+        erasure::erase(self.store.shelf(), &self.recordings, player, now).await?;
+        drop(turn);
+        let erased = self.database.erase(player, now).await?;
+        self.rater.forget(player);
+        Ok(erased)
+    }
+
+    async fn levels(
+        &self,
+        request: v1::GetServiceLevelsRequest,
+    ) -> Result<v1::ServiceLevels, Refusal> {
+        let levels = self.database.service_levels(&request, self.clock.now()).await?;
+        if !request.queue.is_empty()
+            && levels.queues.is_empty()
+            && self.catalog.find(&request.queue).await?.is_none()
+        {
+            return Err(Refusal::NoQueue(request.queue));
+        }
+        Ok(levels)
+    }
+}
+
+#[tonic::async_trait]
+impl history_server::History for History {
+    async fn report_result(
+        &self,
+        request: Request<v1::ReportResultRequest>,
+    ) -> Reply<v1::MatchResult> {
+        admit_to_match(&request, &request.get_ref().id)?;
+        let v1::ReportResultRequest { id, ranks, players } = request.into_inner();
+        reply(self.end_match(id.into(), Report::Result { ranks, players }).await)
+    }
+
+    async fn void_match(&self, request: Request<v1::VoidMatchRequest>) -> Reply<v1::MatchResult> {
+        admit_to_match(&request, &request.get_ref().id)?;
+        let v1::VoidMatchRequest { id, reason } = request.into_inner();
+        reply(self.end_match(id.into(), Report::Void { reason }).await)
+    }
+
+    async fn get_result(&self, request: Request<v1::GetResultRequest>) -> Reply<v1::MatchResult> {
+        admit_to_match(&request, &request.get_ref().id)?;
+        reply(self.result(request.into_inner().id.into()).await)
+    }
+
+    async fn get_rating(&self, request: Request<v1::GetRatingRequest>) -> Reply<v1::Rating> {
+        let v1::GetRatingRequest { ladder, player } = request.into_inner();
+        reply(self.rating(ladder, player).await)
+    }
+
+    async fn import_ratings(
+        &self,
+        request: Request<v1::ImportRatingsRequest>,
+    ) -> Reply<v1::ImportRatingsResponse> {
+        self.quota.check_room()?;
+        reply(self.rater.import(request.get_ref()).await)
+    }
+
+    async fn get_player_history(
+        &self,
+        request: Request<v1::GetPlayerHistoryRequest>,
+    ) -> Reply<v1::PlayerHistory> {
+        reply(self.database.player_history(request.get_ref()).await)
+    }
+
+    async fn get_ticket_trail(
+        &self,
+        request: Request<v1::GetTicketTrailRequest>,
+    ) -> Reply<v1::TicketTrail> {
+        let id = request.into_inner().id;
+        let trail = self.database.trail(&id).await.map_err(Refusal::from)?;
+        reply(trail.ok_or(Refusal::NoTrail(id)))
+    }
+
+    async fn erase_player(
+        &self,
+        request: Request<v1::ErasePlayerRequest>,
+    ) -> Reply<v1::ErasePlayerResponse> {
+        reply(self.erase(&request.get_ref().id).await)
+    }
+
+    async fn get_service_levels(
+        &self,
+        request: Request<v1::GetServiceLevelsRequest>,
+    ) -> Reply<v1::ServiceLevels> {
+        reply(self.levels(request.into_inner()).await)
+    }
+}
