@@ -1,5 +1,5 @@
 //! Frontends that share a store must share a database, or each would keep part of the ratings.
-//! A note on the shelf says which one that is.
+//! So must one that starts again on its data folder. A note on the shelf says which database it is.
 
 use std::time::Duration;
 
@@ -57,6 +57,7 @@ pub(crate) struct Binding {
     database: Database,
     own: Bound,
     replaces: Option<String>,
+    is_on_redis: bool,
     verdict: Verdict,
 }
 
@@ -82,6 +83,7 @@ impl Binding {
             database: database.for_tenant(&database.tenant),
             own: Bound { place, ..Bound::default() },
             replaces: config.history.replaces.clone(),
+            is_on_redis: config.redis.is_some(),
             verdict: Verdict::Unknown,
         };
         database.bar(Some(UNCHECKED));
@@ -174,11 +176,17 @@ impl Binding {
     }
 
     fn refusal(&self, Bound { identity, place, .. }: &Bound) -> String {
+        let (store, fix) = match self.is_on_redis {
+            true => (
+                "Redis",
+                "Give every frontend the same history.url, or on one machine the same data_dir",
+            ),
+            false => ("data folder", "Set history.url as it was, or restore that database"),
+        };
         format!(
-            "the tenant {} of this Redis keeps its ratings and history in {place}, and this \
-             frontend has another database ({}), which would split them. Give every frontend the \
-             same history.url, or on one machine the same data_dir. To leave that database and its \
-             ratings behind on purpose, set history.replaces = \"{identity}\"",
+            "the tenant {} of this {store} keeps its ratings and history in {place}, and this \
+             frontend has another database ({}), which would split them. {fix}. To leave that \
+             database and its ratings behind on purpose, set history.replaces = \"{identity}\"",
             self.tenant, self.own.place
         )
     }

@@ -1,4 +1,4 @@
-//! Frontends on one Redis keep to one database.
+//! Frontends on one Redis, or on one data folder, keep to one database.
 
 use matchwright_config::Config;
 use matchwright_server::{CancellationToken, Server, Tenants};
@@ -106,4 +106,29 @@ async fn a_database_that_was_away_at_the_start_is_checked_before_it_is_used() {
     postgres.restart();
     late.unwrap().comes_to_answer(503, "another database").await;
     assert_eq!(postgres.query("SELECT count(*) FROM ratings"), "0");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL and the built binaries"]
+async fn a_data_folder_keeps_to_the_database_that_has_its_ratings() {
+    let (folder, postgres) =
+        (TempDir::new().unwrap(), matchwright_testkit::PostgresServer::start());
+    let serve =
+        |arguments: &[&str]| Process::start_in(folder.path(), "matchwright serve", arguments);
+    let url = format!("history.url={}", postgres.url());
+    let mut first = serve(&["--set", &url]);
+    let ports = first.ports("frontend").await;
+    let seeds = json!({"ratings": [{"player": "ann", "rating": 2600}]});
+    Clients::new(ports, ports, ports).ok("POST /v1/ratings/duel:import", seeds).await;
+    first.terminate();
+    assert!(first.exit().await.success());
+
+    let mut forgetful = serve(&[]);
+    forgetful.logged(&["of this data folder", "Set history.url as it was"]).await;
+    assert!(!forgetful.exit().await.success());
+
+    let again = serve(&["--set", &url]);
+    let ports = again.ports("frontend").await;
+    let ann = Clients::new(ports, ports, ports).ok("GET /v1/ratings/duel/ann", NONE).await;
+    assert_eq!(ann["rating"].as_f64(), Some(2600.0));
 }

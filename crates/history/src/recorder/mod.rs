@@ -59,9 +59,9 @@ impl Recorder {
         tenant: Arc<dyn TenantSettings>,
         shutdown: CancellationToken,
     ) -> Result<Self, Error> {
-        let binding = match config.redis {
-            Some(_) => Some(Binding::start(config, &database, store.shelf()).await?),
-            None => None,
+        let binding = match store.shelf().is_lasting() {
+            true => Some(Binding::start(config, &database, store.shelf()).await?),
+            false => None,
         };
         let sources = Sources { store, database, clock, tenant };
         let (unwritten, inbox) = mpsc::channel(UNWRITTEN);

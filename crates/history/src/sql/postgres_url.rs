@@ -25,6 +25,9 @@ const SETTINGS: [&str; 10] = [
     "options",
 ];
 
+/// How other drivers ask for TLS.
+const TLS_SWITCHES: [&str; 4] = ["ssl", "tls", "usessl", "requiressl"];
+
 /// Calls have deadlines of their own, and no statement is kept prepared.
 const WITHOUT_EFFECT: [&str; 7] = [
     "connect_timeout",
@@ -100,6 +103,8 @@ fn check(name: &str, value: &str) -> Result<(), Mistake> {
         value.parse::<PgSslMode>().map(drop).map_err(|_| Mistake::Mode)
     } else if SETTINGS.contains(&name) || (name.starts_with("options[") && name.ends_with(']')) {
         Ok(())
+    } else if TLS_SWITCHES.iter().any(|switch| switch.eq_ignore_ascii_case(name)) {
+        Err(Mistake::Unknown { name: name.into(), meant: Some("sslmode") })
     } else {
         Err(Mistake::Unknown { name: name.into(), meant: nearest(name, files().chain(SETTINGS)) })
     }

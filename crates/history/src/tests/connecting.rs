@@ -28,6 +28,7 @@ async fn assert_refused(url: &str, words: &str) {
 async fn a_parameter_that_would_be_passed_over_stops_the_start() {
     for (rest, words) in [
         ("ann:secret@127.0.0.1:1/db?ssl=true", r#""ssl", which Matchwright does not know"#),
+        ("ann:secret@127.0.0.1:1/db?ssl=true", "or write sslmode"),
         ("ann:secret@127.0.0.1:1/db?sslmod=require", "or write sslmode"),
         ("ann:secret@127.0.0.1:1/db?SSLMODE=require", r#""SSLMODE""#),
         ("ann:secret@127.0.0.1:1/db?sslmode=required", "write verify-full"),

@@ -134,18 +134,22 @@ async fn a_stream_cut_by_one_frontend_goes_on_at_another() {
 #[ignore = "needs redis-server"]
 async fn refreshes_read_no_ticket_and_outlast_the_store() {
     const STREAMS: usize = 200;
+    // Reads are batched, so they are counted in bytes, and tickets are made to outweigh the rest.
+    const TICKET_BYTES: usize = 1_000;
     let live = start(Backing::Redis, &[]).await;
     let redis = live.redis.as_ref().unwrap();
     let opening = (0..STREAMS).map(async |number| {
-        let id = live.enqueue(player("duel", &format!("p{number}"), 1500.0)).await;
+        let mut ticket = player("duel", &format!("p{number}"), 1500.0);
+        ticket["attributes"] = json!({"ballast": "x".repeat(TICKET_BYTES)});
+        let id = live.enqueue(ticket).await;
         (Events::open(&live, live.frontend_ports.http, &id).await, id)
     });
     let mut streams = futures::future::join_all(opening).await;
 
     let reads = || -> usize {
-        let info: String = redis.command(&["INFO", "commandstats"]);
-        let calls = info.lines().find_map(|line| line.strip_prefix("cmdstat_hget:calls="));
-        calls.unwrap().split(',').next().unwrap().parse().unwrap()
+        let info: String = redis.command(&["INFO", "stats"]);
+        let sent = info.lines().find_map(|line| line.strip_prefix("total_net_output_bytes:"));
+        sent.unwrap().parse::<usize>().unwrap() / TICKET_BYTES
     };
     assert!(reads() >= STREAMS, "opening a stream reads its ticket");
     let ids = Vec::from_iter(streams.iter().map(|(_, id)| id.clone()));
