@@ -113,8 +113,8 @@ async fn nothing_is_left_and_the_neighbour_is_whole(backing: Backing) {
     let (red, blue) = tokio::join!(fill(&site, "red"), fill(&site, "blue"));
     archive_a_match(&site, "red").await;
     archive_a_match(&site, "blue").await;
-    let shelf = if backing == Backing::Redis { "redis" } else { "shelf" };
-    let everywhere = ["archives", "compiled", "history", shelf];
+    let store: &[_] = if backing == Backing::Redis { &["redis"] } else { &["shelf", "tickets"] };
+    let everywhere = [&["archives", "compiled", "history"], store].concat();
     assert_eq!(traces(&site, data, "red"), everywhere);
 
     let frontend = site.clients.frontend_ports.grpc;

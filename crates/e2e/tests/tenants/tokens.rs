@@ -260,7 +260,10 @@ async fn frontends_that_share_the_secret_take_each_others_tokens() {
     let site = Site::undirected(Backing::Redis, &settings).await;
     let game = site.caller("red", "game");
     let subject = format!("tickets/{}", game.enqueue(party(&["ann"])).await);
-    let (status, reply) = game.frontend(&format!("POST /v1/{subject}/token"), NONE).await;
+    // Frontends with no folder in common have no secret in common either.
+    let apart = Site::undirected(Backing::Redis, "data_dir = 'none'").await;
+    let (status, reply) =
+        apart.caller("red", "game").frontend("POST /v1/matches/m/token", NONE).await;
     assert!(status == 400 && reply.to_string().contains("auth.token_secret"), "{reply}");
 
     let [old, new] = ["o", "n"].map(|letter| letter.repeat(32));
