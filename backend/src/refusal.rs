@@ -2,10 +2,7 @@
 
 use futures::stream::BoxStream;
 use matchwright_model::{Invalid, limits::ID_BYTES};
-use matchwright_server::{
-    quota::{Exceeded, overloaded},
-    store_status, unreadable,
-};
+use matchwright_server::{overloaded, quota::Exceeded, store_status, unreadable};
 use matchwright_store::Error;
 use tonic::{Code, Response, Status};
 use tonic_types::{ErrorDetails, StatusExt};

@@ -34,6 +34,28 @@ pub(crate) fn dial(config: &Config) -> anyhow::Result<Channel> {
     })
 }
 
+/// Why a call to the backend failed.
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum CallError {
+    #[error("{}", root_cause(.0))]
+    Status(#[from] Status),
+    #[error("no answer in {0:?}")]
+    Silence(Duration),
+    #[error("director.key must be a key with the role director")]
+    NotADirector,
+}
+
+impl CallError {
+    /// Tells one cause from another in the log.
+    fn code(&self) -> Code {
+        match self {
+            Self::Status(status) => status.code(),
+            Self::Silence(_) => Code::DeadlineExceeded,
+            Self::NotADirector => Code::PermissionDenied,
+        }
+    }
+}
+
 /// Makes a [`Backend`] for each tenant.
 pub(crate) struct Backends {
     connect: Box<dyn Fn() -> anyhow::Result<Channel> + Send + Sync>,
@@ -110,24 +132,25 @@ impl Backend {
     }
 
     /// Awaits a unary call, for a limited time.
-    pub(crate) async fn call<T>(
+    pub(crate) async fn call<T, E: Into<CallError>>(
         &self,
         name: &str,
-        call: impl Future<Output = Result<Response<T>, Status>>,
-    ) -> Result<T, Status> {
+        call: impl Future<Output = Result<Response<T>, E>>,
+    ) -> Result<T, CallError> {
         self.watch(name, CALL_TIMEOUT, call).await.map(Response::into_inner)
     }
 
     /// Awaits an exchange, and logs when the backend goes away or comes back.
-    pub(crate) async fn watch<T>(
+    pub(crate) async fn watch<T, E: Into<CallError>>(
         &self,
         name: &str,
         timeout: Duration,
-        exchange: impl Future<Output = Result<T, Status>>,
-    ) -> Result<T, Status> {
-        let outcome = tokio::time::timeout(timeout, exchange).await.unwrap_or_else(|_| {
-            Err(Status::deadline_exceeded(format!("no answer in {timeout:?}")))
-        });
+        exchange: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, CallError> {
+        let outcome = match tokio::time::timeout(timeout, exchange).await {
+            Ok(answer) => answer.map_err(Into::into),
+            Err(_) => Err(CallError::Silence(timeout)),
+        };
         let (backend, tenant) = (&*self.address, self.signature.tenant.as_ref());
         let tenant = tenant.and_then(|name| name.to_str().ok());
         match &outcome {
@@ -135,9 +158,9 @@ impl Backend {
                 tracing::info!(backend, tenant, "the backend answers")
             }
             Ok(_) => {}
-            Err(status) => {
-                if let Some(failures) = self.trouble.failed_with(status.code()) {
-                    let error = root_cause(status);
+            Err(error) => {
+                if let Some(failures) = self.trouble.failed_with(error.code()) {
+                    let error = error.to_string();
                     tracing::warn!(
                         backend,
                         tenant,
@@ -156,17 +179,38 @@ impl Backend {
 /// tonic's own message for a refused connection does not say that it was refused.
 fn root_cause(status: &Status) -> String {
     let causes = std::iter::successors(status.source(), |&cause| cause.source());
+    let content_type = status.metadata().get("content-type");
+    let is_grpc = content_type.is_none_or(|it| it.as_bytes().starts_with(b"application/grpc"));
     match causes.last() {
         Some(cause) => cause.to_string(),
-        // What another service's gRPC port answers, and what tonic makes of an HTTP port's JSON.
-        None if status.code() == Code::Unimplemented
-            || status.message().contains("invalid compression flag") =>
-        {
+        // What another service's gRPC port answers, and what an HTTP port does.
+        None if status.code() == Code::Unimplemented || !is_grpc => {
             "no backend answers gRPC there; give --backend the port of backend.grpc_port".into()
         }
         None if status.code() == Code::Unauthenticated => {
             format!("{}; a director takes its key from director.key", status.message())
         }
         None => format!("{:?}: {}", status.code(), status.message()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::http::StatusCode;
+    use matchwright_proto::v1::ListTenantsRequest;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_http_port_is_told_from_a_backend() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let setting = format!("director.backend = 'http://{}'", listener.local_addr().unwrap());
+        let json = (StatusCode::NOT_FOUND, [("content-type", "application/json")], r#"{"code":5}"#);
+        tokio::spawn(axum::serve(listener, axum::Router::new().fallback(json)).into_future());
+
+        let channel = dial(&Config::from_toml(&setting).unwrap()).unwrap();
+        let answer = TenantsClient::new(channel).list_tenants(ListTenantsRequest {}).await;
+        let error = CallError::from(answer.unwrap_err()).to_string();
+        assert!(error.contains("backend.grpc_port"), "{error}");
     }
 }

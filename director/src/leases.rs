@@ -27,13 +27,13 @@ const CONFIRM_INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub(crate) struct Leases {
-    held: Mutex<HashMap<String, Entry>>,
+    held: Mutex<HashMap<String, Renewal>>,
     /// Those whose ready check should start without waiting for the next round.
     unconfirmed: Mutex<Vec<Lease>>,
     more_unconfirmed: Notify,
 }
 
-struct Entry {
+struct Renewal {
     token: String,
     since: Instant,
     ended: CancellationToken,
@@ -54,8 +54,8 @@ impl Held {
     /// Runs the ready check, and gives whether everyone accepted.
     pub(crate) async fn confirm(&self) -> bool {
         let (accepted, outcome) = oneshot::channel();
-        if let Some(entry) = self.leases.held.lock().get_mut(&self.lease.match_id) {
-            entry.accepted = Some(accepted);
+        if let Some(renewal) = self.leases.held.lock().get_mut(&self.lease.match_id) {
+            renewal.accepted = Some(accepted);
         }
         self.leases.unconfirmed.lock().push(self.lease.clone());
         self.leases.more_unconfirmed.notify_one();
@@ -73,8 +73,8 @@ impl Leases {
     pub(crate) fn hold(self: &Arc<Self>, lease: Lease, room: OwnedSemaphorePermit) -> Held {
         let ended = CancellationToken::new();
         let (token, since) = (lease.token.clone(), Instant::now());
-        let entry = Entry { token, since, ended: ended.clone(), accepted: None };
-        self.held.lock().insert(lease.match_id.clone(), entry);
+        let renewal = Renewal { token, since, ended: ended.clone(), accepted: None };
+        self.held.lock().insert(lease.match_id.clone(), renewal);
         Held { lease, ended, leases: self.clone(), _room_in_queue: room }
     }
 
@@ -85,13 +85,13 @@ impl Leases {
     /// Never returns.
     pub(crate) async fn keep(&self, backend: &Backend) {
         let renewing = every(RENEWAL_INTERVAL, || async {
-            let due = self.those(|entry| {
-                entry.accepted.is_none() && entry.since.elapsed() >= RENEWAL_INTERVAL
+            let due = self.those(|renewal| {
+                renewal.accepted.is_none() && renewal.since.elapsed() >= RENEWAL_INTERVAL
             });
             join_all(due.chunks(BATCH).map(|batch| self.renew(backend, batch))).await;
         });
         let confirming = every(CONFIRM_INTERVAL, || {
-            self.confirm(backend, self.those(|entry| entry.accepted.is_some()))
+            self.confirm(backend, self.those(|renewal| renewal.accepted.is_some()))
         });
         let starting = async {
             loop {
@@ -103,16 +103,18 @@ impl Leases {
         tokio::join!(renewing, confirming, starting);
     }
 
-    fn those(&self, wanted: impl Fn(&Entry) -> bool) -> Vec<Lease> {
+    fn those(&self, wanted: impl Fn(&Renewal) -> bool) -> Vec<Lease> {
         let held = self.held.lock();
-        let due = held.iter().filter(|(_, entry)| !entry.ended.is_cancelled() && wanted(entry));
-        due.map(|(id, entry)| Lease { match_id: id.clone(), token: entry.token.clone() }).collect()
+        let due =
+            held.iter().filter(|(_, renewal)| !renewal.ended.is_cancelled() && wanted(renewal));
+        due.map(|(id, renewal)| Lease { match_id: id.clone(), token: renewal.token.clone() })
+            .collect()
     }
 
     async fn renew(&self, backend: &Backend, leases: &[Lease]) {
         let request = RenewRequest { leases: leases.into(), lease_duration: Some(DURATION) };
         if let Ok(response) = backend.call("Renew", backend.client().renew(request)).await {
-            self.each(&response.results, LeaseState::Ended, |entry| entry.ended.cancel());
+            self.each(&response.results, LeaseState::Ended, |renewal| renewal.ended.cancel());
         }
     }
 
@@ -125,20 +127,20 @@ impl Leases {
                 else {
                     return;
                 };
-                self.each(&response.results, LeaseState::Ended, |entry| entry.ended.cancel());
-                self.each(&response.results, LeaseState::Held, |entry| {
-                    _ = entry.accepted.take().map(|accepted| accepted.send(()));
+                self.each(&response.results, LeaseState::Ended, |renewal| renewal.ended.cancel());
+                self.each(&response.results, LeaseState::Held, |renewal| {
+                    _ = renewal.accepted.take().map(|accepted| accepted.send(()));
                 });
             }
         };
         join_all(Vec::from_iter(leases.chunks(BATCH).map(confirm))).await;
     }
 
-    fn each(&self, results: &[LeaseStatus], state: LeaseState, act: impl Fn(&mut Entry)) {
+    fn each(&self, results: &[LeaseStatus], state: LeaseState, act: impl Fn(&mut Renewal)) {
         let mut held = self.held.lock();
         for status in results.iter().filter(|status| status.state() == state) {
-            if let Some(entry) = held.get_mut(&status.match_id) {
-                act(entry);
+            if let Some(renewal) = held.get_mut(&status.match_id) {
+                act(renewal);
             }
         }
     }

@@ -7,9 +7,9 @@ use matchwright_server::telemetry::{Span, metrics};
 use prost_types::Struct;
 
 use crate::{
-    allocator::{Allocation, JOIN_TOKEN, hex},
+    allocator::{Allocation, JOIN_TOKEN},
+    directing::Directing,
     leases::Held,
-    queues::Shared,
     settle,
     supply::{Errand, NoServer, Supply},
     trouble::Trouble,
@@ -17,7 +17,7 @@ use crate::{
 
 /// Places the matches of one queue.
 pub(crate) struct Placer {
-    shared: Arc<Shared>,
+    directing: Arc<Directing>,
     supply: Arc<Supply>,
     trouble: Trouble,
 }
@@ -30,8 +30,8 @@ enum Ending {
 }
 
 impl Placer {
-    pub(crate) fn new(shared: Arc<Shared>, supply: Arc<Supply>) -> Self {
-        Self { shared, supply, trouble: Trouble::default() }
+    pub(crate) fn new(directing: Arc<Directing>, supply: Arc<Supply>) -> Self {
+        Self { directing, supply, trouble: Trouble::default() }
     }
 
     pub(crate) async fn place(&self, claimed: ClaimedMatch, held: Held) {
@@ -46,7 +46,7 @@ impl Placer {
         let joins = !claimed.joins.is_empty();
         let span = Span::start("place");
         let finding = self.find_server(&mut errand, &held, claimed.needs_confirming, joins);
-        let found = span.within(self.shared.give_up.run_until_cancelled(finding)).await;
+        let found = span.within(self.directing.give_up.run_until_cancelled(finding)).await;
         let ending = match &found {
             Some(Ok(_)) => Ending::Assigned,
             Some(Err(_)) if !held.ended.is_cancelled() => Ending::NoServer,
@@ -65,7 +65,7 @@ impl Placer {
                 tracing::warn!(queue, reason, matches, "releasing matches that got no game server");
             }
             let server = server.map(|server| with_join_tokens(server, &errand.game));
-            settle::settle(&self.shared.outcomes, held, server).await
+            settle::settle(&self.directing.outcomes, held, server).await
         };
         let ending = match ending {
             Ending::Assigned if unplayed.is_some() => Ending::Ended,
@@ -75,7 +75,7 @@ impl Placer {
         if let Some(reason) = unplayed.filter(|_| errand.may_hold_a_server) {
             self.supply.free(&errand.game, &reason).await;
             let freeing = self.supply.free_after_late_calls(errand, &reason);
-            self.shared.give_up.run_until_cancelled(freeing).await;
+            self.directing.give_up.run_until_cancelled(freeing).await;
         }
     }
 
@@ -85,8 +85,8 @@ impl Placer {
             Ending::NoServer => "no_server",
             Ending::Ended => "ended",
         };
-        metrics::PLACEMENTS.add([&self.shared.tenant, &game.queue, outcome], 1.0);
-        span.text("matchwright.tenant", &self.shared.tenant)
+        metrics::PLACEMENTS.add([&self.directing.tenant, &game.queue, outcome], 1.0);
+        span.text("matchwright.tenant", &self.directing.tenant)
             .text("matchwright.queue", &game.queue)
             .text("matchwright.match_id", &game.id)
             .text("matchwright.outcome", outcome);
@@ -121,7 +121,7 @@ impl Placer {
 
 fn join_tokens(game: &Match) -> BTreeMap<String, Struct> {
     let players = game.teams.iter().flat_map(|team| &team.players).filter(|seat| !seat.bot);
-    let token = || [(JOIN_TOKEN.to_owned(), hex(&rand::random::<[u8; 16]>()).into())];
+    let token = || [(JOIN_TOKEN.to_owned(), hex::encode(rand::random::<[u8; 16]>()).into())];
     players.map(|seat| (seat.id.clone(), Struct { fields: token().into() })).collect()
 }
 

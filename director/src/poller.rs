@@ -8,9 +8,9 @@ use tokio_util::sync::CancellationToken;
 use tonic::{Code, Status};
 
 use crate::{
+    directing::Directing,
     leases,
     place::Placer,
-    queues::Shared,
     supply::Supply,
     trouble::{Backoff, Trouble},
 };
@@ -25,7 +25,7 @@ const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Poller {
     queue: String,
-    shared: Arc<Shared>,
+    directing: Arc<Directing>,
     placer: Placer,
     room: Arc<Semaphore>,
     function_trouble: Trouble,
@@ -34,15 +34,15 @@ pub(crate) struct Poller {
 impl Poller {
     /// The matches that it has claimed by `stop` are still seen through.
     pub(crate) fn spawn(
-        shared: &Arc<Shared>,
+        directing: &Arc<Directing>,
         queue: &str,
         supply: &Arc<Supply>,
         stop: CancellationToken,
     ) {
         let poller = Arc::new(Self {
             queue: queue.into(),
-            shared: shared.clone(),
-            placer: Placer::new(shared.clone(), supply.clone()),
+            directing: directing.clone(),
+            placer: Placer::new(directing.clone(), supply.clone()),
             room: Arc::new(Semaphore::new(MAX_HELD)),
             function_trouble: Trouble::default(),
         });
@@ -54,8 +54,8 @@ impl Poller {
         // The permit goes straight back: this only waits until there is room for one more match.
         while stop.run_until_cancelled(self.room.acquire()).await.is_some() {
             // A poll under way outlives `stop`, since matches are being claimed for it.
-            let poll = self.shared.backend.watch("Poll", POLL_TIMEOUT, self.poll());
-            let pause = match self.shared.give_up.run_until_cancelled(poll).await {
+            let poll = self.directing.backend.watch("Poll", POLL_TIMEOUT, self.poll());
+            let pause = match self.directing.give_up.run_until_cancelled(poll).await {
                 Some(Ok(next_due)) => {
                     backoff = Backoff::default();
                     next_due
@@ -74,7 +74,7 @@ impl Poller {
             max_matches: self.room.available_permits() as u32,
             lease_duration: Some(leases::DURATION),
         };
-        let mut events = match self.shared.backend.client().poll(request).await {
+        let mut events = match self.directing.backend.client().poll(request).await {
             // It has just been removed, as the next listing will show.
             Err(status) if status.code() == Code::NotFound => return Ok(DEFAULT_PAUSE),
             reply => reply?.into_inner(),
@@ -85,7 +85,7 @@ impl Poller {
                 Some(Event::Claimed(mut claimed)) => {
                     let Some(lease) = claimed.lease.take() else { continue };
                     let Ok(room) = self.room.clone().acquire_owned().await else { continue };
-                    let (poller, held) = (self.clone(), self.shared.leases.hold(lease, room));
+                    let (poller, held) = (self.clone(), self.directing.leases.hold(lease, room));
                     tokio::spawn(async move { poller.placer.place(claimed, held).await });
                 }
                 Some(Event::Report(report)) => {
@@ -100,7 +100,7 @@ impl Poller {
     }
 
     fn log(&self, report: &QueueReport) {
-        let (tenant, queue, error) = (&*self.shared.tenant, &self.queue, &report.error);
+        let (tenant, queue, error) = (&*self.directing.tenant, &self.queue, &report.error);
         if !error.is_empty() {
             if let Some(failures) = self.function_trouble.failed() {
                 tracing::warn!(tenant, queue, error, failures, "the queue's run failed");

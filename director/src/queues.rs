@@ -6,26 +6,12 @@ use futures::future::{join_all, select_all};
 use matchwright_proto::v1::{
     ListQueuesRequest, Queue, RegionReport, ReportRegionsRequest, queue::Director,
 };
-use tokio::{sync::mpsc::UnboundedSender, time::sleep};
+use tokio::time::sleep;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::{
-    backend::Backend, leases::Leases, poller::Poller, settle::Outcome, supply::Supplies,
-    trouble::Backoff,
-};
+use crate::{directing::Directing, poller::Poller, trouble::Backoff};
 
 const LIST_INTERVAL: Duration = Duration::from_millis(500);
-
-/// What one tenant's pollers work with.
-pub(crate) struct Shared {
-    pub(crate) tenant: Arc<str>,
-    pub(crate) backend: Backend,
-    pub(crate) supplies: Supplies,
-    pub(crate) leases: Arc<Leases>,
-    pub(crate) outcomes: UnboundedSender<Outcome>,
-    /// Cancelled when a shutdown can wait no longer for polls, ready checks and allocations.
-    pub(crate) give_up: CancellationToken,
-}
 
 /// What a poller depends on. It is replaced when any of this changes, and so polls at once.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -42,15 +28,15 @@ impl Job {
 }
 
 /// Keeps a poller running for each of the backend's stock-directed queues, until `shutdown`.
-pub(crate) async fn direct(shared: Shared, shutdown: &CancellationToken) {
-    let shared = Arc::new(shared);
+pub(crate) async fn direct(directing: Directing, shutdown: &CancellationToken) {
+    let directing = Arc::new(directing);
     let mut running: HashMap<Job, DropGuard> = HashMap::new();
     let mut backoff = Backoff::default();
     let follow_list = async {
         loop {
-            let mut client = shared.backend.client();
+            let mut client = directing.backend.client();
             let listed =
-                shared.backend.call("ListQueues", client.list_queues(ListQueuesRequest {}));
+                directing.backend.call("ListQueues", client.list_queues(ListQueuesRequest {}));
             let Ok(listed) = listed.await else {
                 sleep(backoff.next_pause()).await;
                 continue;
@@ -61,25 +47,27 @@ pub(crate) async fn direct(shared: Shared, shutdown: &CancellationToken) {
             // What is left of the old map stops as it is dropped.
             let mut before = std::mem::take(&mut running);
             for job in queues.iter().map(Job::of) {
-                let poller = before.remove(&job).unwrap_or_else(|| start(&shared, &job, shutdown));
+                let poller =
+                    before.remove(&job).unwrap_or_else(|| start(&directing, &job, shutdown));
                 running.insert(job, poller);
             }
             drop(before);
-            compare_regions(&shared, &queues).await;
+            compare_regions(&directing, &queues).await;
 
-            let news = shared.supplies.values().map(|supply| Box::pin(supply.taken_out.notified()));
+            let news =
+                directing.supplies.values().map(|supply| Box::pin(supply.taken_out.notified()));
             _ = tokio::time::timeout(LIST_INTERVAL, select_all(Vec::from_iter(news))).await;
         }
     };
     shutdown.run_until_cancelled(follow_list).await;
 }
 
-fn start(shared: &Arc<Shared>, job: &Job, shutdown: &CancellationToken) -> DropGuard {
+fn start(directing: &Arc<Directing>, job: &Job, shutdown: &CancellationToken) -> DropGuard {
     let (Job { queue, allocator, .. }, stop) = (job, shutdown.child_token());
-    match shared.supplies.get(allocator) {
-        Some(supply) => Poller::spawn(shared, queue, supply, stop.clone()),
+    match directing.supplies.get(allocator) {
+        Some(supply) => Poller::spawn(directing, queue, supply, stop.clone()),
         None => tracing::error!(
-            tenant = &*shared.tenant,
+            tenant = &*directing.tenant,
             queue,
             allocator,
             "this director's config lacks the queue's allocator, so it makes no matches here; \
@@ -91,10 +79,10 @@ fn start(shared: &Arc<Shared>, job: &Job, shutdown: &CancellationToken) -> DropG
 
 /// Reports what the backend does not know, so a report that is lost or flushed is made again.
 /// Nothing is ever reported back in: a report runs out by itself, and so directors cannot quarrel.
-async fn compare_regions(shared: &Shared, queues: &[Queue]) {
+async fn compare_regions(directing: &Directing, queues: &[Queue]) {
     let mut calls = Vec::new();
     for queue in queues {
-        let Some(supply) = shared.supplies.get(&queue.allocator) else { continue };
+        let Some(supply) = directing.supplies.get(&queue.allocator) else { continue };
         for region in &queue.unavailable_regions {
             supply.doubt(region);
         }
@@ -107,8 +95,8 @@ async fn compare_regions(shared: &Shared, queues: &[Queue]) {
             // One to a call, so that a name which the backend refuses keeps back no other.
             calls.push(async {
                 let (mut client, request) =
-                    (shared.backend.client(), ReportRegionsRequest { reports });
-                _ = shared.backend.call("ReportRegions", client.report_regions(request)).await;
+                    (directing.backend.client(), ReportRegionsRequest { reports });
+                _ = directing.backend.call("ReportRegions", client.report_regions(request)).await;
             });
         }
     }

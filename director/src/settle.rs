@@ -20,7 +20,7 @@ use tonic_types::StatusExt;
 
 use crate::{
     allocator::Allocation,
-    backend::{BATCH, Backend},
+    backend::{BATCH, Backend, CallError},
     leases::Held,
     supply::NoServer,
     trouble::Backoff,
@@ -78,12 +78,12 @@ async fn assign(backend: &Backend, batch: &mut [Outcome], until: Instant) {
     }
     let results = match call_assign(backend, &assignments, until).await {
         // One bad assignment fails a whole call, and so do many large ones.
-        Err(status) if is_refusal(&status) && assignments.len() > 1 => {
+        Err(error) if is_refusal(&error) && assignments.len() > 1 => {
             let singly = assignments.chunks(1).map(|one| call_assign(backend, one, until));
             let replies = join_all(Vec::from_iter(singly)).await.into_iter();
             replies.map(|reply| Ok(reply?.pop().unwrap_or_default())).collect()
         }
-        Err(status) => vec![Err(status); assignments.len()],
+        Err(error) => vec![Err(error); assignments.len()],
         Ok(results) => results.into_iter().map(Ok).collect(),
     };
     for (outcome, result) in placed.into_iter().zip(results) {
@@ -94,7 +94,8 @@ async fn assign(backend: &Backend, batch: &mut [Outcome], until: Instant) {
                 continue;
             }
             Ok(status) => format!("it is {}", status.state().as_str_name()),
-            Err(status) => status.message().into(),
+            Err(CallError::Status(status)) => status.message().into(),
+            Err(error) => error.to_string(),
         };
         outcome.server = Err(NoServer(format!("assigning it failed: {problem}")));
     }
@@ -104,7 +105,7 @@ async fn call_assign(
     backend: &Backend,
     assignments: &[MatchAssignment],
     until: Instant,
-) -> Result<Vec<LeaseStatus>, Status> {
+) -> Result<Vec<LeaseStatus>, CallError> {
     let assign = || async {
         let request = AssignRequest { assignments: assignments.into() };
         backend.call("Assign", backend.client().assign(request)).await
@@ -138,7 +139,8 @@ async fn release(backend: &Backend, batch: &mut [Outcome], until: Instant) {
 }
 
 /// Whether the call was refused for what is in it, so that a repeat would be refused too.
-fn is_refusal(status: &Status) -> bool {
+fn is_refusal(error: &CallError) -> bool {
+    let CallError::Status(status) = error else { return false };
     matches!(status.code(), Code::InvalidArgument | Code::ResourceExhausted | Code::OutOfRange)
         && !is_too_soon(status)
 }
@@ -149,14 +151,14 @@ fn is_too_soon(status: &Status) -> bool {
 }
 
 /// Both calls are safe to repeat.
-async fn retry<T, F>(until: Instant, call: impl Fn() -> F) -> Result<T, Status>
+async fn retry<T, F>(until: Instant, call: impl Fn() -> F) -> Result<T, CallError>
 where
-    F: Future<Output = Result<T, Status>>,
+    F: Future<Output = Result<T, CallError>>,
 {
     let mut backoff = Backoff::default();
     loop {
         match call().await {
-            Err(status) if !is_refusal(&status) && Instant::now() < until => {
+            Err(error) if !is_refusal(&error) && Instant::now() < until => {
                 tokio::time::sleep(backoff.next_pause()).await;
             }
             outcome => return outcome,

@@ -17,13 +17,13 @@ use tokio_util::{
     sync::{CancellationToken, DropGuard},
     task::TaskTracker,
 };
-use tonic::{Response, Status};
+use tonic::Response;
 
 use crate::{
-    backend::{Backend, Backends},
+    backend::{Backend, Backends, CallError},
+    directing::Directing,
     leases::Leases,
-    queues::{self, Shared},
-    settle,
+    queues, settle,
     supply::Supplies,
     trouble::Backoff,
 };
@@ -89,7 +89,7 @@ impl Tenants {
         // Bounded all the same: a queue stops polling while it holds too many matches.
         let (outcomes, to_settle) = mpsc::unbounded_channel();
         let (stop, give_up) = (CancellationToken::new(), CancellationToken::new());
-        let shared = Shared {
+        let directing = Directing {
             tenant: tenant.into(),
             backend: backend.clone(),
             supplies: (self.supplies)(tenant)?,
@@ -99,12 +99,12 @@ impl Tenants {
         };
         tracing::info!(tenant, "directing a tenant");
 
-        let (tenant, timeout) = (shared.tenant.clone(), self.shutdown_timeout);
-        let directing = stop.clone().drop_guard();
+        let (tenant, timeout) = (directing.tenant.clone(), self.shutdown_timeout);
+        let on_drop = stop.clone().drop_guard();
         work.spawn(async move {
-            // Settling ends when the last poll or allocation lets go of `shared`.
+            // Settling ends when the last poll or allocation lets go of `directing`.
             let work = futures::future::join(
-                queues::direct(shared, &stop),
+                queues::direct(directing, &stop),
                 settle::run(&backend, to_settle),
             );
             let out_of_time = async {
@@ -124,15 +124,15 @@ impl Tenants {
                 ),
             }
         });
-        Ok(directing)
+        Ok(on_drop)
     }
 }
 
 /// Any key may list its tenants, so an answer alone does not show that this director can work.
-async fn list(backend: &Backend) -> Result<Response<ListTenantsResponse>, Status> {
+async fn list(backend: &Backend) -> Result<Response<ListTenantsResponse>, CallError> {
     let listed = backend.tenants().list_tenants(ListTenantsRequest {}).await?;
     if !listed.get_ref().roles.iter().any(|role| role == "director") {
-        return Err(Status::permission_denied("director.key must be a key with the role director"));
+        return Err(CallError::NotADirector);
     }
     Ok(listed)
 }

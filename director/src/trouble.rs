@@ -10,10 +10,10 @@ const REMINDER: Duration = Duration::from_secs(30);
 
 /// Counts the failures of one thing, and says which of them to log.
 #[derive(Default)]
-pub(crate) struct Trouble(Mutex<State>);
+pub(crate) struct Trouble(Mutex<Failures>);
 
 #[derive(Default)]
-struct State {
+struct Failures {
     last_logged: Option<Instant>,
     /// Those that were logged since the last reminder.
     causes: Vec<Code>,

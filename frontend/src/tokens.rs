@@ -6,10 +6,8 @@ use matchwright_model::{Invalid, Time, limits};
 use matchwright_proto::v1::{self, tokens_server::Tokens};
 use matchwright_server::{
     OrStatus, Tenants,
-    auth::{
-        Caller, Identity,
-        token::{Grant, Scope, TokenError},
-    },
+    auth::token::{Grant, Scope, TokenError},
+    gate::{Caller, Identity},
 };
 use tonic::{Request, Response, Status};
 

@@ -45,7 +45,10 @@ pub(crate) struct Fallback {
 
 impl PushRecord {
     pub(super) fn read(name: &str, stored: &[u8]) -> Result<Self, LookupError> {
-        from_stored(stored).map_err(|cause| LookupError::Unreadable { name: name.into(), cause })
+        from_stored(stored).map_err(|cause| LookupError::Unreadable {
+            name: name.into(),
+            cause: cause.to_string(),
+        })
     }
 
     /// `built_in` is the version that the name has without any push, or 0.

@@ -2,7 +2,7 @@
 
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, audit_event::Action};
-use matchwright_server::{audit, auth::Caller};
+use matchwright_server::{audit, gate::Caller};
 use tonic::Request;
 
 use super::RegistryApi;

@@ -84,7 +84,7 @@ impl RegistryApi {
 }
 
 fn valid_name(name: &str) -> Result<(), Refusal> {
-    Ok(check_name(name).map_err(|problem| Invalid::new("name", problem))?)
+    Ok(check_name(name).map_err(|problem| Invalid::new("name", problem.to_string()))?)
 }
 
 #[tonic::async_trait]

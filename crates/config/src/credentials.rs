@@ -8,6 +8,8 @@ use std::{
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use sha2::{Digest, Sha256};
 
+use crate::error::Problem;
+
 /// Lets people and secret scanners recognise a key.
 const KEY_PREFIX: &str = "mwk_";
 const HASH_PREFIX: &str = "sha256:";
@@ -56,9 +58,7 @@ impl KeyHash {
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        let digits = text.strip_prefix(HASH_PREFIX)?.chars().map(|digit| digit.to_digit(16));
-        let digits: [u32; 64] = digits.collect::<Option<Vec<_>>>()?.try_into().ok()?;
-        Some(Self(std::array::from_fn(|at| (digits[2 * at] << 4 | digits[2 * at + 1]) as u8)))
+        hex::FromHex::from_hex(text.strip_prefix(HASH_PREFIX)?).ok().map(Self)
     }
 
     pub fn as_bytes(&self) -> &[u8] {
@@ -73,8 +73,7 @@ impl KeyHash {
 
 impl fmt::Display for KeyHash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(HASH_PREFIX)?;
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+        write!(f, "{HASH_PREFIX}{}", hex::encode(self.0))
     }
 }
 
@@ -170,14 +169,15 @@ pub struct Secrets(Arc<[Vec<u8>]>);
 
 impl Secrets {
     /// The error does not quote them.
-    pub fn new(texts: Vec<String>) -> Result<Self, String> {
+    pub fn new(texts: Vec<String>) -> Result<Self, Problem> {
         if texts.len() > MAX_SECRETS {
-            return Err(format!("has more than {MAX_SECRETS} secrets; drop the oldest"));
+            return Err(format!("has more than {MAX_SECRETS} secrets; drop the oldest").into());
         }
         if texts.iter().any(|text| text.len() < MIN_SECRET_BYTES) {
             return Err(format!(
                 "must have at least {MIN_SECRET_BYTES} characters; `openssl rand -hex 32` makes one"
-            ));
+            )
+            .into());
         }
         Ok(Self(texts.into_iter().map(String::into_bytes).collect()))
     }

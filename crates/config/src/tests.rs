@@ -1,9 +1,12 @@
-use std::{fs, path::Path, time::Duration};
+use std::{collections::BTreeMap, fs, path::Path, time::Duration};
 
 use matchwright_model::{NumberRange, Pool};
 use serde_json::json;
 
-use crate::{reader::Reader, tree::*, *};
+use crate::{
+    reading::{reader::Reader, tree::*},
+    *,
+};
 
 fn with_sets(settings: &[&str]) -> Result<Config, ConfigError> {
     settings.iter().fold(Sources::default(), |sources, setting| sources.set(setting)).resolve()

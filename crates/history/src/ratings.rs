@@ -181,7 +181,7 @@ impl Database {
 }
 
 fn checked(request: &v1::ImportRatingsRequest) -> Result<BTreeMap<Key, Rating>, Invalid> {
-    check_ladder(&request.ladder).map_err(|problem| Invalid::new("ladder", problem))?;
+    check_ladder(&request.ladder).map_err(|problem| Invalid::new("ladder", problem.to_string()))?;
     if request.ratings.len() > IMPORT_LIMIT {
         let problem = format!("has over {IMPORT_LIMIT} entries; send them in several calls");
         return Err(Invalid::new("ratings", problem));

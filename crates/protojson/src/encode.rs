@@ -7,10 +7,18 @@ use prost_types::Any;
 use serde_json::{Map, Value};
 
 use crate::{
-    JsonError, UnknownFields, field_named, resolve,
+    descriptors::{field_named, resolve},
+    error::JsonError,
     scalar::{self, Wire},
     well_known::{self, WellKnown},
 };
+
+/// What reading does about a field that the message does not have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum UnknownFields {
+    Ignore,
+    Refuse,
+}
 
 type Encoded<T = Vec<u8>> = Result<T, JsonError>;
 

@@ -3,7 +3,9 @@
 //! prost-reflect's own mapping is not used because it fails on an `Any` of an unknown type, takes
 //! a repeated key in silence, and does not say where in a message a mistake is.
 
+mod descriptors;
 mod encode;
+mod error;
 #[cfg(test)]
 mod fuzz;
 mod parse;
@@ -16,9 +18,11 @@ mod well_known;
 use std::{fs, path::PathBuf, sync::LazyLock};
 
 use anyhow::Context;
-use matchwright_model::Invalid;
-pub use parse::MAX_DEPTH;
-pub use parse::parse;
+pub use descriptors::field_named;
+pub use encode::UnknownFields;
+pub use error::JsonError;
+pub use parse::{MAX_DEPTH, parse};
+pub use print::Names;
 use prost::Name;
 use prost_reflect::{DescriptorPool, MessageDescriptor};
 use serde_json::Value;
@@ -31,20 +35,6 @@ static BUILT_IN: LazyLock<DescriptorPool> = LazyLock::new(|| {
     }
     pool
 });
-
-/// How field names are written. Both are always read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Names {
-    Snake,
-    LowerCamel,
-}
-
-/// What reading does about a field that the message does not have.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum UnknownFields {
-    Ignore,
-    Refuse,
-}
 
 /// Converts the built-in messages, and in an `Any` also the operator's own. Cheap to clone.
 #[derive(Debug, Clone)]
@@ -117,60 +107,4 @@ impl JsonCodec {
         let descriptor = self.pool.get_message_by_name(&name);
         descriptor.ok_or_else(|| JsonError::new(format!("the type {name} is not known")))
     }
-}
-
-/// What is wrong with a message, and the path of the field where it is.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{path}{}{problem}", if path.is_empty() { "" } else { ": " })]
-pub struct JsonError {
-    path: String,
-    problem: String,
-}
-
-impl JsonError {
-    pub fn new(problem: impl ToString) -> Self {
-        Self { path: String::new(), problem: problem.to_string() }
-    }
-
-    fn expected(wanted: &str, found: &Value) -> Self {
-        let found = match found {
-            Value::String(text) => Invalid::quote(text),
-            Value::Array(_) => "a list".into(),
-            Value::Object(_) => "an object".into(),
-            scalar => scalar.to_string(),
-        };
-        Self::new(format!("must be {wanted}, not {found}"))
-    }
-
-    pub fn in_field(self, name: &str) -> Self {
-        let plain = (1..=64).contains(&name.len())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '@'));
-        if plain { self.within(name) } else { self.in_entry(name) }
-    }
-
-    fn in_entry(self, key: &str) -> Self {
-        self.within(&format!("[{}]", Invalid::quote(key)))
-    }
-
-    fn in_item(self, place: usize) -> Self {
-        self.within(&format!("[{place}]"))
-    }
-
-    fn within(self, parent: &str) -> Self {
-        let dot = if self.path.is_empty() || self.path.starts_with('[') { "" } else { "." };
-        Self { path: format!("{parent}{dot}{}", self.path), ..self }
-    }
-}
-
-/// The message type that an `Any`'s URL names. Its prefix is free.
-fn resolve(pool: &DescriptorPool, type_url: &str) -> Option<MessageDescriptor> {
-    pool.get_message_by_name(type_url.rsplit('/').next()?)
-}
-
-/// The field of that name, in either spelling.
-pub fn field_named(
-    message: &MessageDescriptor,
-    name: &str,
-) -> Option<prost_reflect::FieldDescriptor> {
-    message.get_field_by_name(name).or_else(|| message.get_field_by_json_name(name))
 }

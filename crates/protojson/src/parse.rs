@@ -6,7 +6,7 @@ use std::{cell::Cell, fmt};
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use crate::JsonError;
+use crate::error::JsonError;
 
 /// How deep objects and lists may nest. Each level of a `Struct` is three of protobuf's 100.
 pub const MAX_DEPTH: usize = 32;

@@ -8,10 +8,19 @@ use prost_types::Any;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    JsonError, MAX_DEPTH, Names, resolve,
+    descriptors::resolve,
+    error::JsonError,
+    parse::MAX_DEPTH,
     scalar::{print_bytes, print_double},
     well_known::{self, WellKnown},
 };
+
+/// How field names are written. Both are always read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Names {
+    Snake,
+    LowerCamel,
+}
 
 type Printed = Result<Value, JsonError>;
 

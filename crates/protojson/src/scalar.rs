@@ -9,7 +9,7 @@ use prost::encoding::{WireType, encode_key, encode_varint};
 use prost_reflect::EnumDescriptor;
 use serde_json::Value;
 
-use crate::JsonError;
+use crate::error::JsonError;
 
 /// One value as protobuf carries it.
 pub(crate) enum Wire {

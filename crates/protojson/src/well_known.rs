@@ -5,7 +5,7 @@ use prost_reflect::MessageDescriptor;
 use prost_types::{Duration, FieldMask, Timestamp};
 use serde_json::Value;
 
-use crate::JsonError;
+use crate::error::JsonError;
 
 /// Ten thousand years.
 const DURATION_SECONDS: u64 = 315_576_000_000;

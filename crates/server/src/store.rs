@@ -16,7 +16,7 @@ pub fn open_store(config: &Config) -> anyhow::Result<Store> {
 /// A tenant's part of the store that the config names. Redis need not be up yet. Call it on a
 /// Tokio runtime.
 pub(crate) fn open_tenant_store(config: &Config, tenant: &str) -> anyhow::Result<Store> {
-    check_name(tenant).map_err(anyhow::Error::msg)?;
+    check_name(tenant)?;
     let settings = Settings {
         pending_release_timeout: config.tickets.pending_release_timeout,
         assigned_delete_timeout: config.tickets.assigned_delete_timeout,

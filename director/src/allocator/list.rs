@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use matchwright_config::GameServer;
 use matchwright_proto::v1::Match;
 
-use super::{Allocation, Allocator, Failure, Kind, Order, best_region};
+use super::{Allocation, Allocator, Cause, Failure, Order, best_region};
 
 /// For games that host their own matches, and need only a name to meet under.
 pub(crate) struct ByMatchId;
@@ -70,7 +70,7 @@ impl Allocator for StaticList {
     async fn allocate(&self, Order { region, .. }: Order<'_>) -> Result<Allocation, Failure> {
         let fallback = if region.is_empty() { &self.all } else { &self.regionless };
         let turns = self.by_region.get(region).unwrap_or(fallback);
-        let server = turns.next().ok_or_else(|| Kind::Full.because("no server is listed"))?;
+        let server = turns.next().ok_or_else(|| Cause::Full.because("no server is listed"))?;
         Ok(Allocation::at(&server.address, server.region.as_deref().unwrap_or(region)))
     }
 }

@@ -4,7 +4,7 @@ mod agones;
 mod list;
 mod webhook;
 
-use std::{error::Error, fmt::Write, time::Duration};
+use std::{error::Error, io, time::Duration};
 
 use async_trait::async_trait;
 pub(crate) use list::ByMatchId;
@@ -62,19 +62,19 @@ impl Allocation {
 /// Why one call gave no server.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Failure {
-    pub(crate) kind: Kind,
+    pub(crate) kind: Cause,
     /// In words for the operator.
     pub(crate) reason: String,
 }
 
 impl Failure {
     pub(crate) fn silence(waited: Duration) -> Self {
-        Kind::Unknown.because(format!("no answer in {waited:?}"))
+        Cause::Unknown.because(format!("no answer in {waited:?}"))
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum Cause {
     /// No server is free.
     Full,
     /// Nothing was allocated, and another call may do better.
@@ -91,7 +91,7 @@ pub(crate) enum Kind {
     Unusable,
 }
 
-impl Kind {
+impl Cause {
     pub(crate) fn because(self, reason: impl AsRef<str>) -> Failure {
         // Part of it is another server's text.
         let reason: String = reason.as_ref().chars().take(300).collect();
@@ -129,26 +129,27 @@ fn best_region(game: &Match) -> String {
 /// As GetMatch shows it.
 fn as_json(game: &Match) -> Result<serde_json::Value, Failure> {
     (JsonCodec::default().to_json(game, Names::Snake))
-        .map_err(|error| Kind::Refused.because(format!("the match cannot be JSON: {error}")))
+        .map_err(|error| Cause::Refused.because(format!("the match cannot be JSON: {error}")))
 }
 
 /// A call that broke below HTTP. `sent` is false when it is known never to have gone out.
 fn broken_call(error: &(dyn Error + 'static), sent: bool) -> Failure {
     let causes = std::iter::successors(Some(error), |&cause| cause.source());
     let cause = causes.last().unwrap_or(error).to_string();
-    // By its words, since HTTP/2 keeps only the text of an error that it meets on the way.
-    if ["certificate", "fatal alert", "corrupt message"].iter().any(|words| cause.contains(words)) {
-        Kind::Handshake.because(format!("TLS failed: {cause}"))
+    if is_tls_failure(error) {
+        Cause::Handshake.because(format!("TLS failed: {cause}"))
     } else if sent {
-        Kind::Unknown.because(format!("the call broke off: {cause}"))
+        Cause::Unknown.because(format!("the call broke off: {cause}"))
     } else {
-        Kind::Busy.because(format!("cannot connect: {cause}"))
+        Cause::Busy.because(format!("cannot connect: {cause}"))
     }
 }
 
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        _ = write!(text, "{byte:02x}");
-        text
-    })
+/// rustls' errors arrive as `InvalidData`. HTTP/2 keeps that kind, though not the error's type.
+fn is_tls_failure(error: &(dyn Error + 'static)) -> bool {
+    match error.downcast_ref::<io::Error>() {
+        Some(io) if io.kind() == io::ErrorKind::InvalidData => true,
+        Some(io) => io.get_ref().is_some_and(|inner| is_tls_failure(inner)),
+        None => error.source().is_some_and(is_tls_failure),
+    }
 }

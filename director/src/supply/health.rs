@@ -5,7 +5,7 @@ use std::time::Duration;
 use matchwright_config::FailoverConfig;
 use tokio::time::Instant;
 
-use crate::allocator::Kind;
+use crate::allocator::Cause;
 
 /// A region must stay in for this many of the longest hold-offs before its record is wiped.
 const CALM: u32 = 5;
@@ -47,7 +47,7 @@ struct Outage {
     until: Instant,
     /// Since `until`.
     successes: u32,
-    cause: Kind,
+    cause: Cause,
 }
 
 impl Health {
@@ -90,7 +90,7 @@ impl Health {
     pub(super) fn failed(
         &mut self,
         era: Era,
-        cause: Kind,
+        cause: Cause,
         now: Instant,
         rules: &FailoverConfig,
     ) -> Option<Turn> {
@@ -105,7 +105,7 @@ impl Health {
         let calm = before.is_none()
             && self.back_since.is_none_or(|since| now - since >= rules.max_hold_off * CALM);
         // A fleet at its limit frees servers all the time, and they should not stand idle.
-        let busy = cause == Kind::Full && before.as_ref().is_none_or(|last| last.successes > 0);
+        let busy = cause == Cause::Full && before.as_ref().is_none_or(|last| last.successes > 0);
         let grown = if calm || busy { Duration::ZERO } else { self.hold_off * 2 };
         self.hold_off = grown.clamp(rules.hold_off, rules.max_hold_off);
         self.outage = Some(Outage { until: now + self.hold_off, successes: 0, cause });
@@ -133,9 +133,9 @@ mod tests {
             let mut turn = None;
             match word {
                 "+" => turn = health.succeeded(era, now, &rules),
-                "x" => turn = health.failed(era, Kind::Unknown, now, &rules),
-                "f" => turn = health.failed(era, Kind::Full, now, &rules),
-                "!" => turn = health.failed(era, Kind::Fatal, now, &rules),
+                "x" => turn = health.failed(era, Cause::Unknown, now, &rules),
+                "f" => turn = health.failed(era, Cause::Full, now, &rules),
+                "!" => turn = health.failed(era, Cause::Fatal, now, &rules),
                 "?" => health.doubt(),
                 seconds => now += Duration::from_secs(seconds.parse().unwrap()),
             }

@@ -6,7 +6,7 @@ use matchwright_server::telemetry::{Span, metrics, on_scrape};
 use tokio::time::Instant;
 
 use super::Supply;
-use crate::allocator::{Allocation, Failure, Kind};
+use crate::allocator::{Allocation, Cause, Failure};
 
 impl Supply {
     pub(super) fn watch_regions(self: &Arc<Self>) {
@@ -36,14 +36,14 @@ impl Supply {
     }
 }
 
-fn label(kind: Kind) -> &'static str {
+fn label(kind: Cause) -> &'static str {
     match kind {
-        Kind::Full => "full",
-        Kind::Busy => "busy",
-        Kind::Unknown => "unknown",
-        Kind::Handshake => "handshake",
-        Kind::Refused => "refused",
-        Kind::Fatal => "fatal",
-        Kind::Unusable => "unusable",
+        Cause::Full => "full",
+        Cause::Busy => "busy",
+        Cause::Unknown => "unknown",
+        Cause::Handshake => "handshake",
+        Cause::Refused => "refused",
+        Cause::Fatal => "fatal",
+        Cause::Unusable => "unusable",
     }
 }

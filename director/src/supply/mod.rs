@@ -20,7 +20,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    allocator::{self, Allocation, Allocator, ByMatchId, Failure, Kind, Order},
+    allocator::{self, Allocation, Allocator, ByMatchId, Cause, Failure, Order},
     trouble::Trouble,
 };
 
@@ -171,7 +171,7 @@ impl Supply {
             }
             let asking = self.ask(errand, region, deadline);
             let outcome = self.measured(&region.name, asking).await;
-            let is_refused = outcome.as_ref().is_err_and(|failure| failure.kind == Kind::Refused);
+            let is_refused = outcome.as_ref().is_err_and(|failure| failure.kind == Cause::Refused);
             if !is_refused || region.refusals.lock().is_news(&errand.game) {
                 self.record(region, era, outcome.as_ref().err());
             }
@@ -195,7 +195,7 @@ impl Supply {
         for region in known(&game.regions).iter().filter(|region| !region.is_out()) {
             let mut health = region.health.lock();
             let era = health.era();
-            health.failed(era, Kind::Fatal, Instant::now(), &self.rules.failover);
+            health.failed(era, Cause::Fatal, Instant::now(), &self.rules.failover);
             self.taken_out.notify_one();
         }
         Err(NoServer(format!("no server is in any of the match's regions {:?}", game.regions)))
@@ -217,7 +217,7 @@ impl Supply {
             };
             errand.may_hold_a_server = repeat || failure.kind.may_have_allocated();
             // A server that rejects a certificate may hang up before its reason has been read.
-            if failure.kind == Kind::Handshake {
+            if failure.kind == Cause::Handshake {
                 tls_failure = Some(failure.clone());
             }
             let wanted =

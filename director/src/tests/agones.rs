@@ -258,9 +258,9 @@ async fn a_rejected_client_gets_nothing_until_its_certificate_is_renewed() {
     assert_fails(find(&supply, "m1", "eu").await, "TLS failed");
     assert_eq!((supply.out().len(), agones.cluster.lock().requests.len()), (1, 0));
 
-    // As an editor on Windows saves what was pasted from a manifest.
+    // With the line ends of Windows.
     for (path, pem) in paths.iter().zip(accepted) {
-        fs::write(path, format!("\u{feff}  {}", pem.replace('\n', "\r\n  "))).unwrap();
+        fs::write(path, pem.replace('\n', "\r\n")).unwrap();
     }
     tokio::time::pause();
     tokio::time::advance(Duration::from_secs(5)).await;
@@ -283,6 +283,7 @@ async fn files_that_cannot_work_stop_the_start() {
         ("tls-ca.crt", Some("LS0tLS1CRUdJTg=="), "must first be decoded from base64"),
         ("tls.crt", Some(""), "holds no certificate in PEM form"),
         ("tls.key", Some("not a key"), "cannot set up TLS from ca, certificate, key"),
+        ("tls.key", Some("\u{feff}-----BEGIN PRIVATE KEY-----"), "without a byte-order mark"),
         ("tls.key", None, "key: cannot read"),
     ] {
         let agones = Agones::start();

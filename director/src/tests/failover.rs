@@ -13,7 +13,7 @@ const CALL: Duration = Duration::from_millis(500);
 #[derive(Default)]
 struct Cloud {
     /// `None` for a region that never answers.
-    faults: Mutex<HashMap<&'static str, Option<Kind>>>,
+    faults: Mutex<HashMap<&'static str, Option<Cause>>>,
     calls: Mutex<Vec<String>>,
 }
 
@@ -36,7 +36,7 @@ impl Allocator for Arc<Cloud> {
 }
 
 impl Cloud {
-    fn with(faults: &[(&'static str, Option<Kind>)]) -> (Arc<Self>, Supply) {
+    fn with(faults: &[(&'static str, Option<Cause>)]) -> (Arc<Self>, Supply) {
         let config =
             Config::from_toml("allocators.a = { kind = 'webhook', url = 'http://unused' }");
         let faults = Mutex::new(faults.iter().copied().collect());
@@ -68,7 +68,7 @@ async fn calls_run_side_by_side_up_to_the_bound() {
 
 #[tokio::test(start_paused = true)]
 async fn a_region_is_taken_out_tried_with_one_match_at_a_time_and_brought_back() {
-    let (cloud, supply) = Cloud::with(&[("eu", Some(Kind::Full))]);
+    let (cloud, supply) = Cloud::with(&[("eu", Some(Cause::Full))]);
     assert_eq!(place(&supply, 20, "eu us").await["server in us"], 20);
     assert_eq!(supply.out(), [("eu".into(), Duration::from_secs(5) - CALL)]);
     assert_eq!(cloud.calls_to("eu"), 20);
@@ -90,7 +90,7 @@ async fn a_region_is_taken_out_tried_with_one_match_at_a_time_and_brought_back()
 
 #[tokio::test(start_paused = true)]
 async fn refusals_take_a_region_out_only_if_they_are_of_different_players() {
-    let (_, supply) = Cloud::with(&[("eu", Some(Kind::Refused))]);
+    let (_, supply) = Cloud::with(&[("eu", Some(Cause::Refused))]);
     let refuse = async |players: [&str; 2]| {
         let team = |id: &str| Team { players: vec![Seat { id: id.into(), ..Seat::default() }] };
         let game = Match { teams: players.map(team).into(), ..game("m", "q", "eu") };
@@ -184,7 +184,7 @@ async fn while_one_match_must_wait_for_a_slow_region_the_next_ones_go_elsewhere(
 
 #[tokio::test(start_paused = true)]
 async fn with_nothing_to_be_had_the_reason_names_each_region_and_the_search_ends() {
-    let (_, supply) = Cloud::with(&[("a", Some(Kind::Full)), ("b", None), ("c", None)]);
+    let (_, supply) = Cloud::with(&[("a", Some(Cause::Full)), ("b", None), ("c", None)]);
     assert_eq!(
         find(&supply, "m", "a b c d").await.unwrap_err(),
         "a: Full; b: no answer in 5s; c: no answer in 5s; director.allocation_timeout has passed"
@@ -193,7 +193,7 @@ async fn with_nothing_to_be_had_the_reason_names_each_region_and_the_search_ends
 
 #[tokio::test(start_paused = true)]
 async fn before_ready_checks_only_the_matches_of_a_trial_take_servers() {
-    let (cloud, supply) = Cloud::with(&[("eu", Some(Kind::Fatal))]);
+    let (cloud, supply) = Cloud::with(&[("eu", Some(Cause::Fatal))]);
     let before_checks = async |regions| {
         let errands = (0..20).map(async |_| {
             let found = supply.find_if_in_doubt(&mut Errand::new(game("m", "q", regions))).await;

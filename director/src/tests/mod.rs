@@ -19,7 +19,7 @@ use tonic_types::{ErrorDetails, StatusExt};
 
 use crate::{
     Director,
-    allocator::{Allocation, Allocator, Failure, Kind, Order},
+    allocator::{Allocation, Allocator, Cause, Failure, Order},
     backend::{self, Backends},
     supply::{self, Errand, NoServer, Supply},
 };
@@ -46,7 +46,7 @@ impl Allocator for Arc<Gate> {
 
     async fn allocate(&self, Order { game, region, .. }: Order<'_>) -> Result<Allocation, Failure> {
         if region == "full" {
-            return Err(Kind::Full.because("no room"));
+            return Err(Cause::Full.because("no room"));
         }
         self.asked.lock().push(game.clone());
         self.open.acquire().await.unwrap().forget();

@@ -10,7 +10,6 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::allocator::hex;
 
 const SERVER: &str = r#"{"connection": "10.0.0.5:7777"}"#;
 
@@ -61,7 +60,7 @@ async fn a_call_carries_the_match_the_token_and_a_signature() {
         let (time, given) = signature.strip_prefix("t=").unwrap().split_once(",v1=").unwrap();
         let mut mac = Hmac::<sha2::Sha256>::new_from_slice(b"s").unwrap();
         mac.update(format!("{time}.{body}").as_bytes());
-        assert_eq!(given, hex(&mac.finalize().into_bytes()));
+        assert_eq!(given, hex::encode(mac.finalize().into_bytes()));
         body.parse::<Value>().unwrap()
     }));
     let teams = json!([{"players": [{"id": "ann"}]}, {"players": [{"bot": true}]}]);

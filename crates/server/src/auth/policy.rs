@@ -7,13 +7,17 @@ use std::{
 
 use matchwright_config::{Config, Key, KeyHash, Quotas, Secrets, TenantConfig};
 
-use crate::DEFAULT_TENANT;
+use crate::store::DEFAULT_TENANT;
+
+#[derive(Debug, thiserror::Error)]
+#[error("it has no tenants and no keys; restart to serve without keys")]
+pub(crate) struct WouldOpen;
 
 #[derive(PartialEq)]
 pub(crate) struct Policy {
     /// By hash, so the time that a look-up takes says nothing of any key.
-    pub(super) keys: HashMap<KeyHash, Arc<Key>>,
-    pub(super) operator_keys: Vec<Key>,
+    pub(crate) keys: HashMap<KeyHash, Arc<Key>>,
+    pub(crate) operator_keys: Vec<Key>,
     /// Whether this process has ever been given a key to ask for.
     pub(crate) is_keyed: bool,
     /// The tenant of calls that bring no key.
@@ -28,12 +32,12 @@ impl Policy {
         Self::new(config, is_keyed, anonymous_tenant(config, is_keyed))
     }
 
-    /// A reload can close a door and never opens one, since a file may be cut short or swapped by
-    /// mistake. The error says why nothing of `config` is taken.
-    pub(crate) fn next(&self, config: &Config) -> Result<Self, &'static str> {
+    /// The policy after a reload. It never starts to let in calls without a key, since the file may
+    /// have been cut short or swapped by mistake.
+    pub(crate) fn next(&self, config: &Config) -> Result<Self, WouldOpen> {
         let is_keyed = self.is_keyed || config.has_keys();
         if is_keyed && !config.has_keys() && config.tenants.is_empty() {
-            return Err("it has no tenants and no keys; restart to serve without keys");
+            return Err(WouldOpen);
         }
         let wanted = anonymous_tenant(config, is_keyed);
         let anonymous = self.anonymous.clone().filter(|_| !is_keyed || wanted == self.anonymous);

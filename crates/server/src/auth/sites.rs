@@ -7,7 +7,6 @@ use std::{net::IpAddr, sync::Arc};
 
 use http::{Request, Uri, header, uri::Authority};
 use matchwright_model::Invalid;
-use tonic::Status;
 
 /// Why a request is not served unless it brings a key or a token.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -22,12 +21,6 @@ pub(crate) enum Foreign {
          its host to host_names"
     )]
     Page,
-}
-
-impl From<Foreign> for Status {
-    fn from(foreign: Foreign) -> Self {
-        Self::permission_denied(foreign.to_string())
-    }
 }
 
 #[derive(Clone)]

@@ -13,7 +13,6 @@ use matchwright_config::Secrets;
 use matchwright_model::Time;
 use prost::Message;
 use sha2::{Digest, Sha256};
-use tonic::Status;
 
 /// What tokens of every format start with.
 const FAMILY: &str = "mwt";
@@ -69,19 +68,6 @@ pub enum TokenError {
     OnlyItsPlayer,
     #[error("this deployment makes no tokens until its operator sets auth.token_secret")]
     NoSecret,
-}
-
-impl From<TokenError> for Status {
-    fn from(error: TokenError) -> Self {
-        use TokenError::*;
-        match error {
-            Invalid | Expired => Self::unauthenticated(error.to_string()),
-            OnlyItsTicket | OnlyItsMatch | OnlyItsPlayer => {
-                Self::permission_denied(error.to_string())
-            }
-            NoSecret => Self::failed_precondition(error.to_string()),
-        }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -8,8 +8,7 @@ use tokio::{
     sync::{Mutex, watch},
     time::Instant,
 };
-
-use crate::CancellationToken;
+use tokio_util::sync::CancellationToken;
 
 /// How often a follower asks for its table's stamp, which is all that it does while nothing changes.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(500);

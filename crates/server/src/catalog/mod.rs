@@ -15,9 +15,8 @@ pub use followed::Followed;
 use matchwright_config::{Config, QueueConfig};
 use matchwright_store::{Error, ShelfTable, Store};
 pub use record::{QueueRecord, QueueVersion};
-pub use stored::{from_stored, to_stored};
-
-use crate::CancellationToken;
+pub use stored::{Unreadable, from_stored, to_stored};
+use tokio_util::sync::CancellationToken;
 
 /// Clones share it.
 #[derive(Clone)]
@@ -112,7 +111,10 @@ impl Applied {
         let record = match from_stored::<QueueRecord>(bytes) {
             Ok(record) => record,
             Err(cause) => {
-                return unreadable(before.map(|it| it.record.clone()).unwrap_or_default(), cause);
+                return unreadable(
+                    before.map(|it| it.record.clone()).unwrap_or_default(),
+                    cause.to_string(),
+                );
             }
         };
         // Its allocator was checked when it was applied, and this process may not need one.

@@ -16,16 +16,23 @@ pub fn to_stored(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(&Stored { format: FORMAT, value }).expect("records are plain JSON objects")
 }
 
-/// The error completes "... cannot be read: ".
-pub fn from_stored<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+/// Why a record cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub enum Unreadable {
+    #[error("it is damaged ({0})")]
+    Damaged(serde_json::Error),
+    #[error("it is in format {0}, which takes a later Matchwright")]
+    LaterFormat(u32),
+}
+
+pub fn from_stored<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Unreadable> {
     #[derive(Deserialize)]
     struct Header {
         format: u32,
     }
 
-    let damaged = |error| format!("it is damaged ({error})");
-    match serde_json::from_slice::<Header>(bytes).map_err(damaged)?.format {
-        FORMAT => serde_json::from_slice(bytes).map_err(damaged),
-        other => Err(format!("it is in format {other}, which takes a later Matchwright")),
+    match serde_json::from_slice::<Header>(bytes).map_err(Unreadable::Damaged)?.format {
+        FORMAT => serde_json::from_slice(bytes).map_err(Unreadable::Damaged),
+        other => Err(Unreadable::LaterFormat(other)),
     }
 }

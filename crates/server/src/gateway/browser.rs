@@ -3,14 +3,14 @@
 
 use axum::response::{IntoResponse, Response};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header, request::Parts};
-use tonic::Status;
 
+use super::GatewayError;
 use crate::auth::token::is_token;
 
 const PARAMETER: &str = "access_token=";
 
 /// Moves a token from the query to the authorization header.
-pub(super) fn lift_token(head: &mut Parts) -> Result<(), Status> {
+pub(super) fn lift_token(head: &mut Parts) -> Result<(), GatewayError> {
     let Some(query) = head.uri.query().filter(|query| query.contains(PARAMETER)) else {
         return Ok(());
     };
@@ -21,20 +21,15 @@ pub(super) fn lift_token(head: &mut Parts) -> Result<(), Status> {
             continue;
         };
         let bearer = HeaderValue::try_from(format!("Bearer {token}")).ok();
-        let bearer = bearer.filter(|_| is_token(token)).ok_or_else(|| {
-            Status::unauthenticated(
-                "access_token takes only a token, since URLs end up in logs; \
-                 send a key in the header `authorization: Bearer KEY`",
-            )
-        })?;
+        let bearer = bearer.filter(|_| is_token(token)).ok_or(GatewayError::KeyInUrl)?;
         let count = head.headers.get_all(header::AUTHORIZATION).iter().count();
         if count > 0 {
-            return Err(Status::unauthenticated("give one token, in access_token or in a header"));
+            return Err(GatewayError::TwoTokens);
         }
         head.headers.insert(header::AUTHORIZATION, bearer);
     }
     let rest = Uri::try_from(format!("{}?{}", head.uri.path(), others.join("&")));
-    head.uri = rest.map_err(|_| Status::invalid_argument("the URL is not valid"))?;
+    head.uri = rest.map_err(|_| GatewayError::MalformedUrl)?;
     Ok(())
 }
 
@@ -57,11 +52,11 @@ pub(super) fn preflight(head: &Parts) -> Option<Response> {
         (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type, last-event-id"),
         (header::ACCESS_CONTROL_MAX_AGE, "3600"),
     ];
-    is_asking.then(|| shared((StatusCode::NO_CONTENT, headers).into_response()))
+    is_asking.then(|| for_any_origin((StatusCode::NO_CONTENT, headers).into_response()))
 }
 
 /// Any origin may read it: no cookie is involved, so a page gets only what its token allows.
-pub(super) fn shared(mut response: Response) -> Response {
+pub(super) fn for_any_origin(mut response: Response) -> Response {
     let headers = response.headers_mut();
     headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
     headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("retry-after"));

@@ -3,7 +3,7 @@ use matchwright_testkit::{fuzz, fuzz_text};
 use prost_reflect::DynamicMessage;
 
 use super::{request, routes::RouteTable};
-use crate::timeout_of;
+use crate::stack::timeout_of;
 
 /// Each is a verb, a target and a body. Whatever reaches a handler must be a whole message.
 #[test]

@@ -2,6 +2,7 @@
 //! request goes, without a socket, through the same stack as a gRPC one.
 
 mod browser;
+mod error;
 #[cfg(test)]
 mod fuzz;
 mod openapi;
@@ -12,17 +13,13 @@ mod routes;
 use std::sync::OnceLock;
 
 use axum::{body::Body, response::Response};
-use bytes::{Buf, BufMut, Bytes};
+use bytes::Bytes;
 use matchwright_protojson::JsonCodec;
 use routes::{Reply, Route, RouteTable};
-use tonic::{
-    Status,
-    client::Grpc,
-    codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
-    metadata::MetadataMap,
-};
+use tonic::{Status, client::Grpc, metadata::MetadataMap};
 
-use crate::server::{Stack, deadline};
+pub(crate) use self::error::GatewayError;
+use crate::stack::{Encoded, Stack, timeout_of};
 
 pub(crate) struct Gateway {
     codec: JsonCodec,
@@ -62,12 +59,12 @@ impl Gateway {
         if let Some(answer) = browser::preflight(&head) {
             return answer;
         }
-        if let Err(status) = browser::lift_token(&mut head) {
-            return self.refuse(&status);
+        if let Err(error) = browser::lift_token(&mut head) {
+            return self.refuse(&error.into());
         }
         let has_token = browser::has_token(&head);
         let response = self.call(http::Request::from_parts(head, body)).await;
-        if has_token { browser::shared(response) } else { response }
+        if has_token { browser::for_any_origin(response) } else { response }
     }
 
     async fn call(&self, request: http::Request<Body>) -> Response {
@@ -93,11 +90,14 @@ impl Gateway {
         let (head, body) = request.into_parts();
         let (verb, is_form) = request::verb(&head);
         let headers = request::forwarded(&head.headers);
-        let found = self.routes.find(&verb, head.uri.path(), is_form).and_then(|found| {
-            self.stack
-                .screen(found.route.grpc_path.path(), &headers, &head.extensions)
-                .map(|room| (found, room))
-        });
+        let found =
+            self.routes.find(&verb, head.uri.path(), is_form).map_err(Status::from).and_then(
+                |found| {
+                    self.stack
+                        .screen(found.route.grpc_path.path(), &headers, &head.extensions)
+                        .map(|room| (found, room))
+                },
+            );
         let (found, body) = match found {
             Ok((found, room)) => (found, request::read_body(&head, body, room).await?),
             Err(status) => {
@@ -105,46 +105,9 @@ impl Gateway {
                 return Err(status);
             }
         };
-        deadline::timeout_of(&head.headers)?;
+        timeout_of(&head.headers)?;
         let message = request::message(&self.codec, &found, &head, &body)?;
         let metadata = MetadataMap::from_headers(headers);
         Ok((found.route, tonic::Request::from_parts(metadata, head.extensions, message)))
-    }
-}
-
-/// The codec of messages that are already protobuf.
-pub(crate) struct Encoded;
-
-impl Codec for Encoded {
-    type Encode = Bytes;
-    type Decode = Bytes;
-    type Encoder = Self;
-    type Decoder = Self;
-
-    fn encoder(&mut self) -> Self {
-        Self
-    }
-
-    fn decoder(&mut self) -> Self {
-        Self
-    }
-}
-
-impl Encoder for Encoded {
-    type Item = Bytes;
-    type Error = Status;
-
-    fn encode(&mut self, message: Bytes, out: &mut EncodeBuf<'_>) -> Result<(), Status> {
-        out.put(message);
-        Ok(())
-    }
-}
-
-impl Decoder for Encoded {
-    type Item = Bytes;
-    type Error = Status;
-
-    fn decode(&mut self, source: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
-        Ok(Some(source.copy_to_bytes(source.remaining())))
     }
 }

@@ -7,15 +7,14 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, Method, header, request::Parts};
 use http_body::Body as _;
 use http_body_util::BodyExt;
-use matchwright_protojson as json;
-use matchwright_protojson::{JsonCodec, JsonError, field_named};
+use matchwright_protojson::{self as json, JsonCodec, JsonError, field_named};
 use percent_encoding::percent_decode;
 use prost_reflect::{Kind, MessageDescriptor};
 use serde_json::{Map, Value};
 use tonic::Status;
 
-use super::routes::Found;
-use crate::{MAX_MESSAGE_BYTES, server::intake::Room};
+use super::{GatewayError, routes::Found};
+use crate::stack::{MAX_MESSAGE_BYTES, Room};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
@@ -43,14 +42,12 @@ pub(super) async fn read_body(
     let read = async {
         while bytes.len() as u64 + body.size_hint().lower() <= room.limit as u64 {
             let Some(frame) = body.frame().await else { return Ok(()) };
-            let frame = frame.map_err(|error| {
-                Status::invalid_argument(format!("cannot read the body: {error}"))
-            })?;
+            let frame = frame.map_err(GatewayError::BrokenBody)?;
             let data = frame.data_ref().map_or(&[][..], |data| data);
             bytes.extend(data);
             room.take(data.len())?;
         }
-        Err::<(), Status>(too_large("body", room.limit))
+        Err::<(), Status>(GatewayError::TooLarge { part: "body", limit: room.limit }.into())
     };
     match tokio::time::timeout(BODY_TIMEOUT, read).await {
         Ok(Ok(())) => Ok(bytes),
@@ -58,9 +55,7 @@ pub(super) async fn read_body(
             discard(head, body, !bytes.is_empty());
             Err(status)
         }
-        Err(_) => {
-            Err(Status::deadline_exceeded(format!("the body took over {BODY_TIMEOUT:?} to arrive")))
-        }
+        Err(_) => Err(GatewayError::SlowBody(BODY_TIMEOUT).into()),
     }
 }
 
@@ -72,19 +67,13 @@ pub(super) fn discard(head: &Parts, mut body: Body, has_begun: bool) {
     }
 }
 
-fn too_large(what: &str, limit: usize) -> Status {
-    let problem =
-        format!("the request's {what} is over the limit of {limit} bytes; send less at once");
-    Status::invalid_argument(problem)
-}
-
 /// The encoded request message. The path wins over the query, and the query over the body.
 pub(super) fn message(
     codec: &JsonCodec,
     Found { route, variables }: &Found<'_>,
     head: &Parts,
     body: &[u8],
-) -> Result<Bytes, Status> {
+) -> Result<Bytes, GatewayError> {
     let input = route.method.input();
     let encode = || {
         let mut object = if route.has_body { json_object(body)? } else { Map::new() };
@@ -111,10 +100,10 @@ pub(super) fn message(
     };
     match encode() {
         Ok(bytes) if bytes.len() > MAX_MESSAGE_BYTES => {
-            Err(too_large("message", MAX_MESSAGE_BYTES))
+            Err(GatewayError::TooLarge { part: "message", limit: MAX_MESSAGE_BYTES })
         }
         Ok(bytes) => Ok(bytes.into()),
-        Err(mistake) => Err(Status::invalid_argument(mistake.to_string())),
+        Err(mistake) => Err(GatewayError::MalformedJson(mistake)),
     }
 }
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tonic::{Code, Status, Streaming};
 use tonic_types::StatusExt;
 
-use super::routes::Reply;
+use super::{GatewayError, routes::Reply};
 
 const RECONNECT_DELAY: Duration = Duration::from_secs(1);
 
@@ -118,7 +118,7 @@ fn refuse(status: &Status, body: Vec<u8>) -> Response {
 
 fn print(codec: &JsonCodec, output: &MessageDescriptor, bytes: &[u8]) -> Result<Value, Status> {
     let printed = codec.print(output, bytes, Names::Snake);
-    printed.map_err(|error| Status::internal(format!("the reply has no JSON form: {error}")))
+    printed.map_err(|error| GatewayError::UnprintableReply(error).into())
 }
 
 fn describe(codec: &JsonCodec, status: &Status) -> Value {

@@ -7,7 +7,8 @@ use matchwright_model::Invalid;
 use matchwright_protojson::UnknownFields;
 use percent_encoding::percent_decode_str;
 use prost_reflect::{DescriptorPool, MethodDescriptor};
-use tonic::Status;
+
+use super::GatewayError;
 
 pub(super) struct Route {
     pub(super) verb: Method,
@@ -69,11 +70,10 @@ impl RouteTable {
         verb: &Method,
         path: &str,
         is_form: bool,
-    ) -> Result<Found<'_>, Status> {
+    ) -> Result<Found<'_>, GatewayError> {
         let segments = path.split('/').map(|segment| percent_decode_str(segment).decode_utf8());
-        let segments = segments
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(|_| Status::invalid_argument("the path is not UTF-8 once decoded"))?;
+        let segments =
+            segments.collect::<Result<Vec<_>, _>>().map_err(|_| GatewayError::MalformedPath)?;
         let mut found: Vec<_> =
             self.0.iter().filter_map(|route| route.capture(&segments)).collect();
 
@@ -86,12 +86,8 @@ impl RouteTable {
         let path = Invalid::quote(path);
         let verbs: Vec<_> = found.iter().map(|found| found.route.verb.as_str()).collect();
         Err(match verbs.join(" or ") {
-            verbs if verbs.is_empty() => Status::not_found(format!(
-                "this port has no route {path}; tickets, results and ratings are on \
-                 frontend.http_port, queues, functions and directors' calls on \
-                 backend.http_port, queries on query.http_port"
-            )),
-            verbs => Status::unimplemented(format!("{path} takes {verbs}, not {verb}")),
+            verbs if verbs.is_empty() => GatewayError::NoRoute(path),
+            verbs => GatewayError::WrongVerb { path, verbs, given: verb.clone() },
         })
     }
 }

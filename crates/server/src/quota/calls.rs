@@ -4,13 +4,11 @@ use std::time::Duration;
 
 use matchwright_config::Quotas;
 use tokio::time::Instant;
-use tonic::Status;
 
 use super::{
-    Exceeded, Quota,
+    Exceeded, Quota, Refusal,
     bucket::{Allowance, Bucket},
     holders::{Holder, Holders},
-    overloaded,
 };
 use crate::auth::Rule;
 
@@ -109,23 +107,23 @@ impl Calls {
         place: Place,
         holder: Option<&Holder>,
         quotas: &Quotas,
-    ) -> Result<(), Status> {
+    ) -> Result<(), Refusal> {
         let Some(holder) = holder else { return self.take(place, quotas) };
         self.holders.enter(holder)?;
         self.take(place, quotas).inspect_err(|_| self.holders.leave(holder))
     }
 
-    fn take(&mut self, place: Place, quotas: &Quotas) -> Result<(), Status> {
+    fn take(&mut self, place: Place, quotas: &Quotas) -> Result<(), Refusal> {
         let class = place.class();
         match place {
             Place::Stream if self.streams >= quotas.open_streams => {
                 return Err(Exceeded::new(Quota::OpenStreams, quotas.open_streams).into());
             }
             Place::MayWait if self.may_wait >= quotas.open_streams + CALLS_AT_ONCE => {
-                return Err(overloaded("of this tenant's calls"));
+                return Err(Refusal::Overloaded("of this tenant's calls"));
             }
             Place::Call(_) if self.unanswered[class as usize] >= CALLS_AT_ONCE => {
-                return Err(overloaded("of this tenant's calls"));
+                return Err(Refusal::Overloaded("of this tenant's calls"));
             }
             _ => {}
         }

@@ -2,11 +2,9 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use tonic::Status;
-
 use super::{
     bucket::{Allowance, Bucket},
-    refusal::token_refusal,
+    refusal::{Refusal, SHORTLY, TokenLimit},
 };
 use crate::auth::token::Scope;
 
@@ -43,19 +41,18 @@ pub(super) struct Holders {
 }
 
 impl Holders {
-    pub(super) fn enter(&mut self, holder: &Holder) -> Result<(), Status> {
+    pub(super) fn enter(&mut self, holder: &Holder) -> Result<(), Refusal> {
         if self.uses.len() >= self.tidy_at {
             self.uses.retain(|_, used| used.open > 0 || used.bucket.level(CALLS) > 0.0);
             self.tidy_at = 2 * self.uses.len() + 64;
         }
         let used = self.uses.entry(holder.clone()).or_default();
         if used.open >= OPEN_AT_ONCE {
-            let problem = format!("have {OPEN_AT_ONCE} calls and streams open; close some");
-            return Err(token_refusal(&problem, Duration::from_secs(1)));
+            return Err(TokenLimit::OpenCalls(OPEN_AT_ONCE).for_another(SHORTLY));
         }
         used.bucket.take_one(CALLS).map_err(|wait| {
             let rate = CALLS.amount / CALLS.period.as_secs_f64();
-            token_refusal(&format!("make {rate} calls a second; call less often"), wait)
+            TokenLimit::Rate(rate).for_another(wait)
         })?;
         used.open += 1;
         Ok(())

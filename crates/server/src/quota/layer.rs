@@ -68,7 +68,7 @@ where
         let holder = request.extensions().get::<Grant>().map(|grant| Holder::from(&grant.scope));
         let entered = self.account.calls().lock().enter(place, holder.as_ref(), &quotas);
         if let Err(refusal) = entered {
-            let response: Response<Body> = refusal.into_http();
+            let response: Response<Body> = Status::from(refusal).into_http();
             count_refusal(&self.account, response.headers());
             return Either::Right(Either::Right(ready(Ok(response))));
         }

@@ -15,12 +15,12 @@ mod tests;
 
 use std::time::Duration;
 
-use matchwright_config::Quotas;
-
 pub use account::Account;
 pub use calls::Class;
 pub use layer::{Metered, QuotaLayer};
-pub use refusal::{Exceeded, overloaded, store_refusal};
+use matchwright_config::Quotas;
+pub use refusal::Exceeded;
+pub(crate) use refusal::{HEADER, OVERLOAD, Refusal, SHORTLY};
 
 /// A quota that has a running figure to set against it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

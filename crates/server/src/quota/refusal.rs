@@ -3,27 +3,24 @@
 use std::{fmt, time::Duration};
 
 use matchwright_store::Excess;
-use tonic::{Code, Status};
-use tonic_types::{ErrorDetails, StatusExt};
 
 use super::Quota;
 
-const DOMAIN: &str = "matchwright";
+/// A refusal's header, with the quota's name or [`OVERLOAD`]. By it the layer also counts the
+/// refusals that handlers make.
+pub(crate) const HEADER: &str = "matchwright-refusal";
+pub(crate) const OVERLOAD: &str = "overload";
 
-/// Names the quota, or is [`OVERLOAD`]. The layer counts refusals by it, wherever they were made.
-pub(super) const HEADER: &str = "matchwright-refusal";
-pub(super) const OVERLOAD: &str = "overload";
-
-/// For room that others free at a time that nobody can tell.
-const SHORTLY: Duration = Duration::from_secs(1);
+/// The wait that is advised when nobody can tell how soon there will be room.
+pub(crate) const SHORTLY: Duration = Duration::from_secs(1);
 
 /// A call would take its tenant past a quota. It has changed nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub struct Exceeded {
-    quota: Quota,
-    limit: u64,
+    pub(crate) quota: Quota,
+    pub(crate) limit: u64,
     /// `None` where waiting does not help.
-    retry_after: Option<Duration>,
+    pub(crate) retry_after: Option<Duration>,
 }
 
 impl Exceeded {
@@ -74,48 +71,37 @@ impl fmt::Display for Exceeded {
     }
 }
 
-impl From<Exceeded> for Status {
-    fn from(exceeded: Exceeded) -> Self {
-        let name = exceeded.quota.name();
-        let facts = [("quota".into(), name.into()), ("limit".into(), exceeded.limit.to_string())];
-        let mut details = ErrorDetails::with_error_info("QUOTA_EXCEEDED", DOMAIN, facts);
-        if let Some(wait) = exceeded.retry_after {
-            details.set_retry_info(Some(wait));
+impl From<Excess> for Exceeded {
+    fn from(excess: Excess) -> Self {
+        match excess {
+            Excess::Tickets { limit } => Self::new(Quota::WaitingTickets, limit),
+            Excess::Bytes { limit } => Self::new(Quota::StoredBytes, limit),
         }
-        let message = exceeded.to_string();
-        marked(Self::with_error_details(Code::ResourceExhausted, message, details), name)
     }
 }
 
-/// For a step that the store had no room for.
-pub fn store_refusal(excess: Excess) -> Status {
-    Status::from(match excess {
-        Excess::Tickets { limit } => Exceeded::new(Quota::WaitingTickets, limit),
-        Excess::Bytes { limit } => Exceeded::new(Quota::StoredBytes, limit),
-    })
+/// Why a call is turned away for now.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error(transparent)]
+    Quota(#[from] Exceeded),
+    /// Holds a plural, such as "calls".
+    #[error("this server has too many {0} under way; try again in 1s")]
+    Overloaded(&'static str),
+    #[error("a token's holder may {limit}, and try again in {}", humantime::format_duration(*wait))]
+    TokenLimit { limit: TokenLimit, wait: Duration },
 }
 
-/// Turns away a call that would otherwise queue. `what` is a plural, such as "calls".
-pub fn overloaded(what: &str) -> Status {
-    let mut details = ErrorDetails::with_error_info("OVERLOADED", DOMAIN, []);
-    details.set_retry_info(Some(SHORTLY));
-    let message = format!("this server has too many {what} under way; try again in 1s");
-    marked(Status::with_error_details(Code::Unavailable, message, details), OVERLOAD)
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum TokenLimit {
+    #[error("have {0} calls and streams open; close some")]
+    OpenCalls(u32),
+    #[error("make {0} calls a second; call less often")]
+    Rate(f64),
 }
 
-/// `limit` completes "a token's holder may".
-pub(super) fn token_refusal(limit: &str, wait: Duration) -> Status {
-    let (mut details, wait) =
-        (ErrorDetails::with_error_info("TOKEN_LIMIT", DOMAIN, []), whole_millis(wait));
-    details.set_retry_info(Some(wait));
-    let message = format!(
-        "a token's holder may {limit}, and try again in {}",
-        humantime::format_duration(wait)
-    );
-    Status::with_error_details(Code::ResourceExhausted, message, details)
-}
-
-fn marked(mut status: Status, cause: &'static str) -> Status {
-    status.metadata_mut().insert(HEADER, tonic::metadata::MetadataValue::from_static(cause));
-    status
+impl TokenLimit {
+    pub(super) fn for_another(self, wait: Duration) -> Refusal {
+        Refusal::TokenLimit { limit: self, wait: whole_millis(wait) }
+    }
 }

@@ -166,7 +166,7 @@ async fn the_store_is_held_to_the_quotas_and_its_refusals_are_counted() {
     let created = store.create_tickets(tickets.into()).await.unwrap();
     assert_eq!(created[1], Created::OverQuota(Excess::Tickets { limit: 1 }));
 
-    let refuse = || store_refusal(Excess::Tickets { limit: 1 }).into_http();
+    let refuse = || Status::from(Exceeded::from(Excess::Tickets { limit: 1 })).into_http();
     answered_with(&account, CREATE, refuse).await.unwrap_err();
     assert_eq!(account.usage().of(Quota::WaitingTickets).used, None);
     account.measure().await.unwrap();

@@ -17,7 +17,7 @@ use tonic_health::pb::{
     HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus, health_server,
 };
 
-use crate::{Tenant, Tenants};
+use crate::tenants::{Tenant, Tenants};
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 const WATCH_INTERVAL: Duration = Duration::from_secs(1);
@@ -25,7 +25,21 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// How many tenants' stores a check asks at a time.
 const STORES_AT_ONCE: usize = 4;
 
-type Verdict = Result<(), String>;
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum NotReady {
+    #[error("the server is stopping")]
+    Stopping,
+    #[error("the store gave no answer in {CHECK_TIMEOUT:?}")]
+    StoreIsSilent,
+    #[error("{0}")]
+    Store(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("this port has no service {0}")]
+pub(crate) struct UnknownService(String);
+
+type Verdict = Result<(), NotReady>;
 
 pub(super) type Readiness = Arc<dyn Fn() -> BoxFuture<'static, Verdict> + Send + Sync>;
 
@@ -37,8 +51,8 @@ pub(super) fn of_stores(tenants: &Tenants) -> Readiness {
             async move {
                 // Anyone may ask, and the store's own words may name its address.
                 tenant.store().now().await.map_err(|error| match tenant.is_keyed() {
-                    true => "the store is not ready; the log says why".into(),
-                    false => error.to_string(),
+                    true => NotReady::Store("the store is not ready; the log says why".into()),
+                    false => NotReady::Store(error.to_string()),
                 })
             }
             .boxed()
@@ -79,7 +93,7 @@ impl Health {
         Self { readiness, latest: Arc::default(), served: served.into(), shutdown, stop }
     }
 
-    /// Has the operator's port tell it too.
+    /// Reports this readiness on the metrics port too.
     pub(super) fn report_as(&self, service: &'static str) {
         let health = self.clone();
         crate::telemetry::watch_readiness(service, move || {
@@ -91,7 +105,7 @@ impl Health {
     pub(super) async fn readyz(&self) -> Response {
         match self.ready(Duration::ZERO).await {
             Ok(()) => "ok".into_response(),
-            Err(why) => (StatusCode::SERVICE_UNAVAILABLE, why).into_response(),
+            Err(why) => (StatusCode::SERVICE_UNAVAILABLE, why.to_string()).into_response(),
         }
     }
 
@@ -99,7 +113,7 @@ impl Health {
     /// the store is asked once.
     async fn ready(&self, max_age: Duration) -> Verdict {
         if self.shutdown.is_cancelled() {
-            return Err("the server is stopping".into());
+            return Err(NotReady::Stopping);
         }
         let asked = Instant::now();
         let mut latest = self.latest.lock().await;
@@ -107,8 +121,7 @@ impl Health {
             return verdict.clone();
         }
         let checked = tokio::time::timeout(CHECK_TIMEOUT, (self.readiness)()).await;
-        let verdict = checked
-            .unwrap_or_else(|_| Err(format!("the store gave no answer in {CHECK_TIMEOUT:?}")));
+        let verdict = checked.unwrap_or(Err(NotReady::StoreIsSilent));
         *latest = Some((Instant::now(), verdict.clone()));
         verdict
     }
@@ -131,10 +144,7 @@ impl health_server::Health for Health {
     ) -> Result<tonic::Response<HealthCheckResponse>, Status> {
         let service = &request.get_ref().service;
         match self.status(service, Duration::ZERO).await {
-            ServingStatus::ServiceUnknown => Err(Status::not_found(format!(
-                "this port has no service {}",
-                Invalid::quote(service)
-            ))),
+            ServingStatus::ServiceUnknown => Err(UnknownService(Invalid::quote(service)).into()),
             status => Ok(HealthCheckResponse { status: status.into() }.into()),
         }
     }
@@ -153,7 +163,7 @@ impl health_server::Health for Health {
                     yield Ok(HealthCheckResponse { status: status.into() });
                 }
                 if stopping {
-                    yield Err(Status::unavailable("the server is stopping"));
+                    yield Err(NotReady::Stopping.into());
                     break;
                 }
                 let next_stage = if health.shutdown.is_cancelled() { &health.stop } else { &health.shutdown };
@@ -179,7 +189,7 @@ mod tests {
         let counted = checks.clone();
         let readiness: Readiness = Arc::new(move || {
             let is_up = counted.fetch_add(1, Relaxed) < SECONDS;
-            async move { if is_up { Ok(()) } else { Err("it is down".into()) } }.boxed()
+            async move { if is_up { Ok(()) } else { Err(NotReady::StoreIsSilent) } }.boxed()
         });
         let health =
             Health::new(readiness, &[], CancellationToken::new(), CancellationToken::new());

@@ -1,28 +1,20 @@
 //! One service's two ports, from binding them to draining them.
 
-pub(crate) mod deadline;
 mod drain;
-mod gzip;
 mod health;
-mod instances;
-pub(crate) mod intake;
-mod leftovers;
-pub(crate) mod listener;
-mod reply;
-mod services;
+mod introspection;
 mod setup;
-mod stack;
-mod strangers;
+mod tenant_list;
 
 use std::net::SocketAddr;
 
-pub use listener::InMemory;
+pub(crate) use health::{NotReady, UnknownService};
 use matchwright_config::{Config, Ports};
-pub use services::Services;
 pub use setup::{Pages, Setup};
-pub(crate) use stack::Stack;
 use tokio::task::JoinHandle;
 use tokio_util::task::TaskTracker;
+
+use crate::listener::InMemory;
 
 /// Which of the services a server is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

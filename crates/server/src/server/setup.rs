@@ -17,15 +17,16 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::ServiceExt;
 
 use super::{
-    Role, Server, Services, Stack, drain,
-    health::{self, Health, Readiness},
-    instances::{Factory, Instances},
-    listener,
+    Role, Server, drain,
+    health::{self, Health, NotReady, Readiness},
+    introspection::with_introspection,
 };
 use crate::{
-    Tenant, Tenants,
     auth::{Foreign, Sites},
     gateway::Gateway,
+    listener,
+    stack::{Factory, Instances, Services, Stack},
+    tenants::{Tenant, Tenants},
 };
 
 /// Gives the static file at a path, if there is one.
@@ -83,7 +84,7 @@ impl<'a> Setup<'a> {
         &self.stop
     }
 
-    /// Adds services that are for no one tenant.
+    /// Adds services that belong to no tenant.
     #[must_use]
     pub fn with_common(self, add: impl FnOnce(Services) -> Services) -> Self {
         Self { common: add(self.common), ..self }
@@ -102,7 +103,9 @@ impl<'a> Setup<'a> {
         F: Future<Output = Result<(), E>> + Send + 'static,
         E: Display,
     {
-        let check = move || check().map(|ready| ready.map_err(|why| why.to_string())).boxed();
+        let check = move || {
+            check().map(|ready| ready.map_err(|why| NotReady::Store(why.to_string()))).boxed()
+        };
         Self { readiness: Arc::new(check), ..self }
     }
 
@@ -145,7 +148,7 @@ impl<'a> Setup<'a> {
         let served = [names, &common.names].concat();
         let health = Health::new(readiness, &served, shutdown, stop.clone());
         health.report_as(service);
-        let common = common.with_introspection(&served, health.clone())?;
+        let common = with_introspection(common, &served, health.clone())?;
         let stack = Stack::new(tenants, common, &instances, &work);
         let codec = JsonCodec::new(&config.gateway.descriptors)?;
         let gateway = Gateway::new(codec, &served, stack.clone());

@@ -48,7 +48,7 @@ impl<const N: usize> Counter<N> {
         labels: &'static [&'static str; N],
         help: &'static str,
     ) -> Self {
-        Self(Family::new(name, labels, help, Kind::Counter))
+        Self(Family::new(name, labels, help, Instrument::Counter))
     }
 
     pub fn add(&self, labels: [&str; N], amount: f64) {
@@ -56,7 +56,7 @@ impl<const N: usize> Counter<N> {
     }
 
     /// For a count that is kept elsewhere.
-    pub(super) fn set_total(&self, labels: [&str; N], total: f64) {
+    pub(crate) fn set_total(&self, labels: [&str; N], total: f64) {
         self.0.change(&labels, |series| series.number = total);
     }
 }
@@ -70,7 +70,7 @@ impl<const N: usize> Gauge<N> {
         labels: &'static [&'static str; N],
         help: &'static str,
     ) -> Self {
-        Self(Family::new(name, labels, help, Kind::Gauge))
+        Self(Family::new(name, labels, help, Instrument::Gauge))
     }
 
     pub fn add(&self, labels: [&str; N], amount: f64) {
@@ -93,7 +93,7 @@ impl<const N: usize> Histogram<N> {
         bounds: &'static [f64],
         help: &'static str,
     ) -> Self {
-        Self(Family::new(name, labels, help, Kind::Histogram(bounds)))
+        Self(Family::new(name, labels, help, Instrument::Histogram(bounds)))
     }
 
     pub fn observe(&self, labels: [&str; N], value: f64) {
@@ -104,7 +104,7 @@ impl<const N: usize> Histogram<N> {
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum Instrument {
     Counter,
     Gauge,
     Histogram(&'static [f64]),
@@ -114,11 +114,11 @@ pub(super) struct Family {
     name: &'static str,
     labels: &'static [&'static str],
     help: &'static str,
-    kind: Kind,
-    state: Mutex<State>,
+    kind: Instrument,
+    state: Mutex<AllSeries>,
 }
 
-struct State {
+struct AllSeries {
     /// By their label values, joined.
     series: BTreeMap<Arc<str>, Series>,
     /// By tenant, how many of them have user labels that are not folded.
@@ -141,10 +141,13 @@ impl Family {
         name: &'static str,
         labels: &'static [&'static str],
         help: &'static str,
-        kind: Kind,
+        kind: Instrument,
     ) -> Self {
-        let state =
-            State { series: BTreeMap::new(), places_taken: BTreeMap::new(), key: String::new() };
+        let state = AllSeries {
+            series: BTreeMap::new(),
+            places_taken: BTreeMap::new(),
+            key: String::new(),
+        };
         Self { name, labels, help, kind, state: Mutex::new(state) }
     }
 
@@ -156,7 +159,7 @@ impl Family {
     }
 
     fn change_within(&self, places: usize, values: &[&str], change: impl FnOnce(&mut Series)) {
-        let State { series, places_taken, key } = &mut *self.state.lock();
+        let AllSeries { series, places_taken, key } = &mut *self.state.lock();
         join(values.iter().copied(), key);
         if let Some(known) = series.get_mut(key.as_str()) {
             known.quiet_since = None;
@@ -176,8 +179,10 @@ impl Family {
         }
         let series = series.entry(key.as_str().into()).or_insert_with(|| {
             let buckets = match self.kind {
-                Kind::Histogram(bounds) => Some(histogram::Histogram::new(bounds.iter().copied())),
-                Kind::Counter | Kind::Gauge => None,
+                Instrument::Histogram(bounds) => {
+                    Some(histogram::Histogram::new(bounds.iter().copied()))
+                }
+                Instrument::Counter | Instrument::Gauge => None,
             };
             Series { number: 0.0, buckets, takes_a_place, quiet_since: None }
         });
@@ -187,12 +192,12 @@ impl Family {
 
     /// Drops what the scrape that begins at `now` should not show.
     pub(super) fn tidy(&self, now: Instant) {
-        let State { series, places_taken, .. } = &mut *self.state.lock();
+        let AllSeries { series, places_taken, .. } = &mut *self.state.lock();
         places_taken.clear();
         series.retain(|key, series| {
             let quiet_for = now - *series.quiet_since.get_or_insert(now);
             let is_idle = series.takes_a_place && quiet_for >= IDLE_LIFE;
-            let stays = !is_idle && !matches!(self.kind, Kind::Gauge);
+            let stays = !is_idle && !matches!(self.kind, Instrument::Gauge);
             if stays && series.takes_a_place {
                 *places_taken.entry(tenant_of(key).into()).or_default() += 1;
             }
@@ -202,9 +207,9 @@ impl Family {
 
     pub(super) fn encode(&self, encoder: &mut DescriptorEncoder<'_>) -> fmt::Result {
         let kind = match self.kind {
-            Kind::Counter => MetricType::Counter,
-            Kind::Gauge => MetricType::Gauge,
-            Kind::Histogram(_) => MetricType::Histogram,
+            Instrument::Counter => MetricType::Counter,
+            Instrument::Gauge => MetricType::Gauge,
+            Instrument::Histogram(_) => MetricType::Histogram,
         };
         let mut encoder = encoder.encode_descriptor(self.name, self.help, None, kind)?;
         // A copy, so that calls do not wait for the text to be written.
@@ -214,7 +219,7 @@ impl Family {
             let encoder = encoder.encode_family(&labels)?;
             match (series.buckets, self.kind) {
                 (Some(buckets), _) => buckets.encode(encoder),
-                (None, Kind::Counter) => ConstCounter::new(series.number).encode(encoder),
+                (None, Instrument::Counter) => ConstCounter::new(series.number).encode(encoder),
                 (None, _) => ConstGauge::new(series.number).encode(encoder),
             }?;
         }
@@ -239,7 +244,7 @@ fn tenant_of(key: &str) -> &str {
 mod tests {
     use super::*;
 
-    fn family(kind: Kind) -> Family {
+    fn family(kind: Instrument) -> Family {
         Family::new("tries", &["tenant", "region", "outcome"], "Tries.", kind)
     }
 
@@ -257,7 +262,7 @@ mod tests {
 
     #[test]
     fn past_a_tenants_limit_its_user_labels_fold_and_nothing_is_lost() {
-        let tries = family(Kind::Counter);
+        let tries = family(Instrument::Counter);
         for region in 0..10_000 {
             count(&tries, ["red", &region.to_string(), "ok"]);
         }
@@ -276,7 +281,7 @@ mod tests {
 
     #[test]
     fn an_idle_series_gives_up_its_place() {
-        let (tries, start) = (family(Kind::Counter), Instant::now());
+        let (tries, start) = (family(Instrument::Counter), Instant::now());
         count(&tries, ["red", "idle", "ok"]);
         count(&tries, ["red", "busy", "ok"]);
         tries.tidy(start);
@@ -289,7 +294,7 @@ mod tests {
 
     #[test]
     fn a_gauge_starts_each_scrape_empty() {
-        let waiting = family(Kind::Gauge);
+        let waiting = family(Instrument::Gauge);
         for regions in [["a", "b"], ["c", "d"]] {
             waiting.tidy(Instant::now());
             regions.into_iter().for_each(|region| count(&waiting, ["red", region, "ok"]));
@@ -299,7 +304,7 @@ mod tests {
 
     #[test]
     fn a_value_is_cut_and_cannot_pass_for_two() {
-        let tries = family(Kind::Counter);
+        let tries = family(Instrument::Counter);
         count(&tries, ["red", "a\0b\n", "ok"]);
         count(&tries, ["red", &"é".repeat(1_000), "ok"]);
         let expected =

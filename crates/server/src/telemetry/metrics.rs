@@ -28,19 +28,19 @@ metrics! {
     pub(super) CALL_TIME: Histogram<2> =
         ("call_duration_seconds", &["tenant", "method"], SECONDS, "How long unary calls took.");
 
-    pub(super) STORE_UP: Gauge<1> =
+    pub(crate) STORE_UP: Gauge<1> =
         ("store_up", &["tenant"], "Whether the store answered this scrape.");
-    pub(super) STORE_TIME: Gauge<1> =
+    pub(crate) STORE_TIME: Gauge<1> =
         ("store_latency_seconds", &["tenant"], "How long the store took to answer this scrape.");
-    pub(super) STORE_EVICTS: Gauge<1> =
+    pub(crate) STORE_EVICTS: Gauge<1> =
         ("store_evicts", &["tenant"], "Whether Redis may evict any key, so that tickets are refused.");
-    pub(super) REPLICAS_MISSING: Gauge<1> =
+    pub(crate) REPLICAS_MISSING: Gauge<1> =
         ("store_replicas_missing", &["tenant"], "Replicas that writes no longer wait for.");
-    pub(super) UNREADABLE: Counter<1> =
+    pub(crate) UNREADABLE: Counter<1> =
         ("store_unreadable_records", &["tenant"], "Reads that met a damaged record.");
-    pub(super) REMOVED_EARLY: Counter<2> =
+    pub(crate) REMOVED_EARLY: Counter<2> =
         ("store_removed_early", &["tenant", "kind"], "Tickets and matches removed to make room.");
-    pub(super) TICKETS: Gauge<2> = ("tickets", &["tenant", "state"], "Tickets in the store.");
+    pub(crate) TICKETS: Gauge<2> = ("tickets", &["tenant", "state"], "Tickets in the store.");
 
     pub WAITING: Gauge<4> = ("waiting_tickets", SEGMENT, "Tickets that are searching.");
     pub LONGEST_WAIT: Gauge<4> =
@@ -78,14 +78,14 @@ metrics! {
     pub REGION_OUT: Gauge<3> =
         ("region_out", &["tenant", "allocator", "region"], "Whether the region is taken out.");
 
-    pub(super) QUOTA_USED: Gauge<2> = ("quota_used", &["tenant", "quota"], "What is in use.");
-    pub(super) QUOTA_LIMIT: Gauge<2> = ("quota_limit", &["tenant", "quota"], "What is allowed.");
-    pub(super) QUOTA_REFUSALS: Counter<2> =
+    pub(crate) QUOTA_USED: Gauge<2> = ("quota_used", &["tenant", "quota"], "What is in use.");
+    pub(crate) QUOTA_LIMIT: Gauge<2> = ("quota_limit", &["tenant", "quota"], "What is allowed.");
+    pub(crate) QUOTA_REFUSALS: Counter<2> =
         ("quota_refusals", &["tenant", "quota"], "Times that the quota said no.");
-    pub(super) SHED: Counter<1> =
+    pub(crate) SHED: Counter<1> =
         ("shed_calls", &["tenant"], "Calls turned away because the server was overloaded.");
-    pub(super) SANDBOX_TIME: Counter<1> =
+    pub(crate) SANDBOX_TIME: Counter<1> =
         ("sandbox_seconds", &["tenant"], "Time spent running the tenant's modules.");
-    pub(super) COMPILE_TIME: Counter<1> =
+    pub(crate) COMPILE_TIME: Counter<1> =
         ("compile_seconds", &["tenant"], "Time spent compiling them.");
 }

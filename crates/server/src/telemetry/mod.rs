@@ -10,7 +10,6 @@ mod family;
 pub mod metrics;
 mod port;
 mod scrape;
-mod tenant;
 mod traces;
 
 pub(crate) use calls::Call;
@@ -18,7 +17,6 @@ pub use family::{Counter, Gauge, Histogram, is_measuring};
 use matchwright_config::Config;
 pub use port::watch_readiness;
 pub use scrape::on_scrape;
-pub(crate) use tenant::watch_tenant;
 use tokio_util::sync::CancellationToken;
 pub use traces::Span;
 

@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     auth::{Foreign, Sites},
-    server::listener,
+    listener,
 };
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -36,7 +36,7 @@ struct Watched {
 
 static SERVICES: Mutex<Vec<Arc<Watched>>> = Mutex::new(Vec::new());
 
-/// Makes a service part of `/readyz` and of the metric `ready`. Call it once for each.
+/// Makes a service part of `/readyz` and of the metric `ready`. Call it once for each service.
 pub fn watch_readiness<F>(name: &'static str, is_ready: impl Fn() -> F + Send + Sync + 'static)
 where
     F: Future<Output = bool> + Send + 'static,
@@ -46,7 +46,7 @@ where
     }
     let service = Arc::new(Watched { name, is_ready: Box::new(move || is_ready().boxed()) });
     on_scrape(&service, |service| async move {
-        // First, in case there is no answer in time.
+        // Set first, so that a scrape which times out shows the service as not ready.
         metrics::READY.raise_to([service.name], 0.0);
         metrics::READY.raise_to([service.name], (service.is_ready)().await.into());
     });

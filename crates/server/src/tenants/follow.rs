@@ -8,14 +8,14 @@ use std::{sync::Weak, time::Duration};
 use matchwright_config::{Layers, Texts};
 use tokio::{task::spawn_blocking, time::sleep};
 
-use super::Shared;
+use super::Directory;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// A change counts once it has stood for this long, so that a file is not taken half written.
 const SETTLE_TIME: Duration = Duration::from_millis(200);
 
-pub(super) async fn file(layers: Layers, shared: Weak<Shared>) -> Option<()> {
+pub(super) async fn file(layers: Layers, directory: Weak<Directory>) -> Option<()> {
     let mut taken = Some(layers.texts()).filter(|texts| !texts.is_empty())?;
     let read = || {
         let layers = layers.clone();
@@ -23,7 +23,7 @@ pub(super) async fn file(layers: Layers, shared: Weak<Shared>) -> Option<()> {
     };
     // A refused file is tried again, since what it lacked may be another file that comes later.
     let mut complaint = None;
-    while shared.strong_count() > 0 {
+    while directory.strong_count() > 0 {
         sleep(POLL_INTERVAL).await;
         let texts = read().await.ok()?;
         if texts == taken {
@@ -34,8 +34,8 @@ pub(super) async fn file(layers: Layers, shared: Weak<Shared>) -> Option<()> {
         if read().await.ok()? != texts {
             continue;
         }
-        let (layers, shared, tried) = (layers.clone(), shared.upgrade()?, texts.clone());
-        match spawn_blocking(move || take(&layers, tried, &shared)).await.ok()? {
+        let (layers, directory, tried) = (layers.clone(), directory.upgrade()?, texts.clone());
+        match spawn_blocking(move || take(&layers, tried, &directory)).await.ok()? {
             Ok(()) => (taken, complaint) = (texts, None),
             Err(error) => {
                 let error = format!("{error:#}");
@@ -52,9 +52,9 @@ pub(super) async fn file(layers: Layers, shared: Weak<Shared>) -> Option<()> {
     None
 }
 
-fn take(layers: &Layers, texts: Texts, shared: &Shared) -> anyhow::Result<()> {
+fn take(layers: &Layers, texts: Texts, directory: &Directory) -> anyhow::Result<()> {
     let (config, unheeded) = layers.resolve(texts)?;
-    shared.apply(config)?;
+    directory.apply(config)?;
     if !unheeded.is_empty() {
         let keys = unheeded.join(", ");
         tracing::warn!(keys, "these changes to the config take effect only at a restart");

@@ -1,7 +1,7 @@
 //! The tenants that a process serves, as the config file has them now.
 
 mod follow;
-mod listing;
+mod measures;
 mod tenant;
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -13,11 +13,11 @@ use tokio::sync::watch;
 
 use crate::{auth::Policy, data_folder, store::open_tenant_store};
 
-/// Clones share it. The servers of one process share one, and so each tenant's store.
+/// Cheap to clone. The servers of one process use the same one, so each tenant has one store.
 #[derive(Clone)]
-pub struct Tenants(Arc<Shared>);
+pub struct Tenants(Arc<Directory>);
 
-struct Shared {
+struct Directory {
     /// As it was at the start, without the tenants.
     config: Config,
     /// Signs tokens while the config has no secret.
@@ -41,9 +41,9 @@ impl Tenants {
         let roster = watch::Sender::new(Arc::new(roster));
         let config = Config { tenants: BTreeMap::new(), ..config.clone() };
         let layers = config.layers.clone();
-        let shared = Arc::new(Shared { config, own_secret, roster });
-        tokio::spawn(follow::file(layers, Arc::downgrade(&shared)));
-        Ok(Self(shared))
+        let directory = Arc::new(Directory { config, own_secret, roster });
+        tokio::spawn(follow::file(layers, Arc::downgrade(&directory)));
+        Ok(Self(directory))
     }
 
     /// As [`Self::open`], for a binary that runs one service and so needs Redis to be of any use.
@@ -99,12 +99,12 @@ impl Tenants {
     }
 }
 
-impl Shared {
+impl Directory {
     /// Puts `config`'s tenants and keys in force, or none of them.
     fn apply(&self, mut config: Config) -> anyhow::Result<()> {
         config.auth.own_director.clone_from(&self.config.auth.own_director);
         let before = self.roster.borrow().clone();
-        let policy = before.policy.next(&config).map_err(anyhow::Error::msg)?;
+        let policy = before.policy.next(&config)?;
         let policy = policy.or_signing_with(&self.own_secret);
         if policy == before.policy {
             return Ok(());
@@ -132,7 +132,7 @@ impl Roster {
                 None => {
                     let store = open_tenant_store(config, name)?;
                     let tenant = Arc::new(Tenant::new(name, store, settings, policy.is_keyed));
-                    crate::telemetry::watch_tenant(&tenant);
+                    measures::watch_tenant(&tenant);
                     tenant
                 }
             };

@@ -1,11 +1,11 @@
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicUsize};
 
 use matchwright_config::TenantConfig;
 use matchwright_store::Store;
 use parking_lot::RwLock;
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
 
-use crate::{quota::Account, server::intake::Buffered};
+use crate::quota::Account;
 
 /// What a process keeps of a tenant for as long as the config names it, suspended or not.
 pub struct Tenant {
@@ -13,12 +13,20 @@ pub struct Tenant {
     store: Store,
     account: Account,
     pub(crate) buffered: Buffered,
-    live: RwLock<Live>,
+    live: RwLock<LiveSettings>,
     /// Its instances in this process's servers.
     instances: TaskTracker,
 }
 
-struct Live {
+/// The bytes of the HTTP bodies that are being read. Keys and tokens count apart, so that a tenant's
+/// players cannot shut out its servers.
+#[derive(Default)]
+pub(crate) struct Buffered {
+    pub(crate) for_keys: Arc<AtomicUsize>,
+    pub(crate) for_tokens: Arc<AtomicUsize>,
+}
+
+struct LiveSettings {
     config: Arc<TenantConfig>,
     is_keyed: bool,
 }
@@ -32,7 +40,7 @@ impl Tenant {
     ) -> Self {
         let instances = TaskTracker::new();
         instances.close();
-        let live = RwLock::new(Live { config: config.clone(), is_keyed });
+        let live = RwLock::new(LiveSettings { config: config.clone(), is_keyed });
         let account = Account::new(name, &store, config.quotas);
         Self { name: name.into(), store, account, buffered: Buffered::default(), live, instances }
     }
@@ -72,6 +80,6 @@ impl Tenant {
 
     pub(super) fn update(&self, config: &Arc<TenantConfig>, is_keyed: bool) {
         self.account.set_quotas(config.quotas);
-        *self.live.write() = Live { config: config.clone(), is_keyed };
+        *self.live.write() = LiveSettings { config: config.clone(), is_keyed };
     }
 }

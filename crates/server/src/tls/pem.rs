@@ -20,11 +20,19 @@ pub struct Pem {
 impl Pem {
     pub fn read(setting: &'static str, path: impl Into<PathBuf>) -> anyhow::Result<Self> {
         let path = path.into();
-        let text = std::fs::read_to_string(&path)
-            .with_context(|| format!("{setting}: cannot read {} as PEM text", path.display()))?;
-        // A byte-order mark, or the indentation of a manifest, would hide the first line.
-        let lines = text.trim_start_matches('\u{feff}').lines();
-        Ok(Self { setting, path, text: lines.flat_map(|line| [line.trim(), "\n"]).collect() })
+        let bytes = std::fs::read(&path)
+            .with_context(|| format!("{setting}: cannot read {}", path.display()))?;
+        // A PEM parser takes such a line for a comment, and would leave its block out in silence.
+        let is_hidden =
+            |line: &str| line.starts_with(['\u{feff}', ' ', '\t']) && line.contains("-----BEGIN ");
+        match String::from_utf8(bytes) {
+            Ok(text) if !text.lines().any(is_hidden) => Ok(Self { setting, path, text }),
+            _ => bail!(
+                "{setting}: {} is not plain PEM text; save it as UTF-8 without a byte-order mark, \
+                 and with no line indented",
+                path.display()
+            ),
+        }
     }
 
     pub fn text(&self) -> &str {

@@ -28,10 +28,10 @@ impl Files {
 
 pub(super) struct Reloading<T> {
     build: fn(&Files) -> anyhow::Result<T>,
-    state: Mutex<State<T>>,
+    state: Mutex<Loaded<T>>,
 }
 
-struct State<T> {
+struct Loaded<T> {
     files: Files,
     built: Arc<T>,
     read_at: Instant,
@@ -45,7 +45,7 @@ impl<T: Send + Sync + 'static> Reloading<T> {
         build: fn(&Files) -> anyhow::Result<T>,
     ) -> anyhow::Result<Arc<Self>> {
         let built = Arc::new(build(&files)?);
-        let state = Mutex::new(State { files, built, read_at: Instant::now(), problem: None });
+        let state = Mutex::new(Loaded { files, built, read_at: Instant::now(), problem: None });
         Ok(Arc::new(Self { build, state }))
     }
 

@@ -85,6 +85,8 @@ mod tests {
             ("certificate", "LS0tLS1CRUdJTg==".into(), "decoded from base64"),
             ("certificate", whole[..200].into(), "cut short"),
             ("certificate", pem("CERTIFICATE"), "X.509"),
+            ("certificate", format!("\u{feff}{whole}"), "without a byte-order mark"),
+            ("client_ca", format!("{whole}  {whole}"), "no line indented"),
             ("key", whole.clone(), "no private key"),
             ("key", pem("ENCRYPTED PRIVATE KEY"), "passphrase"),
             ("key", pem("PRIVATE KEY"), "2048 bits"),

@@ -62,7 +62,7 @@ impl Draw {
     ) -> Parsed<Self> {
         let one = |value: &Value| {
             let number = scalar(value).filter(|number| range.contains(number));
-            number.ok_or_else(|| format!("must be {wanted}, not {}", shown(value)))
+            number.ok_or_else(|| format!("must be {wanted}, not {}", shown(value)).into())
         };
         let draw = match value {
             Value::Array(ends) => match &ends[..] {
@@ -74,7 +74,7 @@ impl Draw {
         };
         match draw {
             Self::Uniform { min, max } | Self::Normal { min, max, .. } if min > max => {
-                Err(format!("runs from {min} down to {max}; put the lesser first"))
+                Err(format!("runs from {min} down to {max}; put the lesser first").into())
             }
             Self::Normal { sd, .. } if sd < 0.0 => Err("its sd must not be below 0".into()),
             _ => Ok(draw),
@@ -89,11 +89,11 @@ impl Draw {
         const KEYS: [&str; 4] = ["mean", "sd", "min", "max"];
         if let Some(key) = table.keys().find(|key| !KEYS.contains(&key.as_str())) {
             let (key, meant) = (Invalid::quote(key), nearest(key, KEYS).unwrap_or_default());
-            return Err(format!("has no setting {key}; the nearest is {meant}"));
+            return Err(format!("has no setting {key}; the nearest is {meant}").into());
         }
         let get = |key: &str, default: Option<f64>| match table.get(key) {
-            Some(value) => one(value).map_err(|problem| format!("its {key} {problem}")),
-            None => default.ok_or_else(|| format!("needs both mean and sd; add {key}")),
+            Some(value) => one(value).map_err(|problem| format!("its {key} {problem}").into()),
+            None => default.ok_or_else(|| format!("needs both mean and sd; add {key}").into()),
         };
         Ok(Self::Normal {
             mean: get("mean", None)?,

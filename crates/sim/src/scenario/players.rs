@@ -130,7 +130,8 @@ pub(super) fn regions(root: &mut Section<'_>) -> Vec<Region> {
                     "there is no region {}; the nearest is {}",
                     Invalid::quote(to),
                     nearest(to, &names).map_or("", String::as_str)
-                )),
+                )
+                .into()),
                 None => Ok(distances),
             }
         });

@@ -22,7 +22,7 @@ pub(super) fn chance(node: &Node) -> Parsed<f64> {
 /// Up to `most` numbers that count only in proportion to each other.
 pub(super) fn weights(most: usize) -> impl Fn(&Node) -> Parsed<Vec<f64>> {
     move |node| match list(within(0.0..=LARGEST))(node)? {
-        weights if weights.len() > most => Err(format!("has over {most} items; list fewer")),
+        weights if weights.len() > most => Err(format!("has over {most} items; list fewer").into()),
         weights if weights.iter().all(|&weight| weight == 0.0) => {
             Err("needs a number above 0".into())
         }
@@ -41,7 +41,7 @@ pub(super) fn named_numbers(
             return Err(expected(&format!("a table, as in {example}"), node));
         };
         if table.len() > MAX_ENTRIES {
-            return Err(format!("has over {MAX_ENTRIES} entries; list fewer"));
+            return Err(format!("has over {MAX_ENTRIES} entries; list fewer").into());
         }
         let entries = table.into_iter().map(|(name, value)| match value.as_f64() {
             Some(number) if (0.0..=most).contains(&number) => Ok((name, number)),
@@ -49,7 +49,8 @@ pub(super) fn named_numbers(
                 "{} must be a number from 0 to {most}, not {}",
                 Invalid::quote(&name),
                 shown(&value)
-            )),
+            )
+            .into()),
         });
         entries.collect()
     }

@@ -20,7 +20,7 @@ use matchwright_proto::{
 };
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use super::{Allocation, Allocator, Failure, Kind, Order, best_region};
+use super::{Allocation, Allocator, Cause, Failure, Order, best_region};
 
 /// Agones works on a call for up to 30 s, whether or not its caller still waits.
 const LONGEST_CALL: Duration = Duration::from_secs(35);
@@ -91,7 +91,7 @@ impl Allocator for Agones {
 
     async fn allocate(&self, order: Order<'_>) -> Result<Allocation, Failure> {
         let found = self.fleets.get(order.region).or_else(|| self.fleets.get(""));
-        let cluster = found.ok_or_else(|| Kind::Fatal.because("the region has no fleet"))?;
+        let cluster = found.ok_or_else(|| Cause::Fatal.because("the region has no fleet"))?;
         let (fleet, link) = cluster;
         let limit = self.timeout.max(LONGEST_CALL);
         let end = Instant::now() + limit;
@@ -107,7 +107,7 @@ impl Allocator for Agones {
             Ok(Some(connection)) = looking => Ok(connection),
         };
         let connection = match answer {
-            Err(failure) if failure.kind == Kind::Unknown => {
+            Err(failure) if failure.kind == Cause::Unknown => {
                 self.look_for(order, cluster, end).await?.ok_or(failure)?
             }
             answer => answer?,
@@ -120,7 +120,7 @@ impl Allocator for Agones {
     }
 
     async fn free(&self, _: &Match, _: &str) -> Result<(), Failure> {
-        Err(Kind::Refused.because("Agones cannot take a server back, so it must exit by itself"))
+        Err(Cause::Refused.because("Agones cannot take a server back, so it must exit by itself"))
     }
 }
 
@@ -144,7 +144,8 @@ fn connection(server: &AllocationResponse, fleet: &AgonesFleet) -> Result<String
         // An operator can have Agones answer OK when it has no server.
         return Err(status::full(fleet));
     }
-    let lacks = |what: String| Kind::Unusable.because(format!("the game server {name} has {what}"));
+    let lacks =
+        |what: String| Cause::Unusable.because(format!("the game server {name} has {what}"));
     let host = match &fleet.address_type {
         None => &server.address,
         Some(wanted) => {

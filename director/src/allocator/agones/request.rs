@@ -14,7 +14,7 @@ use matchwright_proto::{
 use prost_types::value::Kind;
 use sha2::{Digest, Sha256};
 
-use crate::allocator::{Failure, JOIN_TOKEN, Order, as_json, hex};
+use crate::allocator::{Failure, JOIN_TOKEN, Order, as_json};
 
 const FLEET_LABEL: &str = "agones.dev/fleet";
 const MATCH_ID_LABEL: &str = "matchwright/match-id";
@@ -88,7 +88,9 @@ fn hash_join_tokens(game: &mut Match) {
     for private in game.assignment.iter_mut().flat_map(|it| it.private.values_mut()) {
         let token = private.fields.remove(JOIN_TOKEN).and_then(|token| token.kind);
         if let Some(Kind::StringValue(token)) = token {
-            private.fields.insert("join_token_sha256".into(), hex(&Sha256::digest(token)).into());
+            private
+                .fields
+                .insert("join_token_sha256".into(), hex::encode(Sha256::digest(token)).into());
         }
     }
 }

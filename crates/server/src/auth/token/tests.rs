@@ -88,7 +88,7 @@ fn a_ticket_and_a_match_of_one_id_are_not_mistaken() {
 
 #[test]
 fn weak_secrets_are_refused_and_none_is_shown() {
-    let refusal = Secrets::new(vec!["hunter2".into()]).unwrap_err();
+    let refusal = Secrets::new(vec!["hunter2".into()]).unwrap_err().to_string();
     assert!(refusal.contains("at least 32") && !refusal.contains("hunter2"), "{refusal}");
     assert!(Secrets::new(vec!["a".repeat(32); 5]).is_err());
     assert_eq!(format!("{:?}", secrets("a")), "***");
