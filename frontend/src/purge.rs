@@ -6,7 +6,7 @@ use matchwright_config::{Config, SecretUrl, check_name};
 use matchwright_history::{Database, Purged};
 use matchwright_model::{Invalid, Time, nearest};
 use matchwright_proto::v1::{self, audit_event::Action, operator_server};
-use matchwright_server::{OrStatus, Tenants, audit, auth::Identity};
+use matchwright_server::{OrStatus, Tenants, audit, gate::Identity};
 use matchwright_store::Shelf;
 use tokio::{
     sync::{Mutex, OnceCell},
@@ -80,7 +80,7 @@ impl Purger {
         actor: String,
     ) -> Result<Purged, Refusal> {
         let name = &request.name;
-        check_name(name).map_err(|problem| Invalid::new("name", problem))?;
+        check_name(name).map_err(|problem| Invalid::new("name", problem.to_string()))?;
         let _turn = self.turn.try_lock().map_err(|_| Refusal::PurgeUnderWay)?;
         self.check_idle(name, request.unlisted).await?;
         let own_shelf = self.own_shelf().await?;

@@ -4,9 +4,8 @@ use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use matchwright_config::QueueConfig;
 use matchwright_model::{Segment, Ticket, Time, outlook::Waits};
+use matchwright_notes::cut;
 use matchwright_proto::v1;
-
-use crate::journal::cut;
 
 pub(super) const OLDEST_TICKETS: usize = 25;
 

@@ -4,11 +4,12 @@
 use std::cmp::Reverse;
 
 use futures::{StreamExt, TryStreamExt, future::try_join_all, stream};
+use matchwright_notes::cut;
 use matchwright_proto::v1;
 use matchwright_store::{Error, MatchRecord};
 use prost::Message;
 
-use crate::{journal::cut, round::Matchmaker};
+use crate::round::Matchmaker;
 
 const LISTED: usize = 25;
 

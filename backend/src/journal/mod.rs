@@ -3,10 +3,7 @@
 //! A round only adds to memory here. Every second that is merged into notes on the shelf, where
 //! all backends read it. So a backend or store that fails loses a second of logs and figures.
 
-mod claims;
-mod costs;
-mod logs;
-mod shadow;
+mod repeats;
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -16,37 +13,27 @@ use std::{
 
 use matchwright_host::Cost;
 use matchwright_model::Time;
+use matchwright_notes::{
+    Note,
+    claims::{self, Claim, Claims},
+    costs::{self, Costs},
+    cut,
+    erasure::Erased,
+    logs::{self, Log},
+    rounds::{self, LastRounds},
+    shadow::{self, Tally},
+};
 use matchwright_proto::v1::{self, log_line::Kind};
-use matchwright_server::{CancellationToken, erasure::Erased};
+use matchwright_server::CancellationToken;
 use matchwright_store::{Error, Shelf};
 use parking_lot::Mutex;
-use prost::Message;
 use tokio::sync::Notify;
 
-use self::{
-    claims::{Claim, Claims},
-    costs::Costs,
-    logs::{Log, Repeats},
-};
-pub(crate) use self::{
-    costs::{cut, of_run},
-    shadow::{Side, Tally},
-};
+use self::repeats::Repeats;
 
 const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
+const ERROR_BYTES: usize = 500;
 const TIDY_INTERVAL: Duration = Duration::from_secs(60);
-
-const LAST_ROUNDS: &str = "last-rounds";
-
-/// A note that the shelf holds and that backends add to. `erasure` in the service crate must know
-/// each field that holds a function's words.
-trait Note: Message + Default {
-    /// From its last change.
-    const LIFE: Duration;
-
-    /// Merges in what has happened since.
-    fn absorb(&mut self, news: &Self);
-}
 
 pub(crate) struct Journal {
     tenant: String,
@@ -76,6 +63,12 @@ pub(crate) struct Author<'a> {
     /// As `NAME@VERSION`.
     pub(crate) label: &'a str,
     pub(crate) sha256: &'a str,
+}
+
+impl Author<'_> {
+    fn log_note(self) -> Option<String> {
+        Some(logs::note(self.name?, self.sha256))
+    }
 }
 
 /// What a run of a module left behind.
@@ -135,7 +128,7 @@ impl Journal {
         let (time, error) = (Some(now.into()), cut(error, 1 << 10).into());
         let round = v1::LastRound { time, tickets: tickets as u32, error, overdue: false };
         let news = LastRounds { by_queue: [(queue.into(), round)].into() };
-        self.add(|pending| &mut pending.rounds, LAST_ROUNDS.into(), &news);
+        self.add(|pending| &mut pending.rounds, rounds::NOTE.into(), &news);
     }
 
     pub(crate) fn claimed(&self, queue: &str, claimed: &[v1::ClaimedMatch]) {
@@ -159,12 +152,12 @@ impl Journal {
         author: Author<'_>,
         now: Time,
     ) -> Result<Vec<v1::LogLine>, Error> {
-        let Some(note) = logs::note(author) else { return Ok(Vec::new()) };
+        let Some(note) = author.log_note() else { return Ok(Vec::new()) };
         Ok(self.read::<Log>(&note).await?.current(now))
     }
 
     pub(crate) async fn last_rounds(&self) -> Result<BTreeMap<String, v1::LastRound>, Error> {
-        Ok(self.read::<LastRounds>(LAST_ROUNDS).await?.by_queue)
+        Ok(self.read::<LastRounds>(rounds::NOTE).await?.by_queue)
     }
 
     /// Newest first.
@@ -189,7 +182,7 @@ impl Journal {
     }
 
     fn log(&self, author: Author<'_>, news: &Log) {
-        if let Some(note) = logs::note(author) {
+        if let Some(note) = author.log_note() {
             self.add(|pending| &mut pending.logs, note, news);
         }
     }
@@ -257,29 +250,18 @@ fn decode<N: Note>(stored: Option<&[u8]>) -> N {
     stored.and_then(|bytes| N::decode(bytes).ok()).unwrap_or_default()
 }
 
-/// A message's time, with none as the earliest.
-pub(crate) fn time_of(stamp: Option<prost_types::Timestamp>) -> Time {
-    stamp.unwrap_or_default().into()
-}
-
-#[derive(Clone, PartialEq, Message)]
-struct LastRounds {
-    #[prost(btree_map = "string, message", tag = "1")]
-    by_queue: BTreeMap<String, v1::LastRound>,
-}
-
-impl Note for LastRounds {
-    const LIFE: Duration = Duration::from_secs(60 * 60);
-
-    fn absorb(&mut self, news: &Self) {
-        for (queue, round) in &news.by_queue {
-            let known = self.by_queue.entry(queue.clone()).or_default();
-            if time_of(known.time) <= time_of(round.time) {
-                known.clone_from(round);
-            }
-        }
-        let latest = news.by_queue.values().map(|round| time_of(round.time)).max();
-        self.by_queue
-            .retain(|_, it| latest.unwrap_or_default().since(time_of(it.time)) < Self::LIFE);
+pub(crate) fn of_run(cost: Cost, now: Time, error: Option<&str>) -> v1::RunCosts {
+    let millis = cost.time.as_secs_f64() * 1e3;
+    v1::RunCosts {
+        runs: 1,
+        failures: error.is_some().into(),
+        total_fuel: cost.fuel as f64,
+        max_fuel: cost.fuel,
+        max_memory_bytes: cost.memory_bytes as u64,
+        total_millis: millis,
+        max_millis: millis,
+        last_run_time: Some(now.into()),
+        last_error: cut(error.unwrap_or_default(), ERROR_BYTES).into(),
+        last_error_time: error.map(|_| now.into()),
     }
 }

@@ -5,14 +5,12 @@ use std::time::Duration;
 use matchwright_config::DirectorKind;
 use matchwright_host::{Decision, Proposal};
 use matchwright_model::{Fields, Invalid, NumberRange, Pool, Ticket};
+use matchwright_notes::time_of;
 use matchwright_proto::v1::{self, finding::Cause};
 use matchwright_store::Error;
 
 use super::{queue::Queue, tick::is_overdue};
-use crate::{
-    journal::time_of,
-    round::{RoundError, RoundKind},
-};
+use crate::round::{RoundError, RoundKind};
 
 /// A queue may have hundreds of pools.
 const POOLS_SHOWN: usize = 10;

@@ -8,6 +8,7 @@ use std::{
 
 use matchwright_config::QueueConfig;
 use matchwright_model::Invalid;
+use matchwright_notes::time_of;
 use matchwright_proto::v1;
 use matchwright_server::{CancellationToken, telemetry};
 use matchwright_store::Error;
@@ -16,7 +17,6 @@ use tokio::sync::Semaphore;
 
 use super::{plan::Plan, queue::Queue, tick::is_overdue};
 use crate::{
-    journal::time_of,
     modules::RETRY_INTERVAL,
     refusal::Refusal,
     round::{LastSamples, Matchmaker},

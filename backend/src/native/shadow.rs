@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use matchwright_host::{Input, Proposal};
+use matchwright_notes::shadow::{Side, Tally};
 use matchwright_proto::v1;
 use matchwright_recording::{line_up, sha256};
 
 use super::queue::Queue;
 use crate::{
     blocking::off_thread,
-    journal::{RunReport, Side, Tally, of_run},
+    journal::{RunReport, of_run},
     modules::Configured,
     refusal::Refusal,
     round::{ModulePair, Played, RoundKind},
@@ -73,7 +74,14 @@ fn pairing(queue: &str, live: &Configured, shadow: &Configured, evaluator: &Conf
 fn compare(live: &Played, shadow: &Played) -> Tally {
     let side = |played: &Played| {
         let costs = of_run(played.round.cost, played.input.now, played.error().as_deref());
-        Side::of(&played.input, matches(played), costs)
+        let mut side = Side::new(matches(played).len(), costs);
+        for ticket in matches(played).iter().flat_map(Proposal::tickets) {
+            side.seat(ticket.players().len(), played.input.now.since(ticket.fields.create_time));
+        }
+        for (name, number) in matches(played).iter().flat_map(Proposal::explanation) {
+            side.explain(name, number);
+        }
+        side
     };
     let line_ups = |played: &Played| {
         let of = |made: &Proposal| {

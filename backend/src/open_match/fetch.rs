@@ -116,8 +116,9 @@ impl Fetcher {
         host: &str,
         profile: MatchProfile,
     ) -> Result<(Arc<Origin>, Proposals), Refusal> {
-        let reference: FunctionRef =
-            host.parse().map_err(|problem| Invalid::new("config.host", problem))?;
+        let reference = host
+            .parse::<FunctionRef>()
+            .map_err(|problem| Invalid::new("config.host", problem.to_string()))?;
         let module = self.matchmaker.library.serve(&reference, Kind::Function).await;
         let module = module.map_err(|error| match error {
             LookupError::Store(error) => Refusal::Store(error),

@@ -58,7 +58,8 @@ impl BackendService for OpenMatchApi {
             let profile =
                 request.profile.ok_or_else(|| Refusal::Invalid(".profile is required".into()))?;
             let holder = claim_name(&headers)?.unwrap_or_else(Id::random);
-            let deadline = timeout_of(headers.as_ref())?
+            let deadline = timeout_of(headers.as_ref())
+                .map_err(|mistake| Refusal::Invalid(mistake.to_string()))?
                 .and_then(|timeout| Instant::now().checked_add(timeout));
             let matches = self.fetcher.fetch(function, profile, holder, deadline).await?;
             Ok(matches.map_err(status).boxed())

@@ -13,7 +13,7 @@ pub(super) struct Actor(String);
 
 impl Actor {
     pub(super) fn of<T>(request: &Request<T>) -> Result<Self, Refusal> {
-        Ok(Self(Caller::of(request)?.label().into()))
+        Ok(Self(Caller::of(request).map_err(tonic::Status::from)?.label().into()))
     }
 }
 

@@ -10,7 +10,6 @@ pub mod audit;
 pub mod auth;
 pub mod catalog;
 pub mod data_folder;
-pub mod erasure;
 pub mod gate;
 mod gateway;
 mod listener;

@@ -3,8 +3,8 @@
 use matchwright_config::RatingConfig;
 use matchwright_history::{Report, Standing, check_player, erase_from_rosters, find_match};
 use matchwright_model::{Id, Time};
+use matchwright_notes::erasure;
 use matchwright_proto::v1::{self, history_server};
-use matchwright_server::erasure;
 use tonic::Request;
 
 use super::History;

@@ -1,23 +1,20 @@
 //! Keeps recordings of a sample of rounds on the shelf, and of every failed one. They are written
 //! in the background, so no round waits for that.
 
-mod index;
-
 use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
 use matchwright_config::RecordingsConfig;
 use matchwright_host::{self as host, Decision, Input};
 use matchwright_model::{Id, Time};
+use matchwright_notes::{
+    cut,
+    erasure::Erased,
+    recordings::{self, INDEX, Index, RoundSort, blob},
+};
 use matchwright_proto::v1::RecordingSummary;
 use matchwright_recording::{ModuleId, Outcome, Recording};
-use matchwright_server::{
-    CancellationToken,
-    erasure::{
-        Erased,
-        recordings::{self, INDEX, blob},
-    },
-};
+use matchwright_server::CancellationToken;
 use matchwright_store::{Error, Store};
 use parking_lot::Mutex;
 use prost::Message;
@@ -26,11 +23,9 @@ use tokio::{
     time::Instant,
 };
 
-use self::index::{Index, RoundSort};
 use super::error::RoundError;
 use crate::{
     blocking::off_thread,
-    journal::cut,
     modules::{Configured, ModuleVersion},
 };
 

@@ -67,7 +67,7 @@ pub(super) struct Args {
 }
 
 fn ladder(name: &str) -> anyhow::Result<String> {
-    check_ladder(name).map_err(anyhow::Error::msg)?;
+    check_ladder(name)?;
     Ok(name.into())
 }
 

@@ -91,9 +91,11 @@ impl Draw {
             let (key, meant) = (Invalid::quote(key), nearest(key, KEYS).unwrap_or_default());
             return Err(format!("has no setting {key}; the nearest is {meant}").into());
         }
-        let get = |key: &str, default: Option<f64>| match table.get(key) {
-            Some(value) => one(value).map_err(|problem| format!("its {key} {problem}").into()),
-            None => default.ok_or_else(|| format!("needs both mean and sd; add {key}").into()),
+        let get = |key: &str, default: Option<f64>| -> Parsed<f64> {
+            match table.get(key) {
+                Some(value) => one(value).map_err(|problem| format!("its {key} {problem}").into()),
+                None => default.ok_or_else(|| format!("needs both mean and sd; add {key}").into()),
+            }
         };
         Ok(Self::Normal {
             mean: get("mean", None)?,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use matchwright_config::{
-    Params, Sources, check_name,
+    Params, Problem, Sources, check_name,
     reading::{existing_file, list, text, whole},
 };
 use matchwright_model::Invalid;
@@ -157,10 +157,13 @@ fn check_format(path: &Path) -> Result<(), ScenarioError> {
 
 /// Adds `path` after the files that it extends.
 fn gather(path: &Path, files: &mut Vec<PathBuf>, read: &mut usize) -> Result<(), ScenarioError> {
-    let refuse = |problem| ScenarioError::new(format!("extends ({}): {problem}", path.display()));
+    let refuse =
+        |problem: Problem| ScenarioError::new(format!("extends ({}): {problem}", path.display()));
     *read += 1;
     if *read > MAX_FILES {
-        return Err(refuse(format!("leads through over {MAX_FILES} files; is there a circle?")));
+        return Err(refuse(
+            format!("leads through over {MAX_FILES} files; is there a circle?").into(),
+        ));
     }
     if let Some(extends) = Sources::default().file(path).peek("extends") {
         for base in list(existing_file)(extends).map_err(refuse)? {

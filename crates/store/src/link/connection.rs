@@ -105,14 +105,17 @@ async fn certificates(files: &TlsFiles) -> Result<TlsCertificates, Error> {
         let unusable = |problem| {
             Error::Unavailable(format!("cannot use {} for TLS to Redis: {problem}", path.display()))
         };
-        let text = tokio::fs::read_to_string(path).await;
-        let text = text.map_err(|error| unusable(error.to_string()))?;
-        if !text.contains("-----BEGIN ") {
-            return Err(unusable("it is not in PEM form".into()));
+        let bytes = tokio::fs::read(path).await.map_err(|error| unusable(error.to_string()))?;
+        let text = str::from_utf8(&bytes).unwrap_or_default();
+        // A PEM parser takes such a line for a comment, and would leave its block out in silence.
+        let is_hidden = |line: &str| line.starts_with(['\u{feff}', ' ', '\t']);
+        let starts = Vec::from_iter(text.lines().filter(|line| line.contains("-----BEGIN ")));
+        if starts.is_empty() || starts.into_iter().any(is_hidden) {
+            let problem = "it is not in PEM form; save it as UTF-8 without a byte-order mark, and \
+                           with no line indented";
+            return Err(unusable(problem.into()));
         }
-        // A byte-order mark, or the indentation of a manifest, would hide the first line.
-        let lines = text.trim_start_matches('\u{feff}').lines();
-        Ok(lines.flat_map(|line| [line.trim(), "\n"]).collect::<String>().into())
+        Ok(bytes)
     }
 
     // The client takes the process's provider, and panics if there is none.
@@ -190,6 +193,26 @@ impl From<Fault> for Error {
             Fault::Moving => {
                 Self::Unavailable("Redis is moving this tenant's slot to another node".into())
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_pem_file_that_a_parser_would_read_in_part_is_refused_with_the_fix() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let files = TlsFiles { ca: Some(file.path().into()), identity: None };
+        let pem = "-----BEGIN CERTIFICATE-----\r\nAAAA\r\n-----END CERTIFICATE-----\r\n";
+        std::fs::write(&file, pem).unwrap();
+        assert_eq!(certificates(&files).await.unwrap().root_cert.unwrap(), pem.as_bytes());
+
+        for text in [format!("\u{feff}{pem}{pem}"), format!("{pem}  {pem}"), "AAAA".into()] {
+            std::fs::write(&file, text).unwrap();
+            let error = certificates(&files).await.err().unwrap().to_string();
+            assert!(error.contains("save it as UTF-8 without a byte-order mark"), "{error}");
         }
     }
 }

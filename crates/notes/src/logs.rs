@@ -1,14 +1,12 @@
 //! The latest lines of one version of a module.
 
-use std::{hash::BuildHasher, time::Duration};
+use std::time::Duration;
 
-use foldhash::{HashMap, fast::FixedState};
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, log_line::Kind};
 use prost::Message;
-use tokio::time::Instant;
 
-use super::{Author, Note, cut, time_of};
+use crate::note::{Note, cut, time_of};
 
 const LINES: usize = 1_000;
 const BYTES: usize = 128 << 10;
@@ -17,25 +15,18 @@ const LINE_BYTES: usize = 4 << 10;
 /// Kept however much the module has written since, as they explain the rest.
 const EVENTS: usize = 20;
 
-/// How long the same lines from the same queue are left out.
-const REPEAT_INTERVAL: Duration = Duration::from_secs(60);
-
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Log {
+pub struct Log {
     #[prost(message, repeated, tag = "1")]
-    lines: Vec<v1::LogLine>,
+    pub(crate) lines: Vec<v1::LogLine>,
 }
 
-pub(super) fn note(author: Author<'_>) -> Option<String> {
-    Some(format!("logs:{}:{}", author.name?, cut(author.sha256, 16)))
+pub fn note(function: &str, sha256: &str) -> String {
+    format!("logs:{function}:{}", cut(sha256, 16))
 }
 
 impl Log {
-    pub(super) fn of<'a>(
-        ran_for: &str,
-        now: Time,
-        lines: impl Iterator<Item = (Kind, &'a str)>,
-    ) -> Self {
+    pub fn of<'a>(ran_for: &str, now: Time, lines: impl Iterator<Item = (Kind, &'a str)>) -> Self {
         let line = |(kind, text): (Kind, &str)| v1::LogLine {
             sequence: 0,
             time: Some(now.into()),
@@ -47,7 +38,7 @@ impl Log {
         Self { lines: lines.map(line).collect() }
     }
 
-    pub(super) fn current(mut self, now: Time) -> Vec<v1::LogLine> {
+    pub fn current(mut self, now: Time) -> Vec<v1::LogLine> {
         self.lines.retain(|line| now.since(time_of(line.time)) < Self::LIFE);
         self.lines
     }
@@ -78,40 +69,6 @@ impl Note for Log {
     }
 }
 
-/// What each module last said for each queue. Many say the same on every tick.
-#[derive(Default)]
-pub(super) struct Repeats(HashMap<u64, (u64, Instant)>);
-
-impl Repeats {
-    pub(super) fn is_news(
-        &mut self,
-        module: &str,
-        ran_for: &str,
-        logs: &[String],
-        error: Option<&str>,
-    ) -> bool {
-        let hasher = FixedState::default();
-        let (speaker, said) = (hasher.hash_one((module, ran_for)), hasher.hash_one((logs, error)));
-        if logs.is_empty() && error.is_none() {
-            self.0.remove(&speaker);
-            return false;
-        }
-        if self
-            .0
-            .get(&speaker)
-            .is_some_and(|(last, at)| *last == said && at.elapsed() < REPEAT_INTERVAL)
-        {
-            return false;
-        }
-        // Callers name their profiles, so there is no other bound on this map.
-        if self.0.len() >= 10_000 {
-            self.0.clear();
-        }
-        self.0.insert(speaker, (said, Instant::now()));
-        true
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -136,15 +93,5 @@ mod tests {
 
         log.absorb(&at(Log::LIFE.as_secs() as i64 + 3, Kind::Failure, "late", 1));
         assert_eq!(log.lines.len(), 1);
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn the_same_lines_are_news_once_a_minute() {
-        let (mut repeats, lines) = (Repeats::default(), ["no one near".to_owned()]);
-        let mut says = |queue, error| repeats.is_news("duel@1", queue, &lines, error);
-        let news = [says("a", None), says("a", None), says("b", None), says("b", Some("failed"))];
-        assert_eq!(news, [true, false, true, true]);
-        tokio::time::advance(REPEAT_INTERVAL).await;
-        assert!(says("a", None));
     }
 }

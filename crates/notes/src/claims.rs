@@ -5,7 +5,7 @@ use std::{cmp::Reverse, time::Duration};
 use matchwright_proto::v1;
 use prost::Message;
 
-use super::{Note, time_of};
+use crate::note::{Note, time_of};
 
 /// The newest are all kept, and of older ones only one a second. A busy queue's list thus still
 /// reaches back to matches that have passed their ready checks.
@@ -13,27 +13,27 @@ const UNTHINNED: usize = 25;
 const KEPT: usize = 150;
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Claims {
+pub struct Claims {
     /// Newest first.
     #[prost(message, repeated, tag = "1")]
-    pub(super) claims: Vec<Claim>,
+    pub claims: Vec<Claim>,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(crate) struct Claim {
+pub struct Claim {
     #[prost(string, tag = "1")]
-    pub(crate) match_id: String,
+    pub match_id: String,
     /// When the match was made.
     #[prost(int64, tag = "2")]
-    pub(crate) micros: i64,
+    pub micros: i64,
 }
 
-pub(super) fn note(queue: &str) -> String {
+pub fn note(queue: &str) -> String {
     format!("claims:{queue}")
 }
 
 impl Claims {
-    pub(super) fn of(claimed: &[v1::ClaimedMatch]) -> Self {
+    pub fn of(claimed: &[v1::ClaimedMatch]) -> Self {
         let new = claimed.iter().filter(|it| it.joins.is_empty());
         let claims = new.filter_map(|it| it.r#match.as_ref()).take(UNTHINNED).map(|made| Claim {
             match_id: made.id.clone(),

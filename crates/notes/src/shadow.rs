@@ -2,35 +2,34 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use matchwright_host::{Input, Proposal};
 use matchwright_model::Time;
 use matchwright_proto::v1;
 use prost::Message;
 
-use super::{Note, costs};
+use crate::{costs, note::Note};
 
 /// A function names its explanations' numbers as it likes, so their count and length are limited.
 const NUMBERS: usize = 100;
 const NAME_BYTES: usize = 200;
 
 #[derive(Clone, PartialEq, Message)]
-pub(crate) struct Tally {
+pub struct Tally {
     #[prost(int64, optional, tag = "1")]
-    pub(crate) start_micros: Option<i64>,
+    pub start_micros: Option<i64>,
     #[prost(uint64, tag = "2")]
-    pub(crate) rounds: u64,
+    pub rounds: u64,
     #[prost(uint64, tag = "3")]
-    pub(crate) identical: u64,
+    pub identical: u64,
     #[prost(uint64, tag = "4")]
-    pub(crate) skipped: u64,
+    pub skipped: u64,
     #[prost(message, required, tag = "5")]
-    pub(crate) live: Side,
+    pub live: Side,
     #[prost(message, required, tag = "6")]
-    pub(crate) shadow: Side,
+    pub shadow: Side,
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(crate) struct Side {
+pub struct Side {
     #[prost(uint64, tag = "1")]
     matches: u64,
     /// In seconds, one for each seated player.
@@ -52,7 +51,7 @@ struct Sum {
     total: f64,
 }
 
-pub(super) fn note(pairing: &str) -> String {
+pub fn note(pairing: &str) -> String {
     format!("shadow:{pairing}")
 }
 
@@ -70,7 +69,7 @@ impl Note for Tally {
 }
 
 impl Tally {
-    pub(crate) fn report(&self, queue: &str, live: &str, shadow: &str) -> v1::ShadowReport {
+    pub fn report(&self, queue: &str, live: &str, shadow: &str) -> v1::ShadowReport {
         v1::ShadowReport {
             queue: queue.into(),
             start_time: self.start_micros.map(|micros| Time::from_micros(micros).into()),
@@ -84,20 +83,27 @@ impl Tally {
 }
 
 impl Side {
-    pub(crate) fn of(input: &Input, matches: &[Proposal], costs: v1::RunCosts) -> Self {
-        let mut side = Self { matches: matches.len() as u64, costs, ..Self::default() };
-        for ticket in matches.iter().flat_map(Proposal::tickets) {
-            let wait = input.now.since(ticket.fields.create_time).as_secs_f64();
-            let players = ticket.players().len();
-            side.waits.add(Sum { count: players as u64, total: wait * players as f64 });
-            side.longest_wait = side.longest_wait.max(wait);
+    pub fn new(matches: usize, costs: v1::RunCosts) -> Self {
+        Self { matches: matches as u64, costs, ..Self::default() }
+    }
+
+    /// Counts a ticket's players, who waited this long for their match.
+    pub fn seat(&mut self, players: usize, wait: Duration) {
+        let wait = wait.as_secs_f64();
+        self.waits.add(Sum { count: players as u64, total: wait * players as f64 });
+        self.longest_wait = self.longest_wait.max(wait);
+    }
+
+    /// Counts one number of a match's explanation.
+    pub fn explain(&mut self, name: &str, total: f64) {
+        if total.is_finite() {
+            self.add_number(name, Sum { count: 1, total });
         }
-        for (name, total) in matches.iter().flat_map(Proposal::explanation) {
-            if total.is_finite() {
-                side.add_number(name, Sum { count: 1, total });
-            }
-        }
-        side
+    }
+
+    /// The texts that the function wrote.
+    pub(crate) fn words(&self) -> impl Iterator<Item = &String> {
+        self.numbers.keys().chain([&self.costs.last_error])
     }
 
     fn absorb(&mut self, news: &Self) {

@@ -1,50 +1,19 @@
-//! The notes of the backend's `journal` that hold a function's own words, as far as erasing reads them.
-
-use std::{collections::BTreeMap, time::Duration};
+//! Clears the notes that hold a function's own words.
 
 use bytes::Bytes;
-use matchwright_proto::v1;
 use matchwright_store::{Error, Shelf};
 use prost::Message;
 
 use super::Erased;
+use crate::{
+    costs::Costs,
+    logs::Log,
+    note::Note,
+    rounds::LastRounds,
+    shadow::{Side, Tally},
+};
 
 const MARK: &str = "[erased]";
-const DAY: Duration = Duration::from_hours(24);
-
-#[derive(Clone, PartialEq, Message)]
-struct Log {
-    #[prost(message, repeated, tag = "1")]
-    lines: Vec<v1::LogLine>,
-}
-
-#[derive(Clone, PartialEq, Message)]
-struct Costs {
-    #[prost(btree_map = "string, message", tag = "1")]
-    by_hash: BTreeMap<String, v1::RunCosts>,
-}
-
-#[derive(Clone, PartialEq, Message)]
-struct LastRounds {
-    #[prost(btree_map = "string, message", tag = "1")]
-    by_queue: BTreeMap<String, v1::LastRound>,
-}
-
-#[derive(Clone, PartialEq, Message)]
-struct Shadow {
-    #[prost(message, required, tag = "5")]
-    live: Side,
-    #[prost(message, required, tag = "6")]
-    shadow: Side,
-}
-
-#[derive(Clone, PartialEq, Message)]
-struct Side {
-    #[prost(btree_map = "string, bytes", tag = "4")]
-    numbers: BTreeMap<String, Vec<u8>>,
-    #[prost(message, required, tag = "5")]
-    costs: v1::RunCosts,
-}
 
 /// What becomes of a note that names an erased player.
 enum Cleared {
@@ -60,8 +29,10 @@ impl Erased {
 
     pub async fn clear_note(&self, shelf: &Shelf, name: &str) -> Result<(), Error> {
         let life = match kind(name) {
-            "logs" | "last-rounds" => DAY,
-            "costs" | "shadow" => 30 * DAY,
+            "logs" => Log::LIFE,
+            "last-rounds" => LastRounds::LIFE,
+            "costs" => Costs::LIFE,
+            "shadow" => Tally::LIFE,
             _ => return Ok(()),
         };
         let is_named = |stored: Bytes| self.are_named_in_note(name, &stored);
@@ -89,11 +60,8 @@ impl Erased {
             }),
             // Its figures cannot be told apart, so the comparison starts afresh.
             "shadow" => {
-                let Shadow { live, shadow } = Shadow::decode(stored).ok()?;
-                let is_named = |side: &Side| {
-                    let mut texts = side.numbers.keys().chain([&side.costs.last_error]);
-                    texts.any(|text| self.are_named_in(text))
-                };
+                let Tally { live, shadow, .. } = Tally::decode(stored).ok()?;
+                let is_named = |side: &Side| side.words().any(|text| self.are_named_in(text));
                 (is_named(&live) || is_named(&shadow)).then_some(Cleared::Removed)
             }
             _ => None,

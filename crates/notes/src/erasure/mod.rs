@@ -4,7 +4,7 @@
 //! marks after it writes, so whichever of the two comes second removes the id.
 
 mod notes;
-pub mod recordings;
+mod recordings;
 
 use std::{
     collections::{BTreeSet, HashMap},

@@ -5,22 +5,26 @@ use std::collections::BTreeMap;
 use matchwright_config::RecordingsConfig;
 use matchwright_model::Time;
 use matchwright_proto::v1::RecordingSummary;
+use matchwright_store::{Error, Shelf};
 use prost::Message;
 
-use crate::journal::time_of;
+use crate::note::time_of;
+
+/// The note that lists the recordings.
+pub const INDEX: &str = "recordings";
 
 /// The whole list is rewritten with each recording, so it must stay short.
 const RECORDINGS: usize = 1_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum RoundSort {
+pub enum RoundSort {
     Matched,
     Unmatched,
     Failed,
 }
 
 impl RoundSort {
-    pub(super) fn of(summary: &RecordingSummary) -> Self {
+    pub fn of(summary: &RecordingSummary) -> Self {
         match summary.matches {
             _ if !summary.error.is_empty() => Self::Failed,
             0 => Self::Unmatched,
@@ -30,15 +34,15 @@ impl RoundSort {
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Index {
+pub struct Index {
     /// Oldest first.
     #[prost(message, repeated, tag = "1")]
-    pub(super) recordings: Vec<RecordingSummary>,
+    pub recordings: Vec<RecordingSummary>,
 }
 
 impl Index {
     /// What is left of a stored list at `now`. The files of the rest expire by themselves.
-    pub(super) fn read(stored: Option<&[u8]>, now: Time, config: &RecordingsConfig) -> Self {
+    pub fn read(stored: Option<&[u8]>, now: Time, config: &RecordingsConfig) -> Self {
         let mut index = stored.and_then(|bytes| Self::decode(bytes).ok()).unwrap_or_default();
         index.recordings.retain(|it| now.since(time_of(it.time)) < config.max_age);
         index
@@ -46,7 +50,7 @@ impl Index {
 
     /// Adds a recording, and gives the ids of those that made room. Room comes from whichever
     /// queue and sort has the most, so a queue that fails on every tick pushes out only its own.
-    pub(super) fn add(&mut self, new: RecordingSummary, config: &RecordingsConfig) -> Vec<String> {
+    pub fn add(&mut self, new: RecordingSummary, config: &RecordingsConfig) -> Vec<String> {
         let place = self.recordings.partition_point(|it| time_of(it.time) <= time_of(new.time));
         self.recordings.insert(place, new);
         let mut dropped = Vec::new();
@@ -80,6 +84,22 @@ impl Index {
         let bytes: usize = groups.values().map(|group| group.bytes).sum();
         most(|group| group.bytes).filter(|_| bytes > config.max_bytes).map(|group| group.oldest)
     }
+}
+
+/// The name of a recording's file on the shelf.
+pub fn blob(id: &str) -> String {
+    format!("recording-{id}")
+}
+
+pub async fn remove(shelf: &Shelf, config: &RecordingsConfig, id: &str) -> Result<(), Error> {
+    // The file goes first, as only the list leads a repeat to it.
+    shelf.remove_blob(&blob(id)).await?;
+    let unlist = |stored: Option<&[u8]>| {
+        let mut index = Index::decode(stored?).ok()?;
+        index.recordings.retain(|it| it.id != id);
+        Some(index.encode_to_vec())
+    };
+    shelf.edit_note(INDEX, config.max_age, unlist).await
 }
 
 #[cfg(test)]

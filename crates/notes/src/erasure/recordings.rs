@@ -8,33 +8,10 @@ use matchwright_proto::v1::RecordingSummary;
 use matchwright_store::{Error, Shelf};
 use prost::Message;
 
-/// The note that lists them.
-pub const INDEX: &str = "recordings";
+use crate::recordings::{INDEX, Index, blob, remove};
 
 /// What a file has before its gzip stream.
 const HEADING_BYTES: usize = 8;
-
-#[derive(Clone, PartialEq, Message)]
-struct Index {
-    #[prost(message, repeated, tag = "1")]
-    recordings: Vec<RecordingSummary>,
-}
-
-/// The name of a recording's file on the shelf.
-pub fn blob(id: &str) -> String {
-    format!("recording-{id}")
-}
-
-pub async fn remove(shelf: &Shelf, config: &RecordingsConfig, id: &str) -> Result<(), Error> {
-    // The file goes first, as only the list leads a repeat to it.
-    shelf.remove_blob(&blob(id)).await?;
-    let unlist = |stored: Option<&[u8]>| {
-        let mut index = Index::decode(stored?).ok()?;
-        index.recordings.retain(|it| it.id != id);
-        Some(index.encode_to_vec())
-    };
-    shelf.edit_note(INDEX, config.max_age, unlist).await
-}
 
 pub(super) async fn remove_naming(
     shelf: &Shelf,

@@ -2,33 +2,31 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use matchwright_host::Cost;
 use matchwright_model::Time;
 use matchwright_proto::v1;
 use prost::Message;
 
-use super::{Note, time_of};
+use crate::note::{Note, time_of};
 
 /// A little more than the 100 versions that one function keeps.
 const VERSIONS: usize = 110;
-const ERROR_BYTES: usize = 500;
 
 /// An error may name players, so it must not stay for as long as its function runs.
 const ERROR_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Costs {
+pub struct Costs {
     /// Not by version, since the config's version 1 may be another file after a restart.
     #[prost(btree_map = "string, message", tag = "1")]
-    pub(super) by_hash: BTreeMap<String, v1::RunCosts>,
+    pub by_hash: BTreeMap<String, v1::RunCosts>,
 }
 
-pub(super) fn note(function: &str) -> String {
+pub fn note(function: &str) -> String {
     format!("costs:{function}")
 }
 
 impl Costs {
-    pub(super) fn of(sha256: &str, costs: v1::RunCosts) -> Self {
+    pub fn of(sha256: &str, costs: v1::RunCosts) -> Self {
         Self { by_hash: [(sha256.into(), costs)].into() }
     }
 }
@@ -51,23 +49,7 @@ impl Note for Costs {
     }
 }
 
-pub(crate) fn of_run(cost: Cost, now: Time, error: Option<&str>) -> v1::RunCosts {
-    let millis = cost.time.as_secs_f64() * 1e3;
-    v1::RunCosts {
-        runs: 1,
-        failures: error.is_some().into(),
-        total_fuel: cost.fuel as f64,
-        max_fuel: cost.fuel,
-        max_memory_bytes: cost.memory_bytes as u64,
-        total_millis: millis,
-        max_millis: millis,
-        last_run_time: Some(now.into()),
-        last_error: cut(error.unwrap_or_default(), ERROR_BYTES).into(),
-        last_error_time: error.map(|_| now.into()),
-    }
-}
-
-pub(super) fn add(sum: &mut v1::RunCosts, more: &v1::RunCosts) {
+pub(crate) fn add(sum: &mut v1::RunCosts, more: &v1::RunCosts) {
     sum.runs += more.runs;
     sum.failures += more.failures;
     sum.total_fuel += more.total_fuel;
@@ -90,18 +72,23 @@ fn forget_old_error(costs: &mut v1::RunCosts, now: Time) {
     }
 }
 
-pub(crate) fn cut(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn run(hash: &str, hour: u64, fuel: u64, error: Option<&str>) -> Costs {
-        let mut cost = Cost::default();
-        cost.fuel = fuel;
-        Costs::of(hash, of_run(cost, Time::default() + Duration::from_hours(hour), error))
+        let now = (Time::default() + Duration::from_hours(hour)).into();
+        let costs = v1::RunCosts {
+            runs: 1,
+            failures: error.is_some().into(),
+            total_fuel: fuel as f64,
+            max_fuel: fuel,
+            last_run_time: Some(now),
+            last_error: error.unwrap_or_default().into(),
+            last_error_time: error.map(|_| now),
+            ..Default::default()
+        };
+        Costs::of(hash, costs)
     }
 
     #[test]
