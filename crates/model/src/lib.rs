@@ -25,6 +25,7 @@ mod pool;
 mod printable;
 mod roster;
 mod segment;
+pub mod storage;
 mod ticket;
 mod time;
 

@@ -3,10 +3,10 @@
 
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
+use matchwright_model::storage::Error;
 
 use crate::{
     commit::{Commit, Exchange, Refusal, Reply, Verdict},
-    error::Error,
     format::{Key, Meta},
     machine::{Decision, Draft, Made, Rules, Source, decide},
 };

@@ -1,10 +1,9 @@
 //! What the state machine asks of the tables. They check and write it, and know nothing of tickets.
 
 use bytes::Bytes;
-use matchwright_model::Time;
+use matchwright_model::{Time, storage::Error};
 
 use crate::{
-    error::Error,
     format::{Key, Meta},
     records::{Change, State},
 };

@@ -18,23 +18,18 @@
 mod batch;
 mod clock;
 mod commit;
-mod error;
-mod files;
 mod format;
-mod link;
 mod machine;
 mod records;
 mod settings;
-mod shelf;
 mod store;
 mod tables;
 #[cfg(test)]
 mod tests;
 
 pub use clock::{Clock, SystemClock};
-pub use error::Error;
-pub use link::check_redis_url;
+pub use matchwright_model::storage::{Error, Excess};
+pub use matchwright_shelf::{Shelf, ShelfTable};
 pub use records::*;
 pub use settings::{Cooldowns, MAX_UNAVAILABLE_REGIONS, Settings};
-pub use shelf::*;
 pub use store::{Feed, Store};

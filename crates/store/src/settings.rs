@@ -1,7 +1,5 @@
 use std::time::Duration;
 
-use crate::error::Error;
-
 /// How long a cancelled or expired ticket stays readable, and an ended lease can say why.
 pub(crate) const ENDED_AGE: Duration = Duration::from_secs(60);
 
@@ -27,9 +25,9 @@ pub struct Settings {
     pub assigned_delete_timeout: Duration,
     /// How long an assigned native match stays.
     pub match_retention: Duration,
-    /// The age at which a searching ticket expires, if it names no players.
+    /// The age at which a searching ticket of Open Match's expires.
     pub lifetime: Option<Duration>,
-    /// The same for one that names players, as every native ticket does.
+    /// The same for a native one.
     pub native_lifetime: Option<Duration>,
     /// How many Redis replicas must have a write before it is acknowledged. `None` waits for those
     /// that keep up.
@@ -74,14 +72,4 @@ impl Default for Settings {
             cooldowns: Cooldowns::default(),
         }
     }
-}
-
-/// Its name goes into keys and paths.
-pub(crate) fn check_tenant(tenant: &str) -> Result<(), Error> {
-    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
-    if tenant.is_empty() || !tenant.bytes().all(plain) {
-        let problem = format!("the tenant {tenant:?} may hold only letters, digits, - and _");
-        return Err(Error::Misconfigured(problem));
-    }
-    Ok(())
 }

@@ -79,7 +79,7 @@ fn new_ticket(queue: &QueueConfig, request: v1::CreateTicketRequest) -> Result<N
         id: Id::clustered(),
         players: request.players.iter().map(|player| player.id.as_str().into()).collect(),
         idempotency_key: (!key.is_empty()).then(|| key.into()),
-        repeats_ended: true,
+        is_native: true,
         heartbeat_timeout: queue.heartbeat_timeout,
         queue: Some(request.queue.as_str().into()),
         body: Ticket::body_from_native(request)?,

@@ -4,14 +4,16 @@ use std::{collections::hash_map::Entry, time::Duration};
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use matchwright_model::{Id, Time};
+use matchwright_model::{
+    Id, Time,
+    storage::{Error, Excess},
+};
 
 use super::{Rules, Source};
 use crate::{
     commit::{Commit, Refusal, Tally},
-    error::Error,
     format::{Deadline, Key, Kind, Meta, Record, Table, digits},
-    records::{Capacity, Change, Excess},
+    records::{Capacity, Change},
     settings::Settings,
 };
 

@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use matchwright_model::{Id, Text};
+use matchwright_model::{
+    Id, Text,
+    storage::{Error, Excess},
+};
 
 use super::{Draft, draft::RECORD_BYTES, stages::Stage};
 use crate::{
-    error::Error,
     format::{Table, Ticket},
-    records::{Beat, Cause, Created, Ending, Excess, NewTicket, Setback, State, TicketRecord},
+    records::{Beat, Cause, Created, Ending, NewTicket, Setback, State, TicketRecord},
 };
 
 impl Draft<'_> {
@@ -59,8 +61,7 @@ impl Draft<'_> {
         new.players.iter().for_each(|player| self.link(Table::PlayerTickets, player, id));
         key.iter().for_each(|key| self.link(Table::IdempotencyKeys, key, id));
         self.put(Table::TicketBodies.key(id), Some(new.body.clone()));
-        let lifetime =
-            if new.players.is_empty() { settings.lifetime } else { settings.native_lifetime };
+        let lifetime = if new.is_native { settings.native_lifetime } else { settings.lifetime };
         let ticket = Ticket {
             sequence: self.next_sequence(),
             revision: 1,
@@ -85,7 +86,7 @@ impl Draft<'_> {
     fn stands_in_the_way(&mut self, new: &NewTicket, key: Option<&Text>) -> Option<Created> {
         let first = key.and_then(|key| self.follow(Table::IdempotencyKeys, key));
         if let Some(first) = first.and_then(|first| self.get_ticket(&first))
-            && (new.repeats_ended || !first.state.has_ended())
+            && (new.is_native || !first.state.has_ended())
         {
             return Some(Created::Repeated(first));
         }

@@ -1,7 +1,5 @@
 //! How much one tenant may keep in the store.
 
-use std::fmt;
-
 /// Each server checks it against the totals that it last saw, so several can pass it by a batch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Capacity {
@@ -16,20 +14,4 @@ pub struct Stored {
     pub tickets: u64,
     /// Of tickets, matches and backfills, until they age out.
     pub bytes: u64,
-}
-
-/// The part of a [`Capacity`] that a step would have passed. That step changed nothing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Excess {
-    Tickets { limit: u64 },
-    Bytes { limit: u64 },
-}
-
-impl fmt::Display for Excess {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Tickets { limit } => write!(f, "{limit} waiting tickets"),
-            Self::Bytes { limit } => write!(f, "{limit} stored bytes"),
-        }
-    }
 }

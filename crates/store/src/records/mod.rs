@@ -12,7 +12,7 @@ pub use capacity::*;
 pub use causes::*;
 pub use changes::*;
 pub use matches::*;
-use matchwright_model::{BackfillBody, Id, Text, Time};
+use matchwright_model::{BackfillBody, Id, Text, Time, storage::Excess};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum State {
@@ -46,8 +46,8 @@ pub struct NewTicket {
     pub players: Vec<Text>,
     /// Counts only among the tickets of one leader, since each client picks its keys by itself.
     pub idempotency_key: Option<Text>,
-    /// Whether the key also finds a first ticket that has ended.
-    pub repeats_ended: bool,
+    /// It then has the native lifetime, and its key also finds a first ticket that has ended.
+    pub is_native: bool,
     /// How long it may go without a heartbeat.
     pub heartbeat_timeout: Option<Duration>,
     /// Goes with each of its changes in the log.

@@ -1,11 +1,10 @@
 //! The calls on Open Match's backfills.
 
 use bytes::Bytes;
-use matchwright_model::{BackfillBody, Id};
+use matchwright_model::{BackfillBody, Id, storage::Error};
 
 use super::Store;
 use crate::{
-    error::Error,
     format::{Backfill, Table},
     records::{Acknowledged, BackfillRecord},
 };

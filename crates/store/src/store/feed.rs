@@ -1,10 +1,9 @@
 use std::time::Duration;
 
+use matchwright_model::storage::Error;
+
 use super::Store;
-use crate::{
-    error::Error,
-    records::{Cursor, Page},
-};
+use crate::records::{Cursor, Page};
 
 /// One reader's way through the change log.
 pub struct Feed {

@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use matchwright_model::{Id, Text};
+use matchwright_model::{Id, Text, storage::Error};
 
 use super::Store;
 use crate::{
-    error::Error,
     format::{Match, Table},
     records::{
         Answer, HeldMatch, Lease, LeaseState, MatchAssignment, MatchRecord, NewMatch, NewOpening,

@@ -13,18 +13,20 @@ mod tickets;
 use std::{path::Path, sync::Arc};
 
 pub use feed::Feed;
-use matchwright_model::{Id, Time};
+use matchwright_model::{
+    Id, Time,
+    storage::{Error, check_tenant},
+};
+use matchwright_shelf::Shelf;
 use tokio::time::Instant;
 
 use self::runner::{Runner, StepFn, no_answer};
 use crate::{
     clock::{Clock, SystemClock},
-    error::Error,
     format::{Pack, Table},
     machine::{Draft, Rules},
     records::{Capacity, Counts, Health, Stored},
-    settings::{Settings, check_tenant},
-    shelf::Shelf,
+    settings::Settings,
     tables::{Local, Redis, Tables},
 };
 

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use matchwright_model::Text;
+use matchwright_model::{Text, storage::Error};
 
 use super::Store;
-use crate::error::Error;
 
 /// The largest note.
 const NOTE_BYTES: usize = 1024 * 1024;

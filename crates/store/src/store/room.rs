@@ -6,12 +6,11 @@
 use std::time::Duration;
 
 use foldhash::HashSet;
-use matchwright_model::Time;
+use matchwright_model::{Time, storage::Error};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{Store, runner::no_answer};
 use crate::{
-    error::Error,
     format::{Match, Table, Ticket},
     machine::{Spare, Usefulness},
 };

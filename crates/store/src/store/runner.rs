@@ -6,11 +6,12 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
+use matchwright_model::storage::Error;
+
 use super::pace::Pace;
 use crate::{
     batch::{Batch, Call},
     commit::{Exchange, Refusal},
-    error::Error,
     format::Key,
     machine::{Decision, Draft, Rules, Source, decide},
     records::Health,

@@ -3,15 +3,12 @@
 
 use std::{sync::Weak, time::Duration};
 
-use matchwright_model::{Id, Text, Time};
+use matchwright_model::{Id, Text, Time, storage::Error};
+use matchwright_shelf::Shelf;
 use tokio::time::{Instant, sleep};
 
 use super::{Parts, Store};
-use crate::{
-    error::Error,
-    format::{Deadline, Kind, Table},
-    shelf::Shelf,
-};
+use crate::format::{Deadline, Kind, Table};
 
 /// Other calls wait for no more deadlines than these, however many are due.
 const SLICE: usize = 200;

@@ -1,11 +1,10 @@
 //! The calls on tickets and players, and Open Match's claims.
 
 use bytes::Bytes;
-use matchwright_model::{Id, Text};
+use matchwright_model::{Id, Text, storage::Error};
 
 use super::{Store, runner::no_answer};
 use crate::{
-    error::Error,
     format::{Pack, Table, Ticket},
     records::{
         AssignmentGroup, Beat, Claim, Claimed, Created, NewTicket, PlayerRecord, Searching, State,

@@ -9,14 +9,12 @@ use std::{
 };
 
 use bytes::Bytes;
+use matchwright_model::storage::Error;
+use matchwright_shelf::files;
 use rusqlite::{Connection, ErrorCode, params};
 
 use super::memory::Memory;
-use crate::{
-    error::Error,
-    files,
-    format::{Key, Meta, Pack, Table, VERSION},
-};
+use crate::format::{Key, Meta, Pack, Table, VERSION};
 
 /// The exclusive lock is what makes one process the owner. What is deleted is overwritten, as far as
 /// that costs no more writes.
@@ -120,6 +118,12 @@ impl File {
     pub(super) fn clear(&mut self) -> Result<(), Error> {
         let clear = "DELETE FROM records; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)";
         self.database.execute_batch(clear).map_err(|error| self.failure(&error))
+    }
+
+    /// Has SQLite find its disk full past so many pages.
+    #[cfg(test)]
+    pub(super) fn limit(&self, pages: u32) {
+        self.database.pragma_update(None, "max_page_count", pages).unwrap();
     }
 
     fn failure(&self, error: &rusqlite::Error) -> Error {

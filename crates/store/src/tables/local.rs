@@ -7,7 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use matchwright_model::{Id, Text, Time};
+use matchwright_model::{Id, Text, Time, storage::Error};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
 
@@ -15,7 +15,6 @@ use super::{Part, Tables, file::File, memory::Memory};
 use crate::{
     clock::Clock,
     commit::{Entry, Exchange, Reply, Verdict},
-    error::Error,
     format::{Key, Meta, Table, from_digits, listing},
     machine::Source,
     records::{Cursor, Page},
@@ -60,6 +59,11 @@ impl Local {
     fn of(memory: Memory, file: Option<File>, clock: Arc<dyn Clock>) -> Self {
         let (memory, file, log_end) = (memory.into(), file.map(Mutex::new), Default::default());
         Self(Arc::new(Parts { memory, file, clock, log_end }))
+    }
+
+    #[cfg(test)]
+    pub(crate) fn limit_file(&self, pages: u32) {
+        self.0.file.iter().for_each(|file| file.lock().limit(pages));
     }
 
     /// With its time brought up to date.

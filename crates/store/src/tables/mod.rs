@@ -11,12 +11,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 pub(crate) use local::Local;
-use matchwright_model::{Id, Text, Time};
+use matchwright_model::{Id, Text, Time, storage::Error};
 
 pub(crate) use self::redis::Redis;
 use crate::{
     commit::{Entry, Exchange, Reply},
-    error::Error,
     format::{Key, Meta, Table},
     machine::Source,
     records::{Cursor, Health, Page},

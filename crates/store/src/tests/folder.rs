@@ -17,11 +17,12 @@ fn crashed(rig: &Rig) -> Rig {
     Rig { store, clock: rig.clock.clone(), redis: None, folder: Some(folder) }
 }
 
-#[tokio::test]
-async fn all_that_was_acknowledged_outlasts_a_crash() {
+const NAMES: [&str; 4] = ["waiting", "checking", "playing", "gone"];
+
+/// A ticket of each name, three seconds on.
+async fn scene() -> Rig {
     let rig = Rig::new(Backing::Folder);
-    let names = ["waiting", "checking", "playing", "gone"];
-    rig.create(&names).await;
+    rig.create(&NAMES).await;
     rig.claim_new(checked("check", &["checking"])).await;
     rig.confirm("check", seconds(5)).await;
     rig.claim_match("game", &["playing"]).await;
@@ -30,13 +31,19 @@ async fn all_that_was_acknowledged_outlasts_a_crash() {
     rig.store.cancel_ticket("gone".into()).await.unwrap();
     rig.store.post_note("note".into(), "soon made again".into(), seconds(9)).await.unwrap();
     rig.advance(seconds(3));
+    rig
+}
 
+async fn contents(store: &Store) -> impl PartialEq + std::fmt::Debug + use<> {
+    let (tickets, player) =
+        (store.tickets(ids(&NAMES)).await, store.player("player playing".into()).await);
+    (tickets, player, store.openings_of("duel".into()).await, store.stored().await)
+}
+
+#[tokio::test]
+async fn all_that_was_acknowledged_outlasts_a_crash() {
+    let rig = scene().await;
     let after = crashed(&rig);
-    let contents = async |store: &Store| {
-        let (tickets, player) =
-            (store.tickets(ids(&names)).await, store.player("player playing".into()).await);
-        (tickets, player, store.openings_of("duel".into()).await, store.stored().await)
-    };
     assert_eq!(contents(&after.store).await, contents(&rig.store).await);
     assert_eq!(after.get("waiting").await.waited, seconds(3));
     after.advance(seconds(2));
@@ -45,6 +52,40 @@ async fn all_that_was_acknowledged_outlasts_a_crash() {
 
     after.store.purge().await.unwrap();
     assert_eq!(crashed(&after).size().await, 0);
+}
+
+/// The sample is that scene as format 1 stored it. It never changes.
+#[tokio::test]
+async fn the_frozen_file_opens_whole() {
+    let (rig, folder) = (scene().await, TempDir::new().unwrap());
+    fs::create_dir_all(folder.path().join("tickets/1")).unwrap();
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/src/tests/frozen-1.sqlite");
+    fs::copy(sample, folder.path().join("tickets/1/default.sqlite")).unwrap();
+    let tables = Local::in_folder(folder.path(), "default", rig.clock.clone()).unwrap();
+    let frozen = Store::unswept(tables, Settings::default());
+    assert_eq!(contents(&frozen).await, contents(&rig.store).await);
+}
+
+#[tokio::test]
+async fn a_full_disk_refuses_what_it_cannot_keep_and_loses_nothing() {
+    let rig = scene().await;
+    let folder = rig.folder.as_ref().unwrap().path();
+    let file = Local::in_folder(folder, "default", rig.clock.clone()).unwrap();
+    let large = NewTicket { body: vec![0; 100_000].into(), ..ticket("large") };
+    let before = contents(&rig.store).await;
+
+    file.limit_file(1);
+    let refusal = rig.store.create_ticket(large.clone()).await.unwrap_err();
+    assert!(
+        matches!(&refusal, Error::Unavailable(why) if why.contains("disk is full")),
+        "{refusal}"
+    );
+    assert_eq!(rig.states(["large"]).await, [None]);
+    assert_eq!(contents(&crashed(&rig).store).await, before);
+
+    file.limit_file(1_000);
+    assert_eq!(rig.offer(large).await, None);
+    assert_eq!(crashed(&rig).states(["large", "waiting"]).await, [SEARCHING; 2]);
 }
 
 #[cfg(unix)]

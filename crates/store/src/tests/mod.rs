@@ -235,6 +235,7 @@ fn ticket(id: &str) -> NewTicket {
         id: id.into(),
         body: body(id),
         players: vec![format!("player {id}").into()],
+        is_native: true,
         ..NewTicket::default()
     }
 }

@@ -59,10 +59,10 @@ async fn a_player_has_one_unfinished_ticket(backing: Backing) {
 
 async fn a_repeated_key_returns_the_first_ticket(backing: Backing) {
     let rig = Rig::new(backing);
-    let create = async |id, repeats_ended| {
+    let create = async |id, is_native| {
         let new = NewTicket {
             idempotency_key: Some("key".into()),
-            repeats_ended,
+            is_native,
             players: vec!["ann".into()],
             ..ticket(id)
         };
@@ -133,7 +133,7 @@ async fn a_lifetime_ends_only_searching_tickets(backing: Backing) {
     let rig =
         Rig::with(backing, Settings { native_lifetime: Some(seconds(2)), ..Settings::default() });
     rig.create(&["idle", "claimed"]).await;
-    rig.store.create_ticket(NewTicket { players: vec![], ..ticket("open match") }).await.unwrap();
+    rig.store.create_ticket(NewTicket { is_native: false, ..ticket("open match") }).await.unwrap();
     assert!(rig.claim("x", &["claimed"]).await);
 
     rig.advance(seconds(2));

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use matchwright_model::Time;
+use matchwright_model::{Time, storage::Error};
 use redis::cmd;
 
 use super::Redis;
 use crate::{
-    error::Error,
     format::unpack_entry,
     records::{Change, Cursor, Page},
     settings::LOG_AGE,

@@ -7,7 +7,8 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use matchwright_model::{Id, Text, Time};
+use matchwright_model::{Id, Text, Time, storage::Error};
+use matchwright_redis::{Link, Primary, Server, Writer};
 use parking_lot::Mutex;
 use redis::{Cmd, FromRedisValue, Value, cmd};
 use tokio::time::Instant;
@@ -17,9 +18,7 @@ use super::{Part, Tables};
 use crate::{
     clock::Clock,
     commit::{Commit, Entry, Exchange, Refusal, Reply, Verdict},
-    error::Error,
     format::{Key, Meta, Pack, Table, VERSION, listing},
-    link::{Link, Primary, Server, Writer},
     records::{Cursor, Health, Page},
 };
 

@@ -3,8 +3,17 @@
 mod native;
 mod rules;
 
-use std::collections::BTreeMap;
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
+use proptest::{
+    collection::vec,
+    num::u64::ANY,
+    prelude::Strategy,
+    test_runner::{Config, RngSeed, TestRunner},
+};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use rules::*;
 
@@ -106,7 +115,27 @@ async fn call(rig: &Rig, model: &mut Model, random: &mut StdRng, step: u64) {
     }
 }
 
+/// Each call has a seed of its own, so that a failing list shrinks to the calls that matter.
 async fn random_calls_follow_the_model_and_leak_nothing(backing: Backing) {
+    let runtime = tokio::runtime::Handle::current();
+    let search = move || {
+        let rng_seed = RngSeed::Fixed(backing as u64);
+        let config = Config { cases: 2, rng_seed, failure_persistence: None, ..Config::default() };
+        let (config, causes) =
+            (Config { max_shrink_iters: 500, ..config }, RefCell::new(BTreeSet::new()));
+        let outcome = TestRunner::new(config).run(&vec(ANY.no_shrink(), 0..1_600), |calls| {
+            causes.borrow_mut().append(&mut runtime.block_on(follow_the_model(backing, calls)));
+            Ok(())
+        });
+        outcome.map(|()| causes.into_inner()).unwrap()
+    };
+    let causes = tokio::task::spawn_blocking(search).await.unwrap();
+    let rare = ["declined", "no_show", "vanished", "outlived", "joined", "backfill_closed"];
+    assert!(rare.iter().all(|cause| causes.contains(cause)), "the calls reach only {causes:?}");
+}
+
+/// Gives the causes that came about.
+async fn follow_the_model(backing: Backing, calls: Vec<u64>) -> BTreeSet<&'static str> {
     let settings = Settings {
         pending_release_timeout: seconds(PENDING),
         assigned_delete_timeout: seconds(ASSIGNED_FOR),
@@ -117,49 +146,42 @@ async fn random_calls_follow_the_model_and_leak_nothing(backing: Backing) {
         },
         ..Settings::default()
     };
-    let mut causes = std::collections::BTreeSet::new();
-    // Between them the three kinds of tables take six seeds.
-    for seed in (0..2).map(|seed| 3 * seed + backing as u64) {
-        let rig = Rig::with(backing, settings.clone());
-        let (mut model, mut random) = (Model::default(), StdRng::seed_from_u64(seed));
-        let (mut feed, mut followed) = (started_feed(&rig.store).await, BTreeMap::new());
-        for step in 0..700 {
-            println!("seed {seed}, step {step}");
-            call(&rig, &mut model, &mut random, step).await;
+    let (rig, mut model, mut causes) =
+        (Rig::with(backing, settings), Model::default(), BTreeSet::new());
+    let (mut feed, mut followed) = (started_feed(&rig.store).await, BTreeMap::new());
+    for (step, seed) in (0..).zip(calls) {
+        call(&rig, &mut model, &mut StdRng::seed_from_u64(seed), step).await;
 
-            let expected: BTreeMap<Id, State> =
-                model.tickets.keys().map(|&id| (name(id), model.state(id).unwrap())).collect();
-            let stored = rig.store.tickets(expected.keys().cloned().collect()).await.unwrap();
-            assert_eq!(
-                stored
-                    .into_iter()
-                    .flatten()
-                    .map(|found| (found.id, found.state))
-                    .collect::<BTreeMap<_, _>>(),
-                expected
-            );
-            for change in feed.next().await.unwrap().changes {
-                let Change::Ticket(TicketChange { id, state, cause, .. }) = change else {
-                    continue;
-                };
-                causes.insert(cause.label());
-                match state {
-                    Some(state) => followed.insert(id, state),
-                    None => followed.remove(&id),
-                };
-            }
-            assert_eq!(followed, expected, "the log tells another story");
-            let count = |state| expected.values().filter(|&&found| found == state).count() as u64;
-            let [searching, proposed, confirming, assigned] =
-                [State::Searching, State::Proposed, State::Confirming, State::Assigned].map(count);
-            let counts = Counts { searching, proposed, confirming, assigned };
-            assert_eq!(rig.store.counts().await.unwrap(), counts);
-            native::compare_seats(&rig, &model).await;
+        let expected: BTreeMap<Id, State> =
+            model.tickets.keys().map(|&id| (name(id), model.state(id).unwrap())).collect();
+        let stored = rig.store.tickets(expected.keys().cloned().collect()).await.unwrap();
+        assert_eq!(
+            stored
+                .into_iter()
+                .flatten()
+                .map(|found| (found.id, found.state))
+                .collect::<BTreeMap<_, _>>(),
+            expected
+        );
+        for change in feed.next().await.unwrap().changes {
+            let Change::Ticket(TicketChange { id, state, cause, .. }) = change else {
+                continue;
+            };
+            causes.insert(cause.label());
+            match state {
+                Some(state) => followed.insert(id, state),
+                None => followed.remove(&id),
+            };
         }
-
-        assert!(rig.size().await > 0);
-        rig.assert_drains().await;
+        assert_eq!(followed, expected, "the log tells another story");
+        let count = |state| expected.values().filter(|&&found| found == state).count() as u64;
+        let [searching, proposed, confirming, assigned] =
+            [State::Searching, State::Proposed, State::Confirming, State::Assigned].map(count);
+        let counts = Counts { searching, proposed, confirming, assigned };
+        assert_eq!(rig.store.counts().await.unwrap(), counts);
+        native::compare_seats(&rig, &model).await;
     }
-    let rare = ["declined", "no_show", "vanished", "outlived", "joined", "backfill_closed"];
-    assert!(rare.iter().all(|cause| causes.contains(cause)), "the calls reach only {causes:?}");
+
+    rig.assert_drains().await;
+    causes
 }

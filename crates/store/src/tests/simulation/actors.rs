@@ -74,6 +74,7 @@ impl Actor<'_> {
         let new = NewTicket {
             players: players.map(Text::from).collect(),
             idempotency_key: world.one_in(4).then(|| world.below(3).to_string().into()),
+            is_native: world.one_in(2),
             heartbeat_timeout: world.one_in(3).then_some(seconds(2)),
             ..ticket(&id)
         };

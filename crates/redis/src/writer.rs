@@ -6,8 +6,8 @@ use parking_lot::Mutex;
 use redis::{InfoDict, RedisResult, cmd};
 use tokio::time::Instant;
 
-use super::{Link, Primary};
-use crate::error::Error;
+use crate::{Link, Primary};
+use matchwright_model::storage::Error;
 
 /// An operator may change Redis at any time.
 const INSPECTION_AGE: Duration = Duration::from_millis(500);
@@ -20,8 +20,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const TRIAL: Duration = Duration::from_millis(25);
 const TRIAL_INTERVAL: Duration = Duration::from_secs(2);
 
-pub(crate) struct Writer {
-    pub(crate) link: Link,
+pub struct Writer {
+    pub link: Link,
     /// How many replicas a write must reach. `None` for all that keep up.
     fixed: Option<u32>,
     known: Mutex<Server>,
@@ -29,11 +29,11 @@ pub(crate) struct Writer {
 
 /// What is known of the primary.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Server {
-    pub(crate) evicts: bool,
-    pub(crate) used_memory: u64,
+pub struct Server {
+    pub evicts: bool,
+    pub used_memory: u64,
     /// 0 for no limit.
-    pub(crate) max_memory: u64,
+    pub max_memory: u64,
     /// Its replicas: those that it lists, unless it refuses `INFO`; those that writes wait for; and
     /// the most that they have waited for.
     online: Option<u32>,
@@ -46,7 +46,7 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub(crate) fn replicas_missing(&self) -> u32 {
+    pub fn replicas_missing(&self) -> u32 {
         self.most_awaited - self.awaited
     }
 
@@ -66,26 +66,26 @@ impl Server {
 }
 
 impl Writer {
-    pub(crate) fn new(link: Link, fixed: Option<u32>) -> Self {
+    pub fn new(link: Link, fixed: Option<u32>) -> Self {
         Self { link, fixed, known: Mutex::default() }
     }
 
-    pub(crate) fn server(&self) -> Server {
+    pub fn server(&self) -> Server {
         *self.known.lock()
     }
 
-    pub(crate) fn waits(&self) -> bool {
+    pub fn waits(&self) -> bool {
         self.fixed.unwrap_or_else(|| self.server().awaited) > 0
     }
 
     /// Call it before a write. It asks Redis only when what is known has aged.
-    pub(crate) async fn inspect(&self) -> Result<Server, Error> {
+    pub async fn inspect(&self) -> Result<Server, Error> {
         let known = self.server();
         let is_fresh = known.inspected.is_some_and(|time| time.elapsed() < INSPECTION_AGE);
         if is_fresh && self.link.is_connected() { Ok(known) } else { self.inspect_now().await }
     }
 
-    pub(crate) async fn inspect_now(&self) -> Result<Server, Error> {
+    pub async fn inspect_now(&self) -> Result<Server, Error> {
         let (is_new, before) = (!self.link.is_connected(), self.server());
         // A hosted service or an ACL may refuse any of these, which is no reason to stop.
         let mut questions = redis::pipe();
@@ -122,7 +122,7 @@ impl Writer {
     }
 
     /// Returns once the replicas have what was written on that connection.
-    pub(crate) async fn wait_for_replicas(&self, mut primary: Primary) -> Result<(), Error> {
+    pub async fn wait_for_replicas(&self, mut primary: Primary) -> Result<(), Error> {
         let wanted = self.fixed.unwrap_or_else(|| self.server().awaited);
         let reached = if wanted > 0 { self.wait(&mut primary, wanted, PATIENCE).await? } else { 0 };
         if self.fixed.is_none() && reached < wanted {

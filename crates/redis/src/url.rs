@@ -9,9 +9,9 @@ const REDIS_PORT: u16 = 6379;
 const SENTINEL_PORT: u16 = 26_379;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Node {
-    pub(super) host: String,
-    pub(super) port: u16,
+pub(crate) struct Node {
+    pub(crate) host: String,
+    pub(crate) port: u16,
 }
 
 impl fmt::Display for Node {
@@ -21,7 +21,7 @@ impl fmt::Display for Node {
     }
 }
 
-pub(super) enum Layout {
+pub(crate) enum Layout {
     Socket(ConnectionInfo),
     Single(Node),
     Sentinel { sentinels: Vec<Node>, name: String, login: RedisConnectionInfo },
@@ -29,17 +29,17 @@ pub(super) enum Layout {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct TlsFiles {
+pub(crate) struct TlsFiles {
     /// `None` trusts what the system does.
-    pub(super) ca: Option<PathBuf>,
+    pub(crate) ca: Option<PathBuf>,
     /// A certificate and its key.
-    pub(super) identity: Option<(PathBuf, PathBuf)>,
+    pub(crate) identity: Option<(PathBuf, PathBuf)>,
 }
 
-pub(super) struct RedisUrl {
-    pub(super) layout: Layout,
-    pub(super) login: RedisConnectionInfo,
-    pub(super) tls: Option<TlsFiles>,
+pub(crate) struct RedisUrl {
+    pub(crate) layout: Layout,
+    pub(crate) login: RedisConnectionInfo,
+    pub(crate) tls: Option<TlsFiles>,
 }
 
 /// Checks a URL without connecting. The error completes a sentence that starts with its name.
@@ -48,7 +48,7 @@ pub fn check_redis_url(url: &str) -> Result<(), &'static str> {
 }
 
 impl RedisUrl {
-    pub(super) fn parse(url: &str) -> Result<Self, &'static str> {
+    pub(crate) fn parse(url: &str) -> Result<Self, &'static str> {
         const FORMS: &str = "must be a URL, as in redis://HOST:PORT, \
             redis+sentinel://HOST:PORT,HOST:PORT/NAME, redis+cluster://HOST:PORT,HOST:PORT or \
             unix:///run/redis.sock; for TLS, write rediss in place of redis";

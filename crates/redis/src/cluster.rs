@@ -7,17 +7,17 @@ use rand::seq::SliceRandom;
 use redis::{RedisConnectionInfo, Value, cmd, from_redis_value_ref};
 use tokio::task::JoinSet;
 
-use super::{
+use crate::{
     connection::{CONNECT_TIMEOUT, Connection},
     url::{Node, TlsFiles},
 };
-use crate::Error;
+use matchwright_model::storage::Error;
 
 /// How long one node has to answer before another is asked as well.
 const HEAD_START: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
-pub(super) struct Cluster {
+pub(crate) struct Cluster {
     /// The nodes of the latest answer, since those in the URL may all have been replaced.
     members: Mutex<Vec<Node>>,
 }
@@ -29,7 +29,7 @@ struct Map {
 
 impl Cluster {
     /// The first answer counts. If it is out of date, the node that it names will say so.
-    pub(super) async fn primary_of(
+    pub(crate) async fn primary_of(
         &self,
         tenant: &str,
         seeds: &[Node],

@@ -4,12 +4,6 @@
 //! was lost may have run, so it fails, and its caller decides. The `redis` crate's own cluster
 //! client would repeat it, and could send `WAIT` down another connection than the write.
 
-mod cluster;
-mod connection;
-mod sentinel;
-mod url;
-mod writer;
-
 use std::{
     collections::HashMap,
     sync::{Arc, Weak},
@@ -20,16 +14,13 @@ use parking_lot::Mutex;
 use redis::{Cmd, FromRedisValue, Pipeline, ScriptInvocation, cmd};
 use tokio::time::Instant;
 
-pub use url::check_redis_url;
-pub(crate) use writer::{Server, Writer};
-
-use self::{
+use crate::{
     cluster::Cluster,
     connection::{Call, Connection, Fault},
     sentinel::Sentinels,
     url::{Layout, Node, RedisUrl},
 };
-use crate::error::Error;
+use matchwright_model::storage::Error;
 
 /// How often one call follows a server's word that the primary is elsewhere.
 const REDIRECTS: u32 = 3;
@@ -48,7 +39,7 @@ struct Deployment {
 }
 
 /// It connects on first use, and again after any failure.
-pub(crate) struct Link {
+pub struct Link {
     deployment: Arc<Deployment>,
     tenant: String,
     current: Mutex<Option<Box<Primary>>>,
@@ -56,14 +47,14 @@ pub(crate) struct Link {
 
 /// A connection to the server that was the primary when it was made.
 #[derive(Clone)]
-pub(crate) struct Primary {
+pub struct Primary {
     connection: Connection,
     /// Which server that is, if sentinels named it.
     named: Option<Node>,
 }
 
 impl Link {
-    pub(crate) fn new(url: &str, tenant: &str) -> Result<Self, Error> {
+    pub fn new(url: &str, tenant: &str) -> Result<Self, Error> {
         let mut known = DEPLOYMENTS.lock();
         known.retain(|(_, deployment)| deployment.strong_count() > 0);
         let found = known.iter().filter(|(other, _)| other == url).find_map(|it| it.1.upgrade());
@@ -82,17 +73,17 @@ impl Link {
     }
 
     /// A link to the same place, with a connection of its own.
-    pub(crate) fn another(&self) -> Self {
+    pub fn another(&self) -> Self {
         let (deployment, tenant) = (self.deployment.clone(), self.tenant.clone());
         Self { deployment, tenant, current: Mutex::default() }
     }
 
-    fn is_connected(&self) -> bool {
+    pub(crate) fn is_connected(&self) -> bool {
         self.current.lock().is_some()
     }
 
     /// Sends a command that may itself block for `blocking`.
-    pub(crate) async fn command<T: FromRedisValue>(
+    pub async fn command<T: FromRedisValue>(
         &self,
         command: &Cmd,
         blocking: Duration,
@@ -101,15 +92,12 @@ impl Link {
     }
 
     /// Sends commands together. Others' may run between them.
-    pub(crate) async fn pipeline<T: FromRedisValue>(
-        &self,
-        commands: &Pipeline,
-    ) -> Result<T, Error> {
+    pub async fn pipeline<T: FromRedisValue>(&self, commands: &Pipeline) -> Result<T, Error> {
         Ok(self.send(Call::Pipeline(commands)).await?.0)
     }
 
     /// Also gives the connection on which it ran.
-    pub(crate) async fn script<T: FromRedisValue>(
+    pub async fn script<T: FromRedisValue>(
         &self,
         script: &ScriptInvocation<'_>,
     ) -> Result<(T, Primary), Error> {
@@ -117,7 +105,7 @@ impl Link {
     }
 
     /// Sends a command that makes sense only on the connection of an earlier call.
-    async fn follow_up<T: FromRedisValue>(
+    pub(crate) async fn follow_up<T: FromRedisValue>(
         &self,
         primary: &mut Primary,
         command: &Cmd,
@@ -127,7 +115,7 @@ impl Link {
     }
 
     /// Every key that starts with `prefix`, which holds the tenant's hash tag.
-    pub(crate) async fn keys(&self, prefix: &str) -> Result<Vec<String>, Error> {
+    pub async fn keys(&self, prefix: &str) -> Result<Vec<String>, Error> {
         // A scan sees one server. This write, before and after, shows that it is the right one.
         let probe = cmd("UNLINK").arg(prefix).take();
         let ((), mut primary) = self.send(Call::Command(&probe, Duration::ZERO)).await?;

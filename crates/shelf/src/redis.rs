@@ -9,10 +9,8 @@ use bytes::Bytes;
 use redis::{Cmd, FromRedisValue, Script, ScriptInvocation, cmd};
 
 use super::{FORMAT, Place, ShelfTable, Swap, token};
-use crate::{
-    error::Error,
-    link::{Link, Writer},
-};
+use matchwright_model::storage::Error;
+use matchwright_redis::{Link, Writer};
 
 /// Redis serves everyone else between two pieces of a blob.
 const PIECE_BYTES: usize = 256 << 10;

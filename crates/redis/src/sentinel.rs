@@ -8,17 +8,17 @@ use std::{collections::HashMap, sync::OnceLock, time::Duration};
 use redis::{RedisConnectionInfo, cmd};
 use tokio::{sync::watch, task::JoinSet};
 
-use super::{
+use crate::{
     connection::{CONNECT_TIMEOUT, Connection},
     url::{Node, TlsFiles},
 };
-use crate::Error;
+use matchwright_model::storage::Error;
 
 const ASK_EVERY: Duration = Duration::from_millis(100);
 const ASK_AGAIN_AFTER_FAILURE: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
-pub(super) struct Sentinels {
+pub(crate) struct Sentinels {
     board: watch::Sender<Board>,
     /// Started at the first use, and ended by dropping them.
     askers: OnceLock<JoinSet<()>>,
@@ -56,7 +56,7 @@ impl Board {
 }
 
 impl Sentinels {
-    pub(super) async fn primary(
+    pub(crate) async fn primary(
         &self,
         all: &[Node],
         name: &str,
@@ -85,12 +85,12 @@ impl Sentinels {
     }
 
     /// Whether they name that node now.
-    pub(super) fn name(&self, node: &Node) -> bool {
+    pub(crate) fn name(&self, node: &Node) -> bool {
         self.board.borrow().primary.as_ref() == Some(node)
     }
 
     /// Returns once they name another.
-    pub(super) async fn replace(&self, node: &Node) {
+    pub(crate) async fn replace(&self, node: &Node) {
         _ = self.board.subscribe().wait_for(|board| board.primary.as_ref() != Some(node)).await;
     }
 }

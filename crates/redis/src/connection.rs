@@ -9,15 +9,15 @@ use redis::{
 };
 
 use super::url::{Node, TlsFiles};
-use crate::Error;
+use matchwright_model::storage::Error;
 
-pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Far above any healthy answer. A Redis that is paused or cut off is given up after this long.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Copy)]
-pub(super) enum Call<'a> {
+pub(crate) enum Call<'a> {
     /// With the time for which it may block.
     Command(&'a Cmd, Duration),
     Pipeline(&'a Pipeline),
@@ -25,7 +25,7 @@ pub(super) enum Call<'a> {
 }
 
 /// Why a call got no answer.
-pub(super) enum Fault {
+pub(crate) enum Fault {
     /// It did not run, because this server is not the primary. A cluster says which is.
     Elsewhere(Option<Node>, Error),
     /// It did not run, because its slot is on its way to another server.
@@ -36,11 +36,11 @@ pub(super) enum Fault {
 
 /// A connection whose every wait is bounded. Clones share it.
 #[derive(Clone)]
-pub(super) struct Connection(MultiplexedConnection);
+pub(crate) struct Connection(MultiplexedConnection);
 
 impl Connection {
     /// Reads the TLS files each time, so renewed ones need no restart.
-    pub(super) async fn open(
+    pub(crate) async fn open(
         node: &Node,
         login: &RedisConnectionInfo,
         tls: Option<&TlsFiles>,
@@ -58,7 +58,7 @@ impl Connection {
         Self::open_server(server.set_redis_settings(login.clone()), certificates).await
     }
 
-    pub(super) async fn open_server(
+    pub(crate) async fn open_server(
         server: ConnectionInfo,
         certificates: Option<TlsCertificates>,
     ) -> Result<Self, Error> {
@@ -78,7 +78,7 @@ impl Connection {
     }
 
     /// Sends a command once, to this server whatever its role.
-    pub(super) async fn command<T: FromRedisValue>(
+    pub(crate) async fn command<T: FromRedisValue>(
         &mut self,
         command: &Cmd,
         blocking: Duration,
@@ -87,7 +87,7 @@ impl Connection {
     }
 
     /// A server that lacks a script says so before it runs anything, and is then given it.
-    pub(super) async fn send<T: FromRedisValue>(&mut self, call: Call<'_>) -> Result<T, Fault> {
+    pub(crate) async fn send<T: FromRedisValue>(&mut self, call: Call<'_>) -> Result<T, Fault> {
         match call {
             Call::Command(command, blocking) => {
                 within(blocking + ANSWER_TIMEOUT, command.query_async(&mut self.0)).await

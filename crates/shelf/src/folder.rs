@@ -16,10 +16,8 @@ use matchwright_model::Time;
 use percent_encoding::percent_decode_str;
 
 use super::{FORMAT, Place, ShelfTable, Swap, token};
-use crate::{
-    error::Error,
-    files::{self, file_name},
-};
+use crate::files::{self, file_name};
+use matchwright_model::storage::Error;
 
 const PLACES: [Place; 5] = [
     Place::Entry(ShelfTable::Functions),

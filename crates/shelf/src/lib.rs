@@ -5,7 +5,10 @@
 //! - *entries* last until they are removed, and can be listed and watched by table;
 //! - *notes* are small, expire, and may be lost in a crash;
 //! - *blobs* are large and never change.
+//!
+//! Part of Matchwright's binaries. It has no stable API.
 
+pub mod files;
 mod folder;
 mod memory;
 mod redis;
@@ -17,7 +20,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 use bytes::Bytes;
 
 use self::{folder::Folder, memory::Memory, redis::Redis};
-use crate::{error::Error, settings::check_tenant};
+use matchwright_model::storage::{Error, check_tenant};
 
 /// The version of the layout, which every key and path carries.
 const FORMAT: u32 = 1;
@@ -102,7 +105,7 @@ impl Shelf {
         })))
     }
 
-    /// Entries wait for replicas as [`Settings::wait_replicas`](crate::Settings) says.
+    /// Entries wait for replicas as tickets do: so many, or with `None` those that keep up.
     pub fn redis(url: &str, tenant: &str, wait_replicas: Option<u32>) -> Result<Self, Error> {
         check_tenant(tenant)?;
         Ok(Self(Arc::new(Engine::Redis(Redis::new(url, tenant, wait_replicas)?))))

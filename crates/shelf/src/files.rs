@@ -8,7 +8,7 @@ use std::{
     path::Path,
 };
 
-pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
+pub fn create_folder(path: &Path) -> io::Result<()> {
     let mut folder = DirBuilder::new();
     #[cfg(unix)]
     folder.mode(0o700);
@@ -16,7 +16,7 @@ pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
 }
 
 /// For writing. It is created if need be, and keeps what it holds.
-pub(crate) fn open_file(path: &Path) -> io::Result<File> {
+pub fn open_file(path: &Path) -> io::Result<File> {
     let mut file = File::options();
     #[cfg(unix)]
     file.mode(0o600);
@@ -24,7 +24,7 @@ pub(crate) fn open_file(path: &Path) -> io::Result<File> {
 }
 
 /// Escapes all that could mean something in a path, and capitals, which some systems fold.
-pub(crate) fn file_name(name: &str) -> String {
+pub fn file_name(name: &str) -> String {
     let escape = |byte: u8| match byte {
         b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_' => char::from(byte).to_string(),
         _ => format!("%{byte:02x}"),
