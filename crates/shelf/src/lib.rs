@@ -161,8 +161,9 @@ impl Shelf {
         on_engine!(self, note_names())
     }
 
-    /// Rewrites a note, which then lasts for `life`. `edit` is called again if another writer
-    /// comes between, so no one's change is lost. It removes the note by returning `None`.
+    /// Rewrites a note, which then lasts for `life`, or with [`Duration::MAX`] for good. `edit` is
+    /// called again if another writer comes between, so no one's change is lost. It removes the note
+    /// by returning `None`.
     pub async fn edit_note(
         &self,
         name: &str,
@@ -170,7 +171,8 @@ impl Shelf {
         mut edit: impl FnMut(Option<&[u8]>) -> Option<Vec<u8>>,
     ) -> Result<(), Error> {
         let edit = |old: Option<Bytes>| Ok(edit(old.as_deref()).map(Bytes::from));
-        self.edit(Place::Note, name, Some(life), edit).await
+        // Redis may evict any key that expires, however late.
+        self.edit(Place::Note, name, (life < Duration::MAX).then_some(life), edit).await
     }
 
     pub async fn blob(&self, name: &str) -> Result<Option<Bytes>, Error> {

@@ -20,7 +20,9 @@ end
 
 function steps.swap_note(had, old, has, new, life)
   if redis.call('GET', KEYS[1]) ~= optional(had, old) then return 0 end
-  if has == '1' then
+  if has == '1' and life == '0' then
+    redis.call('SET', KEYS[1], new)
+  elseif has == '1' then
     redis.call('SET', KEYS[1], new, 'PX', life)
   else
     redis.call('DEL', KEYS[1])

@@ -229,3 +229,15 @@ async fn a_blob_that_redis_has_no_room_for_leaves_nothing_behind() {
     assert!(shelf.put_blob("large", noise, None).await.is_err());
     assert_eq!(redis.command::<u32>(&["DBSIZE"]), 0);
 }
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_note_that_is_for_good_gives_redis_no_leave_to_evict_it() {
+    let redis = RedisServer::start();
+    let shelf = Shelf::open(Some(&redis.url()), None, "a").unwrap();
+    for life in [HOUR, Duration::MAX] {
+        shelf.edit_note("note", life, |_| Some("kept".into())).await.unwrap();
+    }
+    assert_eq!(redis.command::<i64>(&["TTL", "mw:1:{a}:shelf:notes:note"]), -1);
+    assert_eq!(shelf.note_names().await.unwrap(), ["note"]);
+}

@@ -39,7 +39,7 @@ impl fmt::Debug for SecretUrl {
 pub(crate) fn redis_url(node: &Node) -> Parsed<SecretUrl> {
     // The value is not quoted back: a password that breaks the URL may stand anywhere in it.
     let url = crate::reading::text(node).unwrap_or_default();
-    matchwright_store::check_redis_url(&url)?;
+    matchwright_redis::check_redis_url(&url)?;
     Ok(SecretUrl::new(url))
 }
 

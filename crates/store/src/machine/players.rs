@@ -35,10 +35,12 @@ impl Draft<'_> {
     }
 
     pub(crate) fn forget_player(&mut self, player: &Text) {
-        if let Some(id) = self.follow(Table::PlayerTickets, player)
-            && let Some(ticket) = self.ticket(&id).filter(|ticket| !ticket.state.is_finished())
-        {
-            self.pull_into(&id, ticket, Stage::Ended(Ending::Cancelled, None));
+        if let Some(id) = self.follow(Table::PlayerTickets, player) {
+            match self.ticket(&id) {
+                Some(ticket) if ticket.state.is_finished() => {}
+                Some(ticket) => self.pull_into(&id, ticket, Stage::Ended(Ending::Cancelled, None)),
+                None => self.discard_if_damaged(&id),
+            }
         }
         if let Some(id) = self.follow(Table::PlayerMatches, player)
             && let Some(mut game) = self.game(&id)

@@ -47,11 +47,17 @@ impl Spare {
         })
     }
 
-    pub(crate) fn of_match(id: &Id, game: &Match) -> Option<Self> {
+    pub(crate) fn of_match(id: &Id, game: &Match, retention: Duration) -> Option<Self> {
+        // One that does not say when it was assigned goes by when it is due.
+        let by_due = || {
+            Time::from_micros(
+                game.due.unwrap_or_default().micros().saturating_sub(retention.as_micros() as i64),
+            )
+        };
         let is_playing = game.setback.is_none() && !game.finished;
         game.lease_end.is_none().then(|| Self {
             usefulness: if is_playing { Usefulness::Playing } else { Usefulness::Over },
-            since: game.since.unwrap_or_default(),
+            since: game.since.unwrap_or_else(by_due),
             kind: Kind::Match,
             id: id.clone(),
             bytes: game.size,
@@ -79,7 +85,8 @@ impl Draft<'_> {
             let ticket = self.ticket(id).filter(|it| is_same(Spare::of_ticket(id, it)))?;
             self.remove_ticket(id, &ticket);
         } else {
-            let game = self.game(id).filter(|it| is_same(Spare::of_match(id, it)))?;
+            let retention = self.settings.match_retention;
+            let game = self.game(id).filter(|it| is_same(Spare::of_match(id, it, retention)))?;
             self.remove_match(id, &game);
         }
         Some(())

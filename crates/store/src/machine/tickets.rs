@@ -10,7 +10,7 @@ use matchwright_model::{
 
 use super::{Draft, draft::RECORD_BYTES, stages::Stage};
 use crate::{
-    format::{Table, Ticket},
+    format::{Pack, Table, Ticket},
     records::{Beat, Cause, Created, Ending, NewTicket, Setback, State, TicketRecord},
 };
 
@@ -162,17 +162,29 @@ impl Draft<'_> {
     }
 
     pub(crate) fn cancel_ticket(&mut self, id: &Id) -> Option<TicketRecord> {
-        if !self.get_ticket(id)?.state.is_finished() {
+        if self.get_ticket(id).is_none_or(|ticket| !ticket.state.is_finished()) {
             self.delete_ticket(id);
         }
         self.get_ticket(id)
     }
 
     pub(crate) fn delete_ticket(&mut self, id: &Id) {
-        if let Some(ticket) = self.ticket(id).filter(|ticket| !ticket.state.has_ended())
-            && self.decline(id, &ticket, None).is_none()
-        {
+        let Some(ticket) = self.ticket(id) else { return self.discard_if_damaged(id) };
+        if !ticket.state.has_ended() && self.decline(id, &ticket, None).is_none() {
             self.pull_into(id, ticket, Stage::Ended(Ending::Cancelled, None));
+        }
+    }
+
+    /// What it counted for is unknown, and so stays in the totals.
+    pub(super) fn discard_if_damaged(&mut self, id: &Id) {
+        if self
+            .get(Table::Tickets, id)
+            .is_some_and(|stored| Ticket::unpack(&mut &*stored).is_none())
+        {
+            self.log(id, &Ticket::default(), Cause::Removed);
+            for table in [Table::Tickets, Table::TicketBodies, Table::Assignments, Table::Edits] {
+                self.put(table.key(id), None);
+            }
         }
     }
 

@@ -214,6 +214,7 @@ impl Store {
                 }
             }
             from = next;
+            tokio::task::yield_now().await;
         }
         Ok(())
     }

@@ -154,11 +154,15 @@ impl Store {
                 spares.truncate(MOST_PER_PASS);
             }
         };
-        let ticket_age = self.parts.runner.common.rules.read().settings.assigned_delete_timeout;
+        let settings = self.parts.runner.common.rules.read().settings.clone();
         let (now, mut in_play) = (self.now().await?, HashSet::default());
         self.scan(Table::Matches, |id, game: Match| {
-            add(Spare::of_match(&id, &game));
-            if !game.finished && game.since.is_none_or(|since| now.since(since) <= ticket_age) {
+            let spare = Spare::of_match(&id, &game, settings.match_retention);
+            let is_old = spare
+                .as_ref()
+                .is_some_and(|it| now.since(it.since) > settings.assigned_delete_timeout);
+            add(spare);
+            if !game.finished && !is_old {
                 in_play.insert(id);
             }
         })

@@ -174,17 +174,25 @@ impl<I: Send, T: Send, F: StepFn<I, T>> Call for Steps<I, T, F> {
 }
 
 async fn serve(common: Arc<Common>, mut inbox: mpsc::UnboundedReceiver<Box<dyn Call>>) {
-    let (mut batch, mut pace, mut is_healthy) = (Batch::default(), Pace::default(), true);
+    let (mut batch, mut pace, mut failing) = (Batch::default(), Pace::default(), None);
     while let Some(first) = inbox.recv().await {
         let steps = first.steps();
         batch.add(first);
         pace.wait_for_company(|| steps + inbox.len()).await;
         while let Some(exchange) = plan(&common, &mut batch, &mut inbox) {
+            let writes = !exchange.commits.is_empty();
             let outcome = common.tables.exchange(exchange).await;
-            // An outage is logged when it starts and when it ends, not once for each call.
-            match (std::mem::replace(&mut is_healthy, outcome.is_ok()), &outcome) {
-                (true, Err(error)) => tracing::error!(%error, "calls to the store are failing"),
-                (false, Ok(_)) => tracing::info!("the store answers again"),
+            // An outage is logged when it starts and when it ends, not once for each call. A read
+            // does not show that writes work again.
+            match (failing, &outcome) {
+                (None, Err(error)) => {
+                    failing = Some(writes);
+                    tracing::error!(%error, "calls to the store are failing");
+                }
+                (Some(were_writes), Ok(_)) if writes || !were_writes => {
+                    failing = None;
+                    tracing::info!("the store answers again");
+                }
                 _ => {}
             }
             match outcome {

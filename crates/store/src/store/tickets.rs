@@ -64,16 +64,16 @@ impl Store {
     /// Cancels an unfinished ticket, voiding the native match that holds it. Until the deadline of
     /// a ready check, that is a decline by all of its players.
     pub async fn cancel_ticket(&self, id: Id) -> Result<Option<TicketRecord>, Error> {
-        self.about(id, |draft, id| draft.cancel_ticket(id)).await
+        self.one(id, |draft, id| draft.cancel_ticket(id)).await
     }
 
     pub async fn cancel_tickets(&self, ids: Vec<Id>) -> Result<Vec<Option<TicketRecord>>, Error> {
         self.each(ids, |draft, id| draft.cancel_ticket(id)).await
     }
 
-    /// Cancels a ticket even if it is assigned.
+    /// Cancels a ticket even if it is assigned. Either call removes one that is damaged.
     pub async fn delete_ticket(&self, id: Id) -> Result<(), Error> {
-        self.about(id, |draft, id| draft.delete_ticket(id)).await
+        self.one(id, |draft, id| draft.delete_ticket(id)).await
     }
 
     /// Expires, each with a reason, tickets that are still searching at the given revisions.

@@ -16,13 +16,13 @@ use rusqlite::{Connection, ErrorCode, params};
 use super::memory::Memory;
 use crate::format::{Key, Meta, Pack, Table, VERSION};
 
-/// The exclusive lock is what makes one process the owner. What is deleted is overwritten, as far as
-/// that costs no more writes.
+/// The exclusive lock is what makes one process the owner. What is deleted is overwritten, so that an
+/// erased player's id does not linger.
 const SETUP: &str = "
     PRAGMA locking_mode = EXCLUSIVE;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
-    PRAGMA secure_delete = FAST;
+    PRAGMA secure_delete = ON;
     PRAGMA journal_size_limit = 16777216;
     BEGIN EXCLUSIVE;
     CREATE TABLE IF NOT EXISTS records (
@@ -39,6 +39,8 @@ pub(super) struct File {
     path: PathBuf,
     database: Connection,
     is_synced: bool,
+    /// Whether its journal may hold old pages.
+    has_journal: bool,
 }
 
 impl File {
@@ -61,15 +63,24 @@ impl File {
             made.and_then(|()| files::open_file(&path)).map_err(|error| unusable(&error))?;
         }
         match load(&path) {
-            Ok((database, memory)) => Ok((Self { path, database, is_synced: true }, memory)),
-            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
-                Err(Error::Misconfigured(format!(
+            Ok((database, memory)) => {
+                Ok((Self { path, database, is_synced: true, has_journal: true }, memory))
+            }
+            Err(error) => Err(match error.sqlite_error_code() {
+                Some(ErrorCode::DatabaseBusy) => Error::Misconfigured(format!(
                     "another process owns the tickets in {}; stop it, give this one a folder of its \
                      own with --data-dir, or let both share a Redis with --redis",
                     path.display()
-                )))
-            }
-            Err(error) => Err(unusable(&error)),
+                )),
+                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                    Error::Misconfigured(format!(
+                        "{} is damaged: {error}; restore it, or move it and its -wal file aside, which \
+                     loses its tickets and matches, and no ratings, history, modules or queues",
+                        path.display()
+                    ))
+                }
+                _ => unusable(&error),
+            }),
         }
     }
 
@@ -88,7 +99,7 @@ impl File {
         if entries.is_empty() {
             return Ok(());
         }
-        self.is_synced = false;
+        (self.is_synced, self.has_journal) = (false, true);
         let written = self.database.transaction().and_then(|all| {
             let mut put = all.prepare_cached("REPLACE INTO records VALUES (?, ?, ?)")?;
             let mut remove =
@@ -106,11 +117,13 @@ impl File {
         written.map_err(|error| self.failure(&error))
     }
 
+    /// A busy journal overwrites itself, and a quiet one is emptied.
     pub(super) fn sync(&mut self) -> Result<(), Error> {
-        if !std::mem::replace(&mut self.is_synced, true) {
-            let synced = self.database.execute_batch("PRAGMA wal_checkpoint");
-            self.is_synced = synced.is_ok();
+        if self.has_journal {
+            let mode = if self.is_synced { "TRUNCATE" } else { "PASSIVE" };
+            let synced = self.database.execute_batch(&format!("PRAGMA wal_checkpoint({mode})"));
             synced.map_err(|error| self.failure(&error))?;
+            (self.has_journal, self.is_synced) = (!self.is_synced, true);
         }
         Ok(())
     }

@@ -20,6 +20,8 @@ use crate::{
     records::{Cursor, Page},
 };
 
+const VALUES_PER_SCAN: usize = 2_000;
+
 /// A file has one owner. A tenant that is opened again while it is still closing gets the same one.
 static OPEN_FILES: Mutex<Vec<(PathBuf, Weak<Parts>)>> = Mutex::new(Vec::new());
 
@@ -151,9 +153,13 @@ impl Tables for Local {
         Ok((memory.meta, first.map(|(due, name)| (name.clone(), *due)).collect()))
     }
 
-    async fn scan(&self, table: Table, _from: u64) -> Result<Part, Error> {
+    /// From the end, since a removal moves the last value into the gap, and never one past the scan.
+    async fn scan(&self, table: Table, from: u64) -> Result<Part, Error> {
         let values = &self.memory().values[table as usize];
-        Ok((values.iter().map(|(name, value)| (name.clone(), value.clone())).collect(), None))
+        let end = if from == 0 { values.len() } else { values.len().min(from as usize) };
+        let start = end.saturating_sub(VALUES_PER_SCAN);
+        let part = values[start..end].iter().map(|(name, value)| (name.clone(), value.clone()));
+        Ok((part.collect(), (start > 0).then_some(start as u64)))
     }
 
     async fn listed(&self, queue: &str) -> Result<Vec<Id>, Error> {

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use bytes::Bytes;
-use foldhash::HashMap;
+use foldhash::{HashMap, fast::RandomState};
+use indexmap::IndexMap;
 use matchwright_model::{Text, Time};
 
 use super::log::Log;
@@ -16,7 +17,7 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Memory {
     pub(super) meta: Meta,
-    pub(super) values: [HashMap<Text, Bytes>; Table::ALL.len()],
+    pub(super) values: [IndexMap<Text, Bytes, RandomState>; Table::ALL.len()],
     /// The two tables that are read in order.
     pub(super) deadlines: BTreeSet<(Time, Text)>,
     pub(super) listings: BTreeSet<Text>,
@@ -32,7 +33,7 @@ impl Memory {
         let values = &mut self.values[table as usize];
         let old = match &new {
             Some(value) => values.insert(name.clone(), value.clone()),
-            None => values.remove(&name),
+            None => values.swap_remove(&name),
         };
         let place = |value: Option<Bytes>| Some((from_digits(&value?)?, name.clone()));
         match table {

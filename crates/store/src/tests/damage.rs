@@ -9,7 +9,12 @@ on_every_store!(
     an_ending_of_a_later_version_is_not_taken_for_a_known_one,
 );
 
-async fn overwrite(rig: &Rig, table: Table, id: &str, edit: impl FnOnce(Bytes) -> Vec<u8>) {
+pub(super) async fn overwrite(
+    rig: &Rig,
+    table: Table,
+    id: &str,
+    edit: impl FnOnce(Bytes) -> Vec<u8>,
+) {
     let (key, stored) = rig.store.tables().read(vec![table.key(id)]).await.unwrap().1.remove(0);
     let writes = vec![(key, Some(edit(stored.unwrap()).into()))];
     let commits = vec![Commit { writes, ..Commit::default() }];
@@ -31,6 +36,11 @@ async fn a_damaged_ticket_fails_only_its_own_calls(backing: Backing) {
     assert_eq!(rig.store.claim_matches(claims).await, Ok(vec![false, true]));
     assert_eq!(rig.offer(NewTicket { id: "again".into(), ..ticket("bad") }).await, None);
     assert!(rig.store.health().unreadable > 0);
+
+    rig.store.delete_ticket("bad".into()).await.unwrap();
+    assert_eq!(rig.store.ticket("bad".into()).await, Ok(None));
+    let body = rig.store.tables().read(vec![Table::TicketBodies.key("bad")]).await.unwrap().1;
+    assert_eq!(body[0].1, None);
 }
 
 async fn a_damaged_match_gives_its_tickets_back(backing: Backing) {

@@ -88,6 +88,21 @@ async fn a_full_disk_refuses_what_it_cannot_keep_and_loses_nothing() {
     assert_eq!(crashed(&rig).states(["large", "waiting"]).await, [SEARCHING; 2]);
 }
 
+#[tokio::test]
+async fn a_ticket_that_has_aged_out_leaves_no_trace() {
+    let rig = Rig::new(Backing::Folder);
+    let is_on_disk = || {
+        let files = fs::read_dir(rig.folder.as_ref().unwrap().path().join("tickets/1")).unwrap();
+        let mut contents = files.map(|file| fs::read(file.unwrap().path()).unwrap());
+        contents.any(|bytes| bytes.windows(5).any(|word| word == b"zebra"))
+    };
+    rig.create(&["zebra"]).await;
+    rig.store.cancel_ticket("zebra".into()).await.unwrap();
+    assert!(is_on_disk());
+    rig.assert_drains().await;
+    assert!(!is_on_disk());
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn only_the_owner_may_read_the_files() {
@@ -117,6 +132,6 @@ async fn a_file_that_is_no_store_is_refused_and_left_as_it_is() {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(&path, "someone's notes").unwrap();
     let refusal = Store::folder(folder.path(), "default", Settings::default()).err().unwrap();
-    assert!(refusal.to_string().contains("default.sqlite"), "{refusal}");
+    assert!(refusal.to_string().contains("default.sqlite is damaged"), "{refusal}");
     assert_eq!(fs::read(path).unwrap(), b"someone's notes");
 }

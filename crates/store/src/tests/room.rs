@@ -5,6 +5,7 @@ use super::*;
 on_every_store!(
     games_with_a_result_go_first_and_then_the_oldest,
     what_history_records_stays_until_it_has_it,
+    a_match_with_no_time_of_assignment_takes_its_place_by_its_deadline,
     nothing_goes_for_a_ticket_that_could_never_fit,
     a_lower_retention_applies_to_matches_that_are_there,
 );
@@ -61,6 +62,22 @@ async fn what_history_records_stays_until_it_has_it(backing: Backing) {
     rig.store.recorded_until(rig.clock.now()).await.unwrap();
     rig.store.recorded_until(before).await.unwrap();
     eventually(async || rig.offer(ticket("a")).await.is_none()).await;
+}
+
+async fn a_match_with_no_time_of_assignment_takes_its_place_by_its_deadline(backing: Backing) {
+    use crate::format::{Match, Pack};
+
+    let rig = Rig::new(backing);
+    for id in ["old", "new"] {
+        play(&rig, id).await;
+    }
+    damage::overwrite(&rig, Table::Matches, "new", |stored| {
+        Match { since: None, ..Match::unpack(&mut &*stored).unwrap() }.packed().into()
+    })
+    .await;
+    leave_no_room(&rig).await;
+    assert_eq!(rig.offer(ticket("a")).await, None);
+    assert_eq!(kept(&rig, &["old", "new"]).await, "new");
 }
 
 async fn nothing_goes_for_a_ticket_that_could_never_fit(backing: Backing) {
