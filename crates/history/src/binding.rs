@@ -18,7 +18,7 @@ const RETRY: Duration = Duration::from_millis(250);
 
 /// A database that holds no lasting ratings is bound only while a frontend uses it.
 const WHILE_IN_USE: Duration = Duration::from_secs(6);
-const FOR_GOOD: Duration = Duration::from_hours(100 * 365 * 24);
+const FOR_GOOD: Duration = Duration::MAX;
 
 /// How long a start or a stop waits for a Redis or a database that hangs.
 const PATIENCE: Duration = Duration::from_secs(3);

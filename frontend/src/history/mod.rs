@@ -104,7 +104,7 @@ pub(crate) async fn open_database(
     stop: &CancellationToken,
 ) -> Result<Database, Error> {
     if config.history.url.is_none() && config.data_dir.is_none() {
-        tracing::warn!(
+        tracing::info!(
             "ratings and history are in a temporary file that ends with this process; \
              to keep them, give --data-dir or set history.url"
         );
