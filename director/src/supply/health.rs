@@ -35,10 +35,10 @@ pub(super) struct Era(u64);
 #[derive(Default)]
 pub(super) struct Health {
     era: Era,
-    /// In a row.
+    /// Counts only failures in a row.
     failures: u32,
     outage: Option<Outage>,
-    /// Of the last outage.
+    /// How long the last outage kept the region out.
     hold_off: Duration,
     back_since: Option<Instant>,
 }

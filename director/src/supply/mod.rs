@@ -28,7 +28,7 @@ use crate::{
 const RETRY_PAUSE: Duration = Duration::from_millis(100);
 /// How long a call that has been given up on is still left open, to learn whether it lands.
 const LATE_ANSWER: Duration = Duration::from_secs(60);
-/// Of one match. The stock functions list no more.
+/// The most regions that are tried for one match. The stock functions list no more.
 const MAX_REGIONS_TRIED: usize = 32;
 
 /// By the name that queues know them by. The empty name is that of a queue with no allocator.
@@ -120,8 +120,8 @@ impl Supply {
         found.ok_or_else(|| errand.no_server(None))
     }
 
-    /// For before a ready check, which players should not be put through for nothing. Gives `None`
-    /// once a region is in good standing. Until then it asks for a server, one match at a time.
+    /// Spares players a ready check for a match that can get no server. While no region is known to
+    /// work, it allocates first, one match at a time. Otherwise it gives `None`.
     pub(crate) async fn find_if_in_doubt(
         &self,
         errand: &mut Errand,

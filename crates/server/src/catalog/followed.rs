@@ -81,7 +81,7 @@ impl<T: Send + Sync + 'static> Followed<T> {
     pub async fn refresh(&self) -> Result<(), Error> {
         let asked = Instant::now();
         let mut reading = self.reading.lock().await;
-        // One that began while this call queued serves it too, so a flood of calls is few reads.
+        // A refresh that began while this call waited is fresh enough, so many calls cost few reads.
         if let Some((_, outcome)) = reading.latest.as_ref().filter(|(began, _)| *began > asked) {
             return outcome.clone();
         }

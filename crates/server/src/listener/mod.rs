@@ -47,7 +47,8 @@ const CONNECTION_WINDOW_BYTES: u32 = 16 << 20;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 /// Our own pings free the streams of a client that vanished. Clients may ping as they like.
 const PING_INTERVAL: Duration = Duration::from_secs(60);
-/// Of calls that no handler has seen yet. The default cuts off a client that cancels many at once.
+/// How many calls a client may cancel before a handler has seen them. h2's default cuts off a client
+/// that cancels many at once.
 const CANCELS_AT_ONCE: usize = 16_384;
 /// How often a connection may make us reset a stream by breaking HTTP/2's rules. A late frame for a
 /// call that has ended counts too.

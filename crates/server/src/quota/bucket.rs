@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// So much in each period. All of it may be used at once.
+/// The amount that may be used in each period, all at once if need be.
 #[derive(Clone, Copy)]
 pub(super) struct Allowance {
     pub(super) amount: f64,

@@ -18,7 +18,7 @@ use prometheus_client::{
 
 /// The labels whose values studios and players make up. A metric with any has `tenant` first.
 const USER_LABELS: [&str; 4] = ["queue", "region", "band", "function"];
-/// What they all become once a tenant has its most series. No queue or function has such a name.
+/// Replaces those values once a tenant is at its limit of series. No queue or function has such a name.
 const FOLDED: &str = "(other)";
 const VALUE_BYTES: usize = 100;
 /// Joins a series' label values, none of which holds a control character.
@@ -26,7 +26,7 @@ const SEPARATOR: char = '\0';
 /// After this long without news, a series with user labels gives up its place.
 const IDLE_LIFE: Duration = Duration::from_secs(60 * 60);
 
-/// Of one metric and one tenant. Zero while nothing is measured.
+/// The most series of one metric and one tenant. Zero while nothing is measured.
 static MAX_SERIES: AtomicUsize = AtomicUsize::new(0);
 
 pub(super) fn start_measuring(max_series: usize) {
@@ -77,7 +77,7 @@ impl<const N: usize> Gauge<N> {
         self.0.change(&labels, |series| series.number += amount);
     }
 
-    /// Of series that are folded together, the highest shows.
+    /// Where several series share one label because of the limit, the highest value shows.
     pub fn raise_to(&self, labels: [&str; N], value: f64) {
         self.0.change(&labels, |series| series.number = series.number.max(value));
     }
