@@ -173,3 +173,24 @@ async fn a_match_is_made_with_tls_on_every_link() {
     let refusal = pinged.await.unwrap_err().to_string();
     assert!(refusal.contains("UnknownIssuer"), "{refusal}");
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn the_system_s_authorities_count_for_the_database_only_where_no_other_is_named() {
+    let (public, private) = (Authority::named("public"), Authority::named("private"));
+    let server = PostgresServer::with_tls(&public.issue(&[HOST]));
+    let complaint = async |parameters: &str| {
+        let mut show = Command::new(matchwright_testkit::binary("matchwright"));
+        show.args(["ratings", "show", "--ladder", "duel", "ann", "--set"]);
+        show.arg(format!("history.url={}?{parameters}", server.url()));
+        let shown = show.env("SSL_CERT_FILE", public.file()).output().await.unwrap();
+        (!shown.status.success()).then(|| String::from_utf8(shown.stderr).unwrap())
+    };
+    for parameters in ["sslmode=verify-full", "sslrootcert=system"] {
+        assert_eq!(complaint(parameters).await, None, "{parameters}");
+    }
+    for mode in ["require", "verify-ca", "verify-full"] {
+        let parameters = format!("sslmode={mode}&sslrootcert={}", private.file().display());
+        assert!(complaint(&parameters).await.unwrap().contains("UnknownIssuer"), "{mode}");
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::{env, fs::File};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use matchwright_config::SecretUrl;
 use matchwright_model::nearest;
 use sqlx::{
@@ -83,15 +84,28 @@ pub(super) fn options(url: &SecretUrl) -> Result<PgConnectOptions, Mistake> {
             }
         }
     }
-    let options = PgConnectOptions::from_url(&url).map_err(|_| Mistake::Malformed)?;
+    let mut options = PgConnectOptions::from_url(&url).map_err(|_| Mistake::Malformed)?;
     // Both as in libpq.
     let mode = match options.get_ssl_mode() {
         _ if trusts_the_system => PgSslMode::VerifyFull,
         PgSslMode::Require if has_root => PgSslMode::VerifyCa,
         mode => mode,
     };
+    if matches!(mode, PgSslMode::VerifyCa | PgSslMode::VerifyFull)
+        && (trusts_the_system || !has_root)
+    {
+        options = options.ssl_root_cert_from_pem(system_roots().into());
+    }
     // PgBouncer refuses a client that sets the digits, which binary results have no use for.
     Ok(options.ssl_mode(mode).extra_float_digits(None).disable_statement_logging())
+}
+
+/// As PEM. The driver has no authorities of its own, and would stop at one that it cannot use.
+fn system_roots() -> String {
+    let all = rustls_native_certs::load_native_certs().certs.into_iter();
+    let usable = all.filter(|root| rustls::RootCertStore::empty().add(root.clone()).is_ok());
+    let pem = |root| format!("-----BEGIN CERTIFICATE-----\n{root}\n-----END CERTIFICATE-----\n");
+    usable.map(|root| pem(BASE64_STANDARD.encode(root))).collect()
 }
 
 fn check(name: &str, value: &str) -> Result<(), Mistake> {
