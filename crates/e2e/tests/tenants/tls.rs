@@ -179,10 +179,11 @@ async fn a_match_is_made_with_tls_on_every_link() {
 async fn the_system_s_authorities_count_for_the_database_only_where_no_other_is_named() {
     let (public, private) = (Authority::named("public"), Authority::named("private"));
     let server = PostgresServer::with_tls(&public.issue(&[HOST]));
+    let config = private.file().with_file_name("matchwright.toml");
     let complaint = async |parameters: &str| {
         let mut show = Command::new(matchwright_testkit::binary("matchwright"));
-        show.args(["ratings", "show", "--ladder", "duel", "ann", "--set"]);
-        show.arg(format!("history.url={}?{parameters}", server.url()));
+        show.args(["ratings", "show", "ann", "--config"]).arg(&config);
+        fs::write(&config, format!("history.url = '{}?{parameters}'", server.url())).unwrap();
         let shown = show.env("SSL_CERT_FILE", public.file()).output().await.unwrap();
         (!shown.status.success()).then(|| String::from_utf8(shown.stderr).unwrap())
     };
