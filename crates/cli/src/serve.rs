@@ -31,6 +31,7 @@ pub(crate) fn main(args: &Args) -> ExitCode {
 }
 
 pub(crate) struct Deployment {
+    pub(crate) tenants: Tenants,
     pub(crate) frontend: Server,
     query: Server,
     backend: Server,
@@ -57,7 +58,7 @@ impl Deployment {
             move || Ok(way.channel()),
             stop_director.clone(),
         )?;
-        Ok(Self { frontend, query, backend, director, stop_director, stop_servers })
+        Ok(Self { tenants, frontend, query, backend, director, stop_director, stop_servers })
     }
 
     pub(crate) async fn stop(self) -> anyhow::Result<()> {

@@ -9,14 +9,14 @@ use crate::{
 };
 
 /// A value, or with `None` its absence.
-pub(crate) type Entry = (Key, Option<Bytes>);
+pub(crate) type KeyValue = (Key, Option<Bytes>);
 
 /// It applies wholly or not at all.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Commit {
     /// All that its step read, which must still be so.
-    pub(crate) guards: Vec<Entry>,
-    pub(crate) writes: Vec<Entry>,
+    pub(crate) guards: Vec<KeyValue>,
+    pub(crate) writes: Vec<KeyValue>,
     pub(crate) changes: Vec<Change>,
     pub(crate) tally: Tally,
     /// The first deadline of a record that it read.
@@ -27,7 +27,7 @@ pub(crate) struct Commit {
 
 impl Commit {
     pub(crate) fn bytes(&self) -> usize {
-        let of = |((_, name), value): &Entry| name.len() + value.as_ref().map_or(0, Bytes::len);
+        let of = |((_, name), value): &KeyValue| name.len() + value.as_ref().map_or(0, Bytes::len);
         self.guards.iter().chain(&self.writes).map(of).sum()
     }
 }
@@ -106,7 +106,7 @@ pub(crate) struct Exchange {
 #[derive(Debug, Default)]
 pub(crate) struct Reply {
     pub(crate) verdicts: Vec<Verdict>,
-    pub(crate) found: Vec<Entry>,
+    pub(crate) found: Vec<KeyValue>,
     /// Whether all that was found held at one moment, and no failover can take it back. If not, even
     /// an answer that writes nothing has to be committed.
     pub(crate) is_firm: bool,

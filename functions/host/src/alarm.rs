@@ -15,10 +15,10 @@ use wasmtime::Engine;
 /// A run can miss one epoch, when it checks the time just before its deadline.
 const REPEAT: Duration = Duration::from_millis(5);
 
-pub(crate) struct Alarm(Arc<Shared>);
+pub(crate) struct Alarm(Arc<Schedule>);
 
 #[derive(Default)]
-struct Shared {
+struct Schedule {
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -32,13 +32,13 @@ struct State {
 
 /// Cancels its deadline when dropped.
 pub(crate) struct Armed<'a> {
-    shared: &'a Shared,
+    shared: &'a Schedule,
     deadline: Instant,
 }
 
 impl Alarm {
     pub(crate) fn start(engine: Engine) -> Self {
-        let shared = Arc::<Shared>::default();
+        let shared = Arc::<Schedule>::default();
         let watched = shared.clone();
         thread::Builder::new()
             .name("sandbox-alarm".into())
@@ -58,7 +58,7 @@ impl Alarm {
     }
 }
 
-impl Shared {
+impl Schedule {
     fn watch(&self, ring: impl Fn()) {
         let mut state = self.state.lock();
         while !state.closed {

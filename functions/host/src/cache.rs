@@ -20,7 +20,7 @@ const HASH_BYTES: usize = 32;
 /// Past this, the files that were used longest ago are removed.
 const FOLDER_BYTES: u64 = 1 << 30;
 
-pub(crate) struct Entry<'a> {
+pub(crate) struct CacheFile<'a> {
     engine: &'a Engine,
     folder: &'a Path,
     path: PathBuf,
@@ -39,7 +39,7 @@ impl Hasher for Digester {
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> CacheFile<'a> {
     pub(crate) fn of(engine: &'a Engine, folder: &'a Path, wasm: &[u8]) -> Self {
         let mut name = Digester(Sha256::new_with_prefix(Sha256::digest(wasm)));
         engine.precompile_compatibility_hash().hash(&mut name);
@@ -103,13 +103,13 @@ mod tests {
     fn code_comes_back_unless_it_is_damaged_or_for_other_settings() {
         let (engine, folder) = (Engine::default(), tempfile::tempdir().unwrap());
         let wasm = wat::parse_str("(component)").unwrap();
-        let entry = Entry::of(&engine, folder.path(), &wasm);
+        let entry = CacheFile::of(&engine, folder.path(), &wasm);
         assert!(entry.read().is_none());
         entry.write(&Component::from_binary(&engine, &wasm).unwrap()).unwrap();
         assert!(entry.read().is_some());
 
         let fuelled = Engine::new(wasmtime::Config::new().consume_fuel(true)).unwrap();
-        assert_ne!(Entry::of(&fuelled, folder.path(), &wasm).path, entry.path);
+        assert_ne!(CacheFile::of(&fuelled, folder.path(), &wasm).path, entry.path);
 
         let mut stored = fs::read(&entry.path).unwrap();
         let middle = stored.len() / 2;

@@ -89,8 +89,8 @@ impl Host {
 
     fn compile(&self, wasm: &[u8], limits: Option<CompileLimits>) -> Result<Component, LoadError> {
         let engine = &self.sandbox.engine;
-        let cached = self.cache.as_deref().map(|folder| cache::Entry::of(engine, folder, wasm));
-        if let Some(component) = cached.as_ref().and_then(cache::Entry::read) {
+        let cached = self.cache.as_deref().map(|folder| cache::CacheFile::of(engine, folder, wasm));
+        if let Some(component) = cached.as_ref().and_then(cache::CacheFile::read) {
             return Ok(component);
         }
         let component = match limits.and_then(|limits| worker::compile(engine, wasm, limits)) {

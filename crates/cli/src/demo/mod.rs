@@ -8,7 +8,7 @@ use std::{process::ExitCode, time::Duration};
 
 use anyhow::Context;
 use matchwright_config::{Config, Params, Sources};
-use matchwright_model::{Id, Pool};
+use matchwright_model::Id;
 use matchwright_server::{CancellationToken, open_store};
 use serde_json::json;
 use tokio::time::{Instant, timeout, timeout_at};
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME", default_value = "duel", value_parser = ["duel", "teams", "buckets"])]
     queue: String,
 
-    /// Keep state in this Redis, under a queue name of the demo's own [default: in memory]
+    /// Keep state in this Redis, as a tenant of the demo's own, which it removes [default: in memory]
     #[arg(long, value_name = "URL")]
     redis: Option<String>,
 
@@ -39,6 +39,8 @@ pub(crate) struct Args {
 
 pub(crate) fn main(args: &Args) -> ExitCode {
     let sources = Sources::default().set("log.level=warn").set("shutdown_timeout=1s");
+    // On a shared Redis it then meets neither real players, nor their history, nor another demo.
+    let sources = sources.set(&format!("auth.anonymous_tenant=demo-{}", Id::random()));
     let config = sources.flag("--redis", "redis", args.redis.as_deref()).resolve();
     matchwright_server::run(config, async |config, interrupted| {
         let report = run(args, config.on_free_ports(), &interrupted).await?;
@@ -60,20 +62,23 @@ async fn run(
             .with_context(|| format!("cannot use {url} (without --redis the demo needs none)"))?;
     }
 
-    // A queue of its own, so that on a shared Redis it meets neither real players nor another demo.
-    let name = format!("demo-{}", Id::random());
-    let mut queue = config.queues.remove(&args.queue).context("there is no such stock queue")?;
-    queue.pools = vec![Pool::of_queue(&name)];
+    config.queues.retain(|name, _| *name == args.queue);
+    let queue = config.queues.get_mut(&args.queue).context("there is no such stock queue")?;
     queue.params = quick_widening(&args.queue);
-    config.queues = [(name.clone(), queue)].into();
 
     let deployment = Deployment::start(&config).await?;
     let schedule = Schedule::starting(Instant::now());
-    let mut crowd = Crowd::new(name, args.players as usize, args.queue != "duel");
+    let mut crowd = Crowd::new(args.queue.clone(), args.players as usize, args.queue != "duel");
     let tally =
         play::run(deployment.frontend.grpc_addr(), &mut crowd, &schedule, interrupted).await;
-    timeout_at(schedule.exit, deployment.stop()).await.unwrap_or(Ok(()))?;
-    Ok(Report::new(&args.queue, &crowd, tally?, started.elapsed()))
+    let (tenants, stopped) =
+        (deployment.tenants.all(), timeout_at(schedule.exit, deployment.stop()));
+    stopped.await.unwrap_or(Ok(()))?;
+    let report = Report::new(&args.queue, &crowd, tally?, started.elapsed());
+    for store in tenants.iter().map(|tenant| tenant.store()) {
+        tokio::try_join!(store.purge(), store.shelf().purge())?;
+    }
+    Ok(report)
 }
 
 /// With the stock parameters, the few players at either end of the ratings would wait a minute.

@@ -43,7 +43,8 @@ fn two_demos_on_one_redis_keep_to_their_own_players() {
     for report in reports {
         assert_eq!(counts(&report), json!([29, 24, 2, 5, 0, 0]));
     }
-    assert!(redis.command::<u64>(&["DBSIZE"]) > 0);
+    assert!(redis.command::<String>(&["INFO", "commandstats"]).contains("cmdstat_xadd"));
+    assert_eq!(redis.command::<Vec<String>>(&["KEYS", "*"]), [""; 0]);
 }
 
 #[test]

@@ -45,7 +45,7 @@ pub struct Page {
     pub now: Time,
 }
 
-/// The last entry that a reader has seen. Entry numbers alone can look unbroken after a flush or a
+/// The last entry that a reader has seen. KeyValue numbers alone can look unbroken after a flush or a
 /// failover, so each entry also has a random token. It can be saved as text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Cursor {

@@ -14,7 +14,7 @@ use tokio::sync::watch;
 use super::{Part, Tables, file::File, memory::Memory};
 use crate::{
     clock::Clock,
-    commit::{Entry, Exchange, Reply, Verdict},
+    commit::{Exchange, KeyValue, Reply, Verdict},
     format::{Key, Meta, Table, from_digits, listing},
     machine::Source,
     records::{Cursor, Page},
@@ -138,7 +138,7 @@ impl Tables for Local {
         self.0.file.is_none().then(|| self.change(|memory| work(memory))).is_some()
     }
 
-    async fn read(&self, keys: Vec<Key>) -> Result<(Meta, Vec<Entry>), Error> {
+    async fn read(&self, keys: Vec<Key>) -> Result<(Meta, Vec<KeyValue>), Error> {
         let memory = self.memory();
         let found = keys.into_iter().map(|key| {
             let value = memory.value(&key).cloned();

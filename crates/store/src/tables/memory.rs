@@ -9,7 +9,7 @@ use matchwright_model::{Text, Time};
 
 use super::log::Log;
 use crate::{
-    commit::{Commit, Entry, Verdict},
+    commit::{Commit, KeyValue, Verdict},
     format::{Key, Meta, Table, from_digits},
     machine::Source,
 };
@@ -29,7 +29,7 @@ impl Memory {
         self.values[*table as usize].get(name)
     }
 
-    pub(super) fn write(&mut self, ((table, name), new): Entry) {
+    pub(super) fn write(&mut self, ((table, name), new): KeyValue) {
         let values = &mut self.values[table as usize];
         let old = match &new {
             Some(value) => values.insert(name.clone(), value.clone()),
@@ -54,7 +54,7 @@ impl Memory {
     ) -> (Vec<Verdict>, HashMap<&'a Key, &'a Option<Bytes>>) {
         let mut written = HashMap::<&Key, &Option<Bytes>>::default();
         let verdicts = commits.iter().map(|commit| {
-            let holds = |(key, wanted): &Entry| {
+            let holds = |(key, wanted): &KeyValue| {
                 written.get(key).map_or_else(|| self.value(key), |it| it.as_ref())
                     == wanted.as_ref()
             };

@@ -15,7 +15,7 @@ use matchwright_model::{Id, Text, Time, storage::Error};
 
 pub(crate) use self::redis::Redis;
 use crate::{
-    commit::{Entry, Exchange, Reply},
+    commit::{Exchange, KeyValue, Reply},
     format::{Key, Meta, Table},
     machine::Source,
     records::{Cursor, Health, Page},
@@ -38,7 +38,7 @@ pub(crate) trait Tables: Send + Sync {
     }
 
     /// Reads in this order, beside any exchange.
-    async fn read(&self, keys: Vec<Key>) -> Result<(Meta, Vec<Entry>), Error>;
+    async fn read(&self, keys: Vec<Key>) -> Result<(Meta, Vec<KeyValue>), Error>;
 
     /// The first deadlines from that time on.
     async fn deadlines(&self, from: Time, most: usize) -> Result<(Meta, Vec<(Text, Time)>), Error>;

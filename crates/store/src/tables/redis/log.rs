@@ -15,9 +15,9 @@ use crate::{
 const ENTRIES_PER_PAGE: usize = 64;
 
 /// Its id, and then its two fields, each after its name.
-type Entry = (String, Vec<Vec<u8>>);
+type LogEntry = (String, Vec<Vec<u8>>);
 
-fn cursor_at((id, fields): &Entry) -> Option<Cursor> {
+fn cursor_at((id, fields): &LogEntry) -> Option<Cursor> {
     format!("{id}-{}", str::from_utf8(fields.get(1)?).ok()?).parse().ok()
 }
 
@@ -34,7 +34,7 @@ impl Redis {
         }
         loop {
             let newest = cmd("XREVRANGE").arg(self.log_key()).arg(("+", "-", "COUNT", 1)).take();
-            let (meta, entries): (_, Vec<Entry>) = self.with_meta(newest).await?;
+            let (meta, entries): (_, Vec<LogEntry>) = self.with_meta(newest).await?;
             if let Some(entry) = entries.first() {
                 let page =
                     Page { reset: true, changes: Vec::new(), caught_up: true, now: meta.now };
@@ -49,7 +49,7 @@ impl Redis {
     async fn page_after(&self, cursor: &Cursor) -> Result<Option<(Page, Cursor)>, Error> {
         let mut range = cmd("XRANGE");
         range.arg(self.log_key()).arg(id_of(cursor)).arg(("+", "COUNT", ENTRIES_PER_PAGE));
-        let (meta, entries): (_, Vec<Entry>) = self.with_meta(range).await?;
+        let (meta, entries): (_, Vec<LogEntry>) = self.with_meta(range).await?;
         let read = || {
             let (own, unread) = entries.split_first()?;
             cursor_at(own).filter(|found| found == cursor)?;
@@ -88,12 +88,12 @@ impl Redis {
         let old = (now.micros() / 1_000 - LOG_AGE.as_millis() as i64 - 1).max(0);
         // Asked backwards for what precedes its first entry, Redis would walk the whole stream.
         let oldest = cmd("XRANGE").arg(self.log_key()).arg(("-", old, "COUNT", 2)).take();
-        if self.command::<Vec<Entry>>(&oldest).await?.len() < 2 {
+        if self.command::<Vec<LogEntry>>(&oldest).await?.len() < 2 {
             return Ok(());
         }
         // The newest of the old entries stays: a reader that has missed nothing still stands on it.
         let newest = cmd("XREVRANGE").arg(self.log_key()).arg((old, "-", "COUNT", 1)).take();
-        match self.command::<Vec<Entry>>(&newest).await?.first() {
+        match self.command::<Vec<LogEntry>>(&newest).await?.first() {
             Some((id, _)) => self.command(cmd("XTRIM").arg((self.log_key(), "MINID", id))).await,
             None => Ok(()),
         }

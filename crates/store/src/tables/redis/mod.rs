@@ -17,7 +17,7 @@ use self::script::{APPLIED, REFUSED, SCRIPT};
 use super::{Part, Tables};
 use crate::{
     clock::Clock,
-    commit::{Commit, Entry, Exchange, Refusal, Reply, Verdict},
+    commit::{Commit, Exchange, KeyValue, Refusal, Reply, Verdict},
     format::{Key, Meta, Pack, Table, VERSION, listing},
     records::{Cursor, Health, Page},
 };
@@ -116,7 +116,7 @@ impl Redis {
         Ok((meta, parse(answers.pop())?))
     }
 
-    async fn fetch(&self, link: &Link, keys: Vec<Key>) -> Result<(Reading, Vec<Entry>), Error> {
+    async fn fetch(&self, link: &Link, keys: Vec<Key>) -> Result<(Reading, Vec<KeyValue>), Error> {
         let commands = keys.chunk_by(|one, next| one.0 == next.0).map(|run| {
             let mut get = cmd(if run[0].0.is_sorted() { "ZMSCORE" } else { "HMGET" });
             get.arg(self.key(run[0].0));
@@ -193,7 +193,7 @@ impl Tables for Redis {
         Ok(Reply { verdicts, found, is_firm: is_whole && !self.writer.waits() })
     }
 
-    async fn read(&self, keys: Vec<Key>) -> Result<(Meta, Vec<Entry>), Error> {
+    async fn read(&self, keys: Vec<Key>) -> Result<(Meta, Vec<KeyValue>), Error> {
         self.fetch(&self.reader, keys).await.map(|(reading, found)| (reading.meta, found))
     }
 

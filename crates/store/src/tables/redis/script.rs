@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use matchwright_model::{Id, Time};
 
 use crate::{
-    commit::{Commit, Entry},
+    commit::{Commit, KeyValue},
     format::{Pack, pack_change, start_list, write_string},
 };
 
@@ -60,7 +60,7 @@ pub(super) fn argument(
     packed
 }
 
-fn pack_entries(entries: &[Entry], out: &mut Vec<u8>) {
+fn pack_entries(entries: &[KeyValue], out: &mut Vec<u8>) {
     start_list(3 * entries.len(), out);
     for ((table, name), value) in entries {
         (*table as u64 + 1).pack(out);

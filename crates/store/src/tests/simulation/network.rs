@@ -5,7 +5,7 @@ use matchwright_model::Text;
 
 use super::*;
 use crate::{
-    commit::{Entry, Exchange, Reply},
+    commit::{Exchange, KeyValue, Reply},
     format::{Key, Meta},
     tables::{Part, Tables},
 };
@@ -78,7 +78,7 @@ impl Tables for Network {
         .await
     }
 
-    async fn read(&self, keys: Vec<Key>) -> Result<(Meta, Vec<Entry>), Error> {
+    async fn read(&self, keys: Vec<Key>) -> Result<(Meta, Vec<KeyValue>), Error> {
         self.call(self.tenant.tables.read(keys)).await
     }
 
