@@ -88,7 +88,10 @@ async fn when_the_recording_frontend_is_killed_another_goes_on_from_its_place() 
     let game = clients_of(&successor, &fleet).await;
 
     for ticket in [&first, &second] {
-        assert!(trail(&game, ticket, "MATCHED").await.starts_with("QUEUED PROPOSED"));
+        // It may record the trail's end before it takes over and goes back for the start.
+        let is_whole =
+            async || trail(&game, ticket, "MATCHED").await.starts_with("QUEUED PROPOSED");
+        eventually("a whole trail", async || is_whole().await.then_some(())).await;
     }
     assert_eq!(matched(&game).await, 4);
     assert_eq!(before.report(&game).await.0, 200);

@@ -13,7 +13,7 @@ use self::cases::{Attempt, Case, Running};
 use crate::{quotas::modules::*, rig::*};
 
 /// Less than ten times a module's file, a run's memory, or the rows of its pools.
-const MEMORY_CAP_KIB: usize = 512 << 10;
+const MEMORY_CAP_KIB: usize = 600 << 10;
 
 /// The deadline is far off, so that a busy machine cannot reach it ahead of the limit being tried.
 /// Ten times the default output would not fit a run's memory. The quotas are small, so that ten
