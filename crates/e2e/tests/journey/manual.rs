@@ -124,7 +124,7 @@ fn has_anchor(page: &Path, anchor: &str) -> bool {
 #[test]
 fn every_link_of_the_manual_leads_somewhere_and_no_page_has_a_gap_left_in_it() {
     let mut pages = pages_under(&repository_file("docs"));
-    for name in ["README", "CHANGELOG", "CONTRIBUTING", "SECURITY"] {
+    for name in ["README", "CHANGELOG", "CONTRIBUTING", "SECURITY", "crates/faults/README"] {
         pages.push(repository_file(&format!("{name}.md")));
     }
     let mut faults = Vec::new();
