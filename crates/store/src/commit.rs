@@ -23,12 +23,24 @@ pub(crate) struct Commit {
     pub(crate) valid_until: Option<Time>,
     /// A full Redis refuses what begins something, and takes the rest so that it can drain.
     pub(crate) begins: bool,
+    /// This process is likely to be the next to change the records that it writes.
+    pub(crate) is_held: bool,
 }
 
 impl Commit {
     pub(crate) fn bytes(&self) -> usize {
         let of = |((_, name), value): &KeyValue| name.len() + value.as_ref().map_or(0, Bytes::len);
         self.guards.iter().chain(&self.writes).map(of).sum()
+    }
+
+    /// `next` must neither read nor write what this one writes.
+    pub(crate) fn merge(&mut self, mut next: Self) {
+        self.guards.append(&mut next.guards);
+        self.writes.append(&mut next.writes);
+        self.changes.append(&mut next.changes);
+        self.tally = self.tally.and(next.tally);
+        self.valid_until = self.valid_until.into_iter().chain(next.valid_until).min();
+        self.begins |= next.begins;
     }
 }
 
@@ -54,6 +66,18 @@ impl Tally {
             State::Confirming => self.confirming += by,
             State::Assigned => self.assigned += by,
             State::Cancelled | State::Expired => {}
+        }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            searching: self.searching + other.searching,
+            proposed: self.proposed + other.proposed,
+            assigned: self.assigned + other.assigned,
+            confirming: self.confirming + other.confirming,
+            bytes: self.bytes + other.bytes,
+            sequence: self.sequence.max(other.sequence),
+            cooling: self.cooling.max(other.cooling),
         }
     }
 

@@ -53,7 +53,7 @@ fn fuzz_stored_records() {
             | reads::<Backfill>(bytes)
             | reads::<Outages>(bytes)
             | reads::<Meta>(bytes)
-            | unpack_entry(bytes).map(Iterator::count).is_some()
+            | unpack_entry(bytes, &mut Vec::new()).is_some()
     });
 }
 

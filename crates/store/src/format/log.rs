@@ -39,20 +39,22 @@ pub(crate) fn pack_change(change: Change, out: &mut Vec<u8>) {
     logged.pack(out);
 }
 
-/// Leaves out the kinds of change that only a later version knows.
-pub(crate) fn unpack_entry(mut entry: &[u8]) -> Option<impl Iterator<Item = Change> + use<>> {
+/// Adds an entry's changes, but for the kinds that only a later version knows.
+pub(crate) fn unpack_entry(mut entry: &[u8], changes: &mut Vec<Change>) -> Option<()> {
     list_length(&mut entry)?;
-    let (time, changes) = (Time::unpack(&mut entry)?, Vec::<Logged>::unpack(&mut entry)?);
-    Some(changes.into_iter().filter_map(move |logged| {
-        let Logged { id, code, cause, match_id, has_players, queue, assignment } = logged;
-        let state = match code {
-            BACKFILL => return Some(Change::Backfill(id)),
-            GONE => None,
-            code => Some(State::numbered(code)?),
-        };
-        let cause = Cause::from_label(&cause);
-        let change =
-            TicketChange { id, state, time, cause, match_id, has_players, queue, assignment };
-        Some(Change::Ticket(change))
-    }))
+    let time = Time::unpack(&mut entry)?;
+    for _ in 0..list_length(&mut entry)? {
+        let Logged { id, code, cause, match_id, has_players, queue, assignment } =
+            Logged::unpack(&mut entry)?;
+        let state = State::numbered(code);
+        if code == BACKFILL {
+            changes.push(Change::Backfill(id));
+        } else if code == GONE || state.is_some() {
+            let cause = Cause::from_label(&cause);
+            let change =
+                TicketChange { id, state, time, cause, match_id, has_players, queue, assignment };
+            changes.push(Change::Ticket(change));
+        }
+    }
+    Some(())
 }

@@ -13,7 +13,7 @@ pub(crate) trait Pack: Sized {
     fn unpack(input: &mut &[u8]) -> Option<Self>;
 
     fn packed(&self) -> Bytes {
-        let mut out = Vec::with_capacity(96);
+        let mut out = Vec::with_capacity(128);
         self.pack(&mut out);
         out.into()
     }
@@ -35,6 +35,10 @@ pub(crate) fn write_string(bytes: &[u8], out: &mut Vec<u8>) {
 pub(super) fn read_string<'a>(input: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length = decode::read_str_len(input).ok()? as usize;
     input.split_off(..length)
+}
+
+fn read_text<'a>(input: &mut &'a [u8]) -> Option<&'a str> {
+    str::from_utf8(read_string(input)?).ok()
 }
 
 /// The bytes of the next value, whatever it is.
@@ -77,12 +81,8 @@ scalar!(Duration, |it, out| (it.as_micros() as u64).pack(out), |input| u64::unpa
 // Copied, so that one long-lived part does not keep its whole record in memory.
 scalar!(Bytes, |it, out| write_string(it, out), |input| read_string(input)
     .map(Bytes::copy_from_slice));
-scalar!(Text, |it, out| write_string(it.as_bytes(), out), |input| Text::from_utf8(read_string(
-    input
-)?)
-.ok());
-scalar!(Id, |it, out| write_string(it.as_bytes(), out), |input| Text::unpack(input)
-    .map(|text| text.as_str().into()));
+scalar!(Text, |it, out| write_string(it.as_bytes(), out), |input| read_text(input).map(Text::from));
+scalar!(Id, |it, out| write_string(it.as_bytes(), out), |input| read_text(input).map(Id::from));
 
 impl<T: Pack> Pack for Vec<T> {
     fn pack(&self, out: &mut Vec<u8>) {

@@ -148,6 +148,11 @@ fields!(Ticket {
 });
 
 impl Ticket {
+    /// Whether a copy of it stays true for long. Each heartbeat changes a ticket.
+    pub(crate) fn lies_still(&self) -> bool {
+        self.heartbeat_timeout.is_none()
+    }
+
     /// The native match that holds it, and has yet to be assigned.
     pub(crate) fn held_by(&self) -> Option<&Id> {
         self.match_id.as_ref().filter(|_| !self.state.is_finished())

@@ -22,7 +22,9 @@ impl Draft<'_> {
         let mut ids = Vec::from_iter(found.iter().map(|(id, _)| id));
         ids.sort_unstable();
         ids.dedup();
-        (ids.len() == versions.len()).then_some(found)
+        let is_claimable = ids.len() == versions.len();
+        self.is_held = is_claimable && found.iter().all(|(_, ticket)| ticket.lies_still());
+        is_claimable.then_some(found)
     }
 
     pub(crate) fn claim_tickets(&mut self, claim: &Claim) -> Option<Claimed> {

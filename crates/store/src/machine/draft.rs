@@ -3,7 +3,7 @@
 use std::{collections::hash_map::Entry, time::Duration};
 
 use bytes::Bytes;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use matchwright_model::{
     Id, Time,
     storage::{Error, Excess},
@@ -27,6 +27,9 @@ const FINISHING_ROOM: u64 = 2;
 /// Keeps every time among the whole numbers that Lua holds exactly.
 const LONGEST: Duration = Duration::from_secs(50 * 365 * 24 * 60 * 60);
 
+/// Enough for a match of two, so that most steps' tables never grow.
+const USUAL_CELLS: usize = 14;
+
 /// A value that the source lacks reads as absent, and the attempt is thrown away. So does a record
 /// that is lost or damaged, which every step therefore copes with.
 pub(crate) struct Draft<'a> {
@@ -39,6 +42,8 @@ pub(crate) struct Draft<'a> {
     pub(super) changes: Vec<Change>,
     /// The deadline that this step applies. Only earlier ones come before it.
     pub(super) applying: Option<Deadline>,
+    /// See [`Commit::is_held`].
+    pub(super) is_held: bool,
     source: &'a dyn Source,
     cells: HashMap<Key, Cell>,
     findings: Findings,
@@ -67,7 +72,7 @@ pub(super) struct Findings {
 
 impl<'a> Draft<'a> {
     pub(super) fn new(source: &'a dyn Source, rules: &'a Rules) -> Self {
-        let (tally, changes, applying, cells, findings, valid_until, begins) = Default::default();
+        let (tally, changes, applying, is_held, findings, valid_until, begins) = Default::default();
         let (settings, capacity, totals) = (&rules.settings, rules.capacity, source.meta());
         let now = totals.now;
         Self {
@@ -78,8 +83,9 @@ impl<'a> Draft<'a> {
             tally,
             changes,
             applying,
+            is_held,
             source,
-            cells,
+            cells: HashMap::with_capacity(USUAL_CELLS),
             findings,
             valid_until,
             begins,
@@ -87,8 +93,9 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn finish(self) -> (Commit, Findings) {
-        let Self { tally, changes, valid_until, begins, .. } = self;
-        let mut commit = Commit { tally, changes, valid_until, begins, ..Commit::default() };
+        let Self { tally, changes, valid_until, begins, is_held, .. } = self;
+        let [guards, writes] = [(); 2].map(|()| Vec::with_capacity(self.cells.len()));
+        let mut commit = Commit { guards, writes, tally, changes, valid_until, begins, is_held };
         for (key, cell) in self.cells {
             commit.guards.extend(cell.read.map(|value| (key.clone(), value)));
             commit.writes.extend(cell.written.map(|value| (key, value)));

@@ -92,3 +92,12 @@ pub(crate) fn decide(
         }
     }
 }
+
+/// Runs a step that only reads, on what is at hand. It takes the rest for absent.
+pub(crate) fn glance<T>(
+    source: &dyn Source,
+    rules: &Rules,
+    step: impl Fn(&mut Draft<'_>) -> T,
+) -> T {
+    step(&mut Draft::new(source, rules))
+}

@@ -2,6 +2,7 @@
 
 mod backfills;
 mod feed;
+mod glance;
 mod matches;
 mod pace;
 mod queues;
@@ -90,6 +91,11 @@ impl Store {
         self.parts.runner.common.rules.write().capacity = capacity;
     }
 
+    /// Limits the bytes that go to Redis and come from it, for every clone. Calls past it wait.
+    pub fn set_bytes_per_second(&self, limit: Option<u64>) {
+        self.tables().set_bytes_per_second(limit);
+    }
+
     #[cfg(test)]
     pub(crate) fn edit_settings(&self, edit: impl FnOnce(&mut Settings)) {
         edit(&mut self.parts.runner.common.rules.write().settings);
@@ -144,7 +150,9 @@ impl Store {
                 break;
             };
             let give_up = *give_up.get_or_insert_with(|| Instant::now() + room::PATIENCE);
-            if !self.make_room(least, most + ((lacks.len() - 1) * bytes) as u64, give_up).await {
+            let wanted = most + ((lacks.len() - 1) * bytes) as u64;
+            // Boxed, so that every call's future need not have room for it.
+            if !Box::pin(self.make_room(least, wanted, give_up)).await {
                 break;
             }
             let mut again = Vec::new();

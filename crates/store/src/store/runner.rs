@@ -10,7 +10,7 @@ use matchwright_model::storage::Error;
 
 use super::pace::Pace;
 use crate::{
-    batch::{Batch, Call},
+    batch::{Batch, Call, Held},
     commit::{Exchange, Refusal},
     format::Key,
     machine::{Decision, Draft, Rules, Source, decide},
@@ -44,6 +44,7 @@ pub(super) struct Common {
     pub(super) tables: Box<dyn Tables>,
     pub(super) rules: RwLock<Rules>,
     pub(super) health: Mutex<Health>,
+    pub(super) held: Mutex<Held>,
 }
 
 impl Common {
@@ -67,7 +68,8 @@ pub(super) struct Runner {
 
 impl Runner {
     pub(super) fn start(tables: Box<dyn Tables>, rules: Rules) -> Self {
-        let common = Arc::new(Common { tables, rules: rules.into(), health: Mutex::default() });
+        let (health, held) = Default::default();
+        let common = Arc::new(Common { tables, rules: rules.into(), health, held });
         let (calls, inbox) = mpsc::unbounded_channel();
         tokio::spawn(serve(common.clone(), inbox));
         Self { common, calls, room: Arc::new(Semaphore::new(WAITING_BYTES)) }
@@ -224,7 +226,7 @@ fn plan(
     }
     // Nothing can be decided before the store's time is known, and any exchange tells it.
     let Some(meta) = common.tables.meta() else { return Some(Exchange::default()) };
-    let exchange = batch.plan(meta, &common.rules.read());
+    let exchange = batch.plan(meta, &common.rules.read(), &mut common.held.lock());
     common.report_unreadable(batch.unreadable.drain(..));
     exchange
 }

@@ -20,6 +20,9 @@ const LONGEST_REST: Duration = Duration::from_millis(500);
 /// Also how much a power cut can take from a data folder.
 const TIDY_INTERVAL: Duration = Duration::from_millis(450);
 
+/// How long a record may be held for a step that never comes.
+const HELD_AGE: Duration = Duration::from_secs(60);
+
 impl Store {
     /// Applies the first of the deadlines that are due, and says how soon it is worth doing again.
     pub async fn apply_deadlines(&self) -> Result<Duration, Error> {
@@ -77,7 +80,7 @@ impl Store {
 
 /// Until the last clone of the store is dropped. The store logs its own outages.
 pub(super) async fn run(parts: Weak<Parts>) {
-    let (mut rest, mut tidied) = (LONGEST_REST, Instant::now());
+    let (mut rest, mut tidied, mut forgot) = (LONGEST_REST, Instant::now(), Instant::now());
     loop {
         if rest.is_zero() {
             tokio::task::yield_now().await;
@@ -91,6 +94,10 @@ pub(super) async fn run(parts: Weak<Parts>) {
             tidied = Instant::now();
             _ = store.tables().tidy().await;
             store.keep_room();
+        }
+        if forgot.elapsed() >= HELD_AGE {
+            forgot = Instant::now();
+            store.parts.runner.common.held.lock().forget();
         }
     }
 }

@@ -5,18 +5,17 @@ use matchwright_model::{Id, Text, storage::Error};
 
 use super::{Store, runner::no_answer};
 use crate::{
-    format::{Pack, Table, Ticket},
+    format::{Table, Ticket},
     records::{
         AssignmentGroup, Beat, Claim, Claimed, Created, NewTicket, PlayerRecord, Searching, State,
         TicketRecord,
     },
 };
 
-/// The most tickets that one step assigns, unless they must go together.
+/// The most tickets that one step assigns, unless they must go together, and the most that their
+/// copies of the assignment come to.
 const ASSIGN_STEP: usize = 500;
-
-/// The most tickets that are read at once for an index.
-const READ_STEP: usize = 1_000;
+const ASSIGN_STEP_BYTES: usize = 1 << 20;
 
 impl Store {
     pub async fn create_ticket(&self, ticket: NewTicket) -> Result<Created, Error> {
@@ -93,39 +92,6 @@ impl Store {
         self.one(id, |draft, id| draft.forget_player(id)).await
     }
 
-    /// Those of the tickets that are searching. A body may be newer than its revision, which costs no
-    /// more than a lost claim.
-    pub async fn searching_among(&self, ids: &[Id]) -> Result<Vec<Searching>, Error> {
-        let mut searching = Vec::with_capacity(ids.len());
-        for ids in ids.chunks(READ_STEP) {
-            let keys = |table: Table| ids.iter().map(move |id| table.key(id));
-            let keys = keys(Table::Tickets).chain(keys(Table::TicketBodies));
-            let (_, mut tickets) = self.tables().read(keys.collect()).await?;
-            let bodies = tickets.split_off(ids.len().min(tickets.len()));
-            for (id, ((key, stored), (_, body))) in ids.iter().zip(tickets.into_iter().zip(bodies))
-            {
-                let Some((stored, body)) = stored.zip(body) else { continue };
-                match Ticket::unpack(&mut &*stored) {
-                    Some(Ticket {
-                        state: State::Searching, sequence, revision, created, ..
-                    }) => {
-                        let id = id.clone();
-                        searching.push(Searching {
-                            id,
-                            sequence,
-                            revision,
-                            create_time: created,
-                            body,
-                        });
-                    }
-                    Some(_) => {}
-                    None => self.parts.runner.common.report_unreadable([key]),
-                }
-            }
-        }
-        Ok(searching)
-    }
-
     /// Every ticket that is searching throughout the call, in no order and perhaps more than once.
     pub async fn searching_tickets(&self) -> Result<Vec<Searching>, Error> {
         self.searching_among(&self.find_tickets(|it| it.state == State::Searching).await?).await
@@ -153,7 +119,8 @@ impl Store {
                 tickets: ids.into(),
                 assignment: assignment.clone(),
             };
-            tickets.chunks(ASSIGN_STEP).map(part).map(|part| [part])
+            let most = (ASSIGN_STEP_BYTES / assignment.len().max(1)).clamp(1, ASSIGN_STEP);
+            tickets.chunks(most).map(part).map(|part| [part])
         });
         let gone = self.each(parts.collect(), |draft, part| draft.assign_tickets(part, false));
         Ok(gone.await?.concat())

@@ -59,6 +59,9 @@ pub(crate) trait Tables: Send + Sync {
 
     async fn purge(&self) -> Result<(), Error>;
 
+    /// Only tables that other tenants' calls wait for need keep to it.
+    fn set_bytes_per_second(&self, _limit: Option<u64>) {}
+
     /// The share of their own room, apart from any quota, that they have used.
     fn fullness(&self) -> f64 {
         0.0

@@ -26,6 +26,7 @@ macro_rules! on_every_store {
 }
 
 mod backfills;
+mod batches;
 mod capacity;
 mod checks;
 mod claims;

@@ -55,7 +55,7 @@ impl Redis {
             cursor_at(own).filter(|found| found == cursor)?;
             let mut changes = Vec::new();
             for (_, fields) in unread {
-                changes.extend(unpack_entry(fields.get(3)?)?);
+                unpack_entry(fields.get(3)?, &mut changes)?;
             }
             Some((changes, cursor_at(entries.last()?)?))
         };

@@ -2,6 +2,7 @@
 
 mod log;
 mod script;
+mod traffic;
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,7 +14,10 @@ use parking_lot::Mutex;
 use redis::{Cmd, FromRedisValue, Value, cmd};
 use tokio::time::Instant;
 
-use self::script::{APPLIED, REFUSED, SCRIPT};
+use self::{
+    script::{APPLIED, REFUSED, SCRIPT, read_command},
+    traffic::{Traffic, bytes_in},
+};
 use super::{Part, Tables};
 use crate::{
     clock::Clock,
@@ -35,14 +39,15 @@ pub(crate) struct Redis {
     /// Stands in for Redis's own.
     clock: Option<Arc<dyn Clock>>,
     seen: Mutex<Option<(Meta, Instant)>>,
+    traffic: Traffic,
 }
 
 /// The answers to some commands, between two readings of the meta record.
 struct Reading {
     meta: Meta,
     answers: Vec<Value>,
-    /// No commit came between them.
-    is_whole: bool,
+    /// The first reading as it was stored, if the second was the same: no commit came between.
+    steady: Option<Value>,
 }
 
 fn parse<T: FromRedisValue>(value: Option<Value>) -> Result<T, Error> {
@@ -62,7 +67,7 @@ impl Redis {
         // The braces are a hash tag: they keep a tenant's keys on one node of a cluster.
         let keys = names.map(|name| format!("mw:{VERSION}:{{{tenant}}}:{name}")).collect();
         let writer = Writer::new(reader.another(), wait_replicas);
-        Ok(Self { writer, reader, listeners, keys, clock, seen })
+        Ok(Self { writer, reader, listeners, keys, clock, seen, traffic: Traffic::new() })
     }
 
     fn key(&self, table: Table) -> &str {
@@ -86,7 +91,10 @@ impl Redis {
     }
 
     async fn command<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, Error> {
-        self.reader.command(command, Duration::ZERO).await
+        self.traffic.sleep_off_debt().await;
+        let answer = self.reader.command(command, Duration::ZERO).await?;
+        self.traffic.charge(bytes_in(&answer));
+        parse(Some(answer))
     }
 
     /// A full Redis refuses `MULTI`, so this is a pipeline that can tell whether it was interrupted.
@@ -95,20 +103,23 @@ impl Redis {
         all.hget(self.meta_key(), "state");
         commands.into_iter().for_each(|command| _ = all.add_command(command));
         all.hget(self.meta_key(), "state").cmd("TIME");
+        self.traffic.sleep_off_debt().await;
         let mut answers: Vec<Value> = link.pipeline(&all).await?;
+        self.traffic.charge(answers.iter().map(bytes_in).sum());
 
         let (seconds, micros): (i64, i64) = parse(answers.pop())?;
         let own_clock = Time::from_micros(seconds * 1_000_000 + micros);
         let clock = self.clock.as_ref().map_or(own_clock, |clock| clock.now());
         let last = answers.pop();
-        let is_whole = answers.drain(..answers.len().min(1)).next() == last;
+        let first = answers.drain(..answers.len().min(1)).next();
+        let steady = first.filter(|first| Some(first) == last.as_ref());
         let stored = Meta::unpack(&mut &*parse::<Vec<u8>>(last)?).unwrap_or_default();
         let meta = self.see(stored.at(clock));
         if clock < stored.clock {
             // The clock was set back, and time stands still until the script has noted that.
             self.run_script(link, meta.now, Vec::new()).await?;
         }
-        Ok(Reading { meta, answers, is_whole })
+        Ok(Reading { meta, answers, steady })
     }
 
     async fn with_meta<T: FromRedisValue>(&self, command: Cmd) -> Result<(Meta, T), Error> {
@@ -116,23 +127,47 @@ impl Redis {
         Ok((meta, parse(answers.pop())?))
     }
 
-    async fn fetch(&self, link: &Link, keys: Vec<Key>) -> Result<(Reading, Vec<KeyValue>), Error> {
+    /// Also says whether all of the values held at one moment.
+    async fn fetch(
+        &self,
+        link: &Link,
+        keys: Vec<Key>,
+    ) -> Result<(Meta, bool, Vec<KeyValue>), Error> {
+        let (mut values, mut rest) = (Vec::with_capacity(keys.len()), &keys[..]);
+        let Reading { mut meta, mut steady, .. } =
+            self.fetch_some(link, &mut rest, &mut values).await?;
+        while !rest.is_empty() {
+            let next = self.fetch_some(link, &mut rest, &mut values).await?;
+            (meta, steady) = (next.meta, steady.filter(|it| Some(it) == next.steady.as_ref()));
+        }
+        Ok((meta, steady.is_some(), keys.into_iter().zip(values).collect()))
+    }
+
+    /// Takes one round trip's keys off the list, and adds their values.
+    async fn fetch_some(
+        &self,
+        link: &Link,
+        rest: &mut &[Key],
+        values: &mut Vec<Option<Bytes>>,
+    ) -> Result<Reading, Error> {
+        let keys;
+        (keys, *rest) = rest.split_at(rest.len().min(self.traffic.keys_per_read()));
         let commands = keys.chunk_by(|one, next| one.0 == next.0).map(|run| {
-            let mut get = cmd(if run[0].0.is_sorted() { "ZMSCORE" } else { "HMGET" });
+            let mut get = cmd(read_command(run[0].0));
             get.arg(self.key(run[0].0));
             run.iter().for_each(|(_, name)| _ = get.arg(name.as_str()));
             get
         });
         let mut reading = self.ask(link, commands.collect()).await?;
-        let values =
+        self.traffic.note_read(keys.len(), reading.answers.iter().map(bytes_in).sum());
+        let found =
             reading.answers.drain(..).flat_map(|run| run.into_sequence().unwrap_or_default());
-        let values = values.map(|value| match value {
+        values.extend(found.map(|value| match value {
             Value::BulkString(bytes) => Some(Bytes::from(bytes)),
             Value::Double(score) => Some(score.to_string().into()),
             _ => None,
-        });
-        let found = keys.into_iter().zip(values).collect();
-        Ok((reading, found))
+        }));
+        Ok(reading)
     }
 
     async fn run_script(
@@ -141,9 +176,12 @@ impl Redis {
         decided: Time,
         commits: Vec<Commit>,
     ) -> Result<(Vec<Verdict>, Primary), Error> {
+        self.traffic.sleep_off_debt().await;
         let (server, clock) = (self.writer.server(), self.clock.as_ref().map(|clock| clock.now()));
         let (count, mut call) = (commits.len(), SCRIPT.key(&self.keys));
-        call.arg(script::argument(decided, clock, server.evicts, commits));
+        let argument = script::argument(decided, clock, server.evicts, commits);
+        self.traffic.charge(argument.len());
+        call.arg(argument);
         let ((state, verdicts), primary): ((Vec<u8>, Vec<u32>), _) = link.script(&call).await?;
         let meta = Meta::unpack(&mut &*state).filter(|_| verdicts.len() == count);
         self.see(meta.ok_or_else(|| Error::Failed("the script's answer is unreadable".into()))?);
@@ -184,7 +222,7 @@ impl Tables for Redis {
             if only_commits {
                 return Ok((true, Vec::new()));
             }
-            self.fetch(link, reads).await.map(|(reading, found)| (reading.is_whole, found))
+            self.fetch(link, reads).await.map(|(_, is_whole, found)| (is_whole, found))
         };
         let ((verdicts, primary), (is_whole, found)) = tokio::try_join!(biased; commit, read)?;
         if let Some(primary) = primary {
@@ -194,7 +232,7 @@ impl Tables for Redis {
     }
 
     async fn read(&self, keys: Vec<Key>) -> Result<(Meta, Vec<KeyValue>), Error> {
-        self.fetch(&self.reader, keys).await.map(|(reading, found)| (reading.meta, found))
+        self.fetch(&self.reader, keys).await.map(|(meta, _, found)| (meta, found))
     }
 
     async fn deadlines(&self, from: Time, most: usize) -> Result<(Meta, Vec<(Text, Time)>), Error> {
@@ -255,6 +293,10 @@ impl Tables for Redis {
 
     async fn purge(&self) -> Result<(), Error> {
         self.command(cmd("UNLINK").arg(&self.keys)).await
+    }
+
+    fn set_bytes_per_second(&self, limit: Option<u64>) {
+        self.traffic.limit(limit);
     }
 
     fn fullness(&self) -> f64 {

@@ -6,7 +6,7 @@ use matchwright_model::{Id, Time};
 
 use crate::{
     commit::{Commit, KeyValue},
-    format::{Pack, pack_change, start_list, write_string},
+    format::{Pack, Table, pack_change, start_list, write_string},
 };
 
 pub(super) static SCRIPT: LazyLock<redis::Script> =
@@ -15,6 +15,13 @@ pub(super) static SCRIPT: LazyLock<redis::Script> =
 pub(super) const APPLIED: u32 = 0;
 pub(super) const REFUSED: u32 = 2;
 
+/// Lua's `unpack` fails near 8,000 items.
+const ENTRIES_PER_COMMAND: usize = 2_000;
+
+pub(super) fn read_command(table: Table) -> &'static str {
+    if table.is_sorted() { "ZMSCORE" } else { "HMGET" }
+}
+
 /// A store that `is_closed` refuses what a full one does.
 pub(super) fn argument(
     decided: Time,
@@ -22,7 +29,9 @@ pub(super) fn argument(
     is_closed: bool,
     commits: Vec<Commit>,
 ) -> Vec<u8> {
-    let (mut packed, mut changes) = (Vec::new(), Vec::new());
+    // Names and changes take about as much again as the values.
+    let room = 64 + 2 * commits.iter().map(Commit::bytes).sum::<usize>();
+    let (mut packed, mut changes) = (Vec::with_capacity(room), Vec::new());
     let out = &mut packed;
     start_list(5, out);
     decided.pack(out);
@@ -32,8 +41,8 @@ pub(super) fn argument(
     start_list(commits.len(), out);
     for commit in commits {
         start_list(8, out);
-        pack_entries(&commit.guards, out);
-        pack_entries(&commit.writes, out);
+        pack_guards(&commit.guards, out);
+        pack_writes(&commit.writes, out);
 
         let count = commit.changes.len() as u64;
         changes.clear();
@@ -60,13 +69,59 @@ pub(super) fn argument(
     packed
 }
 
-fn pack_entries(entries: &[KeyValue], out: &mut Vec<u8>) {
-    start_list(3 * entries.len(), out);
-    for ((table, name), value) in entries {
-        (*table as u64 + 1).pack(out);
-        name.pack(out);
-        value.pack(out);
-    }
+/// Splits entries into the runs that one command can take: of one table, and all with or all without
+/// a value. Then it starts a list, and has `pack_run` add an item to it for each run.
+fn pack_runs(
+    entries: &[KeyValue],
+    out: &mut Vec<u8>,
+    pack_run: impl Fn(Table, &[&KeyValue], &mut Vec<u8>),
+) {
+    let kind = |((table, _), value): &&KeyValue| (*table, value.is_some());
+    let mut entries = Vec::from_iter(entries);
+    entries.sort_by_key(kind);
+    let kinds = entries.chunk_by(|one, next| kind(one) == kind(next));
+    let runs = Vec::from_iter(kinds.flat_map(|run| run.chunks(ENTRIES_PER_COMMAND)));
+    start_list(runs.len(), out);
+    runs.into_iter().for_each(|run| pack_run(kind(&run[0]).0, run, out));
+}
+
+fn start_command(name: &str, table: Table, arguments: usize, out: &mut Vec<u8>) {
+    start_list(2 + arguments, out);
+    write_string(name.as_bytes(), out);
+    (table as u64 + 1).pack(out);
+}
+
+fn pack_guards(guards: &[KeyValue], out: &mut Vec<u8>) {
+    pack_runs(guards, out, |table, run, out| {
+        start_list(2, out);
+        start_command(read_command(table), table, run.len(), out);
+        run.iter().for_each(|((_, name), _)| name.pack(out));
+        start_list(run.len(), out);
+        run.iter().for_each(|(_, value)| value.pack(out));
+    });
+}
+
+fn pack_writes(writes: &[KeyValue], out: &mut Vec<u8>) {
+    pack_runs(writes, out, |table, run, out| match (table.is_sorted(), run[0].1.is_some()) {
+        (true, true) => {
+            start_command("ZADD", table, 2 * run.len(), out);
+            for ((_, name), score) in run {
+                score.pack(out);
+                name.pack(out);
+            }
+        }
+        (false, true) => {
+            start_command("HSET", table, 2 * run.len(), out);
+            for ((_, name), value) in run {
+                name.pack(out);
+                value.pack(out);
+            }
+        }
+        (is_sorted, false) => {
+            start_command(if is_sorted { "ZREM" } else { "HDEL" }, table, run.len(), out);
+            run.iter().for_each(|((_, name), _)| name.pack(out));
+        }
+    });
 }
 
 fn pack_figures(figures: &[(u64, i64)], out: &mut Vec<u8>) {

@@ -1,12 +1,15 @@
 //! Takes many callers' steps through read, decide and commit together, one round trip at a time.
 //! It does no I/O: it plans an [`Exchange`], and is given the [`Reply`].
 
-use bytes::Bytes;
-use foldhash::{HashMap, HashSet};
+mod held;
+mod round;
+
 use matchwright_model::storage::Error;
 
+pub(crate) use self::held::Held;
+use self::round::{Round, Values};
 use crate::{
-    commit::{Commit, Exchange, Refusal, Reply, Verdict},
+    commit::{Exchange, Refusal, Reply, Verdict},
     format::{Key, Meta},
     machine::{Decision, Draft, Made, Rules, Source, decide},
 };
@@ -14,6 +17,10 @@ use crate::{
 /// Each conflict means that another server's step won, so a step gets this far only when very many
 /// of them want the same record.
 const MOST_CONFLICTS: u32 = 50;
+
+/// After so many conflicts a step commits alone, so that none fails for another's sake. One read is
+/// most often enough for the step that was at fault to drop out.
+const SHARED_TRIES: u32 = 2;
 
 /// Redis does nothing else during a script, so the steps past this wait for the next.
 const BYTES_PER_EXCHANGE: usize = 1 << 20;
@@ -34,8 +41,8 @@ pub(crate) trait Call: Send {
 pub(crate) struct Batch {
     /// Oldest first, each with the steps that are not done.
     calls: Vec<(Box<dyn Call>, Vec<Step>)>,
-    /// What the last reply found.
-    found: HashMap<Key, Option<Bytes>>,
+    /// What the last reply found, and what earlier ones found for the steps that had to wait.
+    found: Values,
     is_firm: bool,
     /// The records that finished steps could not read.
     pub(crate) unreadable: Vec<Key>,
@@ -62,38 +69,10 @@ enum Stage {
     Conflicted,
 }
 
-/// What was found, under what the earlier commits of this round would write. A step that reads such
-/// a value guards with it, and so stands or falls with the commit that wrote it.
-struct Round {
-    found: HashMap<Key, Option<Bytes>>,
-    written: HashMap<Key, Option<Bytes>>,
-    meta: Meta,
-    commits: Vec<Commit>,
-    bytes: usize,
-    wanted: HashSet<Key>,
-}
-
-impl Source for Round {
-    fn get(&self, key: &Key) -> Option<Option<Bytes>> {
-        self.written.get(key).or_else(|| self.found.get(key)).cloned()
-    }
-
-    fn meta(&self) -> Meta {
-        self.meta
-    }
-
-    fn take(&mut self, commit: Commit) {
-        self.written.extend(commit.writes.iter().cloned());
-        commit.tally.add_to(&mut self.meta);
-        self.bytes += commit.bytes();
-        self.commits.push(commit);
-    }
-}
-
-impl Round {
-    fn read_for(&mut self, step: &mut Step) {
-        self.wanted.extend(step.keys.iter().cloned());
-        step.stage = Stage::Read;
+impl Step {
+    fn read_in(&mut self, round: &mut Round<'_>) {
+        round.wanted.extend(self.keys.iter().cloned());
+        self.stage = Stage::Read;
     }
 }
 
@@ -108,23 +87,27 @@ impl Batch {
     }
 
     /// Answers those that it can. `None` if nothing is left to do.
-    pub(crate) fn plan(&mut self, meta: Meta, rules: &Rules) -> Option<Exchange> {
-        let (found, (written, commits, bytes, wanted)) =
-            (std::mem::take(&mut self.found), Default::default());
-        let mut round = Round { found, written, meta, commits, bytes, wanted };
+    pub(crate) fn plan(&mut self, meta: Meta, rules: &Rules, held: &mut Held) -> Option<Exchange> {
+        let mut round = Round::new(std::mem::take(&mut self.found), held, meta);
         for (call, steps) in &mut self.calls {
             steps.retain_mut(|step| {
-                if step.stage == Stage::Conflicted || round.bytes > BYTES_PER_EXCHANGE {
-                    round.read_for(step);
+                if step.stage == Stage::Conflicted {
+                    step.read_in(&mut round);
                     return true;
                 }
+                if round.bytes > BYTES_PER_EXCHANGE {
+                    let known = |key: &Key| Some((key.clone(), round.get(key)?));
+                    self.found.extend(step.keys.iter().filter_map(known));
+                    return true;
+                }
+                round.shares = step.conflicts < SHARED_TRIES;
                 let index = step.index;
                 let made = match decide(&mut round, rules, &mut |draft| call.attempt(index, draft))
                 {
                     Decision::Made(made) => made,
                     Decision::Lacks(keys) => {
                         step.keys = keys;
-                        round.read_for(step);
+                        step.read_in(&mut round);
                         return true;
                     }
                 };
@@ -135,17 +118,16 @@ impl Batch {
                 if step.keys.iter().any(|key| round.wanted.contains(key))
                     || (only_reads && step.stage == Stage::New)
                 {
-                    round.read_for(step);
+                    step.read_in(&mut round);
                     return true;
                 }
                 self.unreadable.extend(unreadable);
-                let is_own = |key| round.written.contains_key(key);
-                if only_reads && self.is_firm && !step.keys.iter().any(is_own) {
+                if only_reads && self.is_firm && step.keys.iter().all(|key| round.is_fresh(key)) {
                     refusal.into_iter().for_each(|refusal| call.fail(index, refusal));
                     return false;
                 }
-                (step.stage, step.refusal) = (Stage::Committing(round.commits.len()), refusal);
                 round.take(commit);
+                (step.stage, step.refusal) = (Stage::Committing(round.commits.len() - 1), refusal);
                 true
             });
         }
@@ -156,7 +138,8 @@ impl Batch {
     }
 
     pub(crate) fn absorb(&mut self, reply: Reply) {
-        (self.found, self.is_firm) = (reply.found.into_iter().collect(), reply.is_firm);
+        self.is_firm = reply.is_firm && self.found.is_empty();
+        self.found.extend(reply.found);
         for (call, steps) in &mut self.calls {
             steps.retain_mut(|step| {
                 let Stage::Committing(place) = step.stage else { return true };
