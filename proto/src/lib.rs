@@ -2,6 +2,8 @@
 //!
 //! Part of Matchwright's binaries. It has no stable API.
 
+mod codec;
+
 /// Open Match 1.8, with its names and field numbers.
 pub mod openmatch {
     tonic::include_proto!("openmatch");
