@@ -4,6 +4,9 @@ use clap::Parser;
 use matchwright_config::ConfigArgs;
 use matchwright_server::Tenants;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs match functions over waiting tickets, and gives directors the matches.
 ///
 /// Serves Open Match's BackendService and Matchwright's own, by default on ports 50505 (gRPC)

@@ -3,6 +3,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use matchwright_config::ConfigArgs;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Hands Matchwright's matches to game servers.
 ///
 /// It polls the backend for each queue whose director is "stock", runs each match's ready check,

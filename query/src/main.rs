@@ -4,6 +4,9 @@ use clap::Parser;
 use matchwright_config::ConfigArgs;
 use matchwright_server::Tenants;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Answers remote match functions' questions about waiting tickets.
 ///
 /// Serves Open Match's QueryService, by default on ports 50503 (gRPC) and 51503 (HTTP). Only

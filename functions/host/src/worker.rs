@@ -105,6 +105,8 @@ pub(crate) fn compile(
 ) -> Option<Result<Component, LoadError>> {
     let mut worker = Command::new(PROGRAM.get()?);
     worker.args([FLAG, &limits.memory_bytes.to_string()]);
+    // Otherwise the allocator starts with a gigabyte, which the limit would count as used.
+    worker.env("MIMALLOC_ARENA_EAGER_COMMIT", "0");
     Some(ask(worker, wasm, limits).and_then(|answer| {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         match answer.split_first() {
