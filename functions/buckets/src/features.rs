@@ -13,12 +13,12 @@ use crate::measure::Aggregate;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Feature {
-    /// The attribute that places a ticket.
+    /// The attribute that places a ticket. One that no category will ever hold is given up.
     pub attribute: String,
     /// Whose value places a party.
     #[serde(default)]
     party: Placing,
-    /// They may overlap. Entries with one name are one category.
+    /// Up to 64, with 512 values in all. One with no range and no values holds every ticket.
     categories: Vec<Category>,
 }
 
@@ -41,7 +41,7 @@ enum Placing {
 /// With no range and no values, it holds every ticket.
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Category {
-    /// Shown in explanations.
+    /// Entries with one name are one category.
     name: String,
     /// Holds numbers from this up.
     #[serde(default)]

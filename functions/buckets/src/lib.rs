@@ -45,7 +45,7 @@ impl MatchFunction for Buckets {
         let mut round = Round { params: self, seekers, features, builder, sorted, is_balanced };
 
         let mut shortfalls = vec![Shortfall::Fit; round.seekers.tickets().len()];
-        for anchor in round.seekers.tickets() {
+        for anchor in round.seekers.by_wait() {
             if round.seekers.is_free(anchor) {
                 match round.build(anchor, round.seekers[anchor].wait) {
                     Ok(lobby) => round.propose(&lobby, output),
@@ -53,7 +53,7 @@ impl MatchFunction for Buckets {
                 }
             }
         }
-        for anchor in round.seekers.tickets() {
+        for anchor in round.seekers.by_wait() {
             if round.seekers.starts_with_bots(anchor, shape.seats()) {
                 let lobby =
                     round.builder.build_with_bots(&round.seekers, anchor, shape, f64::INFINITY);
@@ -157,7 +157,7 @@ impl Round<'_> {
     }
 
     fn propose(&mut self, lobby: &Lobby, output: &mut Output) {
-        let wait = lobby.tickets().min().map_or(0.0, |oldest| self.seekers[oldest].wait);
+        let wait = self.seekers[self.seekers.oldest(lobby.tickets())].wait;
         let mut proposal = self.builder.propose(lobby, &mut self.seekers, output);
         proposal.score(wait).explain("players", lobby.players() as f64);
         if self.is_balanced {

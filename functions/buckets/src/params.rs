@@ -1,6 +1,6 @@
 use matchwright_sdk::{
     matching::{
-        OnMaxWait, Rules, Shape,
+        Rules, Shape,
         internal::{at_most, ordered, show_defaults},
     },
     prelude::*,
@@ -14,13 +14,13 @@ use crate::{features::Feature, measure::Measure};
 #[serde(default)]
 #[schemars(transform = adapt_rules)]
 pub(crate) struct Buckets {
-    /// Teams in a match.
+    /// Teams in a match. They may have 1,000 seats in all.
     #[schemars(range(min = 1, max = 1000))]
     teams: usize,
-    /// Players in a team.
+    /// Players in a team. A larger party is given up.
     #[schemars(range(min = 1, max = 256))]
     team_size: usize,
-    /// Attributes whose categories decide who may meet.
+    /// Up to 8 attributes whose categories decide who may meet.
     pub features: Vec<Feature>,
     /// Within a bucket, tickets that are near in this play together.
     pub sort_by: Measure,
@@ -28,7 +28,7 @@ pub(crate) struct Buckets {
     pub balance: Measure,
     /// Whether parties are set against parties of like size.
     pub prefer_premades: bool,
-    /// Smaller matches for tickets that have waited.
+    /// Up to 16 steps to smaller matches, with equal teams and no bots, for tickets that have waited.
     shrink: Vec<Shrink>,
     /// Whether tickets join running matches that have open seats.
     pub join_backfills: bool,
@@ -104,18 +104,6 @@ impl Buckets {
         self.shrink.iter().map(|step| step.after.0).filter(|&after| after > wait).reduce(f64::min)
     }
 
-    /// The wait that no ticket outlasts, under any override.
-    fn longest_wait(&self) -> f64 {
-        let Rules { max_wait, on_max_wait, overrides, .. } = &self.rules;
-        let mut ends = overrides.iter().filter_map(|rule| rule.on_max_wait).chain([*on_max_wait]);
-        match max_wait {
-            Some(general) if ends.all(|end| end != OnMaxWait::KeepWaiting) => {
-                overrides.iter().filter_map(|rule| Some(rule.max_wait?.0)).fold(general.0, f64::max)
-            }
-            _ => f64::INFINITY,
-        }
-    }
-
     pub(crate) fn check(&self) -> Result {
         self.shape().validate()?;
         self.sort_by.validate("sort_by")?;
@@ -132,7 +120,7 @@ impl Buckets {
                 return Err(format!("shrink[{place}]: needs teams, team_size or both").into());
             }
             let after = (&*format!("shrink[{place}].after"), step.after.0);
-            ordered(after, ("max_wait", self.longest_wait()))?;
+            ordered(after, ("max_wait", self.rules.longest_wait()))?;
             for (name, least, full) in bounds {
                 let least = (&*format!("shrink[{place}].{name}"), least.unwrap_or(0) as f64);
                 ordered(least, (name, full as f64))?;

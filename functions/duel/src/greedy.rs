@@ -17,7 +17,7 @@ impl Round<'_> {
         note: Option<&str>,
         output: &mut Output,
     ) {
-        for ticket in self.seekers.tickets() {
+        for ticket in self.seekers.by_wait() {
             if self.seekers.is_free(ticket)
                 && let Some(opponent) = self.cheapest(lanes, ticket)
             {
@@ -30,11 +30,12 @@ impl Round<'_> {
     /// Of equally cheap opponents, the one that has waited longest.
     fn cheapest(&self, lanes: &mut Lanes, ticket: usize) -> Option<usize> {
         let (reach, per_point) = (self.seekers.reach(ticket), self.params.cost.rating_gap);
-        let mut best = (f64::INFINITY, usize::MAX);
+        let (mut best, mut opponent) = ((f64::INFINITY, usize::MAX), None);
         let mut costs_left = COSTS_BEYOND_NEAREST + self.params.nearest;
         self.search(lanes, ticket, &mut |other, gap| {
             // Those that follow are no nearer, and at the same gap they are newer.
-            let least = (per_point * gap, if per_point > 0.0 { other } else { 0 });
+            let place = self.seekers.place(other);
+            let least = (per_point * gap, if per_point > 0.0 { place } else { 0 });
             if gap > reach || least > best || costs_left == 0 {
                 return false;
             }
@@ -42,11 +43,13 @@ impl Round<'_> {
                 return true;
             }
             costs_left -= 1;
-            let found = (self.cost(ticket, other), other);
-            best = if found < best { found } else { best };
+            let found = (self.cost(ticket, other), place);
+            if found < best {
+                (best, opponent) = (found, Some(other));
+            }
             found > least
         });
-        best.0.is_finite().then_some(best.1)
+        opponent
     }
 
     /// A cost for unlike pings can favour two bad ones. So the cheapest opponent gives way to one

@@ -46,7 +46,7 @@ impl MatchFunction for Duel {
             Strategy::Greedy => round.pair_greedily(&mut lanes, None, output),
             Strategy::Optimal => round.pair_optimally(&mut lanes, output),
         }
-        for ticket in round.seekers.tickets() {
+        for ticket in round.seekers.by_wait() {
             if round.seekers.starts_with_bots(ticket, 2 * round.seekers[ticket].size) {
                 round.propose_bots(ticket, output);
             }
@@ -56,7 +56,8 @@ impl MatchFunction for Duel {
     }
 
     fn validate(&self) -> Result {
-        self.rules.validate()
+        self.rules.validate()?;
+        self.rules.validate_bots()
     }
 
     fn preset(given: &Value) -> Option<Value> {

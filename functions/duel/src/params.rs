@@ -32,7 +32,7 @@ pub(crate) struct Duel {
     /// Points added to the rating gap of recent opponents when pairs are compared.
     #[schemars(range(min = 0, max = MAX_NUMBER))]
     pub rematch_penalty: f64,
-    /// The attribute with the id, or a list of the ids, of a player's recent opponents.
+    /// The attribute with the id, or a list of the ids, of recent opponents. A rated queue needs none.
     pub recent_attribute: Option<String>,
     /// The most players on a ticket. Above 1, party plays party.
     #[schemars(range(min = 1, max = 256))]

@@ -24,6 +24,14 @@ pub fn setups() -> Vec<(&'static str, &'static str, Value)> {
         "team_size": 64, "roles": BTreeMap::from_iter(MANY_ROLES.map(|role| (role, 8))),
         "team_gap": {"base": 0, "max": 0}, "max_wait": 90, "on_max_wait": "bots"
     });
+    let sides = json!({
+        "sides": [{"name": "tank", "size": 1}, {"name": "damage", "size": 21}],
+        "team_gap": {"base": 0, "max": 0}, "max_wait": 90, "on_max_wait": "bots"
+    });
+    let royale = json!({
+        "teams": 25, "team_size": 4, "shrink": [{"after": 0, "teams": 2}], "spread": {"best": 25},
+        "block_attribute": "none", "max_wait": 90, "on_max_wait": "bots"
+    });
     let mut strict_roles = strict.clone();
     strict_roles["roles"] = roles.clone();
     vec![
@@ -35,6 +43,8 @@ pub fn setups() -> Vec<(&'static str, &'static str, Value)> {
         ("teams-strict", "teams", strict),
         ("teams-strict-roles", "teams", strict_roles),
         ("teams-raid", "teams", raid),
+        ("teams-sides", "teams", sides),
+        ("teams-royale", "teams", royale),
         ("buckets", "buckets", json!({"agree": agree})),
         ("buckets-royale", "buckets", json!({"teams": 25, "team_size": 4, "shrink": shrink})),
     ]

@@ -5,7 +5,7 @@ use std::{
 };
 
 use matchwright_host::{Cost, Host, Input, Limits, MatchFunction, Module, Proposal, Waiting};
-use matchwright_model::{Backfill, BackfillBody, Time};
+use matchwright_model::{Backfill, BackfillBody, Time, json, role_of};
 use matchwright_proto::{openmatch, v1};
 use serde_json::Value;
 
@@ -163,6 +163,17 @@ impl Match {
     /// Each team's seats, bots included.
     pub fn seats(&self) -> Vec<Vec<v1::Seat>> {
         self.proposal.to_match().teams.into_iter().map(|team| team.players).collect()
+    }
+
+    /// The match's own properties.
+    pub fn properties(&self) -> Value {
+        json::from_struct(&self.proposal.to_match().properties.unwrap_or_default())
+    }
+
+    /// Each team's seats' `role`, bots included.
+    pub fn roles(&self) -> Vec<Vec<String>> {
+        let role = |seat: &v1::Seat| role_of(seat).to_owned();
+        self.seats().iter().map(|seats| seats.iter().map(role).collect()).collect()
     }
 
     /// The players and the bots of each team.

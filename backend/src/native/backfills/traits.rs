@@ -169,7 +169,7 @@ mod tests {
 
     #[test]
     fn the_words_for_off_are_the_sdks() {
-        let sdk = include_str!("../../../../functions/sdk/src/matching/groups.rs");
+        let sdk = include_str!("../../../../functions/sdk/src/matching/attributes.rs");
         assert!(sdk.contains(&format!("const OFF: [&str; 4] = {OFF:?};")));
     }
 

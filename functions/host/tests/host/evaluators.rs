@@ -88,6 +88,6 @@ fn a_bad_evaluator_fails_its_run() {
 fn an_evaluator_has_parameters() {
     let schema = FIXTURE.parameter_schema(&limits()).unwrap();
     assert!(schema["properties"]["mode"].is_object(), "{schema}");
-    let refusal = FIXTURE.check_parameters(r#"{"mood": "all"}"#, &limits()).unwrap_err();
-    assert_says(refusal, "mood: unknown parameter; did you mean `mode`?");
+    let refusal = FIXTURE.check_parameters(r#"{"mdoe": "all"}"#, &limits()).unwrap_err();
+    assert_says(refusal, "mdoe: unknown parameter; did you mean `mode`?");
 }

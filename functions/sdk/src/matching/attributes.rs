@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use serde_json::Value;
+
 use super::lists::{Lists, sort_key, sorted_places};
 use crate::{Input, Parties, Table};
 
@@ -32,12 +34,42 @@ pub(super) fn numbers_and_sources(
     (numbers, from_ticket)
 }
 
+// The backend has a copy of `OFF`, for the traits of a running match.
+pub(super) const ON: [&str; 4] = ["1", "true", "yes", "on"];
+pub(super) const OFF: [&str; 4] = ["0", "false", "no", "off"];
+
+pub(super) fn is_among(label: &str, words: [&str; 4]) -> bool {
+    words.iter().any(|word| label.trim().eq_ignore_ascii_case(word))
+}
+
+/// Whether each player has a switch on: their own, or else their ticket's. `None` if nobody has it.
+pub(super) fn switches(input: &Input, parties: &Parties, name: &str) -> Option<Vec<Option<bool>>> {
+    let read = |table: Table| {
+        let (numbers, texts) = (table.numbers(name), table.texts(name));
+        let is_on = Vec::from_iter(texts.dictionary().iter().map(|text| !is_among(text, OFF)));
+        let of_row = |row| {
+            let number = numbers.get(row).map(|number| number != 0.0);
+            number.or_else(|| Some(is_on[texts.code(row)?]))
+        };
+        (numbers.any() || !is_on.is_empty()).then(|| Vec::from_iter((0..table.len()).map(of_row)))
+    };
+    let own = read(input.players());
+    let Some(shared) = read(input.tickets()) else { return own };
+    let mut all = own.unwrap_or_else(|| vec![None; input.players().len()]);
+    for (ticket, shared) in shared.into_iter().enumerate() {
+        all[parties.players(ticket)].iter_mut().for_each(|own| *own = own.or(shared));
+    }
+    Some(all)
+}
+
 /// Names for things such as platforms and roles, each with a code that counts from 0. An
 /// attribute may give a text, a list of texts, or a number, which is named by its digits.
 #[derive(Debug, Default)]
 pub struct Labels {
     codes: HashMap<String, usize>,
     first: usize,
+    /// The labels that were given as numbers, by code.
+    numbers: HashMap<usize, f64>,
 }
 
 impl Labels {
@@ -53,6 +85,15 @@ impl Labels {
             self.codes.insert(label.into(), next);
             next
         })
+    }
+
+    /// For each code, its label as it was given. Those below `first` are null.
+    pub(super) fn into_values(self) -> Vec<Value> {
+        let mut values = vec![Value::Null; self.first + self.codes.len()];
+        for (label, code) in self.codes {
+            values[code] = self.numbers.get(&code).map_or(label.into(), |&number| number.into());
+        }
+        values
     }
 
     /// For each code, whether its label passes a test.
@@ -115,7 +156,11 @@ impl Labels {
         for row in sorted_places(&keys) {
             let Some(number) = numbers.get(row) else { continue };
             let known = last.filter(|&(key, _)| key == keys[row]);
-            let (key, code) = known.unwrap_or_else(|| (keys[row], self.code(&spell(number))));
+            let (key, code) = known.unwrap_or_else(|| {
+                let code = self.code(&spell(number));
+                self.numbers.insert(code, number);
+                (keys[row], code)
+            });
             (codes[row], last) = (Some(code), Some((key, code)));
         }
         codes
@@ -126,6 +171,6 @@ impl Labels {
 fn spell(number: f64) -> String {
     match number as i64 {
         whole if whole as f64 == number => whole.to_string(),
-        _ => serde_json::Value::from(number).to_string(),
+        _ => Value::from(number).to_string(),
     }
 }

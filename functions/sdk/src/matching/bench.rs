@@ -6,16 +6,18 @@ use super::{
     Lobby, Roles, Seekers, Shape,
     lanes::{Lane, Lanes},
     lobby::Member,
+    marks::Marks,
     swaps::weakest_and_strongest,
+    teammates::{Avoids, RoleEvenness, TeamRules},
 };
 
 /// Tickets gathered from each shelf beyond those that could fill the match.
-const SPARES: usize = 3;
+pub(super) const SPARES: usize = 3;
 /// Tickets of each shelf that may turn a search down before it moves on.
-const REFUSALS: usize = 32;
+pub(super) const REFUSALS: usize = 32;
 /// Rounds of substitution.
 const SUBSTITUTIONS: usize = 3;
-/// A kind is the party's size, inverted so that larger ones come first, above its roles' kind.
+/// A kind is the seats that a party takes, inverted so that larger ones come first, above its roles' kind.
 const ROLE_BITS: u32 = 20;
 const LARGEST_SIZE: usize = (u32::MAX >> ROLE_BITS) as usize;
 
@@ -25,9 +27,17 @@ pub(super) struct Traits {
     pub values: Vec<f64>,
     pub strengths: Vec<f64>,
     pub roles: Option<Roles>,
+    pub marks: Option<Marks>,
+    pub evenness: RoleEvenness,
 }
 
 impl Traits {
+    #[inline]
+    pub(super) fn team_rules<'a>(&'a self, avoids: Option<&'a Avoids>) -> TeamRules<'a> {
+        let (roles, marks) = (self.roles.as_ref(), self.marks.as_ref());
+        TeamRules { roles, avoids, marks, evenness: self.evenness }
+    }
+
     /// The same for tickets that can stand in for each other. Larger parties come first, and then
     /// players who take fewer roles.
     pub(super) fn exact_kind(&self, seekers: &Seekers, ticket: usize) -> u32 {
@@ -36,7 +46,7 @@ impl Traits {
 
     #[inline]
     pub(super) fn kind(&self, seekers: &Seekers, ticket: usize, shelving: Shelving) -> u32 {
-        let size = seekers[ticket].size;
+        let size = seekers[ticket].seats;
         let roles = self.roles.as_ref().filter(|_| size == 1 || shelving == Shelving::ByRoles);
         (LARGEST_SIZE.saturating_sub(size) as u32) << ROLE_BITS
             | roles.map_or(0, |roles| roles.kind(ticket))
@@ -48,8 +58,7 @@ impl Traits {
     }
 
     pub(super) fn member(&self, seekers: &Seekers, ticket: usize, team: usize) -> Member {
-        let (size, strength) = (seekers[ticket].size, self.strengths[ticket]);
-        Member { ticket, team, size, strength, role_shift: 0.0, off_role: 0 }
+        Member::new(seekers, ticket, team, self.strengths[ticket])
     }
 }
 
@@ -82,9 +91,19 @@ pub(super) struct Bench {
     pub left_parties_out: bool,
     /// The roles that the first of those on each shelf take.
     pub roles_left_out: u8,
+    /// Whether any of the tickets avoids another.
+    has_avoiders: bool,
+    /// Whether tickets were left out that could be neither teammates nor opponents of the first.
+    pub left_avoided_out: bool,
 }
 
 impl Bench {
+    /// Who avoids whom, if that matters among these tickets.
+    #[inline]
+    pub(super) fn avoids<'a>(&self, seekers: &'a Seekers) -> Option<&'a Avoids> {
+        if self.has_avoiders { seekers.avoids.as_ref() } else { None }
+    }
+
     /// Gathers the nearest tickets of a lane that may play with `anchor`. Gives the steps taken.
     pub(super) fn gather(
         &mut self,
@@ -96,6 +115,8 @@ impl Bench {
         self.tickets.clear();
         self.rows.clear();
         (self.players, self.left_parties_out, self.roles_left_out) = (0, false, 0);
+        (self.has_avoiders, self.left_avoided_out) = (false, false);
+        let avoids = seekers.avoids.as_ref();
         let own_kind = traits.kind(seekers, anchor, shelving);
         let (reach, mut steps) = (seekers.reach(anchor), 0);
         // Spares are for substitution, which needs ratings, and for getting round blocks.
@@ -114,6 +135,8 @@ impl Bench {
             // Parties of one size differ in their roles, so it takes more of them to have a choice.
             let unalike = size > 1 && traits.roles.is_some() && shelving == Shelving::BySize;
             let wanted = (shape.team_size / size * shape.teams + spares) << usize::from(unalike);
+            // Those who can only be opponents must not crowd out those who can be teammates.
+            let mut opponents = shape.team_size / size * (shape.teams - 1);
 
             for (other, gap) in lanes.nearest(seekers, anchor, lane, shelf).take(wanted + REFUSALS)
             {
@@ -124,6 +147,16 @@ impl Bench {
                 let in_window = !seekers.rated || gap <= seekers.window(anchor, other);
                 if !in_window || seekers.blocked(anchor, other) {
                     continue;
+                }
+                if avoids.is_some_and(|avoids| {
+                    steps += Avoids::STEPS;
+                    avoids.between(anchor, other)
+                }) {
+                    let Some(left) = opponents.checked_sub(1) else {
+                        self.left_avoided_out = true;
+                        continue;
+                    };
+                    opponents = left;
                 }
                 if self.tickets.len() - start >= wanted {
                     self.left_parties_out |= size > 1;
@@ -142,6 +175,39 @@ impl Bench {
                 Some(roles) if unalike => steps += self.add_rows_by_roles(roles, size, start),
                 _ if places.is_empty() => {}
                 _ => self.rows.push(Row { size, places }),
+            }
+        }
+        steps + avoids.map_or(0, |avoids| self.set_avoiders_apart(avoids))
+    }
+
+    /// Gives a row of its own to each ticket that avoids another or is avoided, since no other can
+    /// stand in for it. Gives the steps taken.
+    fn set_avoiders_apart(&mut self, avoids: &Avoids) -> usize {
+        let (mut apart, mut steps) = (vec![false; self.tickets.len()], self.tickets.len() / 4);
+        for (a, &own) in self.tickets.iter().enumerate().filter(|(_, own)| avoids.any_by(**own)) {
+            steps += self.tickets.len() / 2;
+            for (b, &other) in self.tickets.iter().enumerate() {
+                if a == b || (apart[a] && apart[b]) {
+                    continue;
+                }
+                steps += Avoids::STEPS;
+                if avoids.between(own, other) {
+                    (apart[a], apart[b], self.has_avoiders) = (true, true, true);
+                }
+            }
+        }
+        if !self.has_avoiders {
+            return steps;
+        }
+        let anchor = self.rows[self.anchor_row].places.start;
+        for Row { size, places } in std::mem::take(&mut self.rows) {
+            let mut start = places.start;
+            for run in apart[places].chunk_by(|a, b| !a && !b) {
+                if start == anchor {
+                    self.anchor_row = self.rows.len();
+                }
+                self.rows.push(Row { size, places: start..start + run.len() });
+                start += run.len();
             }
         }
         steps
@@ -189,7 +255,7 @@ impl Bench {
                         break;
                     }
                     if !in_play(member)
-                        || member.size != seekers[row[0]].size
+                        || member.size != seekers[row[0]].seats
                         || !row.contains(&member.ticket)
                     {
                         continue;
@@ -208,16 +274,17 @@ impl Bench {
             }
             let Some((place, spare)) = best else { return round > 0 };
             let (team, roles) = (lobby.members[place].team, traits.roles.as_ref());
+            let rules = &traits.team_rules(None);
             let newcomer = traits.member(seekers, spare, team);
             let replaced = std::mem::replace(&mut lobby.members[place], newcomer);
-            lobby.seat(team, roles, steps);
+            lobby.seat(team, rules, steps);
             // The spare was chosen by its plain rating, which may not be that of its seat.
             let by_role = |roles: &Roles| lobby.team(team).any(|t| roles.rates_by_role(t));
             if roles.is_some_and(by_role)
                 && lobby.team_gap_in(strengths) * lobby.shape.team_size as f64 >= lead
             {
                 lobby.members[place] = replaced;
-                lobby.seat(team, roles, steps);
+                lobby.seat(team, rules, steps);
                 return round > 0;
             }
         }

@@ -4,8 +4,10 @@ use super::{
     Lobby, Roles, Seekers, Shape, Shortfall,
     bench::{Bench, Shelving, Traits},
     lanes::Lanes,
+    marks::Marks,
     packing::Packing,
     spreading::{Spreading, Steps},
+    teammates::{RoleEvenness, TeamRules},
 };
 use crate::{Output, Proposal};
 
@@ -19,6 +21,17 @@ const RESERVE_SHARES: usize = 8;
 /// The steps that a lobby with bots may take to become fuller or more even, before the reserve.
 const SPREADING_STEPS: usize = 300;
 
+/// The steps that searches may have taken once they have come to this place among the tickets.
+pub(super) fn steps_allowed(place: usize) -> u64 {
+    FIRST_STEPS + STEPS_PER_TICKET * place as u64
+}
+
+/// As [`steps_allowed`], for lobbies with bots. They come last in a run, after every ticket has
+/// had its own steps.
+pub(super) fn steps_allowed_with_bots(seekers: &Seekers, anchor: usize) -> u64 {
+    steps_allowed(seekers.tickets().len()) + steps_allowed(seekers.place(anchor)) / 2
+}
+
 /// Finds full teams for a ticket among the nearest that it may play with. Parties are never split.
 pub struct LobbyBuilder {
     lanes: Lanes,
@@ -28,8 +41,8 @@ pub struct LobbyBuilder {
     bench: Bench,
     prefer_premades: bool,
     steps_taken: u64,
-    /// The latest row that a lobby was to be built around.
-    rows_passed: u64,
+    /// The latest place, by wait, of a ticket that a lobby was to be built around.
+    rows_passed: usize,
     reserve: usize,
 }
 
@@ -50,6 +63,7 @@ pub struct Draft<'a> {
     lobby: &'a mut Lobby,
     bench: &'a Bench,
     context: (&'a Seekers<'a>, &'a Traits),
+    rules: &'a TeamRules<'a>,
     steps: &'a mut usize,
 }
 
@@ -58,17 +72,17 @@ impl Draft<'_> {
         self.lobby
     }
 
-    /// Divides the tickets for the smallest team gap, then the smallest premade gap, and then the
-    /// most favourite roles. That is exact for two teams of up to 12 tickets in all, and for more
+    /// Divides the tickets so as to spread marked players, then for the smallest team gap, then the
+    /// smallest premade gap, and then the most favourite roles. That is exact for two teams of up to 12 tickets in all, and for more
     /// teams of up to 9; larger lobbies are equalised.
     pub fn split(&mut self) {
-        *self.steps += self.lobby.split(self.context.1.roles.as_ref());
+        *self.steps += self.lobby.split(self.rules);
     }
 
     /// Swaps parties of equal size between teams while that narrows the team gap, or seats more
     /// players in their favourite roles without widening it.
     pub fn equalise(&mut self) {
-        *self.steps += self.lobby.equalise(self.context.1.roles.as_ref());
+        *self.steps += self.lobby.equalise(self.rules);
     }
 
     /// Replaces tickets with like ones that were left out, to bring the team gap in `strengths`
@@ -87,7 +101,7 @@ impl LobbyBuilder {
         strengths: Vec<f64>,
         roles: Option<Roles>,
     ) -> Self {
-        let traits = Traits { values, strengths, roles };
+        let traits = Traits { values, strengths, roles, marks: None, evenness: RoleEvenness::NONE };
         Self {
             lanes: traits.lanes(seekers, Shelving::BySize),
             lanes_by_roles: None,
@@ -105,6 +119,19 @@ impl LobbyBuilder {
         Self { prefer_premades, ..self }
     }
 
+    /// Makes a split accept a team gap wider by `points` for each player by which it evens out the
+    /// teams' counts of those off their favourite role, as long as the gap stays `within` a limit.
+    pub fn even_out_roles(mut self, points: f64, within: f64) -> Self {
+        self.traits.evenness = RoleEvenness { points, within };
+        self
+    }
+
+    /// Makes a split spread these players over the teams, before it looks at the team gap.
+    pub fn spread(mut self, marks: Option<Marks>) -> Self {
+        self.traits.marks = marks;
+        self
+    }
+
     /// The cheapest of up to `tries` full lobbies around a free ticket, from the nearest of its
     /// lanes that has one.
     pub fn build(
@@ -116,12 +143,12 @@ impl LobbyBuilder {
         judge: &mut dyn FnMut(&mut Draft) -> Verdict,
     ) -> Result<Lobby, Shortfall> {
         let mut shortfall = Shortfall::Steps;
-        if seekers[anchor].size > shape.team_size {
+        if seekers[anchor].seats > shape.team_size {
             return Err(Shortfall::Fit);
         }
-        self.rows_passed = self.rows_passed.max(anchor as u64);
+        self.rows_passed = self.rows_passed.max(seekers.place(anchor));
         for place in 0..self.lanes.of(anchor).len() {
-            if self.steps_taken > FIRST_STEPS + STEPS_PER_TICKET * self.rows_passed {
+            if self.steps_taken > steps_allowed(self.rows_passed) {
                 break;
             }
             self.gather(seekers, anchor, place, shape, Shelving::BySize);
@@ -152,13 +179,11 @@ impl LobbyBuilder {
         shape: Shape,
         max_team_gap: f64,
     ) -> Lobby {
-        let mut alone = Lobby { shape, members: vec![self.traits.member(seekers, anchor, 0)] };
-        alone.seat(0, self.traits.roles.as_ref(), &mut 0);
+        let mut alone = Lobby::new(shape, vec![self.traits.member(seekers, anchor, 0)]);
+        alone.seat(0, &self.traits.team_rules(None), &mut 0);
         let mut best = alone.clone();
-        // Bots come last in a run, after every ticket has had its own steps.
-        let allowed = FIRST_STEPS + STEPS_PER_TICKET * seekers.tickets().len() as u64;
         for place in 0..self.lanes.of(anchor).len() {
-            if self.steps_taken > allowed + (FIRST_STEPS + STEPS_PER_TICKET * anchor as u64) / 2 {
+            if self.steps_taken > steps_allowed_with_bots(seekers, anchor) {
                 break;
             }
             self.gather(seekers, anchor, place, shape, Shelving::BySize);
@@ -174,7 +199,7 @@ impl LobbyBuilder {
                     (seekers, &self.traits),
                     self.patience(),
                 ));
-                if !self.balance_with_bots(&mut lobby, max_team_gap) {
+                if !self.balance_with_bots(&mut lobby, seekers, max_team_gap) {
                     break;
                 }
             }
@@ -198,22 +223,23 @@ impl LobbyBuilder {
 
     /// Splits a lobby, and drops the tickets farthest from the first until its team gap is allowed.
     /// Gives whether it dropped any.
-    fn balance_with_bots(&mut self, lobby: &mut Lobby, max_team_gap: f64) -> bool {
-        let (roles, tickets, mut steps) = (self.traits.roles.as_ref(), lobby.members.len(), 0);
-        lobby.seat_all(roles, &mut steps);
+    fn balance_with_bots(
+        &mut self,
+        lobby: &mut Lobby,
+        seekers: &Seekers,
+        max_team_gap: f64,
+    ) -> bool {
+        let rules = &self.traits.team_rules(self.bench.avoids(seekers));
+        let (tickets, mut steps) = (lobby.members.len(), 0);
+        lobby.seat_all(rules, &mut steps);
         loop {
             // One lobby must not use up a run's fuel, however many tickets it drops.
             if steps < 4 * lobby.most_steps() {
-                steps += lobby.split(roles);
+                steps += lobby.split(rules);
             }
             steps += lobby.members.len();
-            let strength = |at: usize| lobby.members[at].strength + lobby.members[at].role_shift;
-            let distance = |at: usize| (strength(at) - strength(0)).abs();
-            let farthest =
-                (1..lobby.members.len()).max_by(|&a, &b| distance(a).total_cmp(&distance(b)));
-            let Some(at) = farthest.filter(|_| lobby.team_gap() > max_team_gap) else { break };
-            let dropped = lobby.members.remove(at);
-            lobby.seat(dropped.team, roles, &mut steps);
+            let Some(dropped) = lobby.drop_farthest(max_team_gap) else { break };
+            lobby.seat(dropped.team, rules, &mut steps);
         }
         self.steps_taken += steps as u64;
         lobby.members.len() < tickets
@@ -265,6 +291,9 @@ impl LobbyBuilder {
     ) -> Result<Lobby, Shortfall> {
         let (bench, context) = (&self.bench, (seekers, &self.traits));
         if bench.players < shape.seats() {
+            if bench.left_avoided_out {
+                return Err(Shortfall::Avoided);
+            }
             let shortfall =
                 if bench.left_parties_out { Shortfall::Seats } else { Shortfall::Players };
             return Err(shortfall(bench.players));
@@ -275,12 +304,13 @@ impl LobbyBuilder {
         if let Some(role) = scarce {
             return Err(Shortfall::Role(role.into()));
         }
+        let rules = &self.traits.team_rules(bench.avoids(seekers));
         let (mut best, mut least) = (Err(Shortfall::Fit), f64::INFINITY);
         let mut visit = |packed: &Lobby, steps: &mut usize| {
             let mut lobby = packed.clone();
             *steps += 20 + 2 * lobby.members.len();
-            lobby.seat_all(roles, steps);
-            let verdict = judge(&mut Draft { lobby: &mut lobby, bench, context, steps });
+            lobby.seat_all(rules, steps);
+            let verdict = judge(&mut Draft { lobby: &mut lobby, bench, context, rules, steps });
             match verdict {
                 Verdict::Take => best = Ok(lobby),
                 Verdict::Keep(cost) if cost < least => (best, least) = (Ok(lobby), cost),
@@ -291,13 +321,13 @@ impl LobbyBuilder {
             tries == 0 || matches!(verdict, Verdict::Take)
         };
         let extra = if on_reserve { self.reserve / RESERVE_SHARES } else { 0 };
-        let (steps, ran_out) =
+        let (steps, shortfall) =
             Packing::search(bench, context, shape, self.prefer_premades, extra, &mut visit);
         let from_reserve = if on_reserve { steps.min(self.reserve) } else { 0 };
         self.reserve -= from_reserve;
         self.steps_taken += (steps - from_reserve) as u64;
         match best {
-            Err(Shortfall::Fit) if ran_out => Err(Shortfall::Undecided),
+            Err(Shortfall::Fit) => Err(shortfall),
             best => best,
         }
     }

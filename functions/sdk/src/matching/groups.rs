@@ -2,10 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{
     Seeker,
-    attributes::Labels,
+    attributes::{Labels, OFF, ON, is_among},
     hints::{log_absent, shortened},
     lists::{Lists, small_numbers},
 };
@@ -15,9 +16,9 @@ use crate::{Input, Parties, log, parameters::Seconds};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Agreement {
-    /// The attribute, such as `platform`. Tickets without it agree with each other.
+    /// A text, a number or a list. The agreed value becomes the match's property of this name.
     pub attribute: String,
-    /// An attribute, such as `crossplay`, that lifts the rule among tickets that leave it on.
+    /// An attribute that lifts the rule among tickets that leave it on. Off is false, 0, no or off.
     #[serde(default)]
     pub unless: Option<String>,
     /// The value of a party whose players differ. Without it, the leader's counts.
@@ -32,18 +33,33 @@ pub struct Agreement {
 const UNLABELLED: usize = 0;
 const LIFTED: usize = 1;
 
-// The backend has a copy of `OFF`, for the traits of a running match.
-const ON: [&str; 4] = ["1", "true", "yes", "on"];
-const OFF: [&str; 4] = ["0", "false", "no", "off"];
-
 /// Each ticket's and each backfill's codes under one rule.
-pub(super) struct Sides {
+pub(super) struct RuleCodes {
     pub tickets: Lists<usize>,
     pub backfills: Lists<usize>,
+    /// What each code stands for. Null where that is no value of an attribute.
+    values: Vec<Value>,
+}
+
+impl RuleCodes {
+    /// Of the values that all these tickets have, the one that stands highest in their lists.
+    pub(super) fn agreed(&self, tickets: &[usize]) -> Option<&Value> {
+        let places = |code: usize| -> Option<usize> {
+            tickets.iter().map(|&t| self.tickets[t].iter().position(|&own| own == code)).sum()
+        };
+        let mut best = None;
+        for &code in self.tickets[*tickets.first()?].iter().filter(|&&code| code > LIFTED) {
+            if let Some(sum) = places(code).filter(|&sum| best.is_none_or(|(least, _)| sum < least))
+            {
+                best = Some((sum, code));
+            }
+        }
+        best.map(|(_, code)| &self.values[code])
+    }
 }
 
 impl Agreement {
-    pub(super) fn sides(&self, input: &Input, parties: &Parties, seekers: &[Seeker]) -> Sides {
+    pub(super) fn codes(&self, input: &Input, parties: &Parties, seekers: &[Seeker]) -> RuleCodes {
         let mut labels = Labels::starting_at(LIFTED + 1);
         let mixed = self.mixed.as_ref().map(|label| labels.code(label));
         let values = labels.of_players(input, parties, &self.attribute);
@@ -73,8 +89,11 @@ impl Agreement {
         for (ticket, seeker) in seekers.iter().enumerate() {
             let players = parties.players(ticket);
             let leaders = or_unlabelled(&values[players.start]);
+            // An item that is listed twice would put the ticket in a lane twice.
+            let once = |&(at, code): &(usize, &usize)| !leaders[..at].contains(code);
+            let leaders = leaders.iter().enumerate().filter(once).map(|(_, code)| code);
             shared.clear();
-            shared.extend(leaders);
+            shared.extend(leaders.clone());
             for player in players.clone().skip(1).filter(|&player| !values[player].is_empty()) {
                 shared.retain(|code| values[player].contains(code));
             }
@@ -96,12 +115,8 @@ impl Agreement {
             let codes = if lifted { &[LIFTED] } else { or_unlabelled(&running[row]) };
             backfills.push_row(codes.iter().copied());
         }
-        Sides { tickets, backfills }
+        RuleCodes { tickets, backfills, values: labels.into_values() }
     }
-}
-
-fn is_among(label: &str, words: [&str; 4]) -> bool {
-    words.iter().any(|word| label.trim().eq_ignore_ascii_case(word))
 }
 
 fn or_unlabelled(codes: &[usize]) -> &[usize] {
@@ -109,7 +124,7 @@ fn or_unlabelled(codes: &[usize]) -> &[usize] {
 }
 
 /// Pools act like an attribute: the tickets of a match share one.
-pub(super) fn pool_sides(input: &Input) -> Sides {
+pub(super) fn pool_codes(input: &Input) -> RuleCodes {
     let pools = input.pools();
     let by_row = |rows: usize, members: fn(&crate::Pool) -> &[usize]| {
         if matches!(&pools[..], [only] if members(only).len() == rows) {
@@ -127,9 +142,10 @@ pub(super) fn pool_sides(input: &Input) -> Sides {
         }
         lists
     };
-    Sides {
+    RuleCodes {
         tickets: by_row(input.tickets().len(), |pool| &pool.tickets),
         backfills: by_row(input.backfills().len(), |pool| &pool.backfills),
+        values: Vec::new(),
     }
 }
 

@@ -20,10 +20,11 @@ struct Column {
     numbers: Numbers,
 }
 
-/// The ids in a backfill's tags.
-struct RunningMatch<'a> {
-    players: Vec<&'a str>,
-    blocks: Vec<&'a str>,
+/// The players of a running match or team, and the ids that they list.
+#[derive(Default)]
+pub(super) struct Playing<'a> {
+    pub players: Vec<&'a str>,
+    pub listed: Vec<&'a str>,
 }
 
 impl Column {
@@ -49,7 +50,7 @@ impl Column {
 impl IdLists {
     /// `None` when no ticket lists anyone.
     pub fn read(input: &Input, parties: &Parties, name: &str) -> Option<Self> {
-        Self::with_running_matches(input, parties, name, &[])
+        Self::with_playing(input, parties, name, &[])
     }
 
     /// As [`IdLists::read`], with a row for each backfill after those of the tickets.
@@ -57,22 +58,23 @@ impl IdLists {
         let tags = input.backfills().tags();
         let running = |row: usize| {
             let ids = |prefix| tags.get(row).filter_map(|tag| tag.strip_prefix(prefix)).collect();
-            RunningMatch { players: ids("player."), blocks: ids("blocks.") }
+            Playing { players: ids("player."), listed: ids("blocks.") }
         };
         let running = Vec::from_iter((0..input.backfills().len()).map(running));
-        Self::with_running_matches(input, parties, name, &running)
+        Self::with_playing(input, parties, name, &running)
     }
 
-    fn with_running_matches(
+    /// With a row for each of `running` after those of the tickets.
+    pub(super) fn with_playing(
         input: &Input,
         parties: &Parties,
         name: &str,
-        running: &[RunningMatch],
+        running: &[Playing],
     ) -> Option<Self> {
         let (own, shared) =
             (Column::read(input.players(), name), Column::read(input.tickets(), name));
         let any_numbers = own.numbers.any() || shared.numbers.any();
-        if !any_numbers && running.iter().all(|one| one.blocks.is_empty()) {
+        if !any_numbers && running.iter().all(|one| one.listed.is_empty()) {
             own.ids().chain(shared.ids()).next()?;
         }
         let waiting: Strings = input.players().ids();
@@ -124,12 +126,17 @@ impl IdLists {
         }
         let mut rows = waiting.len()..ids.len();
         for (row, one) in (tickets..).zip(running) {
-            listed.push_row(one.blocks.iter().filter_map(|id| code_of.get(id).copied()));
+            listed.push_row(one.listed.iter().filter_map(|id| code_of.get(id).copied()));
             listed.row_mut(row).sort_unstable();
             let codes = |row: usize| [player_codes[row]].into_iter().chain(number_codes[row]);
             members.push_row(rows.by_ref().take(one.players.len()).flat_map(codes));
         }
         Some(Self { listed, members })
+    }
+
+    /// Whether a ticket lists anyone of this run.
+    pub(super) fn lists_anyone(&self, ticket: usize) -> bool {
+        !self.listed[ticket].is_empty()
     }
 
     /// Whether either ticket lists a player of the other.

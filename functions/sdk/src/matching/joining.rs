@@ -1,8 +1,11 @@
 //! Joining running matches. A backfill's number `open.N` is the open seats of team `N`, and
 //! `open.N.ROLE` those of them that need a role. Its `region` is where it runs, and its `rating`
 //! that of its players. Its tags `player.ID` name those, and `blocks.ID` the players whom they block.
+//! The tags `team.N.ID` and `avoids.N.ID` say the like of one team.
 
-use super::{Roles, Seekers, Shape};
+use std::cmp::Reverse;
+
+use super::{Roles, Seekers, Shape, Sides};
 use crate::{Input, Numbers, Output};
 
 /// Tickets looked at: so many for each backfill, plus its share of so many for each ticket.
@@ -11,6 +14,7 @@ const LOOKS_PER_TICKET: usize = 100;
 
 /// The columns of one team's open seats.
 struct Columns {
+    team: usize,
     name: String,
     seats: Numbers,
     /// In the order of the roles.
@@ -19,6 +23,7 @@ struct Columns {
 
 /// One team of a running match.
 struct Vacancy {
+    team: usize,
     free: usize,
     /// The open seats as bits, where they have roles.
     role_seats: Option<u64>,
@@ -30,13 +35,14 @@ impl Columns {
         let (name, backfills) = (format!("open.{team}"), input.backfills());
         let role_names = roles.into_iter().flat_map(Roles::names);
         let by_role = role_names.map(|role| backfills.numbers(&format!("{name}.{role}"))).collect();
-        Self { seats: backfills.numbers(&name), by_role, name }
+        Self { seats: backfills.numbers(&name), by_role, name, team }
     }
 
     fn vacancy(&self, backfill: usize, shape: Shape, roles: Option<&Roles>) -> Vacancy {
         let count = |column: &Numbers| column.finite(backfill).unwrap_or(0.0) as usize;
         let roles = roles.filter(|_| self.by_role.iter().any(|column| count(column) > 0));
         Vacancy {
+            team: self.team,
             free: count(&self.seats).min(shape.team_size),
             role_seats: roles.map(|roles| roles.seats(self.by_role.iter().map(count))),
             joiners: Vec::new(),
@@ -56,6 +62,18 @@ impl Seekers<'_> {
         suits: &dyn Fn(usize, usize) -> bool,
         output: &mut Output,
     ) {
+        self.join(input, shape, (roles, None), suits, output);
+    }
+
+    /// With `sides`, a ticket joins one that it accepts, and counts with its rating there.
+    pub(super) fn join(
+        &mut self,
+        input: &Input,
+        shape: Shape,
+        (roles, sides): (Option<&Roles>, Option<&Sides>),
+        suits: &dyn Fn(usize, usize) -> bool,
+        output: &mut Output,
+    ) {
         let (backfills, tickets) = (input.backfills().len(), self.tickets().len());
         if backfills == 0 {
             return;
@@ -64,9 +82,12 @@ impl Seekers<'_> {
             (0..shape.teams).map(|team| Columns::read(input, team, roles)).collect();
         let (regions, ratings) =
             (input.backfills().texts("region"), input.backfills().numbers("rating"));
-        // Newest first, so that taking one of the oldest moves few.
-        let mut waiting: Vec<_> =
-            self.tickets().rev().filter(|&t| self.is_free(t) && self.regions.any(t)).collect();
+        // Newest first, so that taking one of the oldest moves few. Those who want a team to
+        // themselves stay out, since others could join it after them.
+        let mut waiting = self.by_wait();
+        waiting
+            .retain(|&t| self.is_free(t) && self.regions.any(t) && self[t].seats == self[t].size);
+        waiting.reverse();
 
         for backfill in 0..backfills {
             let mut teams: Vec<_> =
@@ -78,9 +99,10 @@ impl Seekers<'_> {
             let mut place = waiting.len();
             while place > 0 && looks > 0 && most_free > 0 {
                 (place, looks) = (place - 1, looks - 1);
-                let (ticket, seeker) = (waiting[place], self[waiting[place]]);
+                let (ticket, seeker) = (waiting[place], &self[waiting[place]]);
+                let is_near = |own: f64| rating.is_none_or(|it| (it - own).abs() <= seeker.window);
                 let fits = seeker.size <= most_free
-                    && rating.is_none_or(|rating| (rating - seeker.rating).abs() <= seeker.window)
+                    && (sides.is_some() || is_near(seeker.rating))
                     && suits(ticket, backfill)
                     && self.agrees_with_backfill(ticket, backfill)
                     && region.is_none_or(|region| self.regions.rtt_ms(ticket, region).is_some())
@@ -89,7 +111,19 @@ impl Seekers<'_> {
                 if !fits {
                     continue;
                 }
-                let Some(team) = roomiest(&mut teams, (ticket, seeker.size), roles) else {
+                let choice = |vacancy: &Vacancy| {
+                    let avoided = self.avoids.as_ref().is_some_and(|avoids| {
+                        avoids.with_playing(ticket, (backfill, vacancy.team))
+                            || vacancy.joiners.iter().any(|&other| avoids.between(ticket, other))
+                    });
+                    match sides {
+                        _ if avoided => None,
+                        Some(sides) => (sides.choice(ticket, vacancy.team))
+                            .filter(|_| is_near(sides.rating(ticket, vacancy.team))),
+                        None => Some(0),
+                    }
+                };
+                let Some(team) = roomiest(&mut teams, (ticket, seeker.size), roles, choice) else {
                     // Trying roles costs far more than a look.
                     looks = looks.saturating_sub(4 * shape.teams);
                     continue;
@@ -111,9 +145,14 @@ impl Seekers<'_> {
                     continue;
                 }
                 left.push((columns.name.clone(), team.free));
+                let players = team.joiners.iter().flat_map(|&ticket| self.parties.players(ticket));
+                if let Some(sides) = sides {
+                    for player in players.clone() {
+                        proposal.player_property(player, "role", sides.name(team.team));
+                    }
+                }
                 let Some((roles, seats)) = roles.zip(team.role_seats) else { continue };
                 let mut names = roles.assign_within(&team.joiners, seats).into_iter();
-                let players = team.joiners.iter().flat_map(|&ticket| self.parties.players(ticket));
                 for (player, role) in players.zip(&mut names) {
                     proposal.player_property(player, "role", role);
                 }
@@ -132,11 +171,12 @@ fn most_free(teams: &[Vacancy]) -> usize {
     teams.iter().map(|team| team.free).max().unwrap_or(0)
 }
 
-/// Of the teams that have seats for a party, the first with the most.
+/// Of the teams that have seats for a party and are its earliest `choice`, the first with the most.
 fn roomiest<'a>(
     teams: &'a mut [Vacancy],
     (ticket, size): (usize, usize),
     roles: Option<&Roles>,
+    choice: impl Fn(&Vacancy) -> Option<u8>,
 ) -> Option<&'a mut Vacancy> {
     let has_seats = |team: &&mut Vacancy| {
         size <= team.free
@@ -144,5 +184,7 @@ fn roomiest<'a>(
                 roles.fit_within(&mut team.joiners.iter().copied().chain([ticket]), seats)
             })
     };
-    teams.iter_mut().rev().filter(has_seats).max_by_key(|team| team.free)
+    let open = teams.iter_mut().rev().filter(has_seats);
+    let chosen = open.filter_map(|team| Some((choice(team)?, team)));
+    chosen.max_by_key(|(choice, team)| (Reverse(*choice), team.free)).map(|(_, team)| team)
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::{
     Seekers,
     groups::cross,
-    lists::{Lists, ranks, small_numbers, sort_key, sorted_places},
+    head_starts::Order,
+    lists::{Lists, ranks, small_numbers},
 };
 
 /// A *lane* holds tickets that share a region and agree on what they must, so a search never
@@ -13,15 +14,15 @@ use super::{
 pub struct Lanes {
     lanes_of: Lists<Lane>,
     shelves_of: Lists<Shelf>,
-    /// Every shelf's tickets, by value and then by age, with an unused entry at either end.
-    entries: Vec<Entry>,
+    /// Every shelf's tickets, by value and then by age, with an unused slot at either end.
+    slots: Vec<Slot>,
 }
 
 /// One of a ticket's lanes.
 #[derive(Debug, Clone, Copy)]
 pub struct Lane {
     number: usize,
-    /// The first entry with the ticket's value, on its own shelf.
+    /// The first slot with the ticket's value, on its own shelf.
     place: usize,
 }
 
@@ -35,10 +36,10 @@ pub struct Shelf {
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct Slot {
     value: f64,
     ticket: usize,
-    /// The first entry of its shelf with the same value.
+    /// The first slot of its shelf with the same value.
     first_equal: usize,
     /// Once its ticket is taken: where to look next, downwards and upwards.
     links: [usize; 2],
@@ -52,7 +53,7 @@ struct Front {
     first_equal: usize,
 }
 
-const NO_TICKET: Entry = Entry { value: 0.0, ticket: usize::MAX, first_equal: 0, links: [0; 2] };
+const NO_TICKET: Slot = Slot { value: 0.0, ticket: usize::MAX, first_equal: 0, links: [0; 2] };
 const NOBODY: (f64, usize) = (f64::INFINITY, usize::MAX);
 const DOWN: usize = 0;
 const UP: usize = 1;
@@ -61,7 +62,7 @@ impl Lanes {
     /// Indexes the free tickets. `values` and `kinds` have an item for each ticket.
     pub fn new(seekers: &Seekers, values: &[f64], kinds: &[u32]) -> Self {
         let numbers = cross(&seekers.groups, &seekers.regions.nearest_first);
-        let mut tickets = sorted_places(&Vec::from_iter(values.iter().map(|&v| sort_key(v))));
+        let mut tickets = seekers.order.sorted_by(values);
         tickets.retain(|&ticket| seekers.is_free(ticket));
         let (codes, count) = shelf_codes(&numbers, kinds);
 
@@ -85,20 +86,19 @@ impl Lanes {
 
         let mut lanes: Vec<_> =
             numbers.items().iter().map(|&number| Lane { number, place: 0 }).collect();
-        let mut entries = vec![NO_TICKET; end + 1];
+        let mut slots = vec![NO_TICKET; end + 1];
         for ticket in tickets {
-            let (value, slots) = (values[ticket], numbers.span(ticket));
-            for (lane, &code) in lanes[slots.clone()].iter_mut().zip(&codes[slots]) {
+            let (value, own) = (values[ticket], numbers.span(ticket));
+            for (lane, &code) in lanes[own.clone()].iter_mut().zip(&codes[own]) {
                 let front = &mut fronts[code];
                 let place = front.place;
                 let first_equal = if value == front.value { front.first_equal } else { place };
                 *front = Front { place: place + 1, value, first_equal };
-                entries[place] =
-                    Entry { value, ticket, first_equal, links: [place - 1, place + 1] };
+                slots[place] = Slot { value, ticket, first_equal, links: [place - 1, place + 1] };
                 lane.place = first_equal;
             }
         }
-        Self { lanes_of: numbers.with_items(lanes), shelves_of, entries }
+        Self { lanes_of: numbers.with_items(lanes), shelves_of, slots }
     }
 
     /// A ticket's lanes, those of its best region first.
@@ -123,17 +123,40 @@ impl Lanes {
         lane: Lane,
         shelf: Shelf,
     ) -> Nearest<'a> {
-        let entries = &mut self.entries[..];
-        let value = entries[lane.place].value;
-        let middle = if (shelf.start..shelf.end).contains(&lane.place) {
-            lane.place
-        } else {
-            shelf.start
-                + entries[shelf.start..shelf.end].partition_point(|entry| entry.value < value)
-        };
+        let value = self.slots[lane.place].value;
+        let is_own = (shelf.start..shelf.end).contains(&lane.place);
+        let middle = if is_own { lane.place } else { self.first_from(shelf, value) };
+        self.outwards(seekers, ticket, shelf, (middle, value))
+    }
+
+    /// As [`Lanes::nearest`], from any value and with no ticket left out.
+    pub(super) fn around<'a>(
+        &'a mut self,
+        seekers: &'a Seekers,
+        value: f64,
+        shelf: Shelf,
+    ) -> Nearest<'a> {
+        let middle = self.first_from(shelf, value);
+        self.outwards(seekers, NOBODY.1, shelf, (middle, value))
+    }
+
+    #[inline]
+    fn first_from(&self, shelf: Shelf, value: f64) -> usize {
+        shelf.start + self.slots[shelf.start..shelf.end].partition_point(|slot| slot.value < value)
+    }
+
+    #[inline]
+    fn outwards<'a>(
+        &'a mut self,
+        seekers: &'a Seekers,
+        ticket: usize,
+        shelf: Shelf,
+        (middle, value): (usize, f64),
+    ) -> Nearest<'a> {
         Nearest {
-            entries,
+            slots: &mut self.slots,
             taken: &seekers.taken,
+            order: &seekers.order,
             shelf,
             ticket,
             value,
@@ -165,8 +188,9 @@ fn shelf_codes(lanes: &Lists<usize>, kinds: &[u32]) -> (Vec<usize>, usize) {
 
 /// The iterator of [`Lanes::nearest`].
 pub struct Nearest<'a> {
-    entries: &'a mut [Entry],
+    slots: &'a mut [Slot],
     taken: &'a [bool],
+    order: &'a Order,
     shelf: Shelf,
     ticket: usize,
     value: f64,
@@ -180,7 +204,7 @@ pub struct Nearest<'a> {
 }
 
 impl Nearest<'_> {
-    /// The distance and the ticket of the next free entry below, or [`NOBODY`].
+    /// The distance and the ticket of the next free slot below, or [`NOBODY`].
     #[inline(always)]
     fn lower_head(&mut self) -> (f64, usize) {
         if !self.lower.is_empty() {
@@ -191,47 +215,47 @@ impl Nearest<'_> {
             if last < self.shelf.start {
                 return NOBODY;
             }
-            self.floor = self.entries[last].first_equal;
+            self.floor = self.slots[last].first_equal;
             let first = if self.floor == last { last } else { self.skip_taken(self.floor, UP) };
             self.lower = first..last + 1;
         }
-        let entry = &self.entries[self.lower.start];
-        (self.value - entry.value, entry.ticket)
+        let slot = &self.slots[self.lower.start];
+        (self.value - slot.value, slot.ticket)
     }
 
     #[inline(always)]
     fn upper_head(&mut self) -> (f64, usize) {
         loop {
             self.upper = self.skip_taken(self.upper, UP);
-            let entry = &self.entries[self.upper];
+            let slot = &self.slots[self.upper];
             if self.upper >= self.shelf.end {
                 return NOBODY;
             }
-            if entry.ticket != self.ticket {
-                return (entry.value - self.value, entry.ticket);
+            if slot.ticket != self.ticket {
+                return (slot.value - self.value, slot.ticket);
             }
             self.upper += 1;
         }
     }
 
-    /// Follows links to an entry that is not taken, and shortens them for the next search.
+    /// Follows links to a slot that is not taken, and shortens them for the next search.
     #[inline(always)]
     fn skip_taken(&mut self, from: usize, way: usize) -> usize {
-        let is_taken = |entry: &Entry| self.taken.get(entry.ticket) == Some(&true);
-        let mut entry = &self.entries[from];
-        if !is_taken(entry) {
+        let is_taken = |slot: &Slot| self.taken.get(slot.ticket) == Some(&true);
+        let mut slot = &self.slots[from];
+        if !is_taken(slot) {
             return from;
         }
         let found = loop {
-            let next = entry.links[way];
-            entry = &self.entries[next];
-            if !is_taken(entry) {
+            let next = slot.links[way];
+            slot = &self.slots[next];
+            if !is_taken(slot) {
                 break next;
             }
         };
         let mut passed = from;
         while passed != found {
-            passed = std::mem::replace(&mut self.entries[passed].links[way], found);
+            passed = std::mem::replace(&mut self.slots[passed].links[way], found);
         }
         found
     }
@@ -244,7 +268,7 @@ impl Iterator for Nearest<'_> {
     fn next(&mut self) -> Option<(usize, f64)> {
         let lower = self.heads[DOWN].unwrap_or_else(|| self.lower_head());
         let upper = self.heads[UP].unwrap_or_else(|| self.upper_head());
-        if upper.0 < lower.0 || (upper.0 == lower.0 && upper.1 < lower.1) {
+        if upper.0 < lower.0 || (upper.0 == lower.0 && self.order.is_before(upper.1, lower.1)) {
             (self.upper, self.heads) = (self.upper + 1, [Some(lower), None]);
             return Some((upper.1, upper.0));
         }

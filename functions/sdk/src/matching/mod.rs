@@ -5,6 +5,7 @@
 //! | [`Rules`] | Parameters for windows, pings, parties, agreement and long waits |
 //! | [`Seekers`] | Applies them to tickets, fills running matches, starts proposals, and reports on the rest |
 //! | [`LobbyBuilder`] | Packs parties into even teams, with [`Roles`] if you like |
+//! | [`SideBuilder`] | Packs them into unlike [`Sides`], such as one against four |
 //! | [`best_pairs`] | Maximum-weight matching |
 //!
 //! Items that this reference does not show serve the stock functions, and may change in any release.
@@ -31,14 +32,14 @@
 //!             draft.split();
 //!             Verdict::Keep(draft.lobby().team_gap())
 //!         };
-//!         for oldest in seekers.tickets() {
+//!         for oldest in seekers.by_wait() {
 //!             if seekers.is_free(oldest)
 //!                 && let Ok(lobby) = builder.build(&seekers, oldest, SHAPE, 4, &mut judge)
 //!             {
 //!                 builder.propose(&lobby, &mut seekers, output).score(-lobby.team_gap());
 //!             }
 //!         }
-//!         for ticket in seekers.tickets() {
+//!         for ticket in seekers.by_wait() {
 //!             if seekers.starts_with_bots(ticket, SHAPE.seats()) {
 //!                 let lobby = builder.build_with_bots(&seekers, ticket, SHAPE, f64::INFINITY);
 //!                 builder.propose(&lobby, &mut seekers, output);
@@ -66,6 +67,7 @@ mod builder;
 #[cfg(test)]
 mod dice;
 mod groups;
+mod head_starts;
 mod hints;
 mod id_lists;
 mod joining;
@@ -73,6 +75,7 @@ mod lanes;
 mod limits;
 mod lists;
 mod lobby;
+mod marks;
 mod outcome;
 mod packing;
 mod pairing;
@@ -85,16 +88,19 @@ mod rules;
 mod seating;
 mod seekers;
 mod shortfall;
+mod sides;
 mod split;
 mod spreading;
 mod supply;
 mod swaps;
+mod teammates;
 
 pub use attributes::player_numbers;
 pub use builder::{Draft, LobbyBuilder, Verdict};
 pub use groups::Agreement;
 pub use limits::Override;
 pub use lobby::{Lobby, Shape};
+pub use marks::{Marks, Spread};
 pub use outcome::Obstacle;
 pub use pairing::{Entrant, Pairing, best_pairs};
 pub use party::{PartyMethod, PartyRating};
@@ -103,6 +109,7 @@ pub use roles::Roles;
 pub use rules::{MAX_NUMBER, OnMaxWait, PingRules, Rules, Window, Windows};
 pub use seekers::{Needs, Seeker, Seekers};
 pub use shortfall::Shortfall;
+pub use sides::{Side, SideAim, SideBuilder, Sides};
 
 /// The stock functions' own parts, which may change in any release.
 #[doc(hidden)]

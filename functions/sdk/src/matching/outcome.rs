@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::{
     OnMaxWait, Seekers, Shape, Shortfall, Windows,
-    groups::{Sides, overlap},
+    groups::{RuleCodes, overlap},
     limits::{Limits, Ramp},
     pings::DOUBTS,
     reading::{ROUNDING, pace},
@@ -33,6 +33,11 @@ impl Obstacle {
         Self { text: text.to_string(), clears_in: None }
     }
 
+    /// Adds a further cause, or what will change.
+    pub fn and(self, text: impl Display) -> Self {
+        Self { text: format!("{}; {text}", self.text), ..self }
+    }
+
     /// The seconds until it should give way, if that is known.
     pub fn clears_in(self, seconds: Option<f64>) -> Self {
         Self { clears_in: seconds, ..self }
@@ -41,12 +46,19 @@ impl Obstacle {
 
 impl Seekers<'_> {
     /// Takes these tickets and starts their proposal, with the regions that all accept, lowest
-    /// worst ping first. It explains `longest_wait`, `rtt_ms` and `rtt_limit_ms`. Add the teams.
+    /// worst ping first, and a property for each value that they agree on. It explains
+    /// `longest_wait`, `head_start`, `rtt_ms` and `rtt_limit_ms`. Add the teams.
     pub fn propose<'o>(&mut self, tickets: &[usize], output: &'o mut Output) -> Proposal<'o> {
-        self.propose_in(None, tickets, output)
+        let mut proposal = self.propose_in(None, tickets, output);
+        for (rule, codes) in self.rules.agree.iter().zip(self.codes.iter().skip(1)) {
+            if let Some(value) = codes.agreed(tickets) {
+                proposal.property(&rule.attribute, value);
+            }
+        }
+        proposal
     }
 
-    /// As [`Seekers::propose`]; with a `region`, that is the only one.
+    /// As [`Seekers::propose`], with no properties. With a `region`, that is the only one.
     pub(super) fn propose_in<'o>(
         &mut self,
         region: Option<&str>,
@@ -55,8 +67,15 @@ impl Seekers<'_> {
     ) -> Proposal<'o> {
         tickets.iter().for_each(|&ticket| self.taken[ticket] = true);
         let mut proposal = output.propose();
-        let oldest = tickets.iter().min().map_or(0.0, |&ticket| self[ticket].wait);
+        // Rows are in the order of real waits.
+        let oldest = tickets.iter().min().map_or(0.0, |&ticket| self.waited(ticket));
         proposal.explain("longest_wait", oldest);
+        if self.order.has_head_starts() {
+            let longest = tickets.iter().map(|&ticket| self[ticket].head_start).fold(0.0, f64::max);
+            if longest > 0.0 {
+                proposal.explain("head_start", longest);
+            }
+        }
 
         let mut shared = std::mem::take(&mut self.shared);
         self.regions.shared(tickets.iter().copied(), &mut shared);
@@ -99,6 +118,12 @@ impl Seekers<'_> {
         starts
     }
 
+    /// The seconds since a ticket joined.
+    #[inline]
+    fn waited(&self, ticket: usize) -> f64 {
+        self[ticket].wait - self[ticket].head_start
+    }
+
     /// Bots cannot help a ticket that has no region to play in.
     fn is_due_bots(&self, ticket: usize) -> bool {
         self[ticket].overdue == Some(OnMaxWait::Bots) && self.regions.any(ticket)
@@ -113,12 +138,14 @@ impl Seekers<'_> {
         obstacle: &mut dyn FnMut(usize) -> Obstacle,
     ) {
         let mut obstacle = |ticket| self.lacks_region(ticket).unwrap_or_else(|| obstacle(ticket));
+        // A head start is a favour, so it brings no ticket to its end sooner.
         let ends = |ticket: usize| {
             self[ticket].overdue.is_some_and(|end| end != OnMaxWait::KeepWaiting)
                 && !self.is_due_bots(ticket)
+                && self.waited(ticket) + ROUNDING >= self.limits(ticket).max_wait
         };
         for ticket in self.tickets().filter(|&ticket| self.is_free(ticket) && ends(ticket)) {
-            let (wait, why) = (self[ticket].wait as u64, obstacle(ticket).text);
+            let (wait, why) = ((self.waited(ticket) + ROUNDING) as u64, obstacle(ticket).text);
             output.give_up(ticket, format_args!("no match after {wait} s: {why}"));
         }
         for ticket in input.asked_about().into_iter().filter(|&t| self.is_free(t) && !ends(t)) {
@@ -141,11 +168,10 @@ impl Seekers<'_> {
     /// The seconds until the windows allow a rating gap between two tickets, if they ever will.
     pub fn seconds_until_allowed(&self, a: usize, b: usize, gap: f64) -> Option<f64> {
         let until = |t: usize| self.seconds_until(t, self.limits(t).window(self[t].rd), gap);
-        let (older, newer) = (until(a.min(b)), until(a.max(b)));
         match self.rules.windows {
-            Windows::Mutual => Some(older?.max(newer?)),
-            Windows::Oldest => older,
-            Windows::Widest => older.into_iter().chain(newer).reduce(f64::min),
+            Windows::Mutual => Some(until(a)?.max(until(b)?)),
+            Windows::Oldest => until(self.oldest([a, b])),
+            Windows::Widest => until(a).into_iter().chain(until(b)).reduce(f64::min),
         }
     }
 
@@ -156,14 +182,14 @@ impl Seekers<'_> {
         let rows = ticket.saturating_sub(ROWS_AROUND)..self.all.len().min(ticket + ROWS_AROUND);
         let others = rows.filter(|&t| t != ticket && self.is_free(t) && regions.any(t));
         others.take(TICKETS_COMPARED).find_map(|other| {
-            let differ = |side: &Sides| {
-                let (own, others) = (&side.tickets[ticket], &side.tickets[other]);
+            let differ = |rule: &RuleCodes| {
+                let (own, others) = (&rule.tickets[ticket], &rule.tickets[other]);
                 own.len() * others.len() <= PAIRS_COMPARED && !overlap(own, others)
             };
-            match (self.sides.iter().position(differ), regions.is_unnamed(ticket)) {
+            match (self.codes.iter().position(differ), regions.is_unnamed(ticket)) {
                 (Some(0), _) => None,
-                (Some(side), _) => regions.of_pair(ticket, other).map(|_| {
-                    let attribute = &self.rules.agree[side - 1].attribute;
+                (Some(rule), _) => regions.of_pair(ticket, other).map(|_| {
+                    let attribute = &self.rules.agree[rule - 1].attribute;
                     format!("others wait, but do not agree with it on {attribute:?}")
                 }),
                 (None, unnamed) if unnamed == regions.is_unnamed(other) => None,
@@ -178,9 +204,17 @@ impl Seekers<'_> {
     /// A shortfall's obstacle, with what keeps others out of reach if that is known.
     #[doc(hidden)]
     pub fn obstacle(&self, ticket: usize, shortfall: &Shortfall, shape: Shape) -> Obstacle {
-        let obstacle = shortfall.obstacle(shape);
-        match matches!(shortfall, Shortfall::Players(_)).then(|| self.kept_apart_by(ticket)) {
-            Some(Some(cause)) => Obstacle::new(format_args!("{}; {cause}", obstacle.text)),
+        let obstacle = match shortfall {
+            Shortfall::Players(found) if self.any_alone => Obstacle::new(format_args!(
+                "the parties in reach take {found} of {} seats, counting a whole team for each \
+                 that wants no fill",
+                shape.seats()
+            )),
+            _ => shortfall.obstacle(shape),
+        };
+        let lacks_players = matches!(shortfall, Shortfall::Players(_) | Shortfall::Side { .. });
+        match lacks_players.then(|| self.kept_apart_by(ticket)) {
+            Some(Some(cause)) => obstacle.and(cause),
             _ => obstacle,
         }
     }

@@ -5,9 +5,10 @@
 //! the tickets of a row are alike, the search is over rows and stays small.
 
 use super::{
-    Lobby, Seekers, Shape,
+    Lobby, Seekers, Shape, Shortfall,
     bench::{Bench, Traits},
     supply::Supply,
+    teammates::Avoids,
 };
 
 pub(super) struct Packing<'a> {
@@ -26,6 +27,8 @@ pub(super) struct Packing<'a> {
     share_refused: bool,
     /// How often a block list has stood in the way.
     clashes: usize,
+    /// Whether avoiding has.
+    avoided: bool,
     steps: usize,
     max_steps: usize,
 }
@@ -42,7 +45,7 @@ struct RowState {
 
 impl<'a> Packing<'a> {
     /// Shows `visit` the full lobbies, likeliest first, for the usual steps and `extra_steps`. Gives
-    /// the steps taken, and whether they ran out.
+    /// the steps taken, and what to say if there was no lobby.
     pub(super) fn search(
         bench: &'a Bench,
         (seekers, traits): (&'a Seekers<'a>, &'a Traits),
@@ -50,17 +53,18 @@ impl<'a> Packing<'a> {
         prefer_premades: bool,
         extra_steps: usize,
         visit: &'a mut dyn FnMut(&Lobby, &mut usize) -> bool,
-    ) -> (usize, bool) {
+    ) -> (usize, Shortfall) {
         let mut steps = 0;
         let supply =
             traits.roles.as_ref().map(|roles| Supply::new(roles, bench, shape, &mut steps));
         let state = |next| RowState { next, spent_from: usize::MAX, taken: (0, 0) };
         let mut packing = Self {
             rows: bench.rows.iter().map(|row| state(row.places.start)).collect(),
-            lobby: Lobby { shape, members: Vec::with_capacity(shape.seats()) },
+            lobby: Lobby::new(shape, Vec::with_capacity(shape.seats())),
             sharing: prefer_premades,
             share_refused: false,
             clashes: 0,
+            avoided: false,
             max_steps: 0,
             steps,
             supply,
@@ -76,7 +80,12 @@ impl<'a> Packing<'a> {
             let ended = packing.has_supply(0) && packing.pick(bench.anchor_row, 0, shape.team_size);
             let ran_out = ended && packing.steps > packing.max_steps;
             if (ended && !ran_out) || !packing.sharing || !packing.share_refused {
-                return (packing.steps, ran_out);
+                let shortfall = match (ran_out, packing.avoided) {
+                    (true, _) => Shortfall::Undecided,
+                    (_, true) => Shortfall::Avoided,
+                    _ => Shortfall::Fit,
+                };
+                return (packing.steps, shortfall);
             }
             packing.sharing = false;
         }
@@ -124,7 +133,8 @@ impl<'a> Packing<'a> {
         for row in (0..self.rows.len()).filter(|&row| self.has_more(row)) {
             let ticket = self.bench.tickets[self.rows[row].next];
             let unlike = largest.map_or(0, |size| size.abs_diff(self.bench.rows[row].size));
-            let rank = (unlike, (values[ticket] - values[anchor]).abs(), ticket);
+            let rank =
+                (unlike, (values[ticket] - values[anchor]).abs(), self.seekers.place(ticket));
             if best.is_none_or(|(known, _)| rank < known) {
                 best = Some((rank, row));
             }
@@ -148,7 +158,7 @@ impl<'a> Packing<'a> {
             let (ticket, clashes) = (self.bench.tickets[place], self.clashes);
             self.steps += 2;
             ended = self.steps > self.max_steps;
-            if !ended && !self.clashes_with_lobby(ticket) {
+            if !ended && !self.clashes_with_lobby(ticket) && !self.clashes_with_team(ticket, team) {
                 self.rows[row] = RowState { next: place + 1, taken: (team, taken), ..before };
                 self.lobby.members.push(self.traits.member(self.seekers, ticket, team));
                 let opens = free == self.lobby.shape.team_size;
@@ -192,6 +202,17 @@ impl<'a> Packing<'a> {
         let clash = self.lobby.tickets().any(|other| self.seekers.blocked(ticket, other));
         self.steps += self.lobby.members.len();
         self.clashes += usize::from(clash);
+        clash
+    }
+
+    /// Tickets that avoid or are avoided have rows to themselves, so none is passed over for good.
+    #[inline]
+    fn clashes_with_team(&mut self, ticket: usize, team: usize) -> bool {
+        let Some(avoids) = self.bench.avoids(self.seekers) else { return false };
+        let mut own = self.lobby.members.iter().rev().take_while(|member| member.team == team);
+        self.steps += Avoids::STEPS * own.clone().count();
+        let clash = own.any(|member| avoids.between(ticket, member.ticket));
+        self.avoided |= clash;
         clash
     }
 

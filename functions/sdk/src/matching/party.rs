@@ -22,7 +22,7 @@ pub struct PartyRating {
     /// For `adjusted`: the share that is added of the gap from the weakest to the strongest.
     #[schemars(range(min = 0, max = 1))]
     pub spread: f64,
-    /// For `weighted`: how far to go from the mean to the strongest player, from 0 to 1.
+    /// For `weighted`: how far to go from the mean to the strongest player.
     #[schemars(range(min = 0, max = 1))]
     pub toward_strongest: f64,
 }

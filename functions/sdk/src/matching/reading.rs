@@ -52,8 +52,8 @@ pub(super) fn read_tickets(
     parties: &Parties,
     rules: &Rules,
     rated: bool,
+    waits: &[f64],
 ) -> (Vec<Seeker>, Regions) {
-    let waits = input.tickets().waits();
     let (mut ratings, from_ticket) = numbers_and_sources(input, parties, &rules.rating_attribute);
     ratings.iter_mut().filter(|rating| rating.abs() > MAX_NUMBER).for_each(|r| *r = f64::NAN);
     let rds = rated.then(|| deviations(input, parties, rules, &from_ticket));
@@ -108,6 +108,8 @@ pub(super) fn read_tickets(
             rtt_limit_ms,
             best_rtt_ms,
             size,
+            seats: size,
+            head_start: 0.0,
             rd,
             overrides,
         });

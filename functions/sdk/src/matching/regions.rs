@@ -16,7 +16,7 @@ pub(super) struct Accepted {
 
 /// A region that several tickets accept.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Shared {
+pub(super) struct SharedRegion {
     /// With the worst of their pings, and all of their doubts.
     pub worst: Accepted,
     pub farthest_ticket: usize,
@@ -133,11 +133,17 @@ impl Regions {
     }
 
     /// The regions that all of these tickets accept, lowest worst ping first.
-    pub(super) fn shared(&self, mut tickets: impl Iterator<Item = usize>, into: &mut Vec<Shared>) {
+    pub(super) fn shared(
+        &self,
+        mut tickets: impl Iterator<Item = usize>,
+        into: &mut Vec<SharedRegion>,
+    ) {
         into.clear();
         let Some(first) = tickets.next() else { return };
         into.extend(
-            self.accepted[first].iter().map(|&worst| Shared { worst, farthest_ticket: first }),
+            self.accepted[first]
+                .iter()
+                .map(|&worst| SharedRegion { worst, farthest_ticket: first }),
         );
         for ticket in tickets {
             let mut own = &self.accepted[ticket];

@@ -22,6 +22,7 @@ pub(super) const MAX_SEATS: usize = u64::BITS as usize;
 pub struct Roles {
     /// Each role's name and seats.
     roles: Vec<(String, u64)>,
+    /// A ticket's players, and then one who takes any role for each seat that it keeps empty.
     players: Lists<Choices>,
     /// For each ticket; see [`Roles::kind`].
     kinds: Vec<u32>,
@@ -40,10 +41,10 @@ pub(super) struct Choices {
 }
 
 struct RoleRatings {
-    /// For each player, a rating in each role.
+    /// For each of [`Roles::players`], a rating in each role.
     players: Vec<f64>,
-    /// For each ticket, its plain rating, if some seating would change that.
-    plain: Vec<Option<f64>>,
+    /// For each ticket, its plain rating and its size, if some seating would change that rating.
+    plain: Vec<Option<(f64, usize)>>,
     party_rating: PartyRating,
 }
 
@@ -96,7 +97,9 @@ impl Roles {
         };
         let mut players = Lists::with_capacity(seekers.tickets().len());
         for ticket in seekers.tickets() {
-            players.push_row(seekers.parties().players(ticket).map(choices));
+            seekers.parties().players(ticket).for_each(|player| players.push(choices(player)));
+            (seekers[ticket].size..seekers[ticket].seats).for_each(|_| players.push(anything));
+            players.end_row();
         }
 
         let team: Vec<_> = needed.iter().map(|(name, count)| format!("{count} {name}")).collect();
@@ -124,25 +127,28 @@ impl Roles {
             return self;
         }
         let plain = player_numbers(input, parties, attribute);
-        let (mut players, mut differs) = (Vec::new(), vec![false; plain.len()]);
-        plain.iter().for_each(|&rating| players.extend(std::iter::repeat_n(rating, names.len())));
-        for (role, name) in names.iter().enumerate() {
-            for (player, rating) in player_numbers(input, parties, name).into_iter().enumerate() {
-                if rating.abs() <= MAX_NUMBER && self.choices(player).roles >> role & 1 == 1 {
-                    players[player * names.len() + role] = rating;
-                    differs[player] |= rating != plain[player];
+        let by_role = Vec::from_iter(names.iter().map(|name| player_numbers(input, parties, name)));
+        let mut players = vec![0.0; self.players.items().len() * names.len()];
+        let plain = seekers.tickets().map(|ticket| {
+            let mut differs = false;
+            for (player, own) in parties.players(ticket).zip(self.players_of(ticket)) {
+                for (role, ratings) in by_role.iter().enumerate() {
+                    let counts = ratings[player].abs() <= MAX_NUMBER
+                        && self.choices(own).roles >> role & 1 == 1;
+                    let rating = if counts { ratings[player] } else { plain[player] };
+                    players[own * names.len() + role] = rating;
+                    differs |= counts && rating != plain[player];
                 }
             }
-        }
-        let plain = seekers.tickets().map(|ticket| {
-            differs[parties.players(ticket)].contains(&true).then_some(seekers[ticket].rating)
+            differs.then_some((seekers[ticket].rating, seekers[ticket].size))
         });
+        let plain = plain.collect();
         let party_rating = seekers.rules.party_rating;
-        self.ratings = Some(RoleRatings { players, plain: plain.collect(), party_rating });
+        self.ratings = Some(RoleRatings { players, plain, party_rating });
 
         // Of several favourites, a player's strongest now costs least.
         for ticket in seekers.tickets() {
-            for (place, player) in parties.players(ticket).enumerate() {
+            for (place, player) in self.players_of(ticket).enumerate() {
                 let favourites = self.choices(player).cheapest;
                 let least = each_role(favourites).map(|role| self.cost(player, role)).min();
                 let cheapest =
@@ -183,6 +189,21 @@ impl Roles {
         self.players[ticket].iter().fold(0, |set, choices| set | choices.roles)
     }
 
+    /// A byte for each role: how many of a ticket's players take no other. Sums of these over a
+    /// team go to [`Roles::overfills`].
+    pub(super) fn bound_to(&self, ticket: usize) -> u64 {
+        let bound = self.players[ticket].iter().filter(|choices| choices.roles.is_power_of_two());
+        bound.map(|choices| 1 << (8 * choices.roles.trailing_zeros())).sum()
+    }
+
+    /// Whether more players are bound to some role than it has seats. This rules out most teams
+    /// that do not fit, far sooner than seating them does.
+    #[inline]
+    pub(super) fn overfills(&self, bound: u64) -> bool {
+        let counts = bound.to_le_bytes();
+        self.seat_counts(u64::MAX).zip(counts).any(|(seats, count)| usize::from(count) > seats)
+    }
+
     /// What it costs to seat a player in a role. Summed over a team, being off a favourite role
     /// counts above all, then the role's place in the player's list, and last a lower rating.
     #[inline]
@@ -209,7 +230,8 @@ impl Roles {
     #[inline]
     pub(super) fn rating_shift(&self, ticket: usize, given: &[u8]) -> f64 {
         let Some(ratings) = &self.ratings else { return 0.0 };
-        let Some(plain) = ratings.plain[ticket] else { return 0.0 };
+        let Some((plain, size)) = ratings.plain[ticket] else { return 0.0 };
+        let given = &given[..size];
         let rating = |(player, &role): (usize, &u8)| {
             ratings.players[player * self.count() + usize::from(role)]
         };

@@ -16,9 +16,9 @@ pub const MAX_NUMBER: f64 = 1e9;
 #[serde(default)]
 #[non_exhaustive]
 pub struct Rules {
-    /// The number attribute that holds a player's rating.
+    /// The number attribute that holds a player's rating, between -1e9 and 1e9.
     pub rating_attribute: String,
-    /// The number attribute that holds a rating's uncertainty. A missing one is 0.
+    /// The number attribute that holds a rating's uncertainty. A missing one is 0; a party's is the mean.
     pub rd_attribute: String,
     /// How a party's ratings become one.
     pub party_rating: PartyRating,
@@ -33,17 +33,19 @@ pub struct Rules {
     /// How much faster a party widens for each player after the first: 0.25 is a quarter.
     #[schemars(range(min = 0, max = 100))]
     pub party_widening: f64,
-    /// Groups of regions that act as one pool.
+    /// Groups of regions that act as one: a ticket that accepts one accepts all, up to `ping.max`.
     pub merge_regions: Vec<Vec<String>>,
-    /// Attributes that all tickets of a match must share.
+    /// Up to 8 attributes that all tickets of a match must share.
     pub agree: Vec<Agreement>,
     /// The attribute with the id, or a list of the ids, of players whom a player must never meet.
     pub block_attribute: String,
+    /// The attribute with the seconds that a ticket counts as having waited already.
+    pub head_start_attribute: String,
     /// The wait after which `on_max_wait` applies.
     pub max_wait: Option<Seconds>,
     /// What happens to a ticket that has no match at `max_wait`.
     pub on_max_wait: OnMaxWait,
-    /// Other limits for some tickets. Where several apply, the later one wins.
+    /// Up to 64 sets of other limits, for tickets that meet all their conditions. A later one wins.
     pub overrides: Vec<Override>,
 }
 
@@ -61,6 +63,7 @@ impl Default for Rules {
             merge_regions: Vec::new(),
             agree: Vec::new(),
             block_attribute: "blocked".into(),
+            head_start_attribute: "head_start".into(),
             max_wait: None,
             on_max_wait: OnMaxWait::GiveUp,
             overrides: Vec::new(),
@@ -180,6 +183,32 @@ impl Rules {
         self.overrides.iter().enumerate().try_for_each(|(place, rule)| {
             rule.validate(self).map_err(|error| format!("overrides[{place}]{error}").into())
         })
+    }
+
+    /// Refuses bots that would never come.
+    #[doc(hidden)]
+    pub fn validate_bots(&self) -> Result {
+        let mut ends = self.overrides.iter().filter_map(|rule| rule.on_max_wait);
+        if (self.on_max_wait == OnMaxWait::Bots || ends.any(|end| end == OnMaxWait::Bots))
+            && self.max_wait.is_none()
+            && self.overrides.iter().all(|rule| rule.max_wait.is_none())
+        {
+            return Err(r#"on_max_wait: bots come only at max_wait; set that, as in "90s""#.into());
+        }
+        Ok(())
+    }
+
+    /// The wait that no ticket outlasts, under any override.
+    #[doc(hidden)]
+    pub fn longest_wait(&self) -> f64 {
+        let Self { max_wait, on_max_wait, overrides, .. } = self;
+        let mut ends = overrides.iter().filter_map(|rule| rule.on_max_wait).chain([*on_max_wait]);
+        match max_wait {
+            Some(general) if ends.all(|end| end != OnMaxWait::KeepWaiting) => {
+                overrides.iter().filter_map(|rule| Some(rule.max_wait?.0)).fold(general.0, f64::max)
+            }
+            _ => f64::INFINITY,
+        }
     }
 }
 

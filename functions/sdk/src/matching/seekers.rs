@@ -4,12 +4,14 @@ use std::ops::Index;
 
 use super::{
     OnMaxWait, Rules, Windows,
-    groups::{Sides, cross, overlap, pool_sides},
+    groups::{RuleCodes, cross, overlap, pool_codes},
+    head_starts::{Order, read_head_starts},
     hints::log_absent,
     id_lists::IdLists,
-    lists::{Lists, higher, sort_key, sorted_places},
+    lists::{Lists, higher, lower, sort_key, sorted_places},
     reading::read_tickets,
-    regions::{Regions, Shared},
+    regions::{Regions, SharedRegion},
+    teammates::Avoids,
 };
 use crate::{Input, Output, Parties};
 
@@ -25,9 +27,11 @@ pub struct Seeker {
     pub window: f64,
     /// The number of players.
     pub size: usize,
+    /// The seats that it takes: more than its players if it wants a team to itself.
+    pub(super) seats: usize,
     /// What should happen to it, once it has waited for `max_wait`.
     pub overdue: Option<OnMaxWait>,
-    /// In seconds.
+    /// In seconds, its head start included.
     pub wait: f64,
     /// The highest ping that it accepts, apart from merged regions.
     pub rtt_limit_ms: f64,
@@ -36,6 +40,8 @@ pub struct Seeker {
     /// How far the party's rating is above its players' mean.
     #[doc(hidden)]
     pub party_allowance: f64,
+    /// The seconds of `wait` that it was given.
+    pub head_start: f64,
     pub(super) rd: f64,
     /// A bit for each override that applies.
     pub(super) overrides: u64,
@@ -71,9 +77,13 @@ pub struct Seekers<'a> {
     pub(super) rated: bool,
     pub(super) bot_seats: usize,
     /// Kept between proposals for its allocation.
-    pub(super) shared: Vec<Shared>,
+    pub(super) shared: Vec<SharedRegion>,
     /// Of pools, then of each agreement.
-    pub(super) sides: Vec<Sides>,
+    pub(super) codes: Vec<RuleCodes>,
+    pub(super) order: Order,
+    pub(super) avoids: Option<Avoids>,
+    /// Whether any ticket takes more seats than it has players.
+    pub(super) any_alone: bool,
     blocks: Option<IdLists>,
     widest: f64,
 }
@@ -82,13 +92,19 @@ impl<'a> Seekers<'a> {
     /// Applies the rules to every ticket, and gives up those that can never match.
     pub fn read(input: &Input, rules: &'a Rules, needs: Needs, output: &mut Output) -> Self {
         let parties = input.parties();
-        let (all, regions) = read_tickets(input, &parties, rules, needs.rating);
-        let mut sides = vec![pool_sides(input)];
-        let mut groups = sides[0].tickets.clone();
+        let mut waits = input.tickets().waits();
+        let head_starts = read_head_starts(input, &parties, rules);
+        waits.iter_mut().zip(&head_starts).for_each(|(wait, head_start)| *wait += head_start);
+        let order = if head_starts.is_empty() { Order::default() } else { Order::of(&waits) };
+        let (mut all, regions) = read_tickets(input, &parties, rules, needs.rating, &waits);
+        all.iter_mut().zip(head_starts).for_each(|(seeker, given)| seeker.head_start = given);
+
+        let mut codes = vec![pool_codes(input)];
+        let mut groups = codes[0].tickets.clone();
         for agreement in &rules.agree {
-            let side = agreement.sides(input, &parties, &all);
-            groups = cross(&groups, &side.tickets);
-            sides.push(side);
+            let own = agreement.codes(input, &parties, &all);
+            groups = cross(&groups, &own.tickets);
+            codes.push(own);
         }
         let blocks = IdLists::read_blocks(input, &parties, &rules.block_attribute);
         if blocks.is_none() && rules.block_attribute != Rules::default().block_attribute {
@@ -106,7 +122,10 @@ impl<'a> Seekers<'a> {
             regions,
             groups,
             parties,
-            sides,
+            codes,
+            order,
+            avoids: None,
+            any_alone: false,
         };
         for ticket in 0..seekers.all.len() {
             let (Seeker { size, rating, .. }, most) = (seekers[ticket], needs.max_party_size);
@@ -127,6 +146,24 @@ impl<'a> Seekers<'a> {
     /// Every row, oldest first.
     pub fn tickets(&self) -> std::ops::Range<usize> {
         0..self.all.len()
+    }
+
+    /// Every row, longest wait first. Head starts count, so this is the order to serve them in.
+    pub fn by_wait(&self) -> Vec<usize> {
+        self.order.rows(self.all.len())
+    }
+
+    /// A ticket's place in [`Seekers::by_wait`].
+    #[inline]
+    pub fn place(&self, ticket: usize) -> usize {
+        self.order.place(ticket)
+    }
+
+    /// The one of these tickets that comes first in [`Seekers::by_wait`]. Of none, it is row 0.
+    #[inline]
+    pub fn oldest(&self, tickets: impl IntoIterator<Item = usize>) -> usize {
+        let older = |a, b| if self.order.is_before(b, a) { b } else { a };
+        tickets.into_iter().reduce(older).unwrap_or_default()
     }
 
     /// The free tickets that have a region: by rating, and then by best region and ping.
@@ -170,13 +207,11 @@ impl<'a> Seekers<'a> {
     /// The largest rating gap that is allowed between two tickets.
     #[inline]
     pub fn window(&self, a: usize, b: usize) -> f64 {
-        let (older, newer) = (self[a.min(b)].window, self[a.max(b)].window);
-        let use_newer = match self.rules.windows {
-            Windows::Mutual => newer < older,
-            Windows::Oldest => false,
-            Windows::Widest => newer > older,
-        };
-        if use_newer { newer } else { older }
+        match self.rules.windows {
+            Windows::Mutual => lower(self[a].window, self[b].window),
+            Windows::Oldest => self[self.oldest([a, b])].window,
+            Windows::Widest => higher(self[a].window, self[b].window),
+        }
     }
 
     /// The rating gap past which a search from this ticket can stop.
@@ -202,7 +237,7 @@ impl<'a> Seekers<'a> {
 
     /// Whether a ticket shares a pool with a backfill, and agrees with it on what it must.
     pub(super) fn agrees_with_backfill(&self, ticket: usize, backfill: usize) -> bool {
-        self.sides.iter().all(|side| overlap(&side.tickets[ticket], &side.backfills[backfill]))
+        self.codes.iter().all(|rule| overlap(&rule.tickets[ticket], &rule.backfills[backfill]))
     }
 
     pub fn regions(&self) -> &Regions {

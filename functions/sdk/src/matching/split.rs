@@ -1,9 +1,10 @@
 //! Dividing a small lobby's tickets so that the teams are as even as can be.
 
 use super::{
-    Lobby, Roles,
+    Lobby,
     lists::{higher, lower},
     swaps::TIE,
+    teammates::TeamRules,
 };
 
 /// The most tickets whose every split is tried: between two teams, and among more.
@@ -13,34 +14,43 @@ const EXACT_FOR_MORE_TEAMS: usize = 9;
 impl Lobby {
     /// Finds the best split that leaves the teams with as many people as they have. A lobby that is
     /// too large for that is equalised. Gives the steps taken.
-    pub(super) fn split(&mut self, roles: Option<&Roles>) -> usize {
+    pub(super) fn split(&mut self, rules: &TeamRules) -> usize {
         let most = if self.shape.teams == 2 { EXACT_FOR_TWO_TEAMS } else { EXACT_FOR_MORE_TEAMS };
         if self.members.len() > most {
-            return self.equalise(roles);
+            return self.equalise(rules);
         }
         let mut heads = self.head_counts();
         heads.retain(|&heads| heads > 0);
         if heads.len() < 2 || self.members.len() == heads.len() {
             return 0;
         }
+        self.mark(rules.marks);
         // Bots count as the mean, so measured from there they add nothing to a team.
         let total: f64 = self.members.iter().map(|member| member.total()).sum();
-        let mean = total / self.players() as f64;
+        let mean = total / self.seats_taken() as f64;
         let mut parties = [(0, 0.0); EXACT_FOR_TWO_TEAMS];
         for (party, member) in parties.iter_mut().zip(&self.members) {
             *party = (member.size, member.total() - mean * member.size as f64);
         }
+        let mut bound = [0; EXACT_FOR_TWO_TEAMS];
+        if let Some(roles) = rules.roles {
+            bound.iter_mut().zip(self.tickets()).for_each(|(own, t)| *own = roles.bound_to(t));
+        }
         let unplaced = (1 << self.members.len()) - 1;
         let mut search = Search {
-            best: Merit::of(self),
-            totals_vary: roles.is_some_and(|roles| self.tickets().any(|t| roles.rates_by_role(t))),
+            best: Merit::of(self, rules),
+            least_crowding: if rules.marks.is_some() { self.least_crowding() } else { 0 },
+            totals_vary: rules
+                .roles
+                .is_some_and(|roles| self.tickets().any(|t| roles.rates_by_role(t))),
             trial: self.clone(),
             chosen: [0; EXACT_FOR_TWO_TEAMS],
             steps: 0,
             lobby: self,
             parties,
+            bound,
             heads,
-            roles,
+            rules,
         };
         // The totals add up to 0, so it lies between the least and the greatest.
         search.open(Progress { team: 0, unplaced, rest: 0.0, low: 0.0, high: 0.0 });
@@ -51,22 +61,33 @@ impl Lobby {
 /// What splits are compared by, in this order. Less is better.
 #[derive(Clone, Copy)]
 struct Merit {
-    /// Between the teams' total strengths.
-    gap: f64,
+    crowding: u32,
+    /// See [`TeamRules::cost`].
+    cost: f64,
     premade_gap: usize,
     off_role: usize,
 }
 
 impl Merit {
-    fn of(lobby: &Lobby) -> Self {
+    fn of(lobby: &Lobby, rules: &TeamRules) -> Self {
         let gap = lobby.team_gap() * lobby.shape.team_size as f64;
-        Self { gap, premade_gap: lobby.premade_gap(), off_role: lobby.off_role() }
+        Self::with_gap(lobby, rules, lobby.crowding(rules.marks), gap)
+    }
+
+    #[inline]
+    fn with_gap(lobby: &Lobby, rules: &TeamRules, crowding: u32, gap: f64) -> Self {
+        let (cost, premade_gap) = (rules.cost(lobby, gap), lobby.premade_gap());
+        let off_role = if rules.roles.is_some() { lobby.off_role() } else { 0 };
+        Self { crowding, cost, premade_gap, off_role }
     }
 
     #[inline]
     fn beats(self, other: Self) -> bool {
-        self.gap < other.gap - TIE
-            || self.gap <= other.gap + TIE
+        if self.crowding != other.crowding {
+            return self.crowding < other.crowding;
+        }
+        self.cost < other.cost - TIE
+            || self.cost <= other.cost + TIE
                 && (self.premade_gap, self.off_role) < (other.premade_gap, other.off_role)
     }
 }
@@ -74,12 +95,16 @@ impl Merit {
 /// Tries every split. The first ticket not yet placed starts each team, so none comes up twice.
 struct Search<'a> {
     lobby: &'a mut Lobby,
-    roles: Option<&'a Roles>,
+    rules: &'a TeamRules<'a>,
     /// That of `lobby`.
     best: Merit,
+    /// No split has less.
+    least_crowding: u32,
     /// Each member's size, and its total strength above the mean.
     parties: [(usize, f64); EXACT_FOR_TWO_TEAMS],
-    /// Whether those totals depend on the roles given, so that only seating a split tells its gap.
+    /// Each member's [`Roles::bound_to`](super::Roles::bound_to).
+    bound: [u64; EXACT_FOR_TWO_TEAMS],
+    /// Whether the totals depend on the roles given, so that only seating a split tells its gap.
     totals_vary: bool,
     /// The people in each team that has any.
     heads: Vec<usize>,
@@ -141,7 +166,11 @@ impl Search<'_> {
         let (low, high) =
             (lower(at.low, lower(total, other)), higher(at.high, higher(total, other)));
         let gap = if self.totals_vary { 0.0 } else { high - low };
-        if !(Merit { gap, premade_gap: 0, off_role: 0 }).beats(self.best) {
+        let crowding = self.least_crowding;
+        if !(Merit { crowding, cost: gap, premade_gap: 0, off_role: 0 }).beats(self.best) {
+            return;
+        }
+        if self.overfills(at.unplaced ^ unplaced) || (is_last && self.overfills(unplaced)) {
             return;
         }
         if is_last {
@@ -150,6 +179,19 @@ impl Search<'_> {
         } else {
             self.open(Progress { team, unplaced, rest, low, high });
         }
+    }
+
+    /// Whether a team of these members plainly lacks the seats for their roles.
+    #[inline]
+    fn overfills(&mut self, mut members: u32) -> bool {
+        let Some(roles) = self.rules.roles else { return false };
+        let mut bound = 0;
+        while members != 0 {
+            bound += self.bound[members.trailing_zeros() as usize];
+            members &= members - 1;
+        }
+        self.steps += 2;
+        roles.overfills(bound)
     }
 
     /// Takes the split in `chosen` if it is the best so far. Its gap is at least `gap`.
@@ -162,19 +204,19 @@ impl Search<'_> {
             member.team = later_teams.iter().filter(|&set| set >> place & 1 == 1).count();
         }
         self.steps += self.trial.members.len();
-        if !self.trial.seat_all(self.roles, &mut self.steps) {
+        let crowding = self.trial.crowding(self.rules.marks);
+        if crowding > self.best.crowding || !self.trial.seat_all(self.rules, &mut self.steps) {
             return;
         }
         if self.totals_vary {
             self.steps += self.trial.members.len() / 2;
             gap = self.trial.team_gap() * self.trial.shape.team_size as f64;
         }
-        if gap > self.best.gap + TIE {
+        if crowding == self.best.crowding && gap > self.best.cost + TIE {
             return;
         }
         self.steps += self.trial.members.len() / 2;
-        let merit =
-            Merit { gap, premade_gap: self.trial.premade_gap(), off_role: self.trial.off_role() };
+        let merit = Merit::with_gap(&self.trial, self.rules, crowding, gap);
         if merit.beats(self.best) {
             self.best = merit;
             self.lobby.members.copy_from_slice(&self.trial.members);

@@ -1,13 +1,15 @@
 //! Seating people in a match that bots will complete: as many as fit, and of those ways the one
 //! whose fullest and emptiest teams differ least.
 
-use super::{Lobby, Seekers, bench::Traits, lists::sorted_places};
+use super::{Lobby, Seekers, bench::Traits, lists::sorted_places, teammates::Avoids};
 
 /// A search that first puts each ticket in the emptiest team, and then tries the other ways.
 pub(super) struct Spreading<'a> {
     seekers: &'a Seekers<'a>,
     traits: &'a Traits,
     tickets: &'a [usize],
+    /// If any of those tickets avoids someone.
+    avoids: Option<&'a Avoids>,
     /// For each place in `tickets`, the players from there on.
     players_from: Vec<usize>,
     trial: Lobby,
@@ -42,14 +44,15 @@ impl<'a> Spreading<'a> {
     ) -> Steps {
         let mut players_from = vec![0; tickets.len() + 1];
         for (place, &ticket) in tickets.iter().enumerate().rev() {
-            players_from[place] = players_from[place + 1] + seekers[ticket].size;
+            players_from[place] = players_from[place + 1] + seekers[ticket].seats;
         }
         let (shape, anchor) = (best.shape, best.members[0].ticket);
         let mut search = Self {
-            trial: Lobby { shape, members: Vec::new() },
+            trial: Lobby::new(shape, Vec::new()),
             heads: vec![0; shape.teams],
             players: 0,
-            best_players: best.players(),
+            avoids: seekers.avoids.as_ref().filter(|all| tickets.iter().any(|&t| all.any_by(t))),
+            best_players: best.seats_taken(),
             best_difference: difference(&best.head_counts()),
             steps: Steps { first: 8 + tickets.len() / 4, ..Steps::default() },
             seekers,
@@ -82,7 +85,7 @@ impl<'a> Spreading<'a> {
     /// Tries the ticket at `place` in each team, emptiest first.
     fn seat(&mut self, place: usize) {
         let (ticket, team_size) = (self.tickets[place], self.trial.shape.team_size);
-        let (size, roles) = (self.seekers[ticket].size, self.traits.roles.as_ref());
+        let (size, roles) = (self.seekers[ticket].seats, self.traits.roles.as_ref());
         if self.seekers.any_blocks() {
             self.spend(self.trial.members.len());
             if self.trial.tickets().any(|other| self.seekers.blocked(ticket, other)) {
@@ -91,9 +94,11 @@ impl<'a> Spreading<'a> {
         }
         let mut tried = None;
         while self.could_improve(place) {
-            // Teams with as many people are alike, unless their roles differ.
+            // Teams with as many people are alike, unless roles or avoiding tell them apart.
             let is_new = |&(heads, team): &(usize, usize)| match tried {
-                Some(last) if roles.is_some() && heads > 0 => (heads, team) > last,
+                Some(last) if (roles.is_some() || self.avoids.is_some()) && heads > 0 => {
+                    (heads, team) > last
+                }
                 Some((last, _)) => heads > last,
                 None => true,
             };
@@ -101,6 +106,12 @@ impl<'a> Spreading<'a> {
             let Some((_, team)) = tried.filter(|(heads, _)| heads + size <= team_size) else {
                 return;
             };
+            if let Some(avoids) = self.avoids {
+                self.spend(self.trial.members.len() / 4 + Avoids::STEPS * self.heads[team]);
+                if self.trial.team(team).any(|other| avoids.between(ticket, other)) {
+                    continue;
+                }
+            }
             if let Some(roles) = roles {
                 self.spend(2 + self.heads[team] + self.trial.members.len() / 8);
                 if !roles.fit(&mut self.trial.team(team).chain([ticket])) {
@@ -121,9 +132,9 @@ impl<'a> Spreading<'a> {
             |search: &Self, at: usize| search.traits.exact_kind(search.seekers, search.tickets[at]);
         for place in start..self.tickets.len() {
             self.spend(1);
-            // A ticket like the one just left out would fare no better, unless blocks differ.
+            // A ticket like the one just left out would fare no better, unless their lists differ.
             let alike = place > start && kind(self, place) == kind(self, place - 1);
-            if alike && !self.seekers.any_blocks() {
+            if alike && !self.seekers.any_blocks() && self.avoids.is_none() {
                 continue;
             }
             if !self.could_improve(place) {

@@ -198,8 +198,26 @@ fn unknown(path: &str, name: &str, known: &[&str]) -> String {
 }
 
 fn suggest(given: &str, known: &[&str]) -> String {
-    // A name this long is no slip of the finger, and comparing it would be slow.
-    let given: String = given.chars().take(64).map(|c| c.to_ascii_lowercase()).collect();
-    let nearest = known.iter().min_by_key(|name| strsim::osa_distance(&given, name));
-    format!("did you mean `{}`? Valid here: {}", nearest.unwrap_or(&""), known.join(", "))
+    let slips = known.iter().filter_map(|name| Some((slips(given, name)?, name)));
+    match slips.min_by_key(|(slips, _)| *slips) {
+        Some((_, meant)) => format!("did you mean `{meant}`? Valid here: {}", known.join(", ")),
+        None => format!("valid here: {}", known.join(", ")),
+    }
+}
+
+/// The edits from one name to another, if it could have been meant: they touch at most a third of
+/// its letters, or it was cut short or added to. The server judges its own names alike.
+fn slips(given: &str, name: &str) -> Option<usize> {
+    // Cut short, because the cost is the product of the lengths.
+    let letters = |name: &str| -> String {
+        let kept = name.chars().take(64).filter(|c| !matches!(c, '_' | '-' | ' '));
+        kept.map(|c| c.to_ascii_lowercase()).collect()
+    };
+    let (a, b) = (letters(given), letters(name));
+    let edits = strsim::osa_distance(&a, &b);
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    let is_part = (long.starts_with(&short) || long.ends_with(&short))
+        && short.len() >= 3
+        && 5 * short.len() >= 2 * long.len();
+    (edits <= (long.len() / 3).min(3) || is_part).then_some(edits)
 }

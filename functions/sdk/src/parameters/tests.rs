@@ -20,7 +20,7 @@ struct Tuning {
     server: Option<std::net::Ipv4Addr>,
     fallback: Option<Box<Tuning>>,
     #[serde(flatten)]
-    shared: Shared,
+    shared: Flattened,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -42,7 +42,7 @@ struct Window {
 
 #[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Shared {
+struct Flattened {
     crossplay: bool,
 }
 
@@ -91,6 +91,8 @@ fn mistakes_name_their_path_and_the_fix() {
         (r#"{"teamSize": 5}"#, "teamSize: unknown parameter; did you mean `team_size`?"),
         (r#"{"crosplay": true}"#, "crosplay: unknown parameter; did you mean `crossplay`?"),
         (r#"{"window": {"bse": 1}}"#, "window.bse: unknown parameter; did you mean `base`?"),
+        (r#"{"playlist": 1}"#, "playlist: unknown parameter; valid here: "),
+        (r#"{"strategy": "best"}"#, r#"strategy: "best" is not a choice; valid here: "#),
         (r#"{"bands": [{"base": 1}, {"x": 1}]}"#, "bands[1].x: unknown parameter"),
         (r#"{"by_region": {"eu": {"x": 1}}}"#, "by_region.eu.x: unknown parameter"),
         (r#"{"fallback": {"fallback": {"x": 1}}}"#, "fallback.fallback.x: unknown parameter"),

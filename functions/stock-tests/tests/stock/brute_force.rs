@@ -67,7 +67,8 @@ impl Game {
         json!({
             "teams": self.0, "team_size": self.team_size(), "roles": BTreeMap::from_iter(roles),
             "window": {"base": 9999, "max": 9999}, "team_gap": {"base": 1e9, "max": 1e9},
-            "quality": {"floor": 0}, "aim": {"patience": 0}, "max_wait": 60, "on_max_wait": "bots",
+            "quality": {"floor": 0}, "aim": {"patience": 0, "off_role_weight": 0},
+            "max_wait": 60, "on_max_wait": "bots",
         })
     }
 

@@ -1,7 +1,5 @@
 //! The pages of `docs/functions`, held against the modules.
 
-use std::collections::BTreeMap;
-
 use matchwright_host::Limits;
 use matchwright_stock_tests::{Party, module, solo};
 use serde_json::{Value, json};
@@ -22,48 +20,6 @@ fn rows<'a>(page: &'a str, heading: &str) -> Vec<Vec<&'a str>> {
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
     page.split("```").filter_map(|part| part.strip_prefix(language)?.strip_prefix('\n')).collect()
-}
-
-/// Each parameter's default, spelled as the pages spell it.
-fn defaults(schema: &Value, path: &str, found: &mut BTreeMap<String, String>) {
-    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        let path = format!("{path}{name}");
-        assert!(property["description"].is_string(), "{path} has no description");
-        if property["properties"].is_object() {
-            defaults(property, &format!("{path}."), found);
-            continue;
-        }
-        defaults(&property["items"], &format!("{path}[]."), found);
-        let default = match property.get("default") {
-            None => "required".into(),
-            Some(Value::Null) => "none".into(),
-            Some(Value::Number(number)) => format!("`{}`", number.as_f64().unwrap()),
-            Some(other) => format!("`{other}`"),
-        };
-        found.insert(path, default);
-    }
-}
-
-#[test]
-fn every_parameter_has_a_line_with_its_default_and_no_line_is_left_over() {
-    let cases: [(&str, &[&str]); 4] = [
-        ("duel", &["shared", "duel"]),
-        ("teams", &["shared", "teams"]),
-        ("buckets", &["shared", "buckets"]),
-        ("fair", &["evaluators"]),
-    ];
-    for (name, pages) in cases {
-        let (mut actual, mut documented) = (BTreeMap::new(), BTreeMap::new());
-        defaults(&module(name).parameter_schema(&Limits::default()).unwrap(), "", &mut actual);
-        for page in pages.iter().map(|name| page(name)) {
-            let lines = rows(&page, "Parameter").into_iter();
-            documented.extend(lines.map(|row| (row[0].replace('`', ""), row[1].to_owned())));
-        }
-        if name == "buckets" {
-            documented.retain(|name, _| !name.contains("window") && name != "rd_attribute");
-        }
-        assert_eq!(documented, actual, "{name}");
-    }
 }
 
 #[test]

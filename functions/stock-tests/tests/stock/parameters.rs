@@ -9,7 +9,31 @@ fn a_mistake_is_refused_with_its_name_and_the_fix() {
             "features": [{"attribute": "a", "party": party, "categories": [category]}],
         })
     };
+    let sides = json!([{"name": "hunter", "size": 1}, {"name": "prey", "size": 4}]);
+    let beside_sides = |name: &str, value| json!({"sides": sides, name: value});
     let cases = [
+        ("teams", json!({"playlist": 1}), "playlist: unknown parameter; valid here: "),
+        ("teams", beside_sides("teams", json!(2)), "teams: does not go with sides"),
+        ("teams", beside_sides("team_size", json!(5)), "team_size: does not go with sides"),
+        ("teams", beside_sides("roles", json!({"tank": 4})), "roles: does not go with sides"),
+        ("teams", beside_sides("spread", json!({"best": 2})), "spread: does not go with sides"),
+        ("teams", beside_sides("shrink", json!([{"after": 1, "teams": 1}])), "set max_wait and"),
+        ("teams", beside_sides("agree", json!([{"attribute": "sides"}])), "remove that rule"),
+        ("teams", json!({"sides": [sides[0]]}), "sides: needs two or more"),
+        ("teams", json!({"sides": [sides[0], sides[0]]}), r#"[1].name: "hunter" is listed twice"#),
+        ("teams", json!({"sides": [sides[0], {"name": "a b", "size": 1}]}), "not a valid name"),
+        ("teams", json!({"sides": [sides[0], {"name": "a"}]}), "sides[1].size: is required"),
+        ("teams", json!({"sides": [{"name": "a", "size": 0}]}), "size: must be at least 1"),
+        ("teams", json!({"shrink": [{"after": 9, "teams": 2}]}), "2 is not below teams, 2"),
+        (
+            "teams",
+            json!({"shrink": [{"after": 99, "teams": 1}], "max_wait": 60}),
+            "shrink[0].after: 99 is above max_wait, 60",
+        ),
+        ("teams", json!({"spread": {"best": 1}}), "spread.best: 1 spreads nobody; give 2 to 8"),
+        ("teams", json!({"spread": {"best": 2}, "teams": 1}), "spread: needs several teams"),
+        ("teams", json!({"on_max_wait": "bots"}), "bots come only at max_wait"),
+        ("duel", json!({"on_max_wait": "bots"}), "bots come only at max_wait"),
         (
             "duel",
             json!({"stratgy": "optimal"}),

@@ -156,6 +156,7 @@ fn the_team_split_equals_brute_force() {
             "teams",
             json!({
                 "teams": teams, "team_size": size, "quality": {"floor": 0},
+                "aim": {"off_role_weight": 0},
                 "window": {"base": 9999, "max": 9999}, "team_gap": {"base": 9999, "max": 9999},
                 "roles": if roles { json!({"tank": 1, "damage": 2, "support": 2}) } else { json!({}) },
             }),
