@@ -1,5 +1,6 @@
 //! Sockets and connections, alike for every port.
 
+mod bursts;
 mod leftovers;
 mod strangers;
 
@@ -219,7 +220,7 @@ async fn converse<F>(
     let protocols = protocols();
     let mut connection = pin!(protocols.serve_connection(TokioIo::new(stream), service));
     let ended = tokio::select! {
-        ended = &mut connection => Some(ended),
+        ended = bursts::gathering(connection.as_mut()) => Some(ended),
         () = shutdown.cancelled() => None,
         Some(()) = grown_old => None,
     };
