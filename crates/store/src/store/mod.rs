@@ -44,6 +44,8 @@ pub struct Store {
 struct Parts {
     runner: Runner,
     last_pass: tokio::sync::Mutex<Option<room::Pass>>,
+    /// The earliest that it may. Whoever sweeps holds the lock.
+    sweeps_again: tokio::sync::Mutex<Instant>,
 }
 
 impl Store {
@@ -68,7 +70,10 @@ impl Store {
     pub(crate) fn unswept(tables: impl Tables + 'static, settings: Settings) -> Self {
         let rules = Rules { settings, capacity: None };
         let (runner, last_pass) = (Runner::start(Box::new(tables), rules), Default::default());
-        Self { parts: Arc::new(Parts { runner, last_pass }), shelf: Shelf::default() }
+        Self {
+            parts: Arc::new(Parts { runner, last_pass, sweeps_again: Instant::now().into() }),
+            shelf: Shelf::default(),
+        }
     }
 
     pub(crate) fn swept(self) -> Self {

@@ -13,6 +13,9 @@ use crate::format::{Deadline, Kind, Table};
 /// Other calls wait for no more deadlines than these, however many are due.
 const SLICE: usize = 200;
 
+/// A sweep that finds no more than these already applied has not wasted much.
+const FEW_LOST: usize = 20;
+
 /// Between slices that find nothing more. Another server may set an earlier deadline meanwhile.
 const SHORTEST_REST: Duration = Duration::from_millis(100);
 const LONGEST_REST: Duration = Duration::from_millis(500);
@@ -31,6 +34,11 @@ impl Store {
         if !next.is_zero() {
             return Ok(next.clamp(SHORTEST_REST, LONGEST_REST));
         }
+        // One at a time, since two would take the same deadlines.
+        let mut not_before = self.parts.sweeps_again.lock().await;
+        if Instant::now() < *not_before {
+            return Ok(*not_before - Instant::now());
+        }
         let (meta, mut due) = self.tables().deadlines(Time::default(), SLICE).await?;
         due.retain(|(_, due)| *due <= meta.now);
         let (is_backlog, damaged_before) = (due.len() == SLICE, self.health().unreadable);
@@ -39,8 +47,13 @@ impl Store {
         if self.health().unreadable > damaged_before {
             self.free_tickets_of(&names).await?;
         }
-        // If none was still due, another server is at work on the same ones.
-        Ok(if is_backlog && applied.contains(&true) { Duration::ZERO } else { SHORTEST_REST })
+        let won = applied.iter().filter(|is_applied| **is_applied).count();
+        if applied.len() - won > won.max(FEW_LOST) {
+            // Another server is at work on the same ones, and is left to it.
+            *not_before = Instant::now() + LONGEST_REST;
+            return Ok(LONGEST_REST);
+        }
+        Ok(if is_backlog { Duration::ZERO } else { SHORTEST_REST })
     }
 
     /// A damaged match cannot say which tickets it holds, so they are looked for.

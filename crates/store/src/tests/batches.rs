@@ -112,3 +112,27 @@ async fn a_glance_shows_what_a_read_does(backing: Backing) {
         rig.store.erase_from_match("m".into(), 1, "new".into(), "ann".into()).await.unwrap();
     }
 }
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn of_two_servers_that_sweep_the_same_deadlines_one_leaves_the_rest_to_the_other() {
+    let rig = Rig::new(Backing::Redis);
+    let claims = rig.index_pairs(250).await;
+    rig.store.claim_matches(claims).await.unwrap();
+    rig.advance(LEASE);
+
+    // Both have read the first slice by the time that either may write.
+    let other = rig.other_server();
+    rig.redis().command::<()>(&["CLIENT", "PAUSE", "60000", "WRITE"]);
+    let release = async {
+        let clients = || rig.redis().command::<String>(&["CLIENT", "LIST"]);
+        eventually(async || clients().matches("flags=b").count() == 2).await;
+        rig.redis().command::<()>(&["CLIENT", "UNPAUSE"]);
+    };
+    let (one, two, ()) =
+        tokio::join!(rig.store.apply_deadlines(), other.apply_deadlines(), release);
+    let rests = [one.unwrap(), two.unwrap()];
+    assert_eq!(rests.iter().filter(|rest| rest.is_zero()).count(), 1, "{rests:?}");
+    let loser = if rests[0].is_zero() { &other } else { &rig.store };
+    assert_eq!(loser.searching_tickets().await.unwrap().len(), 400);
+}
