@@ -1,6 +1,7 @@
 //! The store's searching tickets and its backfills, kept current from its change log.
 
-use foldhash::HashSet;
+use foldhash::{HashSet, fast::RandomState};
+use indexmap::IndexSet;
 use matchwright_model::{Backfill, Id, Invalid, Ticket, Time};
 use matchwright_store::{
     BackfillRecord, Change, Error, Feed, Searching, State, Store, TicketChange,
@@ -18,7 +19,8 @@ pub(crate) struct Mirror {
     feed: Feed,
     // What the log has announced and the store has yet to give. A failed call keeps them.
     needs_everything: bool,
-    stale_tickets: HashSet<Id>,
+    /// In order of arrival, so that they lie in memory much as rounds go through them.
+    stale_tickets: IndexSet<Id, RandomState>,
     stale_backfills: HashSet<Id>,
 }
 
@@ -68,7 +70,7 @@ impl Mirror {
             }
             Change::Ticket(TicketChange { id, .. }) => {
                 self.tickets.remove(&id);
-                self.stale_tickets.remove(&id);
+                self.stale_tickets.swap_remove(&id);
             }
             Change::Backfill(id) => {
                 self.backfills.remove(&id);

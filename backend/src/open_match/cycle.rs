@@ -8,6 +8,7 @@ use futures::{
     StreamExt,
     stream::{self, AbortHandle, BoxStream, SelectAll},
 };
+use matchwright_model::Text;
 use matchwright_server::CancellationToken;
 use tokio::{
     sync::{
@@ -77,7 +78,7 @@ struct Cycle<'a> {
     listening: usize,
     events: SelectAll<BoxStream<'static, (usize, Event)>>,
     /// By match id: the member that proposed it, and the proposal until it is accepted.
-    proposals: HashMap<String, (usize, Option<Arc<Proposal>>)>,
+    proposals: HashMap<Text, (usize, Option<Arc<Proposal>>)>,
     /// `None` once the evaluator has had all its input.
     to_evaluator: Option<UnboundedSender<Arc<Proposal>>>,
     /// Accepted matches that could not be claimed.
@@ -218,7 +219,7 @@ impl Cycle<'_> {
                 unused.insert((member, Some(proposal)));
             }
             Entry::Occupied(used) => {
-                let (match_id, earlier) = (used.key().clone(), used.get().0);
+                let (match_id, earlier) = (used.key().to_string(), used.get().0);
                 let failure = if earlier == member {
                     Failure::RepeatedId {
                         function: self.members[member].origin.function.clone(),

@@ -23,8 +23,9 @@ impl Id {
 
     fn spelling(bits: u128) -> Self {
         const DIGITS: &[u8; 32] = b"0123456789abcdefghijklmnopqrstuv";
-        let digit = |place: u32| char::from(DIGITS[(bits >> (5 * place)) as usize % 32]);
-        Self((0..20).rev().map(digit).collect())
+        let digits: [u8; 20] =
+            std::array::from_fn(|place| DIGITS[(bits >> (5 * (19 - place))) as usize % 32]);
+        str::from_utf8(&digits).unwrap_or_default().into()
     }
 
     pub fn as_str(&self) -> &str {

@@ -194,7 +194,7 @@ impl Ticket {
     /// One of this ticket's players as a match shows them, which is without their background.
     pub fn native_player(&self, player: &Player) -> v1::Player {
         v1::Player {
-            id: player.id.to_string(),
+            id: player.id.as_str().into(),
             attributes: self.attributes_of(player).to_struct(),
             rtt_ms: self
                 .rtt_ms_of(player)

@@ -88,7 +88,7 @@ impl Batch {
 
     /// Answers those that it can. `None` if nothing is left to do.
     pub(crate) fn plan(&mut self, meta: Meta, rules: &Rules, held: &mut Held) -> Option<Exchange> {
-        let mut round = Round::new(std::mem::take(&mut self.found), held, meta);
+        let mut round = Round::new(std::mem::take(&mut self.found), held, meta, self.steps());
         for (call, steps) in &mut self.calls {
             steps.retain_mut(|step| {
                 if step.stage == Stage::Conflicted {

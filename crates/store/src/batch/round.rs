@@ -1,7 +1,7 @@
 //! One exchange, while its steps are decided.
 
 use bytes::Bytes;
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::Held;
 use crate::{
@@ -13,6 +13,8 @@ use crate::{
 /// So many steps' commits are merged into one, which costs Redis a third of what they would apart.
 /// They then stand or fall together, so a longer run would make a conflict dear.
 const STEPS_PER_COMMIT: usize = 32;
+
+const USUAL_WRITES: usize = 4;
 
 pub(super) type Values = HashMap<Key, Option<Bytes>>;
 
@@ -33,8 +35,9 @@ pub(super) struct Round<'a> {
 }
 
 impl<'a> Round<'a> {
-    pub(super) fn new(found: Values, held: &'a mut Held, meta: Meta) -> Self {
-        let (written, commits, bytes, wanted, shares, places) = Default::default();
+    pub(super) fn new(found: Values, held: &'a mut Held, meta: Meta, steps: usize) -> Self {
+        let (commits, bytes, wanted, shares, places) = Default::default();
+        let written = Values::with_capacity(USUAL_WRITES * steps);
         Self { found, held, written, meta, commits, bytes, wanted, shares, places }
     }
 
