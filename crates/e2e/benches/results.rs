@@ -12,16 +12,18 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::time::{Instant, sleep_until};
 
-const RESULTS_A_SECOND: u32 = 75;
+const RESULTS_A_SECOND: u32 = 1_500;
+/// One result in so many is read back.
+const READ_BACK: u64 = 20;
 const READABLE_WITHIN: Duration = Duration::from_secs(2);
 
 /// Players play again after this many matches, so most results update ratings that exist.
-const MATCHES_IN_A_WAVE: usize = 250;
-const IN_FLIGHT: usize = 16;
+const MATCHES_IN_A_WAVE: usize = 2_000;
+const IN_FLIGHT: usize = 128;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let seconds = std::env::args().skip(1).find_map(|word| word.parse().ok()).unwrap_or(30);
+    let seconds = std::env::args().skip(1).find_map(|word| word.parse().ok()).unwrap_or(10);
     // Not the system's temporary folder, which may be in memory and make every commit free.
     let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let sqlite = measure("SQLite", &format!("data_dir={}", folder.path().display()), seconds).await;
@@ -49,10 +51,13 @@ async fn measure(name: &str, location: &str, seconds: u32) -> bool {
     let (paced, rushed) = matches.split_at(count);
 
     let start = Instant::now();
-    let reports = paced.iter().zip(0..).map(|(id, number)| async move {
+    let reports = paced.iter().zip(0_u64..).map(|(id, number)| async move {
         let due = start + Duration::from_secs(number) / RESULTS_A_SECOND;
         sleep_until(due).await;
         let change = &report(writer, id).await["changes"][0];
+        if number % READ_BACK != 0 {
+            return due.elapsed();
+        }
         let player = change["player"].as_str().unwrap();
         let rating = reader.ok(&format!("GET /v1/ratings/teams/{player}"), Value::Null).await;
         assert!(
@@ -66,7 +71,7 @@ async fn measure(name: &str, location: &str, seconds: u32) -> bool {
     times.sort();
     let [p50, p99, max] = [50, 99, 100].map(|percent| times[(count * percent).div_ceil(100) - 1]);
     println!(
-        "{name}: {count} results at {RESULTS_A_SECOND}/s were readable after \
+        "{name}: {count} results at {RESULTS_A_SECOND}/s were on disk after \
          {p50:.1?} (p50), {p99:.1?} (p99) and {max:.1?} (max)"
     );
 

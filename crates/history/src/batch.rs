@@ -18,10 +18,29 @@ pub struct Batch {
 pub struct TicketNews {
     /// With only the events and samples that are new.
     pub trail: v1::TicketTrail,
+    pub party: Party,
     pub create_time: Time,
     pub segment: Segment,
     /// That of its match, once it has one.
     pub rating_gap: Option<f64>,
+}
+
+/// What history has yet to hear of a ticket's players.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, prost::Enumeration)]
+#[repr(i32)]
+pub enum Party {
+    New = 0,
+    Known = 1,
+    /// Some may have joined since it was last written.
+    Changed = 2,
+}
+
+impl TicketNews {
+    /// What it takes to write, in rows of the usual size.
+    pub(crate) fn weight(&self) -> usize {
+        let v1::TicketTrail { players, events, latency, .. } = &self.trail;
+        players.len() + events.len() + latency.len() + self.trail.encoded_len() / 1_024
+    }
 }
 
 impl Batch {

@@ -33,6 +33,8 @@ pub struct Database {
     pub(crate) storage: Arc<Storage>,
     /// The connections that it may hold at once, unless that is all of them.
     share: Option<Arc<Semaphore>>,
+    /// It asks for SQLite's one writer once at a time, so that tenants take turns.
+    writer: Arc<Semaphore>,
     /// Its own, since a tenant's calls may time out behind one another while the others' do not.
     away: Arc<AtomicBool>,
     /// Why every call is refused, if it is.
@@ -71,12 +73,14 @@ impl Database {
             tenant: tenant.into(),
             storage: Arc::new(storage),
             share: None,
+            writer: Arc::new(Semaphore::new(1)),
             away: Arc::default(),
             barred: Arc::default(),
         };
         let (started, dialect) = (Instant::now(), database.storage.pools.dialect());
         loop {
-            match within_deadline(database.migrated()).await.map(drop) {
+            // With no deadline, since a migration takes as long as the data is large.
+            match database.migrated().await.map(drop) {
                 Ok(()) => return Ok(database),
                 Err(error @ Error::Unavailable(_)) if dialect == Dialect::Postgres => {
                     database.note(Some(&error));
@@ -101,7 +105,8 @@ impl Database {
     #[must_use]
     pub fn for_tenant(&self, tenant: &str) -> Self {
         let (away, barred) = (Arc::new(AtomicBool::new(self.is_away())), Arc::default());
-        Self { tenant: tenant.into(), storage: self.storage.clone(), share: None, away, barred }
+        let (storage, writer) = (self.storage.clone(), Arc::new(Semaphore::new(1)));
+        Self { tenant: tenant.into(), storage, share: None, writer, away, barred }
     }
 
     /// Holds it to half of `history.connections`, so that its calls cannot shut out other tenants'.
@@ -121,14 +126,9 @@ impl Database {
         self.call(async { self.session(Access::Read).await?.script("SELECT 1").await }).await
     }
 
-    /// Empties SQLite's write-ahead log, which has old copies of the pages that were blanked.
-    /// False if a long read is in the way.
-    pub(crate) async fn empty_log(&self) -> Result<bool, Error> {
-        if self.storage.pools.dialect() == Dialect::Postgres {
-            return Ok(true);
-        }
-        let done = self.read(sql!("PRAGMA wal_checkpoint(TRUNCATE)")).await?;
-        Ok(done.iter().all(|row| row.count("busy") == Some(0)))
+    /// Whether other tenants wait for as long as it writes.
+    pub(crate) fn shares_a_writer(&self) -> bool {
+        self.share.is_some() && self.storage.pools.dialect() == Dialect::Sqlite
     }
 
     /// Closes its connections, which leaves SQLite as one file. Later calls fail.
@@ -156,7 +156,13 @@ impl Database {
     }
 
     async fn migrated(&self) -> Result<&str, Error> {
-        Ok(self.storage.identity.get_or_try_init(|| schema::migrate(&self.storage.pools)).await?)
+        let migration = || {
+            Box::pin(async {
+                let alone = self.storage.pools.session(Access::Alone, "");
+                schema::migrate(self.within_deadline(alone).await?).await
+            })
+        };
+        Ok(self.storage.identity.get_or_try_init(migration).await?)
     }
 
     pub(crate) async fn session(&self, access: Access) -> Result<Session, Error> {
@@ -164,7 +170,13 @@ impl Database {
         if let Some(reason) = *self.barred.lock() {
             return Err(Error::Unavailable(reason.into()));
         }
-        let turn = match &self.share {
+        let share = match (access, self.storage.pools.dialect()) {
+            // Their queue takes two connections at most.
+            (Access::Results, _) => None,
+            (Access::Read, _) | (_, Dialect::Postgres) => self.share.as_ref(),
+            (_, Dialect::Sqlite) => Some(&self.writer),
+        };
+        let turn = match share {
             Some(share) => share.clone().acquire_owned().await.ok(),
             None => None,
         };
@@ -183,9 +195,18 @@ impl Database {
         &self,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        let outcome = within_deadline(Box::pin(work)).await;
+        let outcome = self.within_deadline(work).await;
         self.note(outcome.as_ref().err());
         outcome
+    }
+
+    /// For part of a call, which says nothing yet of the database's health.
+    pub(crate) async fn within_deadline<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        let late = |_| Err(Error::Unavailable(format!("no answer within {DEADLINE:?}")));
+        tokio::time::timeout(DEADLINE, Box::pin(work)).await.unwrap_or_else(late)
     }
 
     fn note(&self, error: Option<&Error>) {
@@ -206,9 +227,4 @@ impl Database {
             tracing::warn!(url, cause, "the history database is unavailable");
         }
     }
-}
-
-async fn within_deadline<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    let late = |_| Err(Error::Unavailable(format!("no answer within {DEADLINE:?}")));
-    tokio::time::timeout(DEADLINE, work).await.unwrap_or_else(late)
 }

@@ -1,6 +1,6 @@
 //! Erasing a player, and keeping them erased.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use matchwright_model::Time;
@@ -12,11 +12,9 @@ use crate::{
     matches::{decode, explanation},
     roster,
     scrub::{scrub, scrub_text},
-    sql::{Access, Session, Value, sql},
+    sql::{Access, Lookup, Row, Session, Statement, Value, sql, values},
+    tables::PARTICIPANTS,
 };
-
-/// The most players that one query asks about.
-const PLAYERS_AT_ONCE: usize = 5_000;
 
 /// Erasing stops its tenant's other writers, so it goes through this many matches or tickets at a time.
 const STEP: usize = 100;
@@ -26,6 +24,10 @@ const STEP: usize = 100;
 pub(crate) struct Erased(HashMap<String, Time>);
 
 impl Erased {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether what began at `time` is among what the player had erased.
     pub(crate) fn covers(&self, player: &str, time: Time) -> bool {
         self.0.get(player).is_some_and(|erased| time <= *erased)
@@ -36,6 +38,7 @@ impl Database {
     /// Removes what is known of a player up to `now`. If it fails halfway, a repeat does the rest.
     pub async fn erase(&self, player: &str, now: Time) -> Result<v1::ErasePlayerResponse, Error> {
         let [mut ratings, mut matches, mut tickets] = [0; 3];
+        self.erase_outliving_changes(player).await?;
         loop {
             let step = self.call(async {
                 let mut session = self.session(Access::Erase).await?;
@@ -46,7 +49,7 @@ impl Database {
             (ratings, matches, tickets) = (ratings + step[0], matches + step[1], tickets + step[2]);
             if step[1].max(step[2]) < STEP {
                 // If that cannot be done now, later writes overwrite the log.
-                _ = self.empty_log().await;
+                _ = self.storage.pools.empty_log().await;
                 let [ratings, matches, tickets] =
                     [ratings, matches, tickets].map(|n| Some(n as u32));
                 return Ok(v1::ErasePlayerResponse { ratings, matches, tickets });
@@ -60,6 +63,37 @@ impl Database {
             "SELECT match_id FROM participants WHERE tenant = ? AND player = ? AND time >= ?";
         let rows = self.read(sql!(text, &self.tenant, player, since)).await?;
         Ok(rows.iter().map(|row| row.string("match_id")).collect())
+    }
+
+    /// Rating changes may be kept for longer than the matches that lead to them. Finding those
+    /// takes reading them all, so it holds up no writer and has no deadline.
+    async fn erase_outliving_changes(&self, player: &str) -> Result<(), Error> {
+        let kept = self.storage.config.retention;
+        let outlive =
+            kept.rating_changes.unwrap_or(Duration::MAX) > kept.matches.unwrap_or(Duration::MAX);
+        let oldest = self.oldest(PARTICIPANTS).await?;
+        // The oldest period may be half removed.
+        let before = oldest.map_or(i64::MAX, |it| if outlive { it.end } else { it.start }.micros());
+        // The tenant is written so that the index of times is used, and not its own.
+        let own = sql!(
+            "SELECT match_id, time FROM rating_changes WHERE time < ? AND tenant || '' = ? AND player = ?",
+            before,
+            &self.tenant,
+            player,
+        );
+        let rows = self.session(Access::Read).await?.rows(own).await?;
+        for row in rows {
+            self.change(self.removal("rating_changes", &row, player)).await?;
+        }
+        Ok(())
+    }
+
+    /// Of the player's row for the match that `played` names.
+    fn removal(&self, table: &str, played: &Row, player: &str) -> Statement {
+        let text = format!(
+            "DELETE FROM {table} WHERE tenant = ? AND match_id = ? AND player = ? AND time = ?"
+        );
+        sql!(text, &self.tenant, played.string("match_id"), player, played.int("time"))
     }
 
     /// Gives the numbers of ratings, matches and tickets that went.
@@ -86,7 +120,6 @@ impl Database {
             )
         };
         let ratings = session.run(delete("ratings")).await? as usize;
-        session.run(delete("rating_changes")).await?;
         session.run(delete("latency_samples")).await?;
         let matches = self.erase_from_matches(session, player).await?;
         Ok([ratings, matches, self.erase_from_tickets(session, player).await?])
@@ -103,9 +136,9 @@ impl Database {
         let played = session.rows(sql!(played, tenant, player, STEP)).await?;
         for row in &played {
             let (id, time) = (row.string("match_id"), row.int("time"));
-            let leave = "DELETE FROM participants
-                WHERE tenant = ? AND match_id = ? AND player = ? AND time = ?";
-            session.run(sql!(leave, tenant, &id, player, time)).await?;
+            for table in ["participants", "rating_changes"] {
+                session.run(self.removal(table, row, player)).await?;
+            }
 
             let read =
                 "SELECT body, void_reason FROM matches WHERE tenant = ? AND id = ? AND time = ?";
@@ -158,21 +191,17 @@ impl Database {
         session: &mut Session,
         players: &[&str],
     ) -> Result<Erased, Error> {
-        let mut erased = Erased::default();
-        for players in players.chunks(PLAYERS_AT_ONCE) {
-            let by_hash =
-                HashMap::<_, _>::from_iter(players.iter().map(|&id| (hash(&self.tenant, id), id)));
-            let marks = sql!(
-                "SELECT player_hash, time FROM erasures WHERE tenant = ? AND player_hash IN ?",
-                &self.tenant,
-                Value::list(by_hash.keys()),
-            );
-            for row in session.rows(marks).await? {
-                let player = by_hash.get(&row.string("player_hash")).map(|&id| id.to_owned());
-                erased.0.extend(player.zip(row.time("time")));
-            }
-        }
-        Ok(erased)
+        let by_hash =
+            HashMap::<_, _>::from_iter(players.iter().map(|&id| (hash(&self.tenant, id), id)));
+        let marks = Lookup::new(
+            "SELECT player_hash, time FROM erasures WHERE tenant = ? AND player_hash = ?",
+            by_hash.keys().map(|hash| values![&self.tenant, hash]),
+        );
+        let [marks] = session.look_up([marks]).await?;
+        let erased = marks.iter().filter_map(|row| {
+            Some((by_hash.get(row.text("player_hash")?)?.to_string(), row.time("time")?))
+        });
+        Ok(Erased(erased.collect()))
     }
 
     /// Takes the erased players out of a match, and gives their ids.

@@ -28,13 +28,22 @@ pub enum Error {
     RosterContended(Id),
 }
 
+const DISK_FULL: &str = "53100";
+
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
         match &error {
-            PoolTimedOut => Self::Unavailable("no connection could be had in time".into()),
+            PoolTimedOut => Self::crowded(),
             Io(_) | Tls(_) | Protocol(_) | PoolClosed | WorkerCrashed => {
                 Self::Unavailable(error.to_string())
+            }
+            Database(refusal) if refusal.code().is_some_and(|code| code == DISK_FULL) => {
+                Self::Misconfigured(format!(
+                    "PostgreSQL's disk is full ({}); free some space on it, or shorten \
+                     history.retention",
+                    refusal.message()
+                ))
             }
             Database(refusal) if may_pass(&refusal.code().unwrap_or_default()) => {
                 Self::Unavailable(refusal.message().into())
@@ -46,6 +55,10 @@ impl From<sqlx::Error> for Error {
 }
 
 impl Error {
+    pub(crate) fn crowded() -> Self {
+        Self::Unavailable("no connection could be had in time".into())
+    }
+
     /// Tells a PostgreSQL that turns this URL down from one that is away.
     pub(crate) fn of_connecting(error: sqlx::Error) -> Self {
         let cause = match &error {
@@ -83,15 +96,12 @@ fn is_turned_down(code: &str, message: &str) -> bool {
         || (code == POOLER && POOLERS_WORDS.iter().any(|words| message.contains(words)))
 }
 
-/// Whether the same statement may succeed later. PostgreSQL's codes have five characters.
+/// Whether the same statement may succeed later on PostgreSQL.
 fn may_pass(code: &str) -> bool {
     const NO_PARTITION: &str = "23514";
-    if code.len() == 5 {
-        // All but bad data, broken constraints, a missing schema, bad SQL and passed limits.
-        return code == NO_PARTITION || !["22", "23", "3F", "42", "54"].contains(&&code[..2]);
-    }
-    // SQLite's busy, locked, out of memory, read-only, I/O, full, cannot open, and protocol.
-    code.parse::<u32>().is_ok_and(|code| matches!(code & 0xff, 5..=8 | 10 | 13..=15))
+    // All but bad data, broken constraints, a missing schema, bad SQL, passed limits and triggers.
+    let lasting = ["21", "22", "23", "3F", "42", "54", "P0"];
+    code == NO_PARTITION || !lasting.iter().any(|class| code.starts_with(class))
 }
 
 pub(crate) fn unreadable(error: impl std::fmt::Display) -> Error {

@@ -15,7 +15,7 @@ use crate::{
 const ERASURES_KEPT: Duration = Duration::from_secs(31 * 24 * 60 * 60);
 
 /// SQLite deletes this many rows at a time, so that results get their turn in between.
-const ROWS_A_STEP: u32 = 2_000;
+const ROWS_A_STEP: u32 = 500;
 
 /// How far ahead partitions are made, to keep that off the way of a result.
 const LOOK_AHEAD: Duration = Duration::from_secs(6 * 60 * 60);
@@ -36,15 +36,6 @@ impl Database {
         self.erase_from_archives(now).await?;
         let erased_by = now.micros() - ERASURES_KEPT.as_micros() as i64;
         self.change(sql!("DELETE FROM erasures WHERE time < ?", erased_by)).await.map(drop)
-    }
-
-    async fn oldest(&self, table: ExpiringTable) -> Result<Option<Period>, Error> {
-        if self.storage.pools.dialect() == Dialect::Postgres {
-            return Ok(self.partitions(table).await?.into_iter().min());
-        }
-        let first =
-            self.read(sql!(format!("SELECT min(time) AS time FROM {}", table.name))).await?;
-        Ok(first.first().and_then(|row| row.time("time")).map(|time| table.period(time)))
     }
 
     /// Gives the number of rows that it archived.
@@ -84,7 +75,7 @@ impl Database {
         );
         while self.change(sql!(&step, start, end)).await? == u64::from(ROWS_A_STEP) {
             // Other processes poll for the file's lock, and would otherwise never find it free.
-            tokio::time::sleep(Duration::from_millis(50)).await;
+            tokio::time::sleep(Duration::from_millis(5)).await;
         }
         Ok(())
     }

@@ -1,10 +1,7 @@
 //! Service levels. They are summed by period as things happen, so that reading an hour of them
 //! costs the same however many tickets it had. They hold no player's id.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 use matchwright_model::{Invalid, Segment, Time, limits};
 use matchwright_proto::v1::{self, ticket_event::Kind};
@@ -15,7 +12,7 @@ use crate::{
     error::unreadable,
     histogram::Histogram,
     scoring::Favourite,
-    sql::{Access, Row, Session, Value, sql, values},
+    sql::{Access, Insert, Lookup, Row, Session, Value, sql, values},
 };
 
 const PERIOD_MICROS: i64 = 5 * 60 * 1_000_000;
@@ -50,11 +47,6 @@ impl Place {
     fn of(row: &Row) -> Self {
         let band = row.int("band").unwrap_or(NO_BAND);
         Self { queue: row.string("queue"), region: row.string("region"), band }
-    }
-
-    /// In the order of [`KEY`].
-    fn key(&self, tenant: &str, period: i64) -> Vec<Value> {
-        values![tenant, period, &self.queue, &self.region, self.band]
     }
 }
 
@@ -128,9 +120,9 @@ impl Tally {
     }
 }
 
-/// What a batch of events adds, by period.
+/// What a batch of events or results adds, by period.
 #[derive(Default)]
-pub(crate) struct Tallies(BTreeMap<i64, BTreeMap<Place, Tally>>);
+pub(crate) struct Tallies(BTreeMap<(i64, Place), Tally>);
 
 impl Tallies {
     pub(crate) fn count(&mut self, ticket: &TicketNews, kind: Kind, time: Time) {
@@ -146,8 +138,38 @@ impl Tallies {
             Kind::Declined => one.declined = 1,
             _ => return,
         }
-        let period = self.0.entry(period_of(time.micros())).or_default();
-        period.entry(Place::new(&ticket.trail.queue, &ticket.segment)).or_default().add(&one);
+        self.add(time, Place::new(&ticket.trail.queue, &ticket.segment), &one);
+    }
+
+    pub(crate) fn count_result(&mut self, queue: &str, favourite: &Favourite, time: Time) {
+        let Favourite { ref segment, predicted, won } = *favourite;
+        let one = Tally { results: 1, predicted, won, ..Tally::default() };
+        self.add(time, Place::new(queue, segment), &one);
+    }
+
+    fn add(&mut self, time: Time, place: Place, tally: &Tally) {
+        self.0.entry((period_of(time.micros()), place)).or_default().add(tally);
+    }
+
+    /// Each one's [`KEY`], followed by what `rest` gives.
+    fn rows(&self, tenant: &str, rest: impl Fn(&Tally) -> Vec<Value>) -> Vec<Vec<Value>> {
+        let row = |((period, place), tally): (&(i64, Place), &Tally)| {
+            let mut row = values![tenant, *period, &place.queue, &place.region, place.band];
+            row.extend(rest(tally));
+            row
+        };
+        self.0.iter().map(row).collect()
+    }
+
+    pub(crate) fn of_results(&self, tenant: &str) -> Insert {
+        let rows = self.rows(tenant, |it| values![it.results, it.predicted, it.won]);
+        Insert::new(format!("result_tallies ({KEY}, results, predicted, won)"), rows).on_conflict(
+            format!(
+                "({KEY}) DO UPDATE SET results = result_tallies.results + excluded.results,
+                     predicted = result_tallies.predicted + excluded.predicted,
+                     won = result_tallies.won + excluded.won"
+            ),
+        )
     }
 }
 
@@ -160,57 +182,30 @@ impl Database {
     pub(crate) async fn tally_tickets(
         &self,
         session: &mut Session,
-        tallies: Tallies,
+        mut tallies: Tallies,
     ) -> Result<(), Error> {
+        let stored = Lookup::new(
+            "SELECT * FROM ticket_tallies
+             WHERE tenant = ? AND time = ? AND queue = ? AND region = ? AND band = ?",
+            tallies.rows(&self.tenant, |_| Vec::new()),
+        );
+        let [stored] = session.look_up([stored]).await?;
+        for row in stored {
+            let time = row.time("time").unwrap_or_default();
+            tallies.add(time, Place::of(&row), &Tally::of_tickets(&row)?);
+        }
+        let rows = tallies.rows(&self.tenant, |it| {
+            let (waits, gaps) = (it.waits.encode_to_vec(), it.gaps.encode_to_vec());
+            values![it.matched, it.cancelled, it.timed_out, it.declined, waits, gaps]
+        });
         let into =
             format!("ticket_tallies ({KEY}, matched, cancelled, timed_out, declined, waits, gaps)");
         let replace = format!(
-            "ON CONFLICT ({KEY}) DO UPDATE SET matched = excluded.matched,
-                 cancelled = excluded.cancelled, timed_out = excluded.timed_out,
-                 declined = excluded.declined, waits = excluded.waits, gaps = excluded.gaps"
+            "({KEY}) DO UPDATE SET matched = excluded.matched, cancelled = excluded.cancelled,
+                 timed_out = excluded.timed_out, declined = excluded.declined,
+                 waits = excluded.waits, gaps = excluded.gaps"
         );
-        for (period, mut places) in tallies.0 {
-            let stored = sql!(
-                "SELECT * FROM ticket_tallies
-                 WHERE tenant = ? AND time = ? AND queue IN ? AND region IN ? AND band IN ?",
-                &self.tenant,
-                period,
-                Value::list(BTreeSet::from_iter(places.keys().map(|place| &place.queue))),
-                Value::list(BTreeSet::from_iter(places.keys().map(|place| &place.region))),
-                Value::list(BTreeSet::from_iter(places.keys().map(|place| place.band))),
-            );
-            for row in session.rows(stored).await? {
-                if let Some(tally) = places.get_mut(&Place::of(&row)) {
-                    tally.add(&Tally::of_tickets(&row)?);
-                }
-            }
-            let row = |(place, it): (&Place, &Tally)| {
-                let counts = values![it.matched, it.cancelled, it.timed_out, it.declined];
-                let histograms = values![it.waits.encode_to_vec(), it.gaps.encode_to_vec()];
-                [place.key(&self.tenant, period), counts, histograms].concat()
-            };
-            session.insert(&into, places.iter().map(row).collect(), &replace).await?;
-        }
-        Ok(())
-    }
-
-    pub(crate) async fn tally_result(
-        &self,
-        session: &mut Session,
-        queue: &str,
-        favourite: &Favourite,
-        now: Time,
-    ) -> Result<(), Error> {
-        let mut row =
-            Place::new(queue, &favourite.segment).key(&self.tenant, period_of(now.micros()));
-        row.extend(values![1_u32, favourite.predicted, favourite.won]);
-        let into = format!("result_tallies ({KEY}, results, predicted, won)");
-        let add = format!(
-            "ON CONFLICT ({KEY}) DO UPDATE SET results = result_tallies.results + 1,
-                 predicted = result_tallies.predicted + excluded.predicted,
-                 won = result_tallies.won + excluded.won"
-        );
-        session.insert(&into, vec![row], &add).await.map(drop)
+        session.insert([Insert::new(into, rows).on_conflict(replace)]).await.map(drop)
     }
 
     pub async fn service_levels(

@@ -1,8 +1,8 @@
 //! Ratings and history, in SQLite or PostgreSQL.
 //!
 //! The `recorder` follows the store's log and writes each ticket's `trail`, which `levels` sums up.
-//! The `rater` gives new tickets their players' ratings, and has `results` end a match and move
-//! those ratings in one transaction. `erasure`, `expiry` and `purge` take things out again. Every
+//! The `rater` gives new tickets their players' ratings, and has `results` end matches and move
+//! those ratings, many to a transaction. `erasure`, `expiry` and `purge` take things out again. Every
 //! call is safe to repeat, and from any number of processes.
 //!
 //! Part of Matchwright's binaries. It has no stable API.
@@ -10,6 +10,7 @@
 mod archive;
 mod batch;
 mod binding;
+mod book;
 mod clock;
 mod database;
 mod erasure;
@@ -25,7 +26,6 @@ mod purge;
 mod rater;
 mod ratings;
 mod recorder;
-mod repeats;
 mod report;
 mod results;
 mod roster;
@@ -41,7 +41,7 @@ mod tests;
 mod trail;
 mod upkeep;
 
-pub use batch::{Batch, TicketNews};
+pub use batch::{Batch, Party, TicketNews};
 pub use clock::StoreClock;
 pub use database::Database;
 pub use error::Error;
@@ -52,6 +52,7 @@ pub use rater::Rater;
 pub use ratings::{IMPORT_LIMIT, Standing, check_player};
 pub use recorder::{Recorder, TenantSettings};
 pub use report::Report;
-pub use running::{erase_from_rosters, find_match, native_match};
+pub use results::Results;
+pub use running::{FoundMatch, erase_from_rosters, find_match, native_match};
 pub use size::Size;
 pub use upkeep::keep_expiring;

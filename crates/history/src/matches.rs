@@ -1,6 +1,6 @@
 //! Matches and their participants.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use matchwright_config::{QueueConfig, RatingConfig};
 use matchwright_proto::v1;
@@ -11,7 +11,7 @@ use crate::{
     Database, Error,
     error::unreadable,
     roster,
-    sql::{Row, Session, Value, sql, values},
+    sql::{Insert, Row, Session, Value, sql, values},
 };
 
 pub(crate) const MATCH_COLUMNS: &str =
@@ -42,6 +42,11 @@ impl PlayedMatch {
     pub(crate) fn players(&self) -> impl Iterator<Item = &str> {
         let seats = roster::seats(&self.game).filter(|(_, seat)| roster::is_named(seat));
         seats.map(|(_, seat)| seat.id.as_str())
+    }
+
+    /// What it takes to write, in rows of the usual size.
+    pub(crate) fn weight(&self) -> usize {
+        1 + roster::seats(&self.game).count() + self.game.encoded_len() / 1_024
     }
 
     /// In the order of [`MATCH_COLUMNS`].
@@ -85,24 +90,24 @@ impl Database {
         session: &mut Session,
         matches: &[PlayedMatch],
     ) -> Result<(), Error> {
-        let rows = matches.iter().map(|played| played.row(&self.tenant)).collect();
+        // Every writer takes matches in the order of their ids.
+        let by_id = BTreeMap::from_iter(matches.iter().map(|played| (&played.game.id, played)));
+        let rows = by_id.values().map(|played| played.row(&self.tenant));
         // A roster only grows, by a seat or by a mark on one, so the larger is the later.
-        let grown = "ON CONFLICT (tenant, id, time) DO UPDATE
-            SET seats = excluded.seats, body = excluded.body
-            WHERE (matches.seats, length(matches.body)) < (excluded.seats, length(excluded.body))
-                AND matches.report_time IS NULL
-            RETURNING id";
-        let written = session.insert(MATCH_COLUMNS, rows, grown).await?;
-        let written: std::collections::HashSet<_> =
-            written.iter().map(|it| it.text("id")).collect();
+        let grown = Insert::new(MATCH_COLUMNS, rows).on_conflict(
+            "(tenant, id, time) DO UPDATE SET seats = excluded.seats, body = excluded.body
+             WHERE matches.report_time IS NULL
+                 AND (matches.seats, length(matches.body)) < (excluded.seats, length(excluded.body))",
+        );
+        let written = session.insert_giving(grown, "id").await?;
 
         let mut participants = Vec::new();
-        for played in matches.iter().filter(|it| written.contains(&Some(it.game.id.as_str()))) {
+        for played in matches.iter().filter(|it| written.contains(&it.game.id)) {
             let named = roster::seats(&played.game).filter(|(_, seat)| roster::is_named(seat));
             participants
                 .extend(named.map(|(team, seat)| played.participant(&self.tenant, team, seat)));
         }
         let into = format!("participants ({PARTICIPANT_COLUMNS})");
-        session.insert(&into, participants, "ON CONFLICT DO NOTHING").await.map(drop)
+        session.insert([Insert::new(into, participants)]).await.map(drop)
     }
 }

@@ -12,8 +12,8 @@ use crate::{
 const LASTING: [&str; 3] = ["ratings", "erasures", "leases"];
 
 /// Other tenants' results get their turn between two steps.
-const ROWS_A_STEP: u32 = 2_000;
-const SQLITE_PAUSE: Duration = Duration::from_millis(50);
+const ROWS_A_STEP: u32 = 500;
+const SQLITE_PAUSE: Duration = Duration::from_millis(5);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Purged {
@@ -28,7 +28,7 @@ impl Database {
         for table in tables::ALL.map(|table| table.name).into_iter().chain(LASTING) {
             purged.rows += self.empty(table).await?;
         }
-        if !self.empty_log().await? {
+        if !self.storage.pools.empty_log().await? {
             return Err(Error::Unavailable("a reader is holding SQLite's log".into()));
         }
         // After the rows, from which an archive might otherwise be made again.

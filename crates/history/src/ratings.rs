@@ -1,6 +1,9 @@
 //! Players' current ratings.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet, HashMap},
+};
 
 use matchwright_config::{RatingConfig, check_ladder};
 use matchwright_model::{Invalid, Time, limits};
@@ -9,7 +12,7 @@ use matchwright_ratings::Rating;
 
 use crate::{
     Database, Error,
-    sql::{Access, Row, Session, Value, sql, values},
+    sql::{Access, Insert, Lookup, Row, Value, values},
 };
 
 /// The most ratings in one import.
@@ -19,10 +22,10 @@ pub const IMPORT_LIMIT: usize = 10_000;
 const RECENT_MICROS: i64 = 24 * 60 * 60 * 1_000_000;
 const RECENT_OPPONENTS: usize = 32;
 
-const COLUMNS: &str = "ratings (tenant, player, ladder, rating, rd, volatility, games, time)";
-const ON_CONFLICT: &str = "ON CONFLICT (tenant, player, ladder)";
-const REPLACE: &str = "DO UPDATE SET rating = excluded.rating, rd = excluded.rd,
-    volatility = excluded.volatility, games = excluded.games, time = excluded.time";
+pub(crate) const STANDING_COLUMNS: &str = "player, ladder, rating, rd, volatility, games, time";
+
+/// By player, latest first.
+pub(crate) type Opponents = HashMap<String, Vec<String>>;
 
 /// A player and a ladder.
 pub(crate) type Key = (String, String);
@@ -37,7 +40,18 @@ pub struct Standing {
 }
 
 impl Standing {
-    fn of(row: &Row) -> Self {
+    /// What an insert does about a rating that is there.
+    pub(crate) const REPLACE: &str = "(tenant, player, ladder) DO UPDATE
+        SET rating = excluded.rating, rd = excluded.rd, volatility = excluded.volatility,
+            games = excluded.games, time = excluded.time";
+
+    /// The tenant, and then [`STANDING_COLUMNS`].
+    pub(crate) fn row(self, tenant: &str) -> Vec<Value> {
+        let Self { player, ladder, rating: it, update_time } = self;
+        values![tenant, player, ladder, it.rating, it.rd, it.volatility, it.games, update_time]
+    }
+
+    pub(crate) fn of(row: &Row) -> Self {
         let number = |column| row.real(column).unwrap_or_default();
         Self {
             player: row.string("player"),
@@ -78,54 +92,49 @@ impl From<Standing> for v1::Rating {
 impl Database {
     /// The players' ratings on every ladder.
     pub async fn standings(&self, players: &[&str]) -> Result<Vec<Standing>, Error> {
-        if players.is_empty() {
-            return Ok(Vec::new());
-        }
-        let standings = sql!(
-            "SELECT player, ladder, rating, rd, volatility, games, time FROM ratings
-             WHERE tenant = ? AND player IN ? ORDER BY player, ladder",
-            &self.tenant,
-            Value::list(players.iter().copied()),
-        );
-        Ok(self.read(standings).await?.iter().map(Standing::of).collect())
+        let players = players.iter().copied().collect();
+        let (mut found, _) = self.backgrounds(players, BTreeMap::new(), Time::default()).await?;
+        found.sort_by(|a, b| (&a.player, &a.ladder).cmp(&(&b.player, &b.ladder)));
+        Ok(found)
     }
 
-    /// Whom each player faced in their last few `matches` of the past day, latest first.
-    pub async fn recent_opponents(
+    /// The ratings of some players, and whom some faced in their last so many matches of the past
+    /// day.
+    pub(crate) async fn backgrounds(
         &self,
-        players: &[&str],
-        matches: u32,
+        rated: BTreeSet<&str>,
+        recent_matches: BTreeMap<&str, u32>,
         now: Time,
-    ) -> Result<HashMap<String, Vec<String>>, Error> {
-        if players.is_empty() || matches == 0 {
-            return Ok(HashMap::new());
+    ) -> Result<(Vec<Standing>, Opponents), Error> {
+        if rated.is_empty() && recent_matches.is_empty() {
+            return Ok(Default::default());
         }
-        let since = now.micros() - RECENT_MICROS;
-        let pairs = sql!(
-            "SELECT own.player, other.player AS opponent FROM (
-                 SELECT player, match_id, team, time,
-                     row_number() OVER (PARTITION BY player ORDER BY time DESC) AS age
-                 FROM participants WHERE tenant = ? AND player IN ? AND time >= ?
-             ) AS own CROSS JOIN participants AS other
-             WHERE own.age <= ? AND other.tenant = ? AND other.match_id = own.match_id
-                 AND other.time >= ? AND other.team <> own.team
-             ORDER BY own.time DESC, other.player",
-            &self.tenant,
-            Value::list(players.iter().copied()),
-            since,
-            matches,
-            &self.tenant,
-            since,
+        let (tenant, since) = (&self.tenant, now.micros() - RECENT_MICROS);
+        let standings = Lookup::new(
+            format!("SELECT {STANDING_COLUMNS} FROM ratings WHERE tenant = ? AND player = ?"),
+            rated.into_iter().map(|player| values![tenant, player]),
         );
-        let mut recent = HashMap::<_, Vec<_>>::new();
-        for row in self.read(pairs).await? {
+        let pairs = Lookup::new(
+            "SELECT own.player, own.time, other.player AS opponent FROM (
+                 SELECT tenant, player, match_id, team, time FROM participants
+                 WHERE tenant = ? AND player = ? AND time >= ? ORDER BY time DESC LIMIT ?
+             ) AS own CROSS JOIN participants AS other
+             WHERE other.tenant = own.tenant AND other.match_id = own.match_id
+                 AND other.time >= ? AND other.team <> own.team",
+            recent_matches.into_iter().map(|(id, most)| values![tenant, id, since, most, since]),
+        );
+        let found = async { self.session(Access::Read).await?.look_up([standings, pairs]).await };
+        let [standings, mut pairs] = self.call(found).await?;
+        pairs.sort_by_cached_key(|row| (Reverse(row.int("time")), row.string("opponent")));
+        let mut recent = Opponents::new();
+        for row in pairs {
             let (opponents, next) =
                 (recent.entry(row.string("player")).or_default(), row.string("opponent"));
             if opponents.len() < RECENT_OPPONENTS && !opponents.contains(&next) {
                 opponents.push(next);
             }
         }
-        Ok(recent)
+        Ok((standings.iter().map(Standing::of).collect(), recent))
     }
 
     /// Writes all of the request's ratings, or none.
@@ -135,48 +144,22 @@ impl Database {
         now: Time,
     ) -> Result<v1::ImportRatingsResponse, Error> {
         let ratings = checked(request)?;
-        let action = if request.replace { REPLACE } else { "DO NOTHING" };
+        let count = ratings.len() as u32;
+        let rows = ratings.into_iter().map(|((player, ladder), rating)| {
+            Standing { player, ladder, rating, update_time: now }.row(&self.tenant)
+        });
+        let mut insert = Insert::new(format!("ratings (tenant, {STANDING_COLUMNS})"), rows);
+        if request.replace {
+            insert = insert.on_conflict(Standing::REPLACE);
+        }
         let written = self.call(async {
             let mut session = self.session(Access::Write).await?;
-            let rest = format!("{ON_CONFLICT} {action} RETURNING games");
-            let written = session.insert(COLUMNS, self.rows_of(&ratings, now), &rest).await;
+            session.lock_ratings(&self.tenant).await?;
+            let written = session.insert([insert]).await;
             session.end(written).await
         });
-        let written = written.await?.len() as u32;
-        Ok(v1::ImportRatingsResponse {
-            written: Some(written),
-            kept: Some(ratings.len() as u32 - written),
-        })
-    }
-
-    /// Holds ratings until the transaction ends, adding those of `newcomers` that are missing.
-    /// Every writer takes them in the map's order, so none can wait for another in a circle.
-    pub(crate) async fn lock_ratings(
-        &self,
-        session: &mut Session,
-        newcomers: &BTreeMap<Key, Rating>,
-        now: Time,
-    ) -> Result<Vec<Standing>, Error> {
-        let rest = format!("{ON_CONFLICT} DO UPDATE SET games = ratings.games RETURNING *");
-        let rows = session.insert(COLUMNS, self.rows_of(newcomers, now), &rest).await?;
-        Ok(rows.iter().map(Standing::of).collect())
-    }
-
-    pub(crate) async fn save_ratings(
-        &self,
-        session: &mut Session,
-        ratings: &BTreeMap<Key, Rating>,
-        now: Time,
-    ) -> Result<(), Error> {
-        let rest = format!("{ON_CONFLICT} {REPLACE}");
-        session.insert(COLUMNS, self.rows_of(ratings, now), &rest).await.map(drop)
-    }
-
-    fn rows_of(&self, ratings: &BTreeMap<Key, Rating>, now: Time) -> Vec<Vec<Value>> {
-        let row = |((player, ladder), it): (&Key, &Rating)| {
-            values![&self.tenant, player, ladder, it.rating, it.rd, it.volatility, it.games, now]
-        };
-        ratings.iter().map(row).collect()
+        let written = written.await? as u32;
+        Ok(v1::ImportRatingsResponse { written: Some(written), kept: Some(count - written) })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Matches that the store still has, from their assignment until `store.match_retention` is over.
 
+use bytes::Bytes;
 use matchwright_model::{Id, Invalid, Reader, Time, native_assignment};
 use matchwright_proto::v1;
 use matchwright_store::{MatchRecord, Store};
@@ -20,17 +21,25 @@ pub fn native_match(stored: MatchRecord, reader: Reader<'_>) -> Result<v1::Match
     })
 }
 
-/// A whole match: from the store, or else from the database.
-pub async fn find_match(store: &Store, database: &Database, id: &Id) -> Result<v1::Match, Error> {
+/// A whole match, and the bytes that it was read from if the store still has it.
+pub struct FoundMatch {
+    pub game: v1::Match,
+    pub(crate) body: Option<Bytes>,
+}
+
+/// From the store, or else from the database.
+pub async fn find_match(store: &Store, database: &Database, id: &Id) -> Result<FoundMatch, Error> {
     if let Some(stored) = store.assigned_match(id.clone()).await? {
-        return native_match(stored, Reader::GameServer);
+        let body = Some(stored.body.clone());
+        return Ok(FoundMatch { game: native_match(stored, Reader::GameServer)?, body });
     }
-    database.past_match(id).await?.ok_or_else(|| {
+    let game = database.past_match(id).await?.ok_or_else(|| {
         Error::NotFound(format!(
             "there is no match {}; one exists from its assignment for history.retention.matches",
             Invalid::quote(id)
         ))
-    })
+    })?;
+    Ok(FoundMatch { game, body: None })
 }
 
 /// Takes a player out of the store's copy of each match of theirs that was made after `since`.

@@ -4,16 +4,22 @@ use matchwright_model::Id;
 
 use crate::{
     Error,
-    sql::{Access, Dialect, Pools, Session, sql},
+    sql::{Dialect, Session, sql},
 };
 
 /// The first is version 1. One that has been released never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("../migrations/0001_start.sql")];
+const MIGRATIONS: [&str; 2] = [
+    include_str!("../migrations/0001_start.sql"),
+    include_str!("../migrations/0002_live_game.sql"),
+];
 
-/// Brings the schema up to date, in one transaction that has the database to itself. Gives the
+/// A release that knows this version can work with the newest. It is all that `schema_versions`
+/// says, so that such a release still starts during an upgrade. `schema_additions` has the rest.
+const OLDEST_THAT_WORKS: usize = 1;
+
+/// Brings the schema up to date, in a session that has the database to itself. Gives the
 /// database's identity.
-pub(crate) async fn migrate(pools: &Pools) -> Result<String, Error> {
-    let mut session = pools.session(Access::Alone, "").await?;
+pub(crate) async fn migrate(mut session: Session) -> Result<String, Error> {
     let outcome = async {
         apply_missing(&mut session).await?;
         identity(&mut session).await
@@ -40,15 +46,21 @@ async fn identity(session: &mut Session) -> Result<String, Error> {
     Ok(session.row(claim).await?.map(|row| row.string("holder")).unwrap_or_default())
 }
 
+async fn newest(session: &mut Session, table: &str) -> Result<usize, Error> {
+    let create = format!("CREATE TABLE IF NOT EXISTS {table} (version BIGINT PRIMARY KEY)");
+    session.script(&create).await?;
+    let row = session.row(sql!(format!("SELECT max(version) AS version FROM {table}"))).await?;
+    Ok(row.and_then(|row| row.count("version")).unwrap_or(0) as usize)
+}
+
 async fn apply_missing(session: &mut Session) -> Result<(), Error> {
     let (own, quiet) = match session.dialect() {
         Dialect::Sqlite => ("--sqlite:", ""),
         Dialect::Postgres => ("--postgres:", "SET LOCAL client_min_messages = warning;"),
     };
-    let table = "CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)";
-    session.script(&format!("{quiet}{table}")).await?;
-    let newest = session.row(sql!("SELECT max(version) AS version FROM schema_versions")).await?;
-    let found = newest.and_then(|row| row.count("version")).unwrap_or(0) as usize;
+    session.script(quiet).await?;
+    let found = newest(session, "schema_versions").await?;
+    let added = newest(session, "schema_additions").await?;
     if found > MIGRATIONS.len() {
         return Err(Error::Misconfigured(format!(
             "the history database has schema version {found}, and this Matchwright knows only up \
@@ -56,9 +68,10 @@ async fn apply_missing(session: &mut Session) -> Result<(), Error> {
             MIGRATIONS.len()
         )));
     }
-    for (place, migration) in MIGRATIONS.iter().enumerate().skip(found) {
+    for (place, migration) in MIGRATIONS.iter().enumerate().skip(found.max(added)) {
         session.script(&migration.replace(own, "")).await?;
-        session.run(sql!("INSERT INTO schema_versions VALUES (?)", place + 1)).await?;
+        let table = if place < OLDEST_THAT_WORKS { "schema_versions" } else { "schema_additions" };
+        session.run(sql!(format!("INSERT INTO {table} VALUES (?)"), place + 1)).await?;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! From a roster and its result to the teams that a rating model takes. No I/O.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, iter::zip};
 
 use matchwright_config::RatingConfig;
 use matchwright_model::Segment;
@@ -12,6 +12,7 @@ use crate::{
     ratings::Key,
     report::{Part, share_of_first},
     roster,
+    sql::{Value, values},
 };
 
 /// A bot's rating, or one that a game supplied, is taken for as settled as this many games make it.
@@ -25,6 +26,43 @@ pub(crate) struct Favourite {
     pub(crate) segment: Segment,
     pub(crate) predicted: f64,
     pub(crate) won: f64,
+}
+
+/// What a match does to one rating.
+pub(crate) struct Move {
+    pub(crate) key: Key,
+    pub(crate) before: Rating,
+    pub(crate) after: Rating,
+    /// `None` for a player who took no part, whose ticket may yet count in another match.
+    pub(crate) used_ticket: Option<String>,
+}
+
+impl Move {
+    pub(crate) const COLUMNS: &str = "rating_changes (tenant, match_id, time, player, ladder,
+        rating_before, rd_before, volatility_before, games_before,
+        rating_after, rd, volatility, games)";
+
+    pub(crate) fn row(&self, tenant: &str, game: &v1::Match) -> Vec<Value> {
+        let (time, (player, ladder)) = (roster::create_time(game), &self.key);
+        let mut row = values![tenant, &game.id, time, player, ladder];
+        for it in [self.before, self.after] {
+            row.extend(values![it.rating, it.rd, it.volatility, it.games]);
+        }
+        row
+    }
+}
+
+impl From<Move> for v1::RatingChange {
+    fn from(Move { key: (player, ladder), before, after, .. }: Move) -> Self {
+        Self {
+            player,
+            ladder,
+            before: Some(before.rating),
+            after: Some(after.rating),
+            rd: Some(after.rd),
+            games: Some(after.games),
+        }
+    }
 }
 
 /// How the match is rated, if it is. It takes people on two sides, so that nobody farms bots.
@@ -72,6 +110,22 @@ pub(crate) fn teams(
         teams[team].seats.extend(plays[team].then_some(seat));
     }
     Some(teams)
+}
+
+/// What the result in `teams` does to each player's rating, in the order of their ids.
+pub(crate) fn moves(played: &PlayedMatch, teams: &[Team]) -> Vec<Move> {
+    let Some(config) = rated_by(played) else { return Vec::new() };
+    let mut moves = Vec::new();
+    for ((listed, team), after) in zip(&played.game.teams, teams).zip(config.model.rate(teams)) {
+        for ((seat, rated), after) in zip(&listed.players, &team.seats).zip(after) {
+            let is_used = (rated.participation > 0.0 || rated.left) && !seat.ticket_id.is_empty();
+            let used_ticket = is_used.then(|| seat.ticket_id.clone());
+            let before = rated.rating;
+            moves.extend(key(config, seat).map(|key| Move { key, before, after, used_ticket }));
+        }
+    }
+    moves.sort_by(|a, b| a.key.cmp(&b.key));
+    moves
 }
 
 /// `None` when no one team was the likeliest to win. An unrated queue's ratings are read as Elo.

@@ -47,8 +47,9 @@ pub(crate) const RESULT_TALLIES: ExpiringTable =
 
 pub(crate) const ALL: [ExpiringTable; 8] = [
     MATCHES,
-    PARTICIPANTS,
+    // Before the rows by which an erasure finds them.
     RATING_CHANGES,
+    PARTICIPANTS,
     TICKET_PLAYERS,
     TICKET_EVENTS,
     LATENCY_SAMPLES,
@@ -108,6 +109,15 @@ impl Database {
             }
         }
         Ok(())
+    }
+
+    pub(crate) async fn oldest(&self, table: ExpiringTable) -> Result<Option<Period>, Error> {
+        if self.storage.pools.dialect() == Dialect::Postgres {
+            return Ok(self.partitions(table).await?.into_iter().min());
+        }
+        let first =
+            self.read(sql!(format!("SELECT min(time) AS time FROM {}", table.name))).await?;
+        Ok(first.first().and_then(|row| row.time("time")).map(|time| table.period(time)))
     }
 
     /// The periods of which PostgreSQL has a partition.

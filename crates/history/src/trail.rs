@@ -1,24 +1,38 @@
 //! The audit trail of tickets. Every row's key comes from what happened, so writing a batch
 //! again, or from two processes, changes nothing.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, ticket_event::Kind};
-use serde_json::json;
 
 use crate::{
-    Batch, Database, Error, Lease, PlayedMatch, TicketNews,
+    Batch, Database, Error, Lease, Party, PlayedMatch, TicketNews,
     erasure::Erased,
     error::unreadable,
     levels::Tallies,
     roster,
-    sql::{Access, Row, Session, sql, values},
+    sql::{Access, Insert, Lookup, Row, Session, Value, sql, values},
     tables::{
         LATENCY_SAMPLES, MATCHES, PARTICIPANTS, Period, TICKET_EVENTS, TICKET_PLAYERS,
         TICKET_TALLIES,
     },
 };
+
+/// The weight of one transaction's tickets and matches. Where another tenant's result may have to
+/// wait for it, it takes under a millisecond.
+const SLICE: usize = 2_000;
+const SHARED_SLICE: usize = 100;
+
+/// Takes items off the front for as long as there is room.
+fn take<'a, T>(items: &mut &'a [T], room: &mut usize, weight: fn(&T) -> usize) -> &'a [T] {
+    let mut count = 0;
+    while *room > 0 && count < items.len() {
+        *room = room.saturating_sub(weight(&items[count]));
+        count += 1;
+    }
+    items.split_off(..count).unwrap_or_default()
+}
 
 impl Batch {
     fn periods(&self) -> Vec<Period> {
@@ -43,74 +57,121 @@ fn time_of(stamp: Option<prost_types::Timestamp>) -> Time {
 }
 
 impl Database {
-    /// Writes all of a batch or none, together with how far the lease's holder has got.
+    /// Writes a batch in slices, and with the last how far the lease's holder has got.
     pub async fn record(
         &self,
         batch: &Batch,
         progress: Option<(&Lease, &str)>,
     ) -> Result<(), Error> {
-        self.call(async {
-            self.prepare(batch.periods()).await?;
-            let mut session = self.session(Access::Record).await?;
-            let mut outcome = self.record_in(&mut session, batch).await;
-            if let (Ok(()), Some((lease, progress))) = (&outcome, progress) {
-                outcome = session.run(lease.saving(&self.tenant, progress)).await.map(drop);
+        let mut periods = batch.periods();
+        let (mut tickets, mut matches) = (&batch.tickets[..], &batch.matches[..]);
+        loop {
+            let mut room = if self.shares_a_writer() { SHARED_SLICE } else { SLICE };
+            let some_tickets = take(&mut tickets, &mut room, TicketNews::weight);
+            let some_matches = take(&mut matches, &mut room, PlayedMatch::weight);
+            let is_last = tickets.is_empty() && matches.is_empty();
+            self.call(async {
+                self.prepare(std::mem::take(&mut periods)).await?;
+                let mut session = self.session(Access::Record).await?;
+                let mut outcome = self.record_in(&mut session, some_tickets, some_matches).await;
+                if let (Ok(()), Some((lease, progress)), true) = (&outcome, progress, is_last) {
+                    outcome = session.run(lease.saving(&self.tenant, progress)).await.map(drop);
+                }
+                session.end(outcome).await
+            })
+            .await?;
+            if is_last {
+                return Ok(());
             }
-            session.end(outcome).await
-        })
-        .await
+        }
     }
 
-    async fn record_in(&self, session: &mut Session, batch: &Batch) -> Result<(), Error> {
-        let parties = batch.tickets.iter().flat_map(|news| &news.trail.players);
+    async fn record_in(
+        &self,
+        session: &mut Session,
+        tickets: &[TicketNews],
+        matches: &[PlayedMatch],
+    ) -> Result<(), Error> {
+        let parties = tickets.iter().flat_map(|news| &news.trail.players);
         let mut players = Vec::from_iter(parties.map(String::as_str));
-        players.extend(batch.matches.iter().flat_map(PlayedMatch::players));
+        players.extend(matches.iter().flat_map(PlayedMatch::players));
         let erased = self.erased_among(session, &players).await?;
 
-        self.save_players(session, &batch.tickets, &erased).await?;
-        self.save_events(session, &batch.tickets, &erased).await?;
+        let players = self.new_players(session, tickets, &erased).await?;
+        let (steps, endings) = self.events(tickets, &erased);
+        session.insert([players, self.samples(tickets, &erased), steps]).await?;
+        // Service levels count only the endings that are new here.
+        let (ended, mut tallies) =
+            (session.insert_giving(endings, "ticket_id").await?, Tallies::default());
+        for news in tickets.iter().filter(|news| ended.contains(&news.trail.id)) {
+            for event in &news.trail.events {
+                tallies.count(news, event.kind(), time_of(event.time));
+            }
+        }
+        self.tally_tickets(session, tallies).await?;
+
         // Last, because a result for one of these waits from here until the commit.
-        let mut matches = batch.matches.clone();
+        if erased.is_empty() {
+            return self.save_matches(session, matches).await;
+        }
+        let mut matches = matches.to_vec();
         for played in &mut matches {
             self.scrub_erased(session, &erased, &mut played.game).await?;
         }
         self.save_matches(session, &matches).await
     }
 
-    async fn save_players(
+    /// Whoever joins a party comes after all who have been in it.
+    async fn new_players(
         &self,
         session: &mut Session,
         tickets: &[TicketNews],
         erased: &Erased,
-    ) -> Result<(), Error> {
-        let (tenant, mut players, mut samples) = (&self.tenant, Vec::new(), Vec::new());
-        for TicketNews { trail, create_time, .. } in tickets {
-            let kept = |player: &str| !erased.covers(player, *create_time);
-            for (place, player) in trail.players.iter().enumerate().filter(|(_, id)| kept(id)) {
-                players.push(values![tenant, &trail.id, place, *create_time, player]);
-            }
-            for sample in trail.latency.iter().filter(|sample| kept(&sample.player)) {
-                let (time, pings) = (time_of(sample.time), json!(sample.rtt_ms).to_string());
-                samples.push(values![tenant, &trail.id, time, &sample.player, pings]);
+    ) -> Result<Insert, Error> {
+        let changed = tickets.iter().filter(|news| news.party == Party::Changed);
+        let listed = Lookup::new(
+            "SELECT ticket_id, place, player FROM ticket_players WHERE tenant = ? AND ticket_id = ?",
+            changed.map(|news| values![&self.tenant, &news.trail.id]),
+        );
+        let ([listed], mut rows) = (session.look_up([listed]).await?, Vec::new());
+        let mut by_ticket = BTreeMap::<_, Vec<_>>::new();
+        listed.iter().for_each(|row| by_ticket.entry(row.text("ticket_id")).or_default().push(row));
+        for TicketNews { trail, create_time, .. } in
+            tickets.iter().filter(|news| news.party != Party::Known)
+        {
+            let listed = by_ticket.remove(&Some(trail.id.as_str())).unwrap_or_default();
+            let next =
+                listed.iter().filter_map(|row| row.int("place")).max().map_or(0, |it| it + 1);
+            let is_new =
+                |id: &&String| listed.iter().all(|row| row.text("player") != Some(id.as_str()));
+            for (player, place) in trail.players.iter().filter(is_new).zip(next..) {
+                if !erased.covers(player, *create_time) {
+                    rows.push(values![&self.tenant, &trail.id, place, *create_time, player]);
+                }
             }
         }
-        let into = "ticket_players (tenant, ticket_id, place, time, player)";
-        session.insert(into, players, "ON CONFLICT DO NOTHING").await?;
-        let into = "latency_samples (tenant, ticket_id, time, player, rtt_ms)";
-        session.insert(into, samples, "ON CONFLICT DO NOTHING").await.map(drop)
+        Ok(Insert::new("ticket_players (tenant, ticket_id, place, time, player)", rows))
     }
 
-    /// Service levels count only the events that are new here.
-    async fn save_events(
-        &self,
-        session: &mut Session,
-        tickets: &[TicketNews],
-        erased: &Erased,
-    ) -> Result<(), Error> {
+    fn samples(&self, tickets: &[TicketNews], erased: &Erased) -> Insert {
         let mut rows = Vec::new();
+        for TicketNews { trail, create_time, .. } in tickets {
+            for sample in trail.latency.iter().filter(|it| !erased.covers(&it.player, *create_time))
+            {
+                let (time, pings) = (time_of(sample.time), as_json(&sample.rtt_ms));
+                rows.push(values![&self.tenant, &trail.id, time, &sample.player, pings]);
+            }
+        }
+        Insert::new("latency_samples (tenant, ticket_id, time, player, rtt_ms)", rows)
+    }
+
+    /// Those on a ticket's way, and those that end one.
+    fn events(&self, tickets: &[TicketNews], erased: &Erased) -> (Insert, Insert) {
+        let (mut steps, mut endings) = (Vec::new(), Vec::new());
         for TicketNews { trail, create_time, .. } in tickets {
             let gone = trail.players.iter().filter(|id| erased.covers(id, *create_time)).count();
             for event in trail.events.iter().filter(|_| gone == 0 || gone < trail.players.len()) {
+                let rows = if is_ending(event.kind()) { &mut endings } else { &mut steps };
                 rows.push(values![
                     &self.tenant,
                     &trail.id,
@@ -119,26 +180,17 @@ impl Database {
                     &event.match_id,
                     &trail.queue,
                     if gone == 0 { event.reason.as_str() } else { "" },
-                    (!event.windows.is_empty()).then(|| json!(event.windows).to_string()),
+                    if event.windows.is_empty() {
+                        Value::Text(None)
+                    } else {
+                        as_json(&event.windows)
+                    },
                 ]);
             }
         }
         let into =
             "ticket_events (tenant, ticket_id, time, kind, match_id, queue, reason, windows)";
-        let added = session.insert(into, rows, "ON CONFLICT DO NOTHING RETURNING ticket_id, kind");
-        let added = added.await?;
-        let added: HashSet<_> =
-            added.iter().map(|it| (it.text("ticket_id"), it.text("kind"))).collect();
-
-        let mut tallies = Tallies::default();
-        for news in tickets {
-            for event in &news.trail.events {
-                if added.contains(&(Some(&news.trail.id), Some(event.kind().as_str_name()))) {
-                    tallies.count(news, event.kind(), time_of(event.time));
-                }
-            }
-        }
-        self.tally_tickets(session, tallies).await
+        (Insert::new(into, steps), Insert::new(into, endings))
     }
 
     pub async fn trail(&self, id: &str) -> Result<Option<v1::TicketTrail>, Error> {
@@ -165,6 +217,14 @@ impl Database {
             latency: samples.iter().map(sample).collect::<Result<_, _>>()?,
         }))
     }
+}
+
+pub(crate) fn is_ending(kind: Kind) -> bool {
+    matches!(kind, Kind::Matched | Kind::Cancelled | Kind::TimedOut | Kind::Declined)
+}
+
+fn as_json(numbers: &BTreeMap<String, f64>) -> Value {
+    Value::Text(serde_json::to_string(numbers).ok())
 }
 
 fn event(row: &Row) -> Result<v1::TicketEvent, Error> {

@@ -15,9 +15,9 @@ use crate::{
 
 impl History {
     async fn end_match(&self, id: Id, report: Report) -> Result<v1::MatchResult, Refusal> {
-        let game = find_match(&self.store, &self.database, &id).await?;
-        let queue = self.catalog.queue(&game.queue).await;
-        Ok(self.rater.end_match(game, queue, &report).await?)
+        let found = find_match(&self.store, &self.database, &id).await?;
+        let queue = self.catalog.queue(&found.game.queue).await;
+        Ok(self.rater.end_match(found, queue, report).await?)
     }
 
     async fn result(&self, id: Id) -> Result<v1::MatchResult, Refusal> {

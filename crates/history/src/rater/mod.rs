@@ -12,7 +12,7 @@ use matchwright_store::Store;
 use tokio_util::sync::CancellationToken;
 
 use self::cache::RatingCache;
-use crate::{Database, Error, PlayedMatch, Report, StoreClock, native_match};
+use crate::{Database, Error, FoundMatch, PlayedMatch, Report, Results, StoreClock, native_match};
 
 /// How often the cache is checked for ratings that have grown too old.
 const AGEING: Duration = Duration::from_mins(10);
@@ -22,6 +22,7 @@ const AGEING: Duration = Duration::from_mins(10);
 pub struct Rater {
     store: Store,
     database: Database,
+    results: Results,
     clock: StoreClock,
     cache: Arc<RatingCache>,
 }
@@ -33,7 +34,8 @@ impl Rater {
         clock: StoreClock,
         shutdown: CancellationToken,
     ) -> Self {
-        let rater = Self { store, database, clock, cache: Arc::default() };
+        let results = Results::start(database.clone());
+        let rater = Self { store, database, results, clock, cache: Arc::default() };
         let cache = rater.cache.clone();
         tokio::spawn(shutdown.run_until_cancelled_owned(async move {
             loop {
@@ -47,16 +49,18 @@ impl Rater {
     /// Gives a match its result, or voids it, and moves its players' ratings.
     pub async fn end_match(
         &self,
-        game: v1::Match,
+        FoundMatch { mut game, body }: FoundMatch,
         queue: Option<Arc<QueueConfig>>,
-        report: &Report,
+        report: Report,
     ) -> Result<v1::MatchResult, Error> {
         report.check(&game)?;
         // From here nobody can join, so the roster that is rated is the last.
-        let id = Id::from(game.id.as_str());
-        let (finished, now) = tokio::join!(self.store.finish_match(id), self.store.now());
-        let game = finished?.map_or(Ok(game), |last| native_match(last, Reader::GameServer))?;
-        let result = self.database.settle(PlayedMatch::new(game, queue), report, now?).await?;
+        let finished = self.store.finish_match(Id::from(game.id.as_str())).await?;
+        if let Some(last) = finished.filter(|last| Some(&last.body) != body.as_ref()) {
+            game = native_match(last, Reader::GameServer)?;
+        }
+        let played = PlayedMatch::new(game, queue);
+        let result = self.results.settle(played, report, self.clock.now()).await?;
         for change in &result.changes {
             self.cache.put(&change.player, &change.ladder, (change.after(), change.rd()));
         }

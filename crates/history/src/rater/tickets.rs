@@ -2,7 +2,7 @@
 //! take it, and their recent opponents. A rating that cannot be read is never invented.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -12,14 +12,14 @@ use matchwright_model::{Id, PartyRatings, Points, QUEUE_ARGUMENT, Ticket, Time};
 use matchwright_proto::v1;
 
 use super::Rater;
-use crate::{Error, Standing};
+use crate::{Error, Standing, ratings::Opponents};
 
-/// Players in one query, which is far below any database's limit on parameters.
-const PLAYERS_AT_ONCE: usize = 1_000;
-
-/// By player.
-type Standings = HashMap<String, Vec<Standing>>;
-type Opponents = HashMap<String, Vec<String>>;
+/// What the database knows of some tickets' players.
+struct Backgrounds {
+    /// By player.
+    standings: HashMap<String, Vec<Standing>>,
+    opponents: Opponents,
+}
 
 /// A tenant's rated queues, with their names.
 type Queues = [(String, Arc<QueueConfig>)];
@@ -81,14 +81,14 @@ impl Rater {
         }
         let tickets = Vec::from_iter(bodies.iter().map(|body| Rated::of(body, queues)));
         let rated = Vec::from_iter(tickets.iter().flatten());
-        let standings = self.standings(&rated).await;
-        let opponents = if standings.is_ok() { self.opponents(&rated).await } else { [].into() };
+        let known = self.backgrounds(&rated, Rated::recent_matches).await;
         let finish = |(ticket, body): (&Option<Rated<'_>>, Bytes)| {
             let Some(ticket) = ticket else { return Ok(body) };
-            self.rated_body(ticket, &standings, |party| {
+            self.rated_body(ticket, &known, |party| {
                 let Some(matches) = ticket.recent_matches() else { return };
+                let opponents = known.as_ref().ok().filter(|_| matches > 0).map(|it| &it.opponents);
                 for player in party {
-                    let met = opponents.get(&matches).and_then(|all| all.get(&player.id));
+                    let met = opponents.and_then(|all| all.get(&player.id));
                     player.recent_opponents = met.cloned().unwrap_or_default();
                 }
             })
@@ -99,18 +99,18 @@ impl Rater {
     /// The body of an edited ticket, which may have other roles now, or be in other queues' pools.
     pub async fn rate_edited(&self, body: Bytes, queues: &Queues) -> Result<Bytes, Error> {
         let Some(ticket) = Rated::of(&body, queues) else { return Ok(body) };
-        self.rated_body(&ticket, &self.standings(&[&ticket]).await, |_| {})
+        self.rated_body(&ticket, &self.backgrounds(&[&ticket], |_| None).await, |_| {})
     }
 
     fn rated_body(
         &self,
         rated: &Rated<'_>,
-        standings: &Result<Standings, Error>,
+        known: &Result<Backgrounds, Error>,
         change: impl FnOnce(&mut [v1::Player]),
     ) -> Result<Bytes, Error> {
         let now = self.clock.now();
-        let ladders = rated.read(|player, ladder, config| match standings {
-            Ok(standings) => {
+        let ladders = rated.read(|player, ladder, config| match known {
+            Ok(Backgrounds { standings, .. }) => {
                 let stored =
                     standings.get(player).into_iter().flatten().find(|it| it.ladder == ladder);
                 let found = stored.map_or(config.model.newcomer(), |stored| stored.at(now, config));
@@ -130,7 +130,11 @@ impl Rater {
         self.cache.get(player, ladder).filter(|_| !config.needs_database)
     }
 
-    async fn standings(&self, tickets: &[&Rated<'_>]) -> Result<Standings, Error> {
+    async fn backgrounds<'q>(
+        &self,
+        tickets: &[&Rated<'q>],
+        recent_matches: fn(&Rated<'q>) -> Option<u32>,
+    ) -> Result<Backgrounds, Error> {
         // Tickets that can do without a database that is away do not wait for it.
         let is_known = |ticket: &&Rated<'_>| {
             ticket.read(|player, ladder, it| self.last_seen(player, ladder, it).ok_or(())).is_ok()
@@ -138,31 +142,20 @@ impl Rater {
         if self.database.is_away() && tickets.iter().all(is_known) {
             return Err(Error::Unavailable("its last call failed".into()));
         }
-        let unread = tickets.iter().filter(|ticket| !ticket.unread.is_empty());
-        let players = Vec::from_iter(unread.flat_map(|ticket| ticket.players()));
-        let mut found = Standings::new();
-        for players in players.chunks(PLAYERS_AT_ONCE) {
-            for standing in self.database.standings(players).await? {
-                found.entry(standing.player.clone()).or_default().push(standing);
+        let (mut rated, mut recent) = (BTreeSet::new(), BTreeMap::new());
+        for ticket in tickets {
+            if !ticket.unread.is_empty() {
+                rated.extend(ticket.players());
+            }
+            if let Some(matches @ 1..) = recent_matches(ticket) {
+                recent.extend(ticket.players().map(|player| (player, matches)));
             }
         }
-        Ok(found)
-    }
-
-    /// By how many matches they go back. No ticket is refused for want of them.
-    async fn opponents(&self, tickets: &[&Rated<'_>]) -> HashMap<u32, Opponents> {
-        let mut wanted = BTreeMap::<_, Vec<_>>::new();
-        for (matches, ticket) in tickets.iter().filter_map(|it| Some((it.recent_matches()?, it))) {
-            wanted.entry(matches).or_default().extend(ticket.players());
+        let (found, opponents) = self.database.backgrounds(rated, recent, self.clock.now()).await?;
+        let mut standings = HashMap::<_, Vec<_>>::new();
+        for standing in found {
+            standings.entry(standing.player.clone()).or_default().push(standing);
         }
-        let mut found = HashMap::<_, Opponents>::new();
-        for (matches, players) in wanted {
-            for players in players.chunks(PLAYERS_AT_ONCE) {
-                let met = self.database.recent_opponents(players, matches, self.clock.now()).await;
-                let Ok(met) = met else { return found };
-                found.entry(matches).or_default().extend(met);
-            }
-        }
-        found
+        Ok(Backgrounds { standings, opponents })
     }
 }

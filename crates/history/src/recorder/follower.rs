@@ -19,7 +19,12 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Sources, backlog::Backlog, eviction, news};
+use super::{
+    Sources,
+    backlog::Backlog,
+    eviction,
+    news::{self, Gatherer},
+};
 use crate::{Batch, Error, Lease, Turn};
 
 /// Changes are left to gather for this long, so that they share a transaction.
@@ -31,8 +36,8 @@ const MATCHES_IN_A_BATCH: usize = 200;
 const RENEWAL: Duration = Duration::from_secs(2);
 const LEASE: Duration = Duration::from_secs(6);
 
-/// Reading and writing take turns of at most about this long, so that neither falls behind.
-const TURN: Duration = Duration::from_secs(2);
+/// Reading and writing take turns of at most about this long, between which the lease is renewed.
+const TURN: Duration = Duration::from_secs(1);
 
 const BACKLOG_BYTES: usize = 128 << 20;
 const LOSS_REPORTS: Duration = Duration::from_secs(30);
@@ -48,6 +53,7 @@ pub(super) struct Follower {
     feed: Option<Feed>,
     /// Changes that the feed has passed, and whose tickets have yet to be read.
     unread: VecDeque<TicketChange>,
+    gatherer: Gatherer,
     backlog: Backlog,
     inbox: mpsc::Receiver<Batch>,
     loss_reported: Option<Instant>,
@@ -95,6 +101,7 @@ impl Follower {
             leads: false,
             feed: Some(feed),
             unread: VecDeque::new(),
+            gatherer: Gatherer::default(),
             backlog: Backlog::new(BACKLOG_BYTES),
             loss_reported: None,
         }
@@ -108,17 +115,18 @@ impl Follower {
     async fn record(mut self, shutdown: &CancellationToken) {
         while !shutdown.is_cancelled() {
             self.settle_turn().await;
-            if self.catch_up().await && (self.leads || self.lease.is_none()) {
+            let is_healthy = self.catch_up().await;
+            if is_healthy && (self.leads || self.lease.is_none()) {
                 _ = self.close_gap().await;
-                if self.gap == Gap::None && self.backlog.oldest().is_none() {
+                if self.gap == Gap::None && self.backlog.is_empty() {
                     self.recorded.send_replace(self.read_until);
                 }
             }
             self.report_losses();
-            shutdown.run_until_cancelled(self.rest()).await;
+            shutdown.run_until_cancelled(self.rest(is_healthy)).await;
         }
-        while self.catch_up().await && self.backlog.oldest().is_some() {}
-        while self.backlog.oldest().is_some() {
+        while self.catch_up().await && !self.backlog.is_empty() {}
+        while !self.backlog.is_empty() {
             self.backlog.lose_oldest();
         }
         self.loss_reported = None;
@@ -131,23 +139,24 @@ impl Follower {
     /// Whether the database took what it was given.
     async fn catch_up(&mut self) -> bool {
         // The store logs its own outages, and the feed keeps its place.
-        _ = self.read().await;
+        let is_behind = self.read().await == Ok(false);
         while let Ok(batch) = self.inbox.try_recv() {
             self.queue(batch, None);
         }
-        self.write().await
+        // The log forgets, and the backlog does not, so reading comes first.
+        self.write(if is_behind { Duration::ZERO } else { TURN }).await
     }
 
     fn queue(&mut self, batch: Batch, end: Option<Cursor>) {
         if self.backlog.push(batch, end) {
-            self.gap = Gap::Open;
+            (self.gap, self.gatherer) = (Gap::Open, Gatherer::default());
         }
     }
 
     /// Reads some of the matches that the gap may hide, unless newer things are waiting to be written.
     async fn close_gap(&mut self) -> Result<(), matchwright_store::Error> {
         let (Sources { store, tenant, .. }, started) = (self.sources.clone(), Instant::now());
-        while self.backlog.oldest().is_none() && started.elapsed() < TURN {
+        while self.backlog.is_empty() && started.elapsed() < TURN {
             match &mut self.gap {
                 Gap::None => break,
                 Gap::Open => self.gap = Gap::Closing(store.unfinished_match_ids().await?),
@@ -157,18 +166,21 @@ impl Follower {
                     let batch = news::matches(&store, &*tenant, ids[rest..].to_vec()).await?;
                     ids.truncate(rest);
                     self.queue(batch, None);
-                    self.write().await;
+                    self.write(TURN).await;
                 }
             }
         }
         Ok(())
     }
 
-    async fn rest(&mut self) {
-        let idle = self.backlog.oldest().is_none() && !self.sources.database.is_away();
-        match &mut self.feed {
-            Some(feed) if idle => _ = feed.wait(RENEWAL).await,
-            _ => {}
+    async fn rest(&mut self, is_healthy: bool) {
+        if is_healthy && !self.sources.database.is_away() {
+            if !self.backlog.is_empty() {
+                return;
+            }
+            if let Some(feed) = &mut self.feed {
+                _ = feed.wait(RENEWAL).await;
+            }
         }
         sleep(GATHERING).await;
     }
@@ -193,7 +205,7 @@ impl Follower {
             Ok(Turn::Theirs) => {
                 // The other may have started later, or lost what it read during an outage.
                 _ = self.read().await;
-                (self.leads, self.feed) = (false, None);
+                (self.leads, self.feed, self.gatherer) = (false, None, Gatherer::default());
             }
             Err(_) => _ = self.feed.get_or_insert_with(|| store.feed()),
         }
@@ -235,14 +247,15 @@ impl Follower {
         self.unread.extend(page.changes.into_iter().filter_map(news::of_interest));
     }
 
-    async fn read(&mut self) -> Result<(), matchwright_store::Error> {
+    /// Whether it reached the end of the log.
+    async fn read(&mut self) -> Result<bool, matchwright_store::Error> {
         let started = Instant::now();
         self.gather().await?;
         while let Some(feed) = &mut self.feed {
             let had_place = feed.cursor().is_some();
             let page = feed.next().await?;
             if page.reset {
-                self.gap = Gap::Open;
+                (self.gap, self.gatherer) = (Gap::Open, Gatherer::default());
             }
             if page.reset && had_place {
                 tracing::warn!(
@@ -257,21 +270,18 @@ impl Follower {
                 self.read_until = Time::from_micros(now.micros() - 1);
             }
             if caught_up || started.elapsed() > TURN {
-                break;
+                return Ok(caught_up);
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     async fn gather(&mut self) -> Result<(), matchwright_store::Error> {
         while !self.unread.is_empty() {
             let Sources { store, tenant, .. } = &self.sources;
             let count = self.unread.len().min(CHANGES_IN_A_BATCH);
-            let mut batch =
-                news::gather(store, &**tenant, &self.unread.make_contiguous()[..count]).await?;
-            if !tenant.has_room() {
-                batch.tickets.clear();
-            }
+            let changes = &self.unread.make_contiguous()[..count];
+            let batch = self.gatherer.gather(store, &**tenant, changes).await?;
             self.unread.drain(..count);
             let end = self.feed.as_ref().and_then(Feed::cursor);
             self.queue(batch, end.filter(|_| self.unread.is_empty()));
@@ -279,9 +289,10 @@ impl Follower {
         Ok(())
     }
 
-    async fn write(&mut self) -> bool {
+    /// Writes one batch, and then more for as long as `turn`.
+    async fn write(&mut self, turn: Duration) -> bool {
         let (database, started) = (&self.sources.database, Instant::now());
-        while let Some(entry) = self.backlog.oldest().filter(|_| started.elapsed() < TURN) {
+        while let Some(entry) = self.backlog.oldest() {
             // While there is a gap, whoever takes over must find it too.
             let end = entry.end.as_ref().filter(|_| self.gap == Gap::None).map(Cursor::to_string);
             let progress = self.lease.as_ref().zip(end.as_deref());
@@ -290,12 +301,16 @@ impl Follower {
                 _ => database.record(&entry.batch, progress).await,
             };
             match written {
-                Ok(()) => _ = self.backlog.remove_oldest(),
+                Ok(()) => self.backlog.remove_oldest(),
                 Err(Error::Unavailable(_) | Error::Misconfigured(_)) => return false,
                 Err(error) => {
                     tracing::error!(%error, "the database refused a batch of history");
                     self.backlog.lose_oldest();
+                    self.gatherer = Gatherer::default();
                 }
+            }
+            if started.elapsed() >= turn {
+                break;
             }
         }
         true

@@ -2,17 +2,26 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    sync::Arc,
     time::Duration,
 };
 
+use foldhash::HashMap;
 use matchwright_config::QueueConfig;
-use matchwright_model::{Id, QUEUE_ARGUMENT, Reader, Ticket, Time, outlook::Searches};
+use matchwright_model::{
+    Id, QUEUE_ARGUMENT, Reader, Segment, Text, Ticket, Time, outlook::Searches,
+};
 use matchwright_proto::v1::{self, ticket_event::Kind};
 use matchwright_store::{Cause, Change, Ending, Error, Store, TicketChange, TicketRecord};
 use prost::Message;
 
 use super::TenantSettings;
-use crate::{Batch, PlayedMatch, TicketNews, native_match, roster::rating_gap};
+use crate::{
+    Batch, Party, PlayedMatch, TicketNews, native_match, roster::rating_gap, trail::is_ending,
+};
+
+/// Past this many players' tickets, a ticket is read again for each stretch of the log that it is in.
+const REMEMBERED_PLAYERS: usize = 400_000;
 
 /// Heartbeats leave at most one latency sample of a player in each such stretch.
 const SAMPLE_MICROS: i64 = 30_000_000;
@@ -45,46 +54,155 @@ fn brings_pings(cause: Cause) -> bool {
     matches!(cause, Cause::Created | Cause::Edited | Cause::Refreshed)
 }
 
-/// Reads each ticket and match that the changes name, once.
-pub(super) async fn gather(
+/// Turns changes into batches. It remembers unfinished tickets, so that it reads most only once.
+#[derive(Default)]
+pub(super) struct Gatherer {
+    waiting: HashMap<Id, Outline>,
+    players: usize,
+}
+
+/// What each of a ticket's events needs to know of it.
+struct Outline {
+    queue: Text,
+    create_time: Time,
+    segment: Segment,
+    players: Box<[Text]>,
+    last_sample: Option<Time>,
+}
+
+/// A ticket as the store has it now.
+struct Reading {
+    record: TicketRecord,
+    ticket: Ticket,
+}
+
+impl Gatherer {
+    /// A call that fails changes nothing.
+    pub(super) async fn gather(
+        &mut self,
+        store: &Store,
+        tenant: &dyn TenantSettings,
+        changes: &[TicketChange],
+    ) -> Result<Batch, Error> {
+        let match_ids = BTreeSet::from_iter(changes.iter().filter_map(assigned_to).cloned());
+        let matches = assigned(store, match_ids.into_iter().collect()).await?;
+        if !tenant.has_room() {
+            *self = Self::default();
+            return Ok(Batch { tickets: Vec::new(), matches: played(tenant, matches) });
+        }
+        let mut by_ticket = BTreeMap::<&Id, Vec<_>>::new();
+        for change in changes {
+            by_ticket.entry(&change.id).or_default().push(change);
+        }
+        let mut unknown = Vec::new();
+        for (&id, changes) in &by_ticket {
+            let game = match_of(changes, &matches);
+            if self.waiting.get(id).is_none_or(|known| !known.is_enough_for(changes, game)) {
+                unknown.push(id.clone());
+            }
+        }
+        let mut readings = read(store, unknown).await?;
+
+        let (mut named, mut queues) = (Vec::new(), HashMap::default());
+        for (id, changes) in by_ticket {
+            let (game, reading) = (match_of(&changes, &matches), readings.remove(id));
+            let name = (game.map(|game| game.queue.as_str()))
+                .or_else(|| reading.as_ref()?.ticket.fields.attributes.text(QUEUE_ARGUMENT))
+                .or_else(|| Some(self.waiting.get(id)?.queue.as_str()));
+            let Some(name) = name.map(Text::from) else { continue };
+            if !queues.contains_key(&name) {
+                queues.insert(name.clone(), queue_named(store, tenant, &name).await?);
+            }
+            named.push((id, changes, name, game, reading));
+        }
+
+        let mut tickets = Vec::new();
+        for (id, changes, name, game, reading) in named {
+            let known = self.waiting.remove(id);
+            self.players -= known.as_ref().map_or(0, |it| it.players.len().max(1));
+            let Some((queue, searches)) = &queues[&name] else { continue };
+            let fresh = reading.as_ref().map(|it| Outline::of(it, name, queue));
+            let party = match (&known, &fresh) {
+                (Some(known), Some(fresh)) if known.players != fresh.players => Party::Changed,
+                (Some(_), _) => Party::Known,
+                (None, _) if changes[0].cause == Cause::Created => Party::New,
+                (None, _) => Party::Changed,
+            };
+            let last_sample = known.as_ref().and_then(|known| known.last_sample);
+            let last_sample = last_sample.filter(|_| party == Party::Known);
+            let Some(outline) = fresh.or(known) else { continue };
+            let mut story =
+                Story { id, outline: Outline { last_sample, ..outline }, reading, queue, searches };
+            let (trail, outline) = (story.trail(&changes), story.outline);
+            let is_over = changes.iter().filter_map(|it| kind_of(it.cause)).any(is_ending);
+            if !trail.events.is_empty() || !trail.latency.is_empty() || party != Party::Known {
+                tickets.push(TicketNews {
+                    trail,
+                    party,
+                    create_time: outline.create_time,
+                    segment: outline.segment.clone(),
+                    rating_gap: game.and_then(|game| rating_gap(game, queue.rating_attribute())),
+                });
+            }
+            if !is_over && self.players < REMEMBERED_PLAYERS {
+                self.players += outline.players.len().max(1);
+                self.waiting.insert(id.clone(), outline);
+            }
+        }
+        Ok(Batch { tickets, matches: played(tenant, matches) })
+    }
+}
+
+impl Outline {
+    fn of(Reading { record, ticket }: &Reading, name: Text, queue: &QueueConfig) -> Self {
+        Self {
+            queue: name,
+            create_time: record.create_time,
+            segment: queue.segment_of(ticket),
+            players: ticket.players().iter().map(|player| player.id.as_str().into()).collect(),
+            last_sample: None,
+        }
+    }
+
+    fn is_enough_for(&self, changes: &[&TicketChange], game: Option<&v1::Match>) -> bool {
+        let tells_all = |change: &&TicketChange| match change.cause {
+            Cause::Edited | Cause::Ended(Ending::GaveUp) => false,
+            cause => !brings_pings(cause) || Some(self.sample_time(change)) <= self.last_sample,
+        };
+        changes.iter().all(tells_all) && game.is_none_or(|game| game.queue == self.queue.as_str())
+    }
+
+    fn sample_time(&self, change: &TicketChange) -> Time {
+        let stretches = change.time.since(self.create_time).as_micros() as i64 / SAMPLE_MICROS;
+        Time::from_micros(self.create_time.micros() + stretches * SAMPLE_MICROS)
+    }
+}
+
+async fn read(store: &Store, ids: Vec<Id>) -> Result<HashMap<Id, Reading>, Error> {
+    let records = store.glance_at_tickets(&ids).await?.into_iter().flatten();
+    let readings = records.filter_map(|record| {
+        let (id, body) = (record.id.clone(), record.body.clone());
+        let ticket = Ticket::decode(id.clone(), record.create_time, record.revision, body).ok()?;
+        Some((id, Reading { record, ticket }))
+    });
+    Ok(readings.collect())
+}
+
+async fn queue_named(
     store: &Store,
     tenant: &dyn TenantSettings,
-    changes: &[TicketChange],
-) -> Result<Batch, Error> {
-    let mut by_ticket = BTreeMap::<&Id, Vec<_>>::new();
-    for change in changes {
-        by_ticket.entry(&change.id).or_default().push(change);
-    }
-    let ids = by_ticket.keys().map(|&id| id.clone()).collect();
-    let match_ids = BTreeSet::from_iter(changes.iter().filter_map(assigned_to).cloned());
-    let (records, matches) =
-        tokio::try_join!(store.tickets(ids), assigned(store, match_ids.into_iter().collect()))?;
+    name: &str,
+) -> Result<Option<(Arc<QueueConfig>, Searches)>, Error> {
+    let Some(queue) = tenant.queue(name) else { return Ok(None) };
+    let note = store.note(Searches::note_name(name).into()).await?.unwrap_or_default();
+    Ok(Some((queue, Searches::decode(note).unwrap_or_default())))
+}
 
-    let (mut tickets, mut searches) = (Vec::new(), BTreeMap::new());
-    for (changes, record) in by_ticket.values().zip(records) {
-        let Some(record) = record else { continue };
-        let (id, body) = (record.id.clone(), record.body.clone());
-        let Ok(ticket) = Ticket::decode(id, record.create_time, record.revision, body) else {
-            continue;
-        };
-        let game = changes.iter().rev().find_map(|change| matches.get(assigned_to(change)?));
-        let named = ticket.fields.attributes.text(QUEUE_ARGUMENT);
-        let Some(name) = game.map(|game| game.queue.as_str()).or(named) else { continue };
-        let Some(queue) = tenant.queue(name) else { continue };
-        if !searches.contains_key(name) {
-            let note = store.note(Searches::note_name(name).into()).await?.unwrap_or_default();
-            searches.insert(name.to_owned(), Searches::decode(note).unwrap_or_default());
-        }
-        let story =
-            Story { record: &record, ticket: &ticket, queue: &queue, searches: &searches[name] };
-        tickets.push(TicketNews {
-            trail: v1::TicketTrail { queue: name.into(), ..story.trail(changes) },
-            create_time: record.create_time,
-            segment: queue.segment_of(&ticket),
-            rating_gap: game.and_then(|game| rating_gap(game, queue.rating_attribute())),
-        });
-    }
-    Ok(Batch { tickets, matches: played(tenant, matches) })
+fn match_of<'m>(
+    changes: &[&TicketChange],
+    matches: &'m BTreeMap<Id, v1::Match>,
+) -> Option<&'m v1::Match> {
+    changes.iter().rev().find_map(|change| matches.get(assigned_to(change)?))
 }
 
 /// Those of the matches that the store still has.
@@ -109,7 +227,7 @@ fn assigned_to(change: &TicketChange) -> Option<&Id> {
 }
 
 async fn assigned(store: &Store, ids: Vec<Id>) -> Result<BTreeMap<Id, v1::Match>, Error> {
-    let found = store.assigned_matches(ids).await?.into_iter();
+    let found = store.glance_at_matches(&ids).await?.into_iter();
     let decoded = found.filter_map(|stored| {
         Some((stored.id.clone(), native_match(stored, Reader::GameServer).ok()?))
     });
@@ -118,25 +236,28 @@ async fn assigned(store: &Store, ids: Vec<Id>) -> Result<BTreeMap<Id, v1::Match>
 
 /// What is known of one ticket.
 struct Story<'a> {
-    record: &'a TicketRecord,
-    ticket: &'a Ticket,
+    id: &'a Id,
+    outline: Outline,
+    reading: Option<Reading>,
     queue: &'a QueueConfig,
     searches: &'a Searches,
 }
 
 impl Story<'_> {
-    fn trail(&self, changes: &[&TicketChange]) -> v1::TicketTrail {
-        let (mut events, mut sample_times) = (Vec::<v1::TicketEvent>::new(), Vec::new());
-        let created = self.record.create_time;
+    fn trail(&mut self, changes: &[&TicketChange]) -> v1::TicketTrail {
+        let (mut events, mut latency) = (Vec::<v1::TicketEvent>::new(), Vec::new());
         for change in changes {
-            if brings_pings(change.cause) {
-                let stretches = (change.time.since(created).as_micros() as i64) / SAMPLE_MICROS;
-                sample_times.push(Time::from_micros(created.micros() + stretches * SAMPLE_MICROS));
+            let time = self.outline.sample_time(change);
+            if brings_pings(change.cause) && Some(time) > self.outline.last_sample {
+                self.outline.last_sample = Some(time);
+                latency.extend(self.reading.iter().flat_map(|it| samples(&it.ticket, time)));
             }
             let Some(kind) = kind_of(change.cause) else { continue };
             // Open Match's DeleteTicket also ends a ticket that had finished, which is no news.
             let finished_before = events.iter().any(|event| event.kind() == Kind::Matched)
-                || change.time.since(created + self.record.waited) > SAME_MOMENT;
+                || self.reading.as_ref().is_some_and(|Reading { record, .. }| {
+                    change.time.since(record.create_time + record.waited) > SAME_MOMENT
+                });
             if kind == Kind::Cancelled && finished_before {
                 continue;
             }
@@ -151,18 +272,17 @@ impl Story<'_> {
                 ..Default::default()
             });
         }
-        sample_times.dedup();
         v1::TicketTrail {
-            id: String::from(&self.record.id),
-            players: self.ticket.players().iter().map(|player| player.id.to_string()).collect(),
+            id: self.id.into(),
+            queue: self.outline.queue.to_string(),
+            players: self.outline.players.iter().map(Text::to_string).collect(),
             events,
-            latency: sample_times.into_iter().flat_map(|time| self.samples(time)).collect(),
-            ..Default::default()
+            latency,
         }
     }
 
     fn reason(&self, cause: Cause) -> String {
-        match (cause, &self.record.reason) {
+        match (cause, self.reading.as_ref().and_then(|it| it.record.reason.as_ref())) {
             (Cause::Ended(Ending::GaveUp), Some(words)) => format!("{}: {words}", cause.label()),
             (Cause::Ended(Ending::Cancelled), _) => String::new(),
             (Cause::Ended(_) | Cause::Returned(_) | Cause::Joined, _) => cause.label().into(),
@@ -172,10 +292,11 @@ impl Story<'_> {
 
     /// How wide it was searching at `time`, unless that is where every search begins.
     fn widening(&self, time: Time) -> Option<v1::TicketEvent> {
-        let waited = time.since(self.record.create_time);
-        let search = self.searches.of(&self.record.id, waited, time)?;
+        let waited =
+            Some(time.since(self.outline.create_time)).filter(|it| *it > self.queue.tick)?;
+        let search = self.searches.of(self.id, waited, time)?;
         let first = self.searches.of("", Duration::ZERO, time).unwrap_or_default();
-        let grown = waited > self.queue.tick && search.windows != first.windows;
+        let grown = search.windows != first.windows;
         (grown && !search.windows.is_empty()).then(|| v1::TicketEvent {
             kind: Kind::Widened.into(),
             time: Some(time.into()),
@@ -184,22 +305,16 @@ impl Story<'_> {
             ..Default::default()
         })
     }
+}
 
-    /// The pings that were measured. Estimates are no samples.
-    fn samples(&self, time: Time) -> impl Iterator<Item = v1::LatencySample> {
-        self.ticket.players().iter().enumerate().filter_map(move |(place, player)| {
-            let background = self.ticket.backgrounds().get(place);
-            let guessed = background.map_or(&[][..], |known| &known.estimated_regions);
-            let measured =
-                self.ticket.rtt_ms_of(player).iter().filter(|it| !guessed.contains(&it.0));
-            let rtt_ms =
-                BTreeMap::from_iter(measured.map(|(region, ms)| (region.to_string(), *ms)));
-            let player = player.id.to_string();
-            (!rtt_ms.is_empty()).then(|| v1::LatencySample {
-                player,
-                time: Some(time.into()),
-                rtt_ms,
-            })
-        })
-    }
+/// The pings that were measured. Estimates are no samples.
+fn samples(ticket: &Ticket, time: Time) -> impl Iterator<Item = v1::LatencySample> {
+    ticket.players().iter().enumerate().filter_map(move |(place, player)| {
+        let background = ticket.backgrounds().get(place);
+        let guessed = background.map_or(&[][..], |known| &known.estimated_regions);
+        let measured = ticket.rtt_ms_of(player).iter().filter(|it| !guessed.contains(&it.0));
+        let rtt_ms = BTreeMap::from_iter(measured.map(|(region, ms)| (region.to_string(), *ms)));
+        let player = player.id.to_string();
+        (!rtt_ms.is_empty()).then(|| v1::LatencySample { player, time: Some(time.into()), rtt_ms })
+    })
 }

@@ -1,19 +1,36 @@
 //! One way to speak to SQLite and PostgreSQL, so that each query is written once.
 
 mod pools;
+mod postgres;
 mod postgres_url;
 mod session;
+mod sqlite;
 mod statement;
 mod temporary;
 mod value;
 
 pub(crate) use pools::Pools;
-pub(crate) use session::{Access, Session};
-pub(crate) use statement::{Statement, sql};
+pub(crate) use session::Session;
+pub(crate) use statement::{Insert, Lookup, Statement, sql};
 pub(crate) use value::{Row, Value, values};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
     Sqlite,
     Postgres,
+}
+
+/// What a session may do, and beside whom. SQLite has one writer at a time in any case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// Goes ahead of other writers, as game servers are waiting.
+    Results,
+    /// Beside no other recorder of its tenant. SQLite syncs it a moment after its commit.
+    Record,
+    /// Beside no other writer of its tenant.
+    Erase,
+    /// Beside no other writer at all.
+    Alone,
 }

@@ -1,13 +1,7 @@
-use std::fmt::Write;
+//! SQL with a `?` for each value. Callers' text only ever goes in the values.
 
-use sqlx::{AssertSqlSafe, Database, Encode, Type, query::Query};
+use super::Value;
 
-use super::{Dialect, Value, value::escape};
-
-/// A statement with more parameters than this is seldom repeated, so it is not kept prepared.
-const PREPARED_PARAMETERS: usize = 128;
-
-/// SQL with a `?` for each value. Callers' text only ever goes in the values.
 pub(crate) struct Statement {
     pub(crate) text: String,
     pub(crate) values: Vec<Value>,
@@ -21,47 +15,66 @@ macro_rules! sql {
 }
 pub(crate) use sql;
 
+/// A query that is answered for each of any number of keys, which all differ.
+pub(crate) struct Lookup {
+    pub(super) text: String,
+    pub(super) keys: Vec<Vec<Value>>,
+}
+
+/// Any number of rows for one table, which are written in their order.
+pub(crate) struct Insert {
+    /// As in `table (column, column)`.
+    pub(super) into: String,
+    pub(super) rows: Vec<Vec<Value>>,
+    pub(super) on_conflict: String,
+}
+
 impl Statement {
-    pub(super) fn query<DB>(self, dialect: Dialect) -> Query<'static, DB, DB::Arguments>
-    where
-        DB: Database + sqlx::database::HasStatementCache,
-        Option<i64>: for<'q> Encode<'q, DB> + Type<DB>,
-        Option<f64>: for<'q> Encode<'q, DB> + Type<DB>,
-        Option<String>: for<'q> Encode<'q, DB> + Type<DB>,
-        Vec<u8>: for<'q> Encode<'q, DB> + Type<DB>,
-    {
-        let (mut text, mut parameters) = (String::new(), Vec::new());
-        let mut values = self.values.into_iter();
+    /// With a `?` for each item of a list.
+    pub(super) fn spelt_out(self) -> Self {
+        let (mut spelt, mut values) = (sql!(""), self.values.into_iter());
         for piece in self.text.split('?') {
-            text += piece;
-            if let Some(value) = values.next() {
-                place(value, dialect, &mut text, &mut parameters);
+            spelt.text += piece;
+            match values.next() {
+                Some(Value::List(items)) => {
+                    spelt.text += &format!("({})", places(items.len()));
+                    spelt.values.extend(items);
+                }
+                Some(value) => {
+                    spelt.text.push('?');
+                    spelt.values.push(value);
+                }
+                None => {}
             }
         }
-        // Behind a pooler, the next transaction is on a connection that never saw the statement.
-        let is_kept = dialect == Dialect::Sqlite && parameters.len() <= PREPARED_PARAMETERS;
-        let query = sqlx::query(AssertSqlSafe(text)).persistent(is_kept);
-        parameters.into_iter().fold(query, |query, value| match value {
-            Value::Int(number) => query.bind(number),
-            Value::Real(number) => query.bind(number),
-            Value::Text(text) => query.bind(text.map(escape)),
-            Value::Bytes(bytes) => query.bind(bytes),
-            Value::List(_) => unreachable!("lists were spelt out"),
-        })
+        spelt
     }
 }
 
-fn place(value: Value, dialect: Dialect, text: &mut String, parameters: &mut Vec<Value>) {
-    if let Value::List(items) = value {
-        for (index, item) in items.into_iter().enumerate() {
-            text.push(if index == 0 { '(' } else { ',' });
-            place(item, dialect, text, parameters);
-        }
-        return text.push(')');
+impl Lookup {
+    pub(crate) fn new(text: impl Into<String>, keys: impl IntoIterator<Item = Vec<Value>>) -> Self {
+        Self { text: text.into(), keys: keys.into_iter().collect() }
     }
-    parameters.push(value);
-    match dialect {
-        Dialect::Sqlite => text.push('?'),
-        Dialect::Postgres => _ = write!(text, "${}", parameters.len()),
+}
+
+impl Insert {
+    /// It passes over the rows that are there already.
+    pub(crate) fn new(into: impl Into<String>, rows: impl IntoIterator<Item = Vec<Value>>) -> Self {
+        let rows = rows.into_iter().collect();
+        Self { into: into.into(), rows, on_conflict: "DO NOTHING".into() }
     }
+
+    /// As in `(column) DO UPDATE SET …`. No two of the rows may then have one key.
+    pub(crate) fn on_conflict(self, action: impl Into<String>) -> Self {
+        Self { on_conflict: action.into(), ..self }
+    }
+
+    pub(super) fn columns(&self) -> impl Iterator<Item = &str> {
+        self.into.trim_end_matches(')').split(['(', ',']).skip(1).map(str::trim)
+    }
+}
+
+/// `?,?,?` for three.
+pub(super) fn places(count: usize) -> String {
+    vec!["?"; count].join(",")
 }

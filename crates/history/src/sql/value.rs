@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use matchwright_model::Time;
 
@@ -51,11 +51,11 @@ converts! {
 }
 
 /// PostgreSQL's text cannot hold a NUL, and an id may. U+0001 escapes it, and itself.
-pub(super) fn escape(text: String) -> String {
-    if !text.contains(['\0', '\u{1}']) {
-        return text;
+pub(super) fn escape(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| byte > 1) {
+        return text.into();
     }
-    text.replace('\u{1}', "\u{1}1").replace('\0', "\u{1}0")
+    text.replace('\u{1}', "\u{1}1").replace('\0', "\u{1}0").into()
 }
 
 pub(super) fn unescape(text: String) -> String {

@@ -99,8 +99,9 @@ async fn everything_works_through_pgbouncer_in_transaction_mode() {
     assert_refused(&format!("{}-typo", pooler.url()), "no such database").await;
 
     let folder = TempDir::new().unwrap();
-    let archives = format!("history.archive_dir = {:?}", folder.path());
-    let rig = &Rig::open(format!("history.url = {:?}\n{archives}", pooler.url()), folder).await;
+    // Few, since each login takes a debug build long.
+    let settings = format!("history.connections = 4\nhistory.archive_dir = {:?}", folder.path());
+    let rig = &Rig::open(format!("history.url = {:?}\n{settings}", pooler.url()), folder).await;
     let games = Vec::from_iter((0..12).map(|n| duel(&format!("m{n}"), "ann", &format!("p{n}"))));
     rig.record(vec![ticket("t", &["ann"], &[(Kind::Matched, 3)])], &[&games[0]]).await;
     rig.report(&games[0], ranks(&[1, 2])).await.unwrap();

@@ -4,6 +4,7 @@ on_both_databases!(
     an_erased_player_is_nowhere_and_opponents_keep_their_ratings,
     what_was_on_its_way_does_not_bring_them_back,
     a_long_history_goes_whole,
+    rating_changes_go_though_their_match_has_expired,
     an_id_that_is_a_word_of_the_game_takes_only_its_seat,
     a_reason_cannot_name_whom_the_roster_has_lost,
     one_who_joins_after_their_erasure_is_rated,
@@ -44,7 +45,7 @@ async fn assert_gone(rig: &Rig) {
         (party.players, party.events.len(), party.latency.len()),
         (vec!["cat".into()], 2, 1)
     );
-    assert!(rig.database.recent_opponents(&["bob"], 3, START).await.unwrap().is_empty());
+    assert!(rig.opponents(&["bob"], 3, START).await.is_empty());
 }
 
 async fn an_erased_player_is_nowhere_and_opponents_keep_their_ratings(rig: Rig) {
@@ -120,6 +121,18 @@ async fn a_leaver_stays_one_whichever_roster_is_written_last(rig: Rig) {
         rig.record(vec![], &[roster]).await;
     }
     assert_eq!(rig.database.past_match("m").await, Ok(Some(left)));
+}
+
+async fn rating_changes_go_though_their_match_has_expired(mut rig: Rig) {
+    rig.config.history.retention.rating_changes = None;
+    rig.database = rig.another().await;
+    for game in [duel("old", "zed-7", "bob"), later(duel("new", "zed-7", "bob"), 60 * DAY)] {
+        rig.report(&game, ranks(&[1, 2])).await.unwrap();
+    }
+    rig.database.expire(START + 100 * DAY).await.unwrap();
+    assert_eq!(rig.database.erase("zed-7", START + 100 * DAY).await.unwrap().matches(), 1);
+    let everything = rig.everything().await;
+    assert!(everything.contains("\"old\"") && !everything.contains("zed-7"), "{everything}");
 }
 
 async fn a_long_history_goes_whole(rig: Rig) {

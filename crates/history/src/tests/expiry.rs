@@ -80,7 +80,8 @@ async fn each_table_goes_in_its_time_and_is_archived_first(mut rig: Rig) {
     database.expire(START + 97 * DAY).await.unwrap();
     assert_eq!(rig.history("ann").await.matches.len(), 1);
     assert_eq!((database.past_match("old").await, rig.levels().await.queues), (Ok(None), vec![]));
-    let again = database.settle(rig.played(&old), &ranks(&[1, 2]), START + 97 * DAY).await;
+    let again =
+        Results::start(database).settle(rig.played(&old), ranks(&[1, 2]), START + 97 * DAY).await;
     assert!(matches!(again, Err(Error::NotFound(_))));
     assert_eq!(rig.duel("ann").await, Some((1220.0, 1)));
 

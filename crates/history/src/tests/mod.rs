@@ -3,6 +3,7 @@
 mod connecting;
 mod erasure;
 mod expiry;
+mod groups;
 mod operations;
 mod purge;
 mod repeats;
@@ -89,7 +90,18 @@ impl Rig {
     }
 
     async fn report(&self, game: &v1::Match, report: Report) -> Result<v1::MatchResult, Error> {
-        self.database.settle(self.played(game), &report, START).await
+        Results::start(self.database.clone()).settle(self.played(game), report, START).await
+    }
+
+    async fn opponents(&self, players: &[&str], matches: u32, now: Time) -> ratings::Opponents {
+        let asked = players.iter().map(|&player| (player, matches)).collect();
+        self.database.backgrounds([].into(), asked, now).await.unwrap().1
+    }
+
+    async fn script(&self, text: &str) {
+        let mut session = self.database.session(sql::Access::Write).await.unwrap();
+        let done = session.script(text).await;
+        session.end(done).await.unwrap();
     }
 
     async fn record(&self, tickets: Vec<TicketNews>, games: &[&v1::Match]) {
@@ -206,7 +218,7 @@ fn ticket(id: &str, players: &[&str], events: &[(Kind, u64)]) -> TicketNews {
         latency: players.iter().map(sample).collect(),
     };
     let segment = Segment { region: "eu".into(), band: Some(1200) };
-    TicketNews { trail, create_time: START, segment, rating_gap: Some(40.0) }
+    TicketNews { trail, party: Party::New, create_time: START, segment, rating_gap: Some(40.0) }
 }
 
 /// Repeats a call for as long as it says to, as a game server would.

@@ -68,13 +68,50 @@ async fn a_tenant_that_is_stuck_in_erasures_holds_up_only_itself() {
 
     let _stuck = red.session(sql::Access::Erase).await.unwrap();
     let flood = join_all((0..20).map(|_| red.erase("ann", START)));
+    let blue = Results::start(blue);
     tokio::select! {
         biased;
         _ = flood => panic!("blue waited until red's erasures had given up"),
-        result = blue.settle(rig.played(&game), &report, START) => {
+        result = blue.settle(rig.played(&game), report, START) => {
             assert_eq!(result.unwrap().changes.len(), 2);
         }
     }
+}
+
+#[tokio::test]
+async fn a_full_disk_is_named_with_its_fix_and_loses_no_result() {
+    let rig = Rig::sqlite().await;
+    let heavy = v1::Match {
+        properties: object(json!({"map": "x".repeat(100_000)})),
+        ..duel("m", "ann", "bob")
+    };
+    rig.script("PRAGMA max_page_count = 1").await;
+    let refusal = rig.report(&heavy, ranks(&[1, 2])).await.unwrap_err().to_string();
+    assert!(refusal.contains("is full; free some space"), "{refusal}");
+
+    rig.script("PRAGMA max_page_count = 10000").await;
+    assert_eq!(rig.report(&heavy, ranks(&[1, 2])).await.unwrap().changes[0].games(), 1);
+}
+
+#[tokio::test]
+async fn sqlite_takes_results_first_and_then_each_tenant_in_turn() {
+    use sql::Access::{Record, Results, Write};
+
+    let rig = Rig::sqlite().await;
+    let [red, blue] = ["red", "blue"].map(|name| rig.database.for_tenant(name).rationed());
+    let (busy, order) = (red.session(Record).await.unwrap(), parking_lot::Mutex::new(Vec::new()));
+    let writers = [
+        ("red", &red, Write),
+        ("red", &red, Record),
+        ("blue", &blue, Record),
+        ("result", &blue, Results),
+    ];
+    let writing = join_all(writers.map(async |(name, database, access)| {
+        let _session = database.session(access).await.unwrap();
+        order.lock().push(name);
+    }));
+    tokio::join!(biased; writing, async { drop(busy) });
+    assert_eq!(*order.lock(), ["result", "blue", "red", "red"]);
 }
 
 #[tokio::test]

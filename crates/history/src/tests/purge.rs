@@ -16,7 +16,7 @@ async fn rows_by_table(database: &Database) -> BTreeMap<String, usize> {
     };
     let mut counts = BTreeMap::new();
     for table in database.read(sql!(tables)).await.unwrap().iter().map(|row| row.string("name")) {
-        if table != "schema_versions" {
+        if !table.starts_with("schema_") {
             let own =
                 sql!(format!("SELECT tenant FROM {table} WHERE tenant = ?"), &database.tenant);
             counts.insert(table, database.read(own).await.unwrap().len());

@@ -84,11 +84,10 @@ async fn racing_results_that_share_players_all_count_once(rig: Rig) {
         let [a, b, c, d] = [0, 1, 2, 3].map(|seat| PLAYERS[(n + seat * (1 + 2 * (n % 2))) % 4]);
         game(&format!("m{n}"), "duel", &[&[a, b], &[c, d]])
     }));
-    let (rig, frontends) = (&rig, [rig.another().await, rig.another().await]);
+    let (rig, frontends) = (&rig, [rig.another().await, rig.another().await].map(Results::start));
     let reports = games.iter().flat_map(|game| {
         frontends.iter().zip([[1, 2], [2, 1]]).map(move |(frontend, order)| async move {
-            let report = ranks(&order);
-            patiently(|| frontend.settle(rig.played(game), &report, START)).await
+            patiently(|| frontend.settle(rig.played(game), ranks(&order), START)).await
         })
     });
     let batch =
@@ -158,6 +157,13 @@ async fn bots_are_not_rated_and_cannot_be_farmed(rig: Rig) {
         assert!(first > 100.0 && (first + second).abs() < 1e-9, "{changes:?}");
     }
 
+    let behind_bots = game("c", "duel", &[&[""], &["gus"], &["hal"]]);
+    rig.report(&behind_bots, ranks(&[3, 1, 2])).await.unwrap();
+    assert_eq!(
+        [rig.duel("gus").await, rig.duel("hal").await],
+        [1220.0, 1180.0].map(|it| Some((it, 1)))
+    );
+
     // The second bot puts its team's mean 400 ahead.
     let mut mixed = game("mixed", "duel", &[&["ann", ""], &["bob", ""]]);
     mixed.teams[1].players[1].properties = object(json!({"rating": 2000}));
@@ -226,11 +232,8 @@ async fn a_history_comes_in_pages_with_recent_opponents(rig: Rig) {
     assert_eq!(pages, ["ed", "cb", "a"]);
 
     let recent = async |matches| {
-        let found =
-            rig.database.recent_opponents(&["ann", "bob"], matches, START + after(303)).await;
-        Vec::from_iter(
-            found.unwrap().into_iter().map(|(of, met)| format!("{of}: {}", met.join(" "))),
-        )
+        let found = rig.opponents(&["ann", "bob"], matches, START + after(303)).await;
+        Vec::from_iter(found.into_iter().map(|(of, met)| format!("{of}: {}", met.join(" "))))
     };
     assert_eq!(recent(2).await, ["ann: eve gus"]);
     assert_eq!(recent(9).await, ["ann: eve gus dan"]);

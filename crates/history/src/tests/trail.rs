@@ -2,6 +2,8 @@ use super::*;
 
 on_both_databases!(
     a_batch_written_twice_counts_once,
+    a_large_batch_is_written_whole_in_slices,
+    whoever_joins_a_party_is_listed_after_the_rest,
     the_favourite_is_held_to_its_prediction,
     a_lease_passes_on_with_its_progress,
 );
@@ -51,6 +53,24 @@ async fn a_batch_written_twice_counts_once(rig: Rig) {
     assert_eq!(within("duel", Duration::from_mins(5)).await, 6);
     assert_eq!(within("duel", Duration::from_mins(10)).await, 1);
     assert_eq!(within("teams", Duration::from_mins(5)).await, 0);
+}
+
+async fn a_large_batch_is_written_whole_in_slices(mut rig: Rig) {
+    rig.database = rig.database.rationed();
+    let tickets = (0..600).map(|n| ticket(&n.to_string(), &["ann"], &[(Kind::Matched, 3)]));
+    let games = Vec::from_iter((0..50).map(|n| duel(&n.to_string(), "ann", "bob")));
+    rig.record(tickets.collect(), &Vec::from_iter(&games)).await;
+    assert_eq!(rig.levels().await.queues[0].matched(), 600);
+    assert_eq!(rig.history("bob").await.matches.len(), 50);
+}
+
+async fn whoever_joins_a_party_is_listed_after_the_rest(rig: Rig) {
+    rig.record(vec![ticket("t", &["ann", "bob"], &[])], &[]).await;
+    let changed = TicketNews { party: Party::Changed, ..ticket("t", &["ann", "cat"], &[]) };
+    for _ in 0..2 {
+        rig.record(vec![changed.clone()], &[]).await;
+    }
+    assert_eq!(rig.database.trail("t").await.unwrap().unwrap().players, ["ann", "bob", "cat"]);
 }
 
 async fn the_favourite_is_held_to_its_prediction(rig: Rig) {
