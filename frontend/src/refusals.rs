@@ -52,6 +52,12 @@ pub(crate) enum Refusal {
         .left.as_secs_f64().ceil()
     )]
     Cooling { player: Text, left: Duration },
+    #[error(
+        "player {} is banned for another {} s",
+        Invalid::quote(.player),
+        .left.as_secs_f64().ceil()
+    )]
+    Banned { player: Text, left: Duration },
     #[error("the ready check of ticket {id} is over, and the ticket is {state}")]
     CheckOver { id: Id, state: &'static str },
     #[error("ticket {id} is {state} and has no ready check; answer while it is CONFIRMING")]
@@ -104,6 +110,13 @@ pub(crate) enum Refusal {
         Invalid::quote(.ladder)
     )]
     NoLadder { player: String, ladder: String },
+    #[error(
+        "nobody has a rating on the ladder {}, and no queue uses it",
+        Invalid::quote(.0)
+    )]
+    UnknownLadder(String),
+    #[error("the change failed; see the server's log")]
+    ChangeCrashed,
     #[error(
         "there is no trail of ticket {}; one begins about a second after its ticket, and \
          is kept for history.retention.tickets",
@@ -162,11 +175,9 @@ impl From<Refusal> for Status {
             // Not RESOURCE_EXHAUSTED: HTTP clients repeat a 429 by themselves, and would queue a
             // player who has long since left.
             Cooling { player, left } => {
-                let facts = [("player".into(), player.to_string())];
-                let mut details = ErrorDetails::with_error_info("COOLDOWN", DOMAIN, facts);
-                details.set_retry_info(Some(left));
-                return precondition(details);
+                return precondition(turned_away("COOLDOWN", &player, left));
             }
+            Banned { player, left } => return precondition(turned_away("BANNED", &player, left)),
             History(error) => history_code(&error),
             Invalid(_) | Required(_) | ServersField { .. } => Code::InvalidArgument,
             NoTicket(_)
@@ -175,6 +186,7 @@ impl From<Refusal> for Status {
             | NoRunningMatch(_)
             | NoResult(_)
             | NoLadder { .. }
+            | UnknownLadder(_)
             | NoTrail(_)
             | NoQueue(_)
             | UnknownId { .. }
@@ -187,12 +199,22 @@ impl From<Refusal> for Status {
             TicketContended(_) | MatchContended(_) | PurgeUnderWay => Code::Aborted,
             ReplyFull(_) | TooManyStreams(_) => Code::ResourceExhausted,
             TenantStopping(_) => Code::Unavailable,
-            Unreadable(_) | Unanswered | StoreUnopened(_) | NotRemoved { .. } | PurgeCrashed => {
-                Code::Internal
-            }
+            Unreadable(_)
+            | Unanswered
+            | StoreUnopened(_)
+            | NotRemoved { .. }
+            | PurgeCrashed
+            | ChangeCrashed => Code::Internal,
         };
         Self::new(code, message)
     }
+}
+
+fn turned_away(reason: &str, player: &str, left: Duration) -> ErrorDetails {
+    let mut details =
+        ErrorDetails::with_error_info(reason, DOMAIN, [("player".to_owned(), player.to_owned())]);
+    details.set_retry_info(Some(left));
+    details
 }
 
 fn history_code(error: &matchwright_history::Error) -> Code {
@@ -205,6 +227,7 @@ fn history_code(error: &matchwright_history::Error) -> Code {
         Invalid(_) => Code::InvalidArgument,
         Conflict(_) => Code::AlreadyExists,
         NotFound(_) => Code::NotFound,
+        TooEarlyOrLate(_) => Code::FailedPrecondition,
         RosterContended(_) => Code::Aborted,
     }
 }
@@ -222,6 +245,7 @@ pub(crate) fn created(id: Id, body: Bytes, outcome: Created) -> Result<TicketRec
         Created::Repeated(first) => Ok(first),
         Created::PlayerBusy { player, ticket } => Err(Refusal::PlayerBusy { player, ticket }),
         Created::Cooling { player, left } => Err(Refusal::Cooling { player, left }),
+        Created::Banned { player, left } => Err(Refusal::Banned { player, left }),
         Created::OverQuota(excess) => Err(matchwright_store::Error::OverQuota(excess).into()),
     }
 }

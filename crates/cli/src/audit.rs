@@ -6,7 +6,7 @@ use matchwright_proto::v1;
 
 use crate::{backend::Remote, reply::Reply, words};
 
-/// Show who changed the functions and queues, and when
+/// Show who changed the functions, queues, results, ratings and bans, and when
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -28,7 +28,7 @@ pub(crate) fn main(Args { newest, remote }: Args) -> ExitCode {
     remote.main(async |backend| {
         let request = v1::ListAuditEventsRequest { limit: newest.limit };
         let found = backend.call(async |it| it.list_audit_events(request).await).await?;
-        show(&found, "No function or queue has been changed.")
+        show(&found, "No function or queue has been changed, and nothing corrected.")
     })
 }
 

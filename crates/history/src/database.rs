@@ -10,7 +10,7 @@ use std::{
 
 use matchwright_config::{Config, HistoryConfig};
 use parking_lot::Mutex;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::{OnceCell, RwLock, Semaphore};
 
 use crate::{
     Error, schema,
@@ -35,6 +35,8 @@ pub struct Database {
     share: Option<Arc<Semaphore>>,
     /// It asks for SQLite's one writer once at a time, so that tenants take turns.
     writer: Arc<Semaphore>,
+    /// Each result holds this for reading while it is under way.
+    pub(crate) settling: Arc<RwLock<()>>,
     /// Its own, since a tenant's calls may time out behind one another while the others' do not.
     away: Arc<AtomicBool>,
     /// Why every call is refused, if it is.
@@ -74,6 +76,7 @@ impl Database {
             storage: Arc::new(storage),
             share: None,
             writer: Arc::new(Semaphore::new(1)),
+            settling: Arc::default(),
             away: Arc::default(),
             barred: Arc::default(),
         };
@@ -106,7 +109,15 @@ impl Database {
     pub fn for_tenant(&self, tenant: &str) -> Self {
         let (away, barred) = (Arc::new(AtomicBool::new(self.is_away())), Arc::default());
         let (storage, writer) = (self.storage.clone(), Arc::new(Semaphore::new(1)));
-        Self { tenant: tenant.into(), storage, share: None, writer, away, barred }
+        Self {
+            tenant: tenant.into(),
+            storage,
+            share: None,
+            writer,
+            settling: Arc::default(),
+            away,
+            barred,
+        }
     }
 
     /// Holds it to half of `history.connections`, so that its calls cannot shut out other tenants'.
@@ -124,6 +135,10 @@ impl Database {
     /// Finds out whether it answers.
     pub async fn ping(&self) -> Result<(), Error> {
         self.call(async { self.session(Access::Read).await?.script("SELECT 1").await }).await
+    }
+
+    pub(crate) fn is_settling(&self) -> bool {
+        self.settling.try_write().is_err()
     }
 
     /// Whether other tenants wait for as long as it writes.
@@ -173,7 +188,7 @@ impl Database {
         let share = match (access, self.storage.pools.dialect()) {
             // Their queue takes two connections at most.
             (Access::Results, _) => None,
-            (Access::Read, _) | (_, Dialect::Postgres) => self.share.as_ref(),
+            (Access::Read | Access::Snapshot, _) | (_, Dialect::Postgres) => self.share.as_ref(),
             (_, Dialect::Sqlite) => Some(&self.writer),
         };
         let turn = match share {

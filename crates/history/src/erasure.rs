@@ -48,6 +48,8 @@ impl Database {
             let step = step.await?;
             (ratings, matches, tickets) = (ratings + step[0], matches + step[1], tickets + step[2]);
             if step[1].max(step[2]) < STEP {
+                self.erase_from_reasons(player).await?;
+                self.finish_ranking().await?;
                 // If that cannot be done now, later writes overwrite the log.
                 _ = self.storage.pools.empty_log().await;
                 let [ratings, matches, tickets] =
@@ -120,7 +122,9 @@ impl Database {
             )
         };
         let ratings = session.run(delete("ratings")).await? as usize;
-        session.run(delete("latency_samples")).await?;
+        for table in ["latency_samples", "corrections", "bans"] {
+            session.run(delete(table)).await?;
+        }
         let matches = self.erase_from_matches(session, player).await?;
         Ok([ratings, matches, self.erase_from_tickets(session, player).await?])
     }

@@ -12,11 +12,14 @@ pub enum Error {
     Misconfigured(String),
     #[error(transparent)]
     Invalid(#[from] Invalid),
-    /// The match has already ended in another way.
+    /// It has been done already, in another way.
     #[error("{0}")]
     Conflict(String),
     #[error("{0}")]
     NotFound(String),
+    /// What is asked for cannot be done yet, or any more.
+    #[error("{0}")]
+    TooEarlyOrLate(String),
     #[error(transparent)]
     Store(#[from] matchwright_store::Error),
     #[error("a stored record cannot be read: {0}")]

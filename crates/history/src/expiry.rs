@@ -34,6 +34,7 @@ impl Database {
             }
         }
         self.erase_from_archives(now).await?;
+        self.change(sql!("DELETE FROM bans WHERE end_time < ?", now)).await?;
         let erased_by = now.micros() - ERASURES_KEPT.as_micros() as i64;
         self.change(sql!("DELETE FROM erasures WHERE time < ?", erased_by)).await.map(drop)
     }

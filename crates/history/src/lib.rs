@@ -2,7 +2,8 @@
 //!
 //! The `recorder` follows the store's log and writes each ticket's `trail`, which `levels` sums up.
 //! The `rater` gives new tickets their players' ratings, and has `results` end matches and move
-//! those ratings, many to a transaction. `erasure`, `expiry` and `purge` take things out again. Every
+//! those ratings, many to a transaction. `leaderboards` follow them, and staff make `corrections`
+//! and start `seasons`. `erasure`, `expiry` and `purge` take things out again. Every
 //! call is safe to repeat, and from any number of processes.
 //!
 //! Part of Matchwright's binaries. It has no stable API.
@@ -11,15 +12,19 @@ mod archive;
 mod batch;
 mod binding;
 mod book;
+mod change;
 mod clock;
+mod corrections;
 mod database;
 mod erasure;
 mod error;
 mod expiry;
 mod histogram;
+mod leaderboards;
 mod leases;
 mod levels;
 mod matches;
+mod pages;
 mod players;
 mod private;
 mod purge;
@@ -33,6 +38,7 @@ mod running;
 mod schema;
 mod scoring;
 mod scrub;
+mod seasons;
 mod size;
 mod sql;
 mod tables;
@@ -42,6 +48,7 @@ mod trail;
 mod upkeep;
 
 pub use batch::{Batch, Party, TicketNews};
+pub use change::{Author, Change};
 pub use clock::StoreClock;
 pub use database::Database;
 pub use error::Error;
@@ -54,5 +61,6 @@ pub use recorder::{Recorder, TenantSettings};
 pub use report::Report;
 pub use results::Results;
 pub use running::{FoundMatch, erase_from_rosters, find_match, native_match};
+pub use scrub::scrub_event;
 pub use size::Size;
 pub use upkeep::keep_expiring;

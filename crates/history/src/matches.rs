@@ -10,6 +10,7 @@ use serde_json::json;
 use crate::{
     Database, Error,
     error::unreadable,
+    report::Part,
     roster,
     sql::{Insert, Row, Session, Value, sql, values},
 };
@@ -58,14 +59,41 @@ impl PlayedMatch {
     }
 
     /// The columns `tenant` to `wait_seconds` of a seat's row in `participants`.
-    pub(crate) fn participant(&self, tenant: &str, team: usize, seat: &v1::Seat) -> Vec<Value> {
+    fn participant(&self, tenant: &str, team: usize, seat: &v1::Seat) -> Vec<Value> {
         let (id, time) = (&self.game.id, roster::create_time(&self.game));
         let rating = roster::rating(seat, self.rating_attribute());
         values![tenant, id, &seat.id, time, team, &seat.ticket_id, rating, seat.wait_seconds]
     }
+
+    /// For [`save_parts`]. `parts` is empty for a void match.
+    pub(crate) fn part_rows(&self, tenant: &str, parts: &[Part]) -> Vec<Vec<Value>> {
+        let seats = roster::seats(&self.game).enumerate();
+        let row = |(place, (team, seat)): (usize, (usize, &v1::Seat))| {
+            let part = parts.get(place);
+            let left = part.map(|part| i64::from(part.2));
+            let mut row = self.participant(tenant, team, seat);
+            row.extend(values![part.map(|part| part.0), part.map(|part| part.1), left]);
+            row
+        };
+        seats.filter(|(_, (_, seat))| roster::is_named(seat)).map(row).collect()
+    }
 }
 
-pub(crate) const PARTICIPANT_COLUMNS: &str =
+pub(crate) fn save_parts(rows: impl IntoIterator<Item = Vec<Value>>) -> Insert {
+    let into =
+        format!("participants ({PARTICIPANT_COLUMNS}, participation, performance, left_early)");
+    Insert::new(into, rows).on_conflict(
+        "(tenant, match_id, player, time) DO UPDATE SET participation = excluded.participation,
+             performance = excluded.performance, left_early = excluded.left_early",
+    )
+}
+
+/// `None` for a match that has never had a result.
+pub(crate) fn parts_of(row: &Row) -> Result<Option<Vec<Part>>, Error> {
+    row.text("parts").map(serde_json::from_str).transpose().map_err(unreadable)
+}
+
+const PARTICIPANT_COLUMNS: &str =
     "tenant, match_id, player, time, team, ticket_id, rating, wait_seconds";
 
 pub(crate) fn explanation(game: &v1::Match) -> String {

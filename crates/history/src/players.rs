@@ -1,31 +1,28 @@
 //! A player's history.
 
-use matchwright_model::Invalid;
+use matchwright_model::{Invalid, Time};
 use matchwright_proto::v1::{self, played_match::Outcome};
 
 use crate::{
-    Database, Error, check_player,
+    Database, Error, check_player, pages,
     report::share_of_first,
     results::{CHANGE_COLUMNS, change_of, ranks_of},
     sql::{Row, sql},
 };
-
-const PAGE_SIZE: u32 = 50;
-const MAX_PAGE_SIZE: u32 = 1_000;
 
 impl Database {
     /// Empty for a player of whom nothing is known.
     pub async fn player_history(
         &self,
         request: &v1::GetPlayerHistoryRequest,
+        now: Time,
     ) -> Result<v1::PlayerHistory, Error> {
         check_player("id", &request.id)?;
-        let size = if request.page_size == 0 { PAGE_SIZE } else { request.page_size };
-        let size = size.min(MAX_PAGE_SIZE) as usize;
+        let size = pages::size(request.page_size);
         let (time, match_id) = place_after(&request.page_token)?;
         let page = sql!(
             format!(
-                "SELECT p.*, queue, region, ranks, void_reason, {CHANGE_COLUMNS} FROM (
+                "SELECT p.*, queue, region, ranks, void_reason, amend_time, {CHANGE_COLUMNS} FROM (
                      SELECT * FROM participants
                      WHERE tenant = ? AND player = ? AND time <= ? AND (time < ? OR match_id < ?)
                      ORDER BY time DESC, match_id DESC LIMIT ?
@@ -47,11 +44,19 @@ impl Database {
         let last = rows.get(size).map(|_| &rows[size - 1]);
         let token =
             |row: &Row| format!("{}.{}", row.int("time").unwrap_or(0), row.string("match_id"));
+        let corrections = match &*request.page_token {
+            "" => self.corrections(&request.id).await?,
+            _ => Vec::new(),
+        };
+        let matches = rows.iter().take(size).map(played).collect::<Result<_, _>>()?;
+        let next_page_token = last.map(token).unwrap_or_default();
         Ok(v1::PlayerHistory {
+            ban: self.ban_on(&request.id, now).await?,
+            corrections,
             id: request.id.clone(),
             ratings: self.standings(&[&request.id]).await?.into_iter().map(Into::into).collect(),
-            matches: rows.iter().take(size).map(played).collect::<Result<_, _>>()?,
-            next_page_token: last.map(token).unwrap_or_default(),
+            matches,
+            next_page_token,
         })
     }
 }
@@ -61,7 +66,7 @@ fn place_after(token: &str) -> Result<(i64, &str), Invalid> {
         return Ok((i64::MAX, ""));
     }
     let place = token.split_once('.').and_then(|(time, id)| Some((time.parse().ok()?, id)));
-    place.ok_or_else(|| Invalid::new("page_token", "is not the next_page_token of an earlier page"))
+    place.ok_or_else(pages::wrong_token)
 }
 
 fn played(row: &Row) -> Result<v1::PlayedMatch, Error> {
@@ -87,6 +92,7 @@ fn played(row: &Row) -> Result<v1::PlayedMatch, Error> {
         participation: row.real("participation"),
         performance: row.real("performance"),
         left: row.int("left_early") == Some(1),
-        change: change_of(row),
+        change: change_of(row).filter(|_| outcome != Outcome::Void),
+        amended: row.int("amend_time").is_some(),
     })
 }

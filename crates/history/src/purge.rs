@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// The tables that have a tenant and are not cut into periods.
-const LASTING: [&str; 3] = ["ratings", "erasures", "leases"];
+const LASTING: [&str; 5] = ["ratings", "erasures", "leases", "bans", "seasons"];
 
 /// Other tenants' results get their turn between two steps.
 const ROWS_A_STEP: u32 = 500;
@@ -28,6 +28,7 @@ impl Database {
         for table in tables::ALL.map(|table| table.name).into_iter().chain(LASTING) {
             purged.rows += self.empty(table).await?;
         }
+        self.finish_ranking().await?;
         if !self.storage.pools.empty_log().await? {
             return Err(Error::Unavailable("a reader is holding SQLite's log".into()));
         }

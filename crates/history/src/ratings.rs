@@ -12,11 +12,15 @@ use matchwright_ratings::Rating;
 
 use crate::{
     Database, Error,
-    sql::{Access, Insert, Lookup, Row, Value, values},
+    pages::Bookmark,
+    sql::{Access, Insert, Lookup, Row, Value, sql, values},
 };
 
 /// The most ratings in one import.
 pub const IMPORT_LIMIT: usize = 10_000;
+
+/// A page of an export looks at this many of the tenant's ratings.
+const EXPORT_STEP: usize = if cfg!(test) { 8 } else { 5_000 };
 
 /// How far back a match makes its players recent opponents, and how many a player has at most.
 const RECENT_MICROS: i64 = 24 * 60 * 60 * 1_000_000;
@@ -85,6 +89,7 @@ impl From<Standing> for v1::Rating {
             games: Some(rating.games),
             volatility: Some(rating.volatility),
             update_time: Some(update_time.into()),
+            rank: None,
         }
     }
 }
@@ -137,6 +142,46 @@ impl Database {
         Ok((standings.iter().map(Standing::of).collect(), recent))
     }
 
+    /// A ladder's ratings by player, so that none is missed or repeated while results come in.
+    pub async fn export(
+        &self,
+        request: &v1::ExportRatingsRequest,
+    ) -> Result<v1::ExportRatingsResponse, Error> {
+        check_ladder_name(&request.ladder)?;
+        let after = Bookmark::read(&request.page_token)?.unwrap_or_default();
+        let (some, rest) = self.standings_after(&after, EXPORT_STEP).await?;
+        let own = some.into_iter().filter(|standing| standing.ladder == request.ladder);
+        Ok(v1::ExportRatingsResponse {
+            ratings: own.map(Into::into).collect(),
+            next_page_token: rest.map(|rest| rest.token()).unwrap_or_default(),
+        })
+    }
+
+    /// The tenant's next few on any ladder, and where to go on if there may be more.
+    pub(crate) async fn standings_after(
+        &self,
+        after: &Bookmark,
+        count: usize,
+    ) -> Result<(Vec<Standing>, Option<Bookmark>), Error> {
+        let text = format!(
+            "SELECT {STANDING_COLUMNS} FROM ratings WHERE tenant = ? AND (player, ladder) > (?, ?)
+             ORDER BY player, ladder LIMIT ?"
+        );
+        let rows = self.call(async {
+            let mut session = self.session(Access::Snapshot).await?;
+            let rows =
+                session.rows(sql!(text, &self.tenant, &after.player, &after.ladder, count)).await;
+            session.end(rows).await
+        });
+        let some = Vec::from_iter(rows.await?.iter().map(Standing::of));
+        let rest = some.get(count - 1).cloned().map(|Standing { player, ladder, .. }| Bookmark {
+            player,
+            ladder,
+            ..Default::default()
+        });
+        Ok((some, rest))
+    }
+
     /// Writes all of the request's ratings, or none.
     pub async fn import(
         &self,
@@ -159,12 +204,13 @@ impl Database {
             session.end(written).await
         });
         let written = written.await? as u32;
+        self.rank_as_many_as(written as usize).await;
         Ok(v1::ImportRatingsResponse { written: Some(written), kept: Some(count - written) })
     }
 }
 
 fn checked(request: &v1::ImportRatingsRequest) -> Result<BTreeMap<Key, Rating>, Invalid> {
-    check_ladder(&request.ladder).map_err(|problem| Invalid::new("ladder", problem.to_string()))?;
+    check_ladder_name(&request.ladder)?;
     if request.ratings.len() > IMPORT_LIMIT {
         let problem = format!("has over {IMPORT_LIMIT} entries; send them in several calls");
         return Err(Invalid::new("ratings", problem));
@@ -210,6 +256,10 @@ pub(crate) fn within(
     }
     let (least, most) = range.into_inner();
     Err(Invalid::new(field, format!("must be from {least} to {most}, not {number}")))
+}
+
+pub(crate) fn check_ladder_name(ladder: &str) -> Result<(), Invalid> {
+    check_ladder(ladder).map_err(|problem| Invalid::new("ladder", problem.to_string()))
 }
 
 /// Refuses what cannot be a player's id.

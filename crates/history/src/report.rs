@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use matchwright_model::Invalid;
 use matchwright_proto::v1;
 
-use crate::{ratings::within, roster};
+use crate::{change::check_reason, ratings::within, roster};
 
-const REASON_BYTES: usize = 1_024;
 const MAX_PERFORMANCE: f64 = 10.0;
 
 /// The participation of someone who left or joined late, where the report gives none.
@@ -34,7 +33,7 @@ impl Report {
         let (ranks, players) = match self {
             Self::Result { ranks, players } => (ranks, players),
             Self::Void { reason } => {
-                matchwright_model::limits::check_bytes("reason", reason.len(), REASON_BYTES)?;
+                check_reason(reason)?;
                 return Ok(Vec::new());
             }
         };

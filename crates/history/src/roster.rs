@@ -23,7 +23,7 @@ fn field<'a>(object: &'a Option<Struct>, name: &str) -> Option<&'a Kind> {
     object.as_ref()?.fields.get(name)?.kind.as_ref()
 }
 
-/// The rating with which a seat was matched. A function gives a bot its own as a property.
+/// The rating with which a seat was matched, or its RD. A function gives a bot its own as a property.
 pub(crate) fn rating(seat: &v1::Seat, attribute: &str) -> Option<f64> {
     match field(if seat.bot { &seat.properties } else { &seat.attributes }, attribute)? {
         Kind::NumberValue(rating) if rating.is_finite() => Some(*rating),

@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeMap, mem};
 
-use matchwright_proto::v1;
+use matchwright_model::limits;
+use matchwright_proto::v1::{self, audit_event::Action};
 use prost_types::{Struct, Value, value::Kind};
 
 use crate::roster;
@@ -20,6 +21,26 @@ pub(crate) fn scrub(game: &mut v1::Match, player: &str) {
     }
     if !is_word {
         scrub_mentions(game, player);
+    }
+}
+
+pub(crate) fn has_lost_a_player(game: &v1::Match) -> bool {
+    roster::seats(game).any(|(_, seat)| !seat.bot && seat.id.is_empty())
+}
+
+/// Takes a player out of what the audit list says of corrections.
+pub fn scrub_event(event: &mut v1::AuditEvent, player: &str) {
+    match event.action() {
+        Action::AdjustRating | Action::BanPlayer | Action::LiftBan if event.subject == player => {
+            // Its reason is about them, whether or not it names them.
+            (event.subject, event.detail) = (MARK.into(), MARK.into());
+        }
+        Action::AdjustRating
+        | Action::BanPlayer
+        | Action::LiftBan
+        | Action::AmendResult
+        | Action::StartSeason => scrub_text(&mut event.detail, player),
+        _ => {}
     }
 }
 
@@ -83,6 +104,17 @@ pub(crate) fn scrub_text(text: &mut String, player: &str) {
         copied = start + player.len();
     }
     text.push_str(&whole[copied..]);
+}
+
+/// Every part of a text that could be an id which it mentions.
+pub(crate) fn possible_ids(text: &str) -> impl Iterator<Item = &str> {
+    let cuts = move || (0..=text.len()).filter(move |&cut| text.is_char_boundary(cut));
+    let starts = cuts().filter(move |&start| !text[..start].ends_with(char::is_alphanumeric));
+    starts.flat_map(move |start| {
+        let ends = cuts().filter(move |&end| end > start && end - start <= limits::ID_BYTES);
+        let ends = ends.filter(move |&end| !text[end..].starts_with(char::is_alphanumeric));
+        ends.map(move |end| &text[start..end])
+    })
 }
 
 /// Where the id stands as a word of its own: `ann` is in "ann's team", and not in "joanna".

@@ -72,7 +72,10 @@ impl Database {
     }
 
     async fn measure(&self) -> Result<u64, Error> {
-        let mut sources = Vec::from(["ratings", "erasures"].map(|table| (table.to_owned(), "")));
+        let mut sources = Vec::from(
+            [("ratings", ""), ("erasures", ""), ("bans", "reason")]
+                .map(|(table, bulk)| (table.to_owned(), bulk)),
+        );
         for table in tables::ALL {
             match self.storage.pools.dialect() {
                 Dialect::Sqlite => sources.push((table.name.into(), table.bulk)),

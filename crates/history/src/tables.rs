@@ -35,6 +35,8 @@ pub(crate) const MATCHES: ExpiringTable =
 pub(crate) const PARTICIPANTS: ExpiringTable = table("participants", 7, |kept| kept.matches);
 pub(crate) const RATING_CHANGES: ExpiringTable =
     table("rating_changes", 7, |kept| kept.rating_changes);
+pub(crate) const CORRECTIONS: ExpiringTable =
+    table("corrections", 7, |kept| kept.rating_changes).with_bulk("reason");
 pub(crate) const TICKET_PLAYERS: ExpiringTable = table("ticket_players", 1, |kept| kept.tickets);
 pub(crate) const TICKET_EVENTS: ExpiringTable =
     table("ticket_events", 1, |kept| kept.tickets).with_bulk("reason windows");
@@ -45,11 +47,12 @@ pub(crate) const TICKET_TALLIES: ExpiringTable =
 pub(crate) const RESULT_TALLIES: ExpiringTable =
     table("result_tallies", 7, |kept| kept.service_levels);
 
-pub(crate) const ALL: [ExpiringTable; 8] = [
+pub(crate) const ALL: [ExpiringTable; 9] = [
     MATCHES,
     // Before the rows by which an erasure finds them.
     RATING_CHANGES,
     PARTICIPANTS,
+    CORRECTIONS,
     TICKET_PLAYERS,
     TICKET_EVENTS,
     LATENCY_SAMPLES,

@@ -21,11 +21,26 @@ pub async fn record(shelf: &Shelf, tenant: &str, event: AuditEvent) {
         let mut all = decode(stored)?;
         all.events.truncate(EVENTS_KEPT - 1);
         all.events.insert(0, event.clone());
-        Ok([vec![FORMAT], all.encode_to_vec()].concat().into())
+        Ok(encode(&all))
     });
     if let Err(error) = kept.await {
         tracing::error!(tenant, action, subject, %error, "a change is missing from the audit list");
     }
+}
+
+/// Lets `scrub` take an erased player out of each event.
+pub async fn rewrite(shelf: &Shelf, scrub: impl Fn(&mut AuditEvent)) -> Result<(), Error> {
+    let scrubbed = |mut all: AuditEvents| {
+        all.events.iter_mut().for_each(&scrub);
+        all
+    };
+    let all = list(shelf, 0).await?;
+    if scrubbed(all.clone()) == all {
+        return Ok(());
+    }
+    shelf
+        .edit_entry(ShelfTable::Audit, ENTRY, |stored| Ok(encode(&scrubbed(decode(stored)?))))
+        .await
 }
 
 /// Newest first. A `limit` of 0 is none.
@@ -35,6 +50,10 @@ pub async fn list(shelf: &Shelf, limit: u32) -> Result<AuditEvents, Error> {
         all.events.truncate(limit as usize);
     }
     Ok(all)
+}
+
+fn encode(all: &AuditEvents) -> Bytes {
+    [vec![FORMAT], all.encode_to_vec()].concat().into()
 }
 
 fn decode(stored: Option<Bytes>) -> Result<AuditEvents, Error> {

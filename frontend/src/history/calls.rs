@@ -1,10 +1,10 @@
 //! The calls of `matchwright.v1.History`.
 
-use matchwright_config::RatingConfig;
-use matchwright_history::{Report, Standing, check_player, erase_from_rosters, find_match};
+use matchwright_history::{Report, check_player, erase_from_rosters, find_match, scrub_event};
 use matchwright_model::{Id, Time};
 use matchwright_notes::erasure;
 use matchwright_proto::v1::{self, history_server};
+use matchwright_server::audit;
 use tonic::Request;
 
 use super::History;
@@ -28,35 +28,6 @@ impl History {
         Err(Refusal::NoResult(id))
     }
 
-    async fn rating(&self, ladder: String, player: String) -> Result<v1::Rating, Refusal> {
-        check_player("player", &player)?;
-        let standings = self.database.standings(&[&player]).await?;
-        let stored = standings.into_iter().find(|standing| standing.ladder == ladder);
-        if stored.is_none() && self.config_of(&ladder).is_none() {
-            // Only the store can say that no queue uses the ladder.
-            self.catalog.applied().refresh().await?;
-        }
-        Ok(match (stored, self.config_of(&ladder)) {
-            (Some(stored), None) => stored.into(),
-            (Some(stored), Some(config)) => {
-                Standing { rating: stored.at(self.clock.now(), &config), ..stored }.into()
-            }
-            (None, Some(config)) => {
-                let (rating, update_time) = (config.model.newcomer(), Time::default());
-                let newcomer = Standing { player, ladder, rating, update_time };
-                v1::Rating { update_time: None, ..newcomer.into() }
-            }
-            (None, None) => return Err(Refusal::NoLadder { player, ladder }),
-        })
-    }
-
-    /// That of the first queue by name, where several share the ladder.
-    fn config_of(&self, ladder: &str) -> Option<RatingConfig> {
-        let queues = self.catalog.queues();
-        let mut rated = queues.iter().filter_map(|(_, queue)| queue.rating.as_ref());
-        rated.find(|config| config.has_ladder(ladder)).cloned()
-    }
-
     /// The database comes last, because a repeat needs it to find the player's matches.
     async fn erase(&self, player: &str) -> Result<v1::ErasePlayerResponse, Refusal> {
         check_player("id", player)?;
@@ -70,6 +41,7 @@ impl History {
         let turn = self.erasing.lock().await;
         erasure::erase(self.store.shelf(), &self.recordings, player, now).await?;
         drop(turn);
+        audit::rewrite(self.store.shelf(), |event| scrub_event(event, player)).await?;
         let erased = self.database.erase(player, now).await?;
         self.rater.forget(player);
         Ok(erased)
@@ -113,8 +85,48 @@ impl history_server::History for History {
     }
 
     async fn get_rating(&self, request: Request<v1::GetRatingRequest>) -> Reply<v1::Rating> {
-        let v1::GetRatingRequest { ladder, player } = request.into_inner();
-        reply(self.rating(ladder, player).await)
+        reply(self.rating(request.into_inner()).await)
+    }
+
+    async fn list_ratings(
+        &self,
+        request: Request<v1::ListRatingsRequest>,
+    ) -> Reply<v1::Leaderboard> {
+        reply(self.leaderboard(request.into_inner()).await)
+    }
+
+    async fn export_ratings(
+        &self,
+        request: Request<v1::ExportRatingsRequest>,
+    ) -> Reply<v1::ExportRatingsResponse> {
+        reply(self.database.export(request.get_ref()).await)
+    }
+
+    async fn amend_result(
+        &self,
+        request: Request<v1::AmendResultRequest>,
+    ) -> Reply<v1::MatchResult> {
+        self.audited(request, Self::amend).await
+    }
+
+    async fn adjust_rating(&self, request: Request<v1::AdjustRatingRequest>) -> Reply<v1::Rating> {
+        self.audited(request, Self::adjust).await
+    }
+
+    async fn start_season(
+        &self,
+        request: Request<v1::StartSeasonRequest>,
+    ) -> Reply<v1::StartSeasonResponse> {
+        self.quota.check_room()?;
+        self.audited(request, Self::season).await
+    }
+
+    async fn ban_player(&self, request: Request<v1::BanPlayerRequest>) -> Reply<v1::Ban> {
+        self.audited(request, Self::ban).await
+    }
+
+    async fn lift_ban(&self, request: Request<v1::LiftBanRequest>) -> Reply<v1::Ban> {
+        self.audited(request, Self::unban).await
     }
 
     async fn import_ratings(
@@ -129,7 +141,7 @@ impl history_server::History for History {
         &self,
         request: Request<v1::GetPlayerHistoryRequest>,
     ) -> Reply<v1::PlayerHistory> {
-        reply(self.database.player_history(request.get_ref()).await)
+        reply(self.database.player_history(request.get_ref(), self.clock.now()).await)
     }
 
     async fn get_ticket_trail(

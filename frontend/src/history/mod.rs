@@ -1,6 +1,8 @@
 //! `matchwright.v1.History`, and what the other calls take from a tenant's history.
 
 mod calls;
+mod changes;
+mod ladders;
 mod quota;
 
 use std::{sync::Arc, time::Duration};
@@ -31,6 +33,8 @@ pub(crate) struct History {
     recordings: RecordingsConfig,
     /// Held while an erasure searches the recordings, which takes a core and their size in memory.
     erasing: Arc<tokio::sync::Mutex<()>>,
+    /// Each event rewrites the whole audit list, so a burst of changes takes turns.
+    auditing: Arc<tokio::sync::Mutex<()>>,
 }
 
 struct LiveSettings {
@@ -81,6 +85,7 @@ impl History {
             match_retention: config.store.match_retention,
             recordings: config.recordings.clone(),
             erasing: Arc::default(),
+            auditing: Arc::default(),
         })
     }
 

@@ -3,10 +3,10 @@
 use matchwright_proto::v1;
 use matchwright_wording::grouped;
 
-use super::target::Place;
+use super::{corrections::banned, target::Place};
 use crate::{reply::Reply, words};
 
-/// Show a player's ratings and latest matches
+/// Show a player's ratings, latest matches and corrections
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The player's id
@@ -18,12 +18,9 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: &Args, place: &Place) -> anyhow::Result<Reply> {
-    let mut target = place.open(&place.config()?).await?;
     let (id, page_size) = (args.player.clone(), args.matches);
-    let history =
-        target.history(v1::GetPlayerHistoryRequest { id, page_size, ..Default::default() }).await;
-    target.close().await;
-    let history = history?;
+    let request = v1::GetPlayerHistoryRequest { id, page_size, ..Default::default() };
+    let history = place.with(async |target| target.history(request).await).await?;
 
     let ratings = history.ratings.iter().map(|it| {
         [
@@ -44,9 +41,18 @@ pub(super) async fn run(args: &Args, place: &Place) -> anyhow::Result<Reply> {
             change.unwrap_or_default(),
         ]
     });
+    let corrections = history.corrections.iter().map(|it| {
+        let change =
+            it.before.map(|before| format!("{:+.1} on {}", it.after() - before, it.ladder));
+        let kind = format!("{} {}", it.kind().as_str_name().to_lowercase(), it.match_id);
+        let (kind, change) = (kind.trim_end().into(), change.unwrap_or_default());
+        [words::time(it.time), kind, change, it.actor.clone(), it.reason.clone()]
+    });
     let unknown = history.ratings.is_empty() && history.matches.is_empty();
     Ok(Reply::of(&history)?
         .lines(unknown.then(|| format!("{} has no rating and no match.", history.id)))
+        .lines(history.ban.as_ref().map(banned))
         .table(["ladder", "rating", "rd", "games"], ratings)
-        .table(["time", "match", "queue", "outcome", "change"], matches))
+        .table(["time", "match", "queue", "outcome", "change"], matches)
+        .table(["time", "correction", "change", "key", "reason"], corrections))
 }

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
-use matchwright_config::{Config, Sources};
-use matchwright_history::{Database, Error};
+use anyhow::{Context, bail};
+use matchwright_config::{Config, SecretUrl, Sources};
+use matchwright_history::{Author, Database, Error};
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, history_client::HistoryClient};
-use matchwright_server::{DEFAULT_TENANT, data_folder};
+use matchwright_server::{DEFAULT_TENANT, audit, data_folder};
+use matchwright_store::Shelf;
 
 use crate::{
     connection::{Connection, Credentials, Peer, TenantChoice, frontend_address},
@@ -72,7 +73,35 @@ impl Place {
         self.open(config).await
     }
 
-    pub(super) async fn open(&self, config: &Config) -> anyhow::Result<Target> {
+    /// Opens it for the time of some work.
+    pub(super) async fn with<T>(
+        &self,
+        work: impl AsyncFnOnce(&Target) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let target = self.open(&self.config()?).await?;
+        let outcome = work(&target).await;
+        target.close().await;
+        outcome
+    }
+
+    /// For what only a running server can do.
+    pub(super) fn frontend(&self) -> anyhow::Result<Connection> {
+        if self.data_dir.is_some() {
+            bail!("this needs a running server; give its --frontend in place of --data-dir");
+        }
+        self.connect(&self.config()?, self.frontend.as_deref().unwrap_or("127.0.0.1:50504"))
+    }
+
+    fn connect(&self, config: &Config, given: &str) -> anyhow::Result<Connection> {
+        self.credentials.connect(
+            config,
+            Peer::FRONTEND,
+            &frontend_address(given)?,
+            self.tenant.name()?,
+        )
+    }
+
+    async fn open(&self, config: &Config) -> anyhow::Result<Target> {
         let is_elsewhere = self.frontend.is_some() || config.history.url.is_some();
         if !is_elsewhere && !self.folder(config).is_some_and(Path::is_dir) {
             bail!(
@@ -80,13 +109,12 @@ impl Place {
                  http://127.0.0.1:50504 for a running server, or its --data-dir or --config"
             );
         }
-        let tenant = self.tenant.name()?;
-        let Some(given) = &self.frontend else {
-            let database = Database::open(config, &whose_rows(config, tenant)?).await;
-            return Ok(Target::Database(database.map_err(refusal)?));
-        };
-        let address = frontend_address(given)?;
-        Ok(Target::Frontend(self.credentials.connect(config, Peer::FRONTEND, &address, tenant)?))
+        if let Some(given) = &self.frontend {
+            return Ok(Target::Frontend(self.connect(config, given)?));
+        }
+        let tenant = whose_rows(config, self.tenant.name()?)?;
+        let database = Database::open(config, &tenant).await.map_err(refusal)?;
+        Ok(Target::Direct(Box::new(Direct { database, tenant, config: config.clone() })))
     }
 }
 
@@ -105,7 +133,35 @@ fn whose_rows(config: &Config, named: Option<String>) -> anyhow::Result<String> 
 
 pub(super) enum Target {
     Frontend(Connection),
-    Database(Database),
+    Direct(Box<Direct>),
+}
+
+pub(super) struct Direct {
+    database: Database,
+    tenant: String,
+    config: Config,
+}
+
+impl Direct {
+    async fn start_season(
+        &self,
+        request: &v1::StartSeasonRequest,
+    ) -> anyhow::Result<v1::StartSeasonResponse> {
+        let Self { database, tenant, config } = self;
+        let rated = || config.queues.values().filter_map(|queue| queue.rating.as_ref());
+        let names = [&request.ladder, &request.from];
+        let model =
+            names.into_iter().find_map(|name| Some(rated().find(|it| it.has_ladder(name))?.model));
+        let redis = config.redis.as_ref().map(SecretUrl::expose);
+        let shelf =
+            Shelf::open(redis, config.data_dir.as_deref().filter(|it| it.is_dir()), tenant)?;
+        let by = Author { actor: "command line".into(), now: Time::system() };
+        let started = database.start_season(request, model, &by).await.map_err(refusal)?;
+        if let Some(event) = started.event {
+            audit::record(&shelf, tenant, event).await;
+        }
+        Ok(started.answer)
+    }
 }
 
 impl Target {
@@ -120,12 +176,12 @@ impl Target {
                     .await
             }
             // There is no store to ask here, and this time only starts a player's idle periods.
-            Self::Database(it) => it.import(&request, Time::system()).await.map_err(refusal),
+            Self::Direct(it) => it.database.import(&request, Time::system()).await.map_err(refusal),
         }
     }
 
     pub(super) async fn history(
-        &mut self,
+        &self,
         request: v1::GetPlayerHistoryRequest,
     ) -> anyhow::Result<v1::PlayerHistory> {
         match self {
@@ -134,13 +190,66 @@ impl Target {
                     .call_on(HistoryClient::new, async |it| it.get_player_history(request).await)
                     .await
             }
-            Self::Database(it) => it.player_history(&request).await.map_err(refusal),
+            Self::Direct(it) => {
+                it.database.player_history(&request, Time::system()).await.map_err(refusal)
+            }
+        }
+    }
+
+    pub(super) async fn export(
+        &self,
+        request: &v1::ExportRatingsRequest,
+    ) -> anyhow::Result<v1::ExportRatingsResponse> {
+        match self {
+            Self::Frontend(frontend) => {
+                frontend
+                    .read_on(HistoryClient::new, async |it| {
+                        it.export_ratings(request.clone()).await
+                    })
+                    .await
+            }
+            Self::Direct(it) => it.database.export(request).await.map_err(refusal),
+        }
+    }
+
+    pub(super) async fn leaderboard(
+        &self,
+        request: &v1::ListRatingsRequest,
+    ) -> anyhow::Result<v1::Leaderboard> {
+        match self {
+            Self::Frontend(frontend) => {
+                frontend
+                    .read_on(HistoryClient::new, async |it| it.list_ratings(request.clone()).await)
+                    .await
+            }
+            Self::Direct(it) => {
+                // No server may be running to do it.
+                it.database.finish_ranking().await.map_err(refusal)?;
+                let page = it.database.leaderboard(request).await.map_err(refusal)?;
+                page.with_context(|| {
+                    format!("nobody has a rating on the ladder {}", request.ladder)
+                })
+            }
+        }
+    }
+
+    pub(super) async fn start_season(
+        &self,
+        request: &v1::StartSeasonRequest,
+    ) -> anyhow::Result<v1::StartSeasonResponse> {
+        match self {
+            Self::Frontend(frontend) => {
+                frontend
+                    .read_on(HistoryClient::new, async |it| it.start_season(request.clone()).await)
+                    .await
+            }
+            Self::Direct(it) => it.start_season(request).await,
         }
     }
 
     pub(super) async fn close(self) {
-        if let Self::Database(database) = self {
-            database.close().await;
+        if let Self::Direct(it) = self {
+            it.database.close().await;
         }
     }
 }

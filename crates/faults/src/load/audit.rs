@@ -78,7 +78,8 @@ impl Load {
 
     async fn count_games_of(&self, player: &str) {
         let get = |channel| async move {
-            let request = v1::GetRatingRequest { ladder: LADDER.into(), player: player.into() };
+            let request =
+                v1::GetRatingRequest { ladder: LADDER.into(), player: player.into(), min_games: 0 };
             HistoryClient::new(channel).get_rating(request).await
         };
         let rating = self.frontends.call("GetRating", get).await.reply;

@@ -12,6 +12,8 @@ pub enum Column {
     Rd,
     Volatility,
     Games,
+    /// Whether the row's player is written as a JSON string.
+    Quoted,
     Date,
     First,
     Second,
@@ -29,12 +31,13 @@ pub enum Column {
 use Column::*;
 
 /// Each column's name, and then the other headers that mean it, the likeliest first.
-const HEADERS: [(Column, &str); 17] = [
+const HEADERS: [(Column, &str); 18] = [
     (Player, "player player_id user_id id user username player_name name"),
     (Rating, "rating elo mmr skill"),
     (Rd, "rd deviation rating_deviation"),
     (Volatility, "volatility"),
     (Games, "games games_played matches matches_played played"),
+    (Quoted, "quoted"),
     (Date, "date time timestamp played_at datetime"),
     (First, "first home home_team player1 player_a team1 team_a white"),
     (Second, "second away away_team player2 player_b team2 team_b black"),
@@ -90,7 +93,7 @@ const FORMS: [(Form, &[Column], &[Column]); 6] = [
     (Form::Verdict, &[First, Second, Result], &[Date]),
     (Form::NamedWinner, &[First, Second, Winner], &[Date]),
     (Form::WinnerAndLoser, &[Winner, Loser], &[Draw, Result, Date]),
-    (Form::Seeds, &[Player, Rating], &[Rd, Volatility, Games]),
+    (Form::Seeds, &[Player, Rating], &[Rd, Volatility, Games, Quoted]),
 ];
 
 /// The place of each column that a header has.

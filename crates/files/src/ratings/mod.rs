@@ -1,6 +1,7 @@
 //! Rating files: players' ratings, or the results of past matches, as CSV or XLSX.
 
 mod columns;
+mod export;
 mod extras;
 mod results;
 mod seeds;

@@ -20,7 +20,7 @@ pub(super) fn read(
     let (mut seeds, mut seen, mut repeat) = (Vec::<Seed>::new(), HashMap::new(), None);
     for (at, row) in table.sheet.rows.iter().enumerate() {
         let seed = Seed {
-            player: table.id(row, Column::Player)?,
+            player: table.player(row)?,
             rating: ratings[at].ok_or_else(|| table.missing(row, Column::Rating))?,
             rd: rds[at],
             volatility: volatilities[at],

@@ -118,6 +118,19 @@ impl<'a> RatingSheet<'a> {
         self.checked_id(row, column, self.cell(row, column).text().into_owned())
     }
 
+    /// An export quotes the ids that would not be read as they are.
+    pub(super) fn player(&self, row: &'a Row) -> Result<String, ReadError> {
+        let text = self.cell(row, Column::Player).text();
+        let is_quoted = text.starts_with('"') && self.cell(row, Column::Quoted).text() == "1";
+        if !is_quoted {
+            return self.id(row, Column::Player);
+        }
+        let id = serde_json::from_str::<String>(&text).ok();
+        id.filter(|id| (1..=limits::ID_BYTES).contains(&id.len())).ok_or_else(|| {
+            self.refuse(row, Column::Player, "is not an id as a JSON string; empty the cell quoted")
+        })
+    }
+
     /// A team, with `|` between its players.
     pub(super) fn ids(&self, row: &'a Row, column: Column) -> Result<Vec<String>, ReadError> {
         let ids = ids::items(self.cell(row, column));

@@ -38,6 +38,15 @@ pub(crate) fn check_id(sheet: &Sheet, row: &Row, column: usize) -> Result<(), Re
     Err(sheet.mistake(row, column, format!("the spreadsheet has turned this id into {id}; format the column as text and enter it again")))
 }
 
+/// Whether the id is the same after a trip through a spreadsheet's cell and the checks above.
+pub(crate) fn is_plain(id: &str) -> bool {
+    Cell::of_text(id).text() == id
+        && !id.starts_with(['=', '+', '-', '@', '#', '`'])
+        && !id.contains(char::is_control)
+        && !id.contains("E+")
+        && !SUMMARY_IDS.contains(&id.to_lowercase().trim_end_matches(':'))
+}
+
 pub(crate) fn items(cell: &Cell) -> Vec<String> {
     cell.text().split('|').map(str::trim).filter(|item| !item.is_empty()).map(Into::into).collect()
 }

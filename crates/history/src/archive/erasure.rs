@@ -21,7 +21,7 @@ use crate::{
     erasure::hash,
     matches::explanation,
     roster,
-    scrub::{scrub, scrub_text},
+    scrub::{possible_ids, scrub, scrub_text},
     sql::sql,
     tables::{TICKET_EVENTS, TICKET_PLAYERS},
 };
@@ -134,10 +134,12 @@ impl Eraser {
     /// `None` for a row that goes whole.
     fn cleaned(&self, line: String) -> io::Result<Option<String>> {
         let mut row: Value = line.parse()?;
-        if let Some(player) = row["player"].as_str() {
-            return Ok((!self.is_erased(player, &row)).then_some(line));
+        if row["player"].as_str().is_some_and(|player| self.is_erased(player, &row)) {
+            return Ok(None);
         }
-        let is_changed = if row["body"].is_string() {
+        let is_changed = if row["player"].is_string() {
+            self.clean_reason(&mut row)
+        } else if row["body"].is_string() {
             self.clean_match(&mut row)?
         } else if row["ticket_id"].as_str().is_some_and(|id| self.tickets.contains(id)) {
             std::mem::replace(&mut row["reason"], "".into()) != ""
@@ -145,6 +147,17 @@ impl Eraser {
             false
         };
         Ok(Some(if is_changed { row.to_string() } else { line }))
+    }
+
+    /// The reason for one player's correction may name another.
+    fn clean_reason(&self, row: &mut Value) -> bool {
+        let Some(given) = row["reason"].as_str() else { return false };
+        let mut reason = given.to_owned();
+        let named = possible_ids(given).filter(|id| self.is_erased(id, row));
+        named.for_each(|player| scrub_text(&mut reason, player));
+        let is_changed = reason != given;
+        row["reason"] = reason.into();
+        is_changed
     }
 
     fn clean_match(&self, row: &mut Value) -> io::Result<bool> {

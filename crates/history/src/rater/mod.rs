@@ -12,7 +12,10 @@ use matchwright_store::Store;
 use tokio_util::sync::CancellationToken;
 
 use self::cache::RatingCache;
-use crate::{Database, Error, FoundMatch, PlayedMatch, Report, Results, StoreClock, native_match};
+use crate::{
+    Database, Error, FoundMatch, PlayedMatch, Report, Results, StoreClock,
+    leaderboards::keep_ranking, native_match,
+};
 
 /// How often the cache is checked for ratings that have grown too old.
 const AGEING: Duration = Duration::from_mins(10);
@@ -34,6 +37,7 @@ impl Rater {
         clock: StoreClock,
         shutdown: CancellationToken,
     ) -> Self {
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned(keep_ranking(database.clone())));
         let results = Results::start(database.clone());
         let rater = Self { store, database, results, clock, cache: Arc::default() };
         let cache = rater.cache.clone();

@@ -69,6 +69,8 @@ pub(super) struct Follower {
 enum Gap {
     None,
     Open,
+    /// The store may have lost bans too. Those of the players after this one are left to restore.
+    Banning(String),
     /// These are left to read.
     Closing(Vec<Id>),
 }
@@ -154,12 +156,19 @@ impl Follower {
     }
 
     /// Reads some of the matches that the gap may hide, unless newer things are waiting to be written.
-    async fn close_gap(&mut self) -> Result<(), matchwright_store::Error> {
-        let (Sources { store, tenant, .. }, started) = (self.sources.clone(), Instant::now());
+    async fn close_gap(&mut self) -> Result<(), Error> {
+        let (Sources { store, database, tenant, .. }, started) =
+            (self.sources.clone(), Instant::now());
         while self.backlog.is_empty() && started.elapsed() < TURN {
             match &mut self.gap {
                 Gap::None => break,
-                Gap::Open => self.gap = Gap::Closing(store.unfinished_match_ids().await?),
+                Gap::Open => self.gap = Gap::Banning(String::new()),
+                Gap::Banning(after) => {
+                    self.gap = match database.restore_bans(&store, after).await? {
+                        Some(last) => Gap::Banning(last),
+                        None => Gap::Closing(store.unfinished_match_ids().await?),
+                    };
+                }
                 Gap::Closing(ids) if ids.is_empty() => self.gap = Gap::None,
                 Gap::Closing(ids) => {
                     let rest = ids.len().saturating_sub(MATCHES_IN_A_BATCH);

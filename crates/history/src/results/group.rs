@@ -11,11 +11,11 @@ use crate::{
     Database, Error, PlayedMatch, Report,
     book::Book,
     levels::Tallies,
-    matches::{MATCH_COLUMNS, PARTICIPANT_COLUMNS},
+    matches::{MATCH_COLUMNS, save_parts},
     report::Part,
     roster,
     scoring::{self, Move},
-    scrub::{MARK, scrub_text},
+    scrub::{MARK, has_lost_a_player, scrub_text},
     sql::{Insert, Lookup, Session, Value, values},
 };
 
@@ -55,17 +55,6 @@ impl Ending {
         let mut row = self.played.row(tenant);
         row.extend(values![self.now, ranks, parts, reason]);
         row
-    }
-
-    fn participant_rows<'a>(&'a self, tenant: &'a str) -> impl Iterator<Item = Vec<Value>> {
-        let seats = roster::seats(&self.played.game).enumerate();
-        seats.filter(|(_, (_, seat))| roster::is_named(seat)).map(move |(place, (team, seat))| {
-            let part = self.parts.get(place);
-            let left = part.map(|part| i64::from(part.2));
-            let mut row = self.played.participant(tenant, team, seat);
-            row.extend(values![part.map(|part| part.0), part.map(|part| part.1), left]);
-            row
-        })
     }
 
     /// Moves the ratings in the book, and notes how the favourite did.
@@ -146,8 +135,7 @@ impl Database {
         let players = Vec::from_iter(endings.iter().flat_map(|ending| ending.played.players()));
         let erased = self.erased_among(session, &players).await?;
         for Ending { played, report, .. } in endings {
-            let is_emptied = |seat: &v1::Seat| !seat.bot && seat.id.is_empty();
-            let has_lost_one = roster::seats(&played.game).any(|(_, seat)| is_emptied(seat));
+            let has_lost_one = has_lost_a_player(&played.game);
             let gone = self.scrub_erased(session, &erased, &mut played.game).await?;
             match report {
                 // The store's roster no longer says who they were, and the reason may.
@@ -183,13 +171,8 @@ impl Database {
         let marked = session.insert_giving(marks, "id").await?;
         by_id.retain(|id, _| marked.contains(*id));
 
-        let into =
-            format!("participants ({PARTICIPANT_COLUMNS}, participation, performance, left_early)");
-        let rows = by_id.values().flat_map(|&place| endings[place].participant_rows(&self.tenant));
-        let parts = Insert::new(into, rows).on_conflict(
-            "(tenant, match_id, player, time) DO UPDATE SET participation = excluded.participation,
-                 performance = excluded.performance, left_early = excluded.left_early",
-        );
+        let firsts = by_id.values().map(|&place| &endings[place]);
+        let parts = save_parts(firsts.flat_map(|it| it.played.part_rows(&self.tenant, &it.parts)));
         session.insert([parts]).await?;
         Ok(by_id.into_values().collect())
     }
@@ -201,7 +184,8 @@ impl Database {
     ) -> Result<Vec<v1::MatchResult>, Error> {
         let rated = endings.iter().filter(|ending| scoring::rated_by(&ending.played).is_some());
         let players = BTreeSet::from_iter(rated.flat_map(|ending| ending.played.players()));
-        let mut book = Book::open(session, &self.tenant, players).await?;
+        let now = endings.first().map(|ending| ending.now).unwrap_or_default();
+        let mut book = Book::open(session, &self.tenant, players, now).await?;
         let (mut tallies, mut changes, mut results) = (Tallies::default(), Vec::new(), Vec::new());
         for ending in endings {
             let moves = ending.score(&mut book, &mut tallies);

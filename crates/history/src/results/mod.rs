@@ -14,8 +14,8 @@ pub use self::queue::Results;
 use crate::{
     Database, Error, Report,
     error::unreadable,
-    matches::decode,
-    report::{Part, same_order},
+    matches::{decode, parts_of},
+    report::same_order,
     roster,
     sql::{Access, Row, Session, sql},
 };
@@ -38,7 +38,7 @@ impl Database {
         .await
     }
 
-    async fn stored_result(
+    pub(crate) async fn stored_result(
         &self,
         session: &mut Session,
         ended: &Row,
@@ -51,15 +51,18 @@ impl Database {
 
 /// From a match's row, and rows of changes that include its own.
 fn result_of(ended: &Row, changes: &[Row]) -> Result<v1::MatchResult, Error> {
-    let own = changes.iter().filter(|row| row.text("match_id") == ended.text("id"));
+    // A result that was voided afterwards still has its rows.
+    let voided = ended.text("void_reason").is_some();
+    let own = changes.iter().filter(|row| !voided && row.text("match_id") == ended.text("id"));
     let mut changes = Vec::from_iter(own.filter_map(change_of));
     changes.sort_by(|a, b| a.player.cmp(&b.player));
     Ok(v1::MatchResult {
         id: ended.string("id"),
         ranks: ranks_of(ended)?,
-        voided: ended.text("void_reason").is_some(),
+        voided,
         reason: ended.string("void_reason"),
         report_time: ended.time("report_time").map(Into::into),
+        amend_time: ended.time("amend_time").map(Into::into),
         changes,
     })
 }
@@ -83,22 +86,24 @@ pub(crate) fn ranks_of(row: &Row) -> Result<Vec<u32>, Error> {
 /// Refuses a report that differs from the one that counted.
 fn check_repeat(ended: &Row, report: &Report) -> Result<(), Error> {
     let ranks = ranks_of(ended)?;
-    let difference = match (report, ended.text("parts")) {
-        (Report::Void { .. }, None) => return Ok(()),
-        (Report::Result { .. }, None) => "is void".to_owned(),
-        (Report::Result { ranks: given, .. }, Some(parts)) if same_order(&ranks, given) => {
-            let game = decode(ended)?;
-            let counted: Vec<Part> = serde_json::from_str(parts).map_err(unreadable)?;
-            let mut seats = roster::seats(&game).zip(counted).zip(report.parts(&game)?);
-            match seats.find(|(((_, seat), old), new)| roster::is_named(seat) && old != new) {
-                None => return Ok(()),
-                Some((((_, seat), _), _)) => {
-                    format!("has a result that says otherwise of {}", Invalid::quote(&seat.id))
+    let difference =
+        match (report, parts_of(ended)?.filter(|_| ended.text("void_reason").is_none())) {
+            (Report::Void { .. }, None) => return Ok(()),
+            (Report::Result { .. }, None) => "is void".to_owned(),
+            (Report::Result { ranks: given, .. }, Some(counted)) if same_order(&ranks, given) => {
+                let game = decode(ended)?;
+                let mut seats = roster::seats(&game).zip(counted).zip(report.parts(&game)?);
+                match seats.find(|(((_, seat), old), new)| roster::is_named(seat) && old != new) {
+                    None => return Ok(()),
+                    Some((((_, seat), _), _)) => {
+                        format!("has a result that says otherwise of {}", Invalid::quote(&seat.id))
+                    }
                 }
             }
-        }
-        _ => format!("has the result {ranks:?}"),
-    };
+            _ => format!("has the result {ranks:?}"),
+        };
     let id = Invalid::quote(&ended.string("id"));
-    Err(Error::Conflict(format!("match {id} already {difference}, which cannot be changed")))
+    Err(Error::Conflict(format!(
+        "match {id} already {difference}, which only an amendment changes"
+    )))
 }

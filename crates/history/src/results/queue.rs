@@ -49,6 +49,7 @@ impl Results {
         }
         let ending = Ending::new(played, report, now)?;
         let settling = async {
+            let _under_way = database.settling.read().await;
             let of_match = [MATCHES, PARTICIPANTS, RATING_CHANGES].map(|table| table.period(time));
             database.prepare([&of_match[..], &[RESULT_TALLIES.period(now)]].concat()).await?;
             let (reply, outcome) = oneshot::channel();

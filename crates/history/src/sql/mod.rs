@@ -24,13 +24,23 @@ pub(crate) enum Dialect {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
+    /// Reads one moment throughout, and by index alone.
+    Snapshot,
     Write,
     /// Goes ahead of other writers, as game servers are waiting.
     Results,
     /// Beside no other recorder of its tenant. SQLite syncs it a moment after its commit.
     Record,
+    /// Beside no other upkeep of its tenant's leaderboards. A crash may undo it, whole.
+    Rank,
     /// Beside no other writer of its tenant.
     Erase,
     /// Beside no other writer at all.
     Alone,
+}
+
+impl Access {
+    pub(crate) fn writes(self) -> bool {
+        !matches!(self, Self::Read | Self::Snapshot)
+    }
 }

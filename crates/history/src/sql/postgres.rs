@@ -29,6 +29,11 @@ const WRITERS_LOCK: &str = "1836542067, 1";
 const TENANT_WRITERS_LOCK: i32 = 1_836_542_068;
 const TENANT_RECORDERS_LOCK: i32 = 1_836_542_069;
 const TENANT_RATINGS_LOCK: i32 = 1_836_542_071;
+const TENANT_RANKS_LOCK: i32 = 1_836_542_072;
+
+/// For tables that fill and empty faster than their statistics follow.
+const BY_INDEX: &str = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off;
+    SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off";
 
 type Query = sqlx::query::Query<'static, Postgres, PgArguments>;
 
@@ -116,19 +121,24 @@ impl Link {
 
     pub(super) async fn look_up(&mut self, lookups: Vec<Lookup>) -> Result<Vec<Vec<Row>>, Error> {
         let mut found = Vec::from_iter(lookups.iter().map(|_| Vec::new()));
-        // The offset makes it a look into an index for each key, however stale the statistics.
-        let whole = |text: String, keys: Option<String>| match keys {
-            Some(keys) => format!("SELECT found.* FROM {keys}, LATERAL ({text} OFFSET 0) AS found"),
-            None => text,
-        };
         let asked = lookups.into_iter().enumerate().filter(|(_, it)| !it.keys.is_empty());
-        let queries = asked.map(|(place, it)| (place, query(&it.text, it.keys, whole))).collect();
+        let queries =
+            asked.map(|(place, it)| (place, query(&it.text, it.keys, for_each))).collect();
         let mut keep = |place: usize, row: Row| {
             found[place].push(row);
             Ok(())
         };
         self.fetch(queries, &mut keep).await?;
         Ok(found)
+    }
+
+    pub(super) async fn delete(&mut self, table: &str, condition: Lookup) -> Result<(), Error> {
+        let query = query(&condition.text, condition.keys, |condition, keys| {
+            let rows =
+                for_each(format!("SELECT ctid AS place FROM {table} WHERE {condition}"), keys);
+            format!("DELETE FROM {table} WHERE ctid = ANY (ARRAY ({rows}))")
+        });
+        self.execute(query).await.map(drop)
     }
 
     pub(super) async fn insert(&mut self, inserts: Vec<Insert>) -> Result<u64, Error> {
@@ -210,6 +220,14 @@ fn cells(row: &PgRow) -> Result<Vec<Value>, sqlx::Error> {
     (0..row.len()).map(cell).collect()
 }
 
+/// The offset makes it a look into an index for each key, however stale the statistics.
+fn for_each(text: String, keys: Option<String>) -> String {
+    match keys {
+        Some(keys) => format!("SELECT found.* FROM {keys}, LATERAL ({text} OFFSET 0) AS found"),
+        None => text,
+    }
+}
+
 fn insertion(insert: Insert, returning: &str) -> Query {
     let places = places(insert.columns().count());
     let Insert { into, rows, on_conflict } = insert;
@@ -281,7 +299,14 @@ fn begin(access: Access, tenant: &str) -> String {
     let common = format!("pg_advisory_xact_lock_shared({WRITERS_LOCK})");
     let shared = format!("pg_advisory_xact_lock_shared({writers}), {common}");
     let locks = match access {
-        Access::Read | Access::Write | Access::Results => shared,
+        Access::Read | Access::Snapshot => {
+            return format!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {BY_INDEX}");
+        }
+        Access::Write | Access::Results => shared,
+        Access::Rank => format!(
+            "pg_advisory_xact_lock({TENANT_RANKS_LOCK}, {hash}), {shared};
+             SET LOCAL synchronous_commit = off; {BY_INDEX}"
+        ),
         Access::Record => format!("pg_advisory_xact_lock({recorders}), {shared}"),
         Access::Erase => format!("pg_advisory_xact_lock({writers}), {common}"),
         Access::Alone => format!("pg_advisory_xact_lock({WRITERS_LOCK})"),

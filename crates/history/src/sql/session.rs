@@ -89,6 +89,14 @@ impl Session {
         Ok(std::array::from_fn(|_| found.next().unwrap_or_default()))
     }
 
+    /// Deletes the rows that meet a condition, for each of its keys. The table has no partitions.
+    pub(crate) async fn delete(&mut self, table: &str, condition: Lookup) -> Result<(), Error> {
+        if condition.keys.is_empty() {
+            return Ok(());
+        }
+        on_either!(self, |link| link.delete(table, condition).await)
+    }
+
     /// Gives the number of rows that it wrote.
     pub(crate) async fn insert(
         &mut self,

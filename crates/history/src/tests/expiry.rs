@@ -31,6 +31,10 @@ async fn an_erased_player_leaves_the_archives_and_the_others_stay(mut rig: Rig) 
     rig.report(&rated, ranks(&[1, 2])).await.unwrap();
     rig.report(&void, Report::Void { reason: "zed-7 cheated".into() }).await.unwrap();
 
+    for player in ["zed-7", "bob"] {
+        rig.adjust(player, 5.0, "zed-7 (a cheat) won").await.unwrap();
+    }
+
     let folder = rig.folder.path().join("archive/default");
     rig.config.history.archive_dir = folder.parent().map(Into::into);
     let (database, now) = (rig.another().await, START + 100 * DAY);
@@ -42,6 +46,7 @@ async fn an_erased_player_leaves_the_archives_and_the_others_stay(mut rig: Rig) 
     database.expire(now).await.unwrap();
     let after = archived(&folder);
     assert!(!after.contains("zed-7") && after.contains("[erased] cheated"), "{after}");
+    assert_eq!(after.matches("[erased] (a cheat) won").count(), 1);
     for other in ["bob", "cat", "dan", "matchwright_archive", "TIMED_OUT"] {
         assert_eq!(after.matches(other).count(), before.matches(other).count(), "{other}");
     }

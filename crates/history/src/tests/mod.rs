@@ -1,13 +1,16 @@
 //! One suite, run on SQLite and on a real PostgreSQL.
 
 mod connecting;
+mod corrections;
 mod erasure;
 mod expiry;
 mod groups;
+mod leaderboards;
 mod operations;
 mod purge;
 mod repeats;
 mod results;
+mod seasons;
 mod size;
 mod trail;
 
@@ -98,6 +101,18 @@ impl Rig {
         self.database.backgrounds([].into(), asked, now).await.unwrap().1
     }
 
+    /// On the ladder `duel`, with the reason as its key.
+    async fn adjust(&self, player: &str, delta: f64, reason: &str) -> Result<Change<()>, Error> {
+        let request = v1::AdjustRatingRequest {
+            ladder: "duel".into(),
+            player: player.into(),
+            delta,
+            reason: reason.into(),
+            idempotency_key: reason.into(),
+        };
+        self.database.adjust(&request, None, &staff(0)).await
+    }
+
     async fn script(&self, text: &str) {
         let mut session = self.database.session(sql::Access::Write).await.unwrap();
         let done = session.script(text).await;
@@ -127,7 +142,7 @@ impl Rig {
 
     async fn history(&self, player: &str) -> v1::PlayerHistory {
         let request = v1::GetPlayerHistoryRequest { id: player.into(), ..Default::default() };
-        self.database.player_history(&request).await.unwrap()
+        self.database.player_history(&request, START).await.unwrap()
     }
 
     async fn levels(&self) -> v1::ServiceLevels {
@@ -138,7 +153,9 @@ impl Rig {
     /// Every cell of every table, bytes read as text.
     async fn everything(&self) -> String {
         let mut all = String::new();
-        for table in tables::ALL.iter().map(|table| table.name).chain(["ratings", "erasures"]) {
+        let lasting =
+            "ratings erasures bans seasons leaderboards leaderboard_blocks rating_moves".split(' ');
+        for table in tables::ALL.iter().map(|table| table.name).chain(lasting) {
             for row in self.database.read(sql!(format!("SELECT * FROM {table}"))).await.unwrap() {
                 all.extend(row.values.iter().map(|value| match value {
                     sql::Value::Bytes(bytes) => String::from_utf8_lossy(bytes).into_owned(),
@@ -148,6 +165,11 @@ impl Rig {
         }
         all
     }
+}
+
+/// Staff, so many seconds after the start.
+fn staff(seconds: u64) -> Author {
+    Author { actor: "support".into(), now: START + Duration::from_secs(seconds) }
 }
 
 fn seed(player: &str, rating: f64) -> v1::Rating {

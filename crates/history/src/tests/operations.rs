@@ -79,6 +79,14 @@ async fn a_tenant_that_is_stuck_in_erasures_holds_up_only_itself() {
 }
 
 #[tokio::test]
+async fn the_first_release_can_still_open_the_schema() {
+    let rig = Rig::sqlite().await;
+    let newest =
+        rig.database.read(sql!("SELECT max(version) AS version FROM schema_versions")).await;
+    assert_eq!(newest.unwrap()[0].int("version"), Some(1));
+}
+
+#[tokio::test]
 async fn a_full_disk_is_named_with_its_fix_and_loses_no_result() {
     let rig = Rig::sqlite().await;
     let heavy = v1::Match {

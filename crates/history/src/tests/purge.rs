@@ -28,7 +28,7 @@ async fn rows_by_table(database: &Database) -> BTreeMap<String, usize> {
 /// Gives every table rows, in two periods where it has periods, and makes archives.
 async fn fill(rig: &Rig, players: [&str; 2]) {
     let [first, second] = players;
-    let crowd = Vec::from_iter((0..2_100).map(|number| format!("{first}-{number}")));
+    let crowd = Vec::from_iter((0..600).map(|number| format!("{first}-{number}")));
     rig.seed(&Vec::from_iter(crowd.iter().map(|player| (player.as_str(), 1_000.0)))).await;
     rig.seed(&[(first, 1_300.0)]).await;
     let (old, new) = (duel("old", first, second), later(duel("new", first, second), 30 * DAY));
@@ -36,6 +36,19 @@ async fn fill(rig: &Rig, players: [&str; 2]) {
     rig.report(&old, ranks(&[1, 2])).await.unwrap();
     rig.report(&new, ranks(&[1, 2])).await.unwrap();
     rig.database.erase("gone", START + 30 * DAY).await.unwrap();
+    let late = Author { now: START + 30 * DAY, ..staff(0) };
+    let ban = v1::BanPlayerRequest {
+        id: first.into(),
+        duration: (9 * DAY).try_into().ok(),
+        reason: "x".into(),
+    };
+    rig.database.ban(&ban, &late).await.unwrap();
+    rig.script(&format!(
+        "INSERT INTO seasons VALUES (1, '{0}', 'next', 'duel', 1, 0, 0, 0) ON CONFLICT DO NOTHING;
+         UPDATE ratings SET games = 1 WHERE player = '{first}'",
+        rig.database.tenant
+    ))
+    .await;
     rig.database.take_turn(&Lease::new("chore", DAY), START).await.unwrap();
 }
 
@@ -58,7 +71,9 @@ async fn a_purge_takes_all_of_one_tenant_and_nothing_of_another(mut rig: Rig) {
     assert!(before.values().all(|&rows| rows > 0), "{before:?}");
     assert_eq!((files("red"), files("blue")), (3, 3));
 
-    let rows = before.values().sum::<usize>() as u64;
+    let is_copy = |table: &str| table.starts_with("leaderboard") || table == "rating_moves";
+    let rows =
+        before.iter().filter(|(table, _)| !is_copy(table)).map(|(_, &rows)| rows as u64).sum();
     assert_eq!(red.purge().await, Ok(Purged { rows, archives: 3 }));
     assert!(rows_by_table(&red).await.values().all(|&rows| rows == 0));
     assert_eq!((rows_by_table(&blue).await, files("blue")), (neighbour, 3));

@@ -225,7 +225,7 @@ async fn a_history_comes_in_pages_with_recent_opponents(rig: Rig) {
     let (mut pages, mut page_token) = (Vec::new(), String::new());
     while pages.is_empty() || !page_token.is_empty() {
         let request = v1::GetPlayerHistoryRequest { id: "ann".into(), page_size: 2, page_token };
-        let page = rig.database.player_history(&request).await.unwrap();
+        let page = rig.database.player_history(&request, START).await.unwrap();
         pages.push(String::from_iter(page.matches.into_iter().map(|it| it.id)));
         page_token = page.next_page_token;
     }

@@ -286,17 +286,19 @@ record!(Seats, Openings, Opening, size);
 fields!(Seats { queue, generation, created, due, body, players, seats, size, ..later });
 fields!(OpenSeat { index, role, holder });
 
-/// A player's failed ready checks.
+/// A player's failed ready checks, and their ban. A ban sets `ends`, so earlier versions enforce it.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Cooldown {
     pub(crate) offences: u64,
     pub(crate) ends: Time,
     pub(crate) due: Time,
+    /// When the latest ban was decided or lifted, and when it ends.
+    pub(crate) ban: Option<(Time, Time)>,
     pub(crate) later: LaterFields,
 }
 
 record!(Cooldown, Cooldowns, Cooldown);
-fields!(Cooldown { offences, ends, due, ..later });
+fields!(Cooldown { offences, ends, due; ban, ..later });
 
 /// A queue's regions that are out, each with when it comes back.
 #[derive(Debug, Clone, Default)]

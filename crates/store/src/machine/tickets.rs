@@ -101,7 +101,7 @@ impl Draft<'_> {
             // The longest, because that is when the party can queue.
             longest = longest.max(self.cooldown_left(player).map(|left| (left, player)));
         }
-        longest.map(|(left, player)| Created::Cooling { player: player.clone(), left })
+        longest.map(|(left, player)| self.turned_away(player, left))
     }
 
     pub(crate) fn edit_ticket(

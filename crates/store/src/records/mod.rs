@@ -65,6 +65,10 @@ pub enum Created {
         player: Text,
         ticket: Id,
     },
+    Banned {
+        player: Text,
+        left: Duration,
+    },
     /// Of the ticket's players who have a cooldown, the one with the longest left.
     Cooling {
         player: Text,
@@ -224,4 +228,13 @@ pub struct Health {
     /// those of games with no result yet.
     pub removed_finished: u64,
     pub removed_playing: u64,
+}
+
+/// Keeps a player from having tickets. One that has ended lifts any before it.
+#[derive(Debug, Clone)]
+pub struct Ban {
+    pub player: Text,
+    /// Of two bans, the later decided counts, whichever comes first.
+    pub decided: Time,
+    pub ends: Time,
 }

@@ -7,8 +7,8 @@ use super::{Store, runner::no_answer};
 use crate::{
     format::{Table, Ticket},
     records::{
-        AssignmentGroup, Beat, Claim, Claimed, Created, NewTicket, PlayerRecord, Searching, State,
-        TicketRecord,
+        AssignmentGroup, Ban, Beat, Claim, Claimed, Created, NewTicket, PlayerRecord, Searching,
+        State, TicketRecord,
     },
 };
 
@@ -90,6 +90,11 @@ impl Store {
     /// are other players' too, and keep the id until they age out.
     pub async fn forget_player(&self, id: Text) -> Result<(), Error> {
         self.one(id, |draft, id| draft.forget_player(id)).await
+    }
+
+    /// Cancels each one's unfinished ticket, with no penalty, and refuses their new ones.
+    pub async fn ban_players(&self, bans: Vec<Ban>) -> Result<(), Error> {
+        self.each(bans, |draft, ban| draft.ban_player(ban)).await.map(drop)
     }
 
     /// Every ticket that is searching throughout the call, in no order and perhaps more than once.

@@ -4,6 +4,7 @@ on_every_store!(
     a_match_is_assigned_only_once_all_have_accepted,
     a_bad_answer_changes_nothing,
     a_decliner_takes_their_party_out_and_cools_alone,
+    a_ban_ends_a_ticket_and_the_later_decision_counts,
     no_shows_cool_and_the_rest_keep_their_wait,
     a_director_that_lets_go_costs_nobody_anything,
     a_cancel_is_a_decline_until_the_deadline,
@@ -100,6 +101,30 @@ async fn a_decliner_takes_their_party_out_and_cools_alone(backing: Backing) {
     assert_eq!(again().await, Created::Cooling { player: "bob".into(), left: MICROSECOND });
     rig.advance(MICROSECOND);
     assert!(matches!(again().await, Created::New { .. }));
+}
+
+async fn a_ban_ends_a_ticket_and_the_later_decision_counts(backing: Backing) {
+    let rig = checking(backing).await;
+    let start = rig.store.now().await.unwrap();
+    let ban = async |decided, ends| {
+        let [decided, ends] = [decided, ends].map(|it| start + seconds(it));
+        rig.store
+            .ban_players(vec![crate::Ban { player: "bob".into(), decided, ends }])
+            .await
+            .unwrap();
+    };
+    let create = async |id| rig.store.create_ticket(party(id, &["ann", "bob"])).await.unwrap();
+    ban(0, 3_600).await;
+    assert_eq!(rig.renew("m", LONG).await, ended(Setback::TicketLeft));
+    assert!(rig.get("duo").await.reason.unwrap().contains("banned"));
+    assert_eq!(cooldowns(&rig).await, [None, Some(seconds(3_600)), None]);
+    assert_eq!(create("a").await, Created::Banned { player: "bob".into(), left: seconds(3_600) });
+
+    ban(1, 2).await;
+    ban(0, 3_600).await;
+    assert_eq!(create("b").await, Created::Banned { player: "bob".into(), left: seconds(2) });
+    rig.advance(seconds(2));
+    assert!(matches!(create("c").await, Created::New { .. }));
 }
 
 async fn no_shows_cool_and_the_rest_keep_their_wait(backing: Backing) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::*;
 
 /// Gives the exit code, and standard output as JSON or else standard error.
-async fn ratings(folder: &Path, line: &str) -> (i32, Value) {
+pub(super) async fn ratings(folder: &Path, line: &str) -> (i32, Value) {
     let mut command = tokio::process::Command::new(binary("matchwright"));
     command.arg("ratings").args(line.split(' ')).arg("--json").current_dir(folder).env_clear();
     let output = command.output().await.unwrap();

@@ -2,6 +2,7 @@
 
 mod calls;
 mod convergence;
+mod corrections;
 mod import;
 mod ladders;
 mod outages;

@@ -87,6 +87,22 @@ async fn reopen(site: &Site, sample: &Path) -> Value {
     ids
 }
 
+/// The ladder is ranked, and a result from before can be taken back.
+async fn correct(site: &Site) {
+    let board = ask(site, "game GET /v1/ratings/lobby?min_games=1", NONE).await["ratings"].take();
+    assert_eq!((&board[0]["player"], &board[1]["rank"]), (&json!("ann"), &json!(2)), "{board}");
+    let played = ask(site, "game GET /v1/players/bob/history", NONE).await["matches"][0].take();
+    let amend = format!("game POST /v1/matches/{}/amend", text(&played["id"]));
+    ask(site, &amend, json!({"void": true, "reason": "a cheat"})).await;
+
+    let change = |it: &Value| it["after"].as_f64().unwrap() - it["before"].as_f64().unwrap();
+    let taken_back =
+        ask(site, "game GET /v1/players/bob/history", NONE).await["corrections"].take();
+    let voided = taken_back.as_array().unwrap().iter().find(|it| it["kind"] == "VOIDED").unwrap();
+    assert!((change(voided) + change(&played["change"])).abs() < 1e-9, "{voided}");
+    assert_eq!(ask(site, "game GET /v1/ratings/lobby/bob", NONE).await["games"], 0);
+}
+
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is no text"))
 }
@@ -131,6 +147,7 @@ async fn what_redis_and_postgres_held_opens_and_plays_on() {
         ask(&site, "game POST /v1/tickets", player("lobby", "hal", 1500.0)).await;
         let claimed = scene::claim(&site).await;
         assert_eq!(claimed["match"]["teams"][0]["players"][0]["ticket_id"], ids["waiting"]);
+        correct(&site).await;
     }
 }
 
@@ -149,6 +166,10 @@ async fn a_data_folder_opens_and_gives_the_same_archives() {
         fs::write(data.path().join("history.sqlite"), database).unwrap();
         let site = start(&sample, &format!("data_dir = {:?}", data.path())).await;
         reopen(&site, &sample).await;
+        let copy = TempDir::new().unwrap();
+        fs::write(copy.path().join("history.sqlite"), unzipped(&sample.join("history.sqlite.gz")))
+            .unwrap();
+        correct(&start(&sample, &format!("data_dir = {:?}", copy.path())).await).await;
 
         archive_all(&site, &data.path().join("archives")).await;
         for file in files_in(&sample.join("archives")) {

@@ -80,6 +80,14 @@ async fn lasting_things(site: &Site) -> (Value, Vec<String>) {
 
     let (ticket, finished) = assigned(site, ["ann", "bob"]).await;
     ask(site, &format!("game POST /v1/matches/{finished}/result"), json!({"ranks": [2, 1]})).await;
+    let amend = json!({"ranks": [1, 1], "reason": "a draw"});
+    ask(site, &format!("game POST /v1/matches/{finished}/amend"), amend).await;
+    let refund = json!({"delta": 5, "reason": "lag", "idempotency_key": "case-1"});
+    ask(site, "game POST /v1/ratings/lobby/bob/adjust", refund).await;
+    ask(site, "game POST /v1/ratings/next:start-season", json!({"from": "lobby", "keep": 0.5}))
+        .await;
+    let ban = json!({"duration": "3000000000s", "reason": "aimbot"});
+    ask(site, "game POST /v1/players/cheat/ban", ban).await;
     let listed = ask(site, &format!("deploy GET /v1/recordings?match_id={finished}"), NONE).await;
     let trail = format!("GET /v1/tickets/{ticket}/trail");
     eventually("the trail", async || {
@@ -95,6 +103,8 @@ async fn lasting_things(site: &Site) -> (Value, Vec<String>) {
         format!("game {trail}"),
         "game GET /v1/ratings/lobby/ann".into(),
         "game GET /v1/players/bob/history".into(),
+        "game GET /v1/players/cheat/history".into(),
+        "game GET /v1/ratings/next".into(),
     ];
     (json!({"recording": listed["recordings"][0]["id"]}), calls)
 }

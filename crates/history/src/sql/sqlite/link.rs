@@ -45,7 +45,8 @@ impl Link {
     pub(crate) async fn end(&mut self, commits: bool) -> Result<(), Error> {
         if commits {
             self.script("COMMIT").await?;
-            self.0.iter().for_each(|loan| loan.pool.checkpoint_soon());
+            let writer = self.0.iter().filter(|loan| Arc::ptr_eq(&loan.rack, &loan.pool.writer));
+            writer.for_each(|loan| loan.pool.checkpoint_soon());
         }
         Ok(())
     }
@@ -108,6 +109,16 @@ impl Link {
                 db.prepare_cached("COMMIT")?.execute([])?;
             }
             Ok(found)
+        })
+        .await
+    }
+
+    pub(crate) async fn delete(&mut self, table: &str, condition: Lookup) -> Result<(), Error> {
+        let text = format!("DELETE FROM {table} WHERE {}", condition.text);
+        self.work(move |db| {
+            let mut statement = db.prepare_cached(&text)?;
+            let mut keys = condition.keys.into_iter();
+            keys.try_for_each(|key| statement.execute(params_from_iter(key)).map(drop))
         })
         .await
     }

@@ -108,10 +108,10 @@ impl Pool {
     }
 
     pub(super) async fn link(self: &Arc<Self>, access: Access) -> Result<Link, Error> {
-        let rack = if access == Access::Read { &self.readers } else { &self.writer };
+        let rack = if access.writes() { &self.writer } else { &self.readers };
         let turns = async {
             let first = match access {
-                Access::Read | Access::Results => None,
+                Access::Read | Access::Snapshot | Access::Results => None,
                 _ => self.behind_results.clone().acquire_owned().await.ok(),
             };
             Some([first, Some(rack.turns.clone().acquire_owned().await.ok()?)])
@@ -121,7 +121,9 @@ impl Pool {
         let connection = rack.idle.lock().pop();
         let mut link =
             Link::new(Loan { pool: self.clone(), rack: rack.clone(), connection, _turns });
-        if access != Access::Read {
+        if access == Access::Snapshot {
+            link.script("BEGIN").await?;
+        } else if access.writes() {
             let synchronous = self.synchronous(access);
             link.script(&format!("PRAGMA synchronous = {synchronous}; BEGIN IMMEDIATE")).await?;
         }
@@ -131,7 +133,7 @@ impl Pool {
     fn synchronous(&self, access: Access) -> &'static str {
         match access {
             _ if self.is_temporary() => "OFF",
-            Access::Record => "NORMAL",
+            Access::Record | Access::Rank => "NORMAL",
             _ => "FULL",
         }
     }
