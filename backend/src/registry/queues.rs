@@ -192,13 +192,7 @@ impl RegistryApi {
 
     fn read(&self, name: &str, definition: &str) -> Result<QueueConfig, Refusal> {
         let queue = QueueConfig::from_definition(name, definition, Some(&self.allocators));
-        queue.map_err(|mistakes| {
-            Refusal::Invalid(mistakes.to_string().replacen(
-                "the config has",
-                "the definition has",
-                1,
-            ))
-        })
+        queue.map_err(|mistakes| Refusal::Invalid(mistakes.of("the definition")))
     }
 
     /// Has each of a queue's modules check its parameters.

@@ -1,6 +1,6 @@
 //! What ends a bench early: a signal, a server that died, or a call that cannot work.
 
-use std::{cell::RefCell, io};
+use std::cell::RefCell;
 
 use tokio_util::sync::CancellationToken;
 
@@ -38,24 +38,4 @@ impl Halt {
     pub(crate) fn check(&self) -> anyhow::Result<()> {
         if self.is_due() { Err(self.cause()) } else { Ok(()) }
     }
-}
-
-#[cfg(unix)]
-pub(crate) fn stop_signals() -> io::Result<impl AsyncFnMut()> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    Ok(async move || {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-pub(crate) fn stop_signals() -> io::Result<impl AsyncFnMut()> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move || _ = interrupt.recv().await)
 }

@@ -7,7 +7,7 @@ use tokio::task::LocalSet;
 use crate::{
     args::{Args, Plan},
     bench::Bench,
-    halt::{Failure, Halt, stop_signals},
+    halt::{Failure, Halt},
     line::Target,
     load::{self, Load, warm_up},
     report::{Kind, Report, Run, Setup},
@@ -24,11 +24,15 @@ const BUSY_GENERATOR: f64 = 0.85;
 
 /// Measures the `given` servers, or else starts some. `say` gets a line of progress at a time.
 ///
-/// Ctrl-C or SIGTERM ends it with an error, once its tickets are deleted. An error that is not a
+/// `stop_signal` ends it with an error, once its tickets are deleted. An error that is not a
 /// [`Failure`] means that something given was wrong.
-pub async fn run(args: &Args, given: Option<Target>, say: fn(&str)) -> anyhow::Result<Report> {
+pub async fn run(
+    args: &Args,
+    given: Option<Target>,
+    say: fn(&str),
+    mut stop_signal: impl AsyncFnMut(),
+) -> anyhow::Result<Report> {
     let (plan, halt) = (args.plan()?, Rc::new(Halt::default()));
-    let mut stop_signal = stop_signals()?;
     let signals = async {
         stop_signal().await;
         say("Stopping, and deleting the tickets");

@@ -45,7 +45,11 @@ fn run(args: &Args) -> anyhow::Result<Reply> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let say = |line: &str| _ = writeln!(io::stderr(), "{}", printable(line));
     let report = runtime
-        .block_on(async { matchwright_bench::run(&args.load, given(args).await?, say).await })
+        .block_on(async {
+            let target = given(args).await?;
+            matchwright_bench::run(&args.load, target, say, matchwright_server::stop_signals()?)
+                .await
+        })
         .map_err(|it| if it.is::<Failure>() { Failed(format!("{it:#}")).into() } else { it })?;
     let mut reply = Reply::new(serde_json::to_value(&report)?).lines(report.lines());
     if !report.is_sound() {

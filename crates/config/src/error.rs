@@ -4,13 +4,19 @@ use std::fmt;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub struct ConfigError(pub(crate) Vec<String>);
 
+impl ConfigError {
+    /// In words, as the mistakes of `whole`, such as "the definition".
+    pub fn of(&self, whole: &str) -> String {
+        match &self.0[..] {
+            [mistake] => mistake.clone(),
+            all => format!("{whole} has {} mistakes:\n  {}", all.len(), all.join("\n  ")),
+        }
+    }
+}
+
 impl fmt::Display for ConfigError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let [mistake] = &self.0[..] {
-            return f.write_str(mistake);
-        }
-        write!(f, "the config has {} mistakes:", self.0.len())?;
-        self.0.iter().try_for_each(|mistake| write!(f, "\n  {mistake}"))
+        f.write_str(&self.of("the config"))
     }
 }
 

@@ -9,7 +9,7 @@ use redis::{
 };
 
 use super::url::{Node, TlsFiles};
-use matchwright_model::storage::Error;
+use matchwright_model::{NotPem, pem_text, storage::Error};
 
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -106,16 +106,8 @@ async fn certificates(files: &TlsFiles) -> Result<TlsCertificates, Error> {
             Error::Unavailable(format!("cannot use {} for TLS to Redis: {problem}", path.display()))
         };
         let bytes = tokio::fs::read(path).await.map_err(|error| unusable(error.to_string()))?;
-        let text = str::from_utf8(&bytes).unwrap_or_default();
-        // A PEM parser takes such a line for a comment, and would leave its block out in silence.
-        let is_hidden = |line: &str| line.starts_with(['\u{feff}', ' ', '\t']);
-        let starts = Vec::from_iter(text.lines().filter(|line| line.contains("-----BEGIN ")));
-        if starts.is_empty() || starts.into_iter().any(is_hidden) {
-            let problem = "it is not in PEM form; save it as UTF-8 without a byte-order mark, and \
-                           with no line indented";
-            return Err(unusable(problem.into()));
-        }
-        Ok(bytes)
+        let text = pem_text(bytes).ok().filter(|text| text.contains("-----BEGIN "));
+        text.map(Vec::from).ok_or_else(|| unusable(format!("it {NotPem}")))
     }
 
     // The client takes the process's provider, and panics if there is none.

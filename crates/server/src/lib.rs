@@ -25,7 +25,7 @@ mod tenants;
 pub mod tls;
 
 pub use listener::InMemory;
-pub use process::{report_failure, run};
+pub use process::{report_failure, run, stop_signals};
 pub use server::{Pages, Role, Server, Setup};
 pub use stack::{CallError, MAX_MESSAGE_BYTES, Services, timeout_of};
 pub use status::{OrStatus, overloaded, stopping, store_status, unreadable};

@@ -83,8 +83,9 @@ fn block_on(body: impl AsyncFnOnce(CancellationToken) -> anyhow::Result<()>) -> 
     outcome
 }
 
+/// Each call of what it gives waits for the next SIGTERM or Ctrl-C.
 #[cfg(unix)]
-fn stop_signals() -> io::Result<impl AsyncFnMut()> {
+pub fn stop_signals() -> io::Result<impl AsyncFnMut()> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let mut terminate = signal(SignalKind::terminate())?;
@@ -98,7 +99,7 @@ fn stop_signals() -> io::Result<impl AsyncFnMut()> {
 }
 
 #[cfg(windows)]
-fn stop_signals() -> io::Result<impl AsyncFnMut()> {
+pub fn stop_signals() -> io::Result<impl AsyncFnMut()> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move || _ = interrupt.recv().await)
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, bail};
+use matchwright_model::pem_text;
 use rustls::{
     RootCertStore,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
@@ -22,17 +23,8 @@ impl Pem {
         let path = path.into();
         let bytes = std::fs::read(&path)
             .with_context(|| format!("{setting}: cannot read {}", path.display()))?;
-        // A PEM parser takes such a line for a comment, and would leave its block out in silence.
-        let is_hidden =
-            |line: &str| line.starts_with(['\u{feff}', ' ', '\t']) && line.contains("-----BEGIN ");
-        match String::from_utf8(bytes) {
-            Ok(text) if !text.lines().any(is_hidden) => Ok(Self { setting, path, text }),
-            _ => bail!(
-                "{setting}: {} is not plain PEM text; save it as UTF-8 without a byte-order mark, \
-                 and with no line indented",
-                path.display()
-            ),
-        }
+        let text = pem_text(bytes).map_err(|why| anyhow!("{setting}: {} {why}", path.display()))?;
+        Ok(Self { setting, path, text })
     }
 
     pub fn text(&self) -> &str {
