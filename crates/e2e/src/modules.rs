@@ -3,13 +3,25 @@
 pub const IDLES: &str = "i32.const 0";
 pub const FAILS: &str = "i32.const 16";
 pub const CRASHES: &str = "unreachable";
+pub const BURNS: &str = "(loop (br 0)) i32.const 0";
+pub const TAKES_4_MIB: &str = "(drop (memory.grow (i32.const 64))) i32.const 0";
 
 /// A match function that accepts any parameters, and whose run does one of the above.
 pub fn tiny(run: &str) -> Vec<u8> {
     wat::parse_str(tiny_text(run)).unwrap()
 }
 
+/// As [`tiny`], but it refuses the parameters `{}`, so a push does not try it out.
+pub fn untried(run: &str) -> Vec<u8> {
+    let check = "(select (i32.const 16) (i32.const 0) (i32.eq (local.get 1) (i32.const 2)))";
+    wat::parse_str(component(run, check)).unwrap()
+}
+
 pub fn tiny_text(run: &str) -> String {
+    component(run, IDLES)
+}
+
+fn component(run: &str, check: &str) -> String {
     format!(
         r#"(component
             (import "matchwright:function/round@1.0.0" (instance $round
@@ -26,7 +38,7 @@ pub fn tiny_text(run: &str) -> String {
                 (func (export "realloc") (param i32 i32 i32 i32) (result i32) i32.const 1024)
                 (func (export "run") (param i32 i32) (result i32) {run})
                 (func (export "schema") (result i32) i32.const 32)
-                (func (export "check") (param i32 i32) (result i32) i32.const 0))
+                (func (export "check") (param i32 i32) (result i32) {check}))
             (core instance $core (instantiate $code))
             (alias core export $core "memory" (core memory $memory))
             (alias core export $core "realloc" (core func $realloc))

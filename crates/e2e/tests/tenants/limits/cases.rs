@@ -1,9 +1,10 @@
 //! The limits that the docs state for what a caller or a module brings.
 
+use matchwright_e2e::modules::{IDLES, untried};
 use matchwright_model::limits::*;
 use matchwright_server::MAX_MESSAGE_BYTES;
 
-use crate::{quotas::modules::module, rig::*};
+use crate::rig::*;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
@@ -190,7 +191,7 @@ fn costly() -> Vec<u8> {
     let branches = "(if (i32.load (i32.const 0)) (then (i32.store (i32.const 0) (i32.const 1))))";
     let reads: String =
         (2..COUNT).map(|it| format!("(i32.store (i32.const 0) (local.get {it}))")).collect();
-    module(&format!("(local {}) {} {reads}", "i32 ".repeat(COUNT), branches.repeat(COUNT)))
+    untried(&format!("(local {}) {} {reads} {IDLES}", "i32 ".repeat(COUNT), branches.repeat(COUNT)))
 }
 
 /// Ten times those that `CONFIG` sets.
@@ -209,8 +210,8 @@ fn quotas() -> Cases {
         ("waiting tickets", "quotas.waiting_tickets", tickets(100, 1)),
         ("a compile's memory", "quotas.compile_memory_bytes", Attempt::Pushes("green", vec![("costly".into(), costly())])),
         ("a compile's time", "quotas.compile_time", Attempt::Pushes("grey", vec![("costly".into(), costly())])),
-        ("bytes of modules", "quotas.module_bytes", Attempt::Pushes("blue", vec![("large".into(), module(&"nop ".repeat(80 * KIB)))])),
-        ("modules", "quotas.modules", Attempt::Pushes("blue", list(2, |name| (name.to_string(), module(""))))),
+        ("bytes of modules", "quotas.module_bytes", Attempt::Pushes("blue", vec![("large".into(), untried(&("nop ".repeat(80 * KIB) + IDLES)))])),
+        ("modules", "quotas.modules", Attempt::Pushes("blue", list(2, |name| (name.to_string(), untried(IDLES))))),
         ("queues", "quotas.queues", blue("deploy", "/v1/queues/q#:apply", vec![queue; 30])),
     ]
 }

@@ -5,6 +5,7 @@ pub(crate) mod modules;
 use std::fs;
 
 use futures::future::join_all;
+use matchwright_e2e::modules::{BURNS, IDLES, TAKES_4_MIB, untried};
 use matchwright_proto::openmatch as om;
 use tonic::{Code, Status};
 use tonic_types::StatusExt;
@@ -198,13 +199,13 @@ async fn the_registry_holds_a_tenant_to_its_modules_queues_and_compile_time() {
     let site = Site::undirected(Backing::Memory, &red(quotas)).await;
     let push =
         async |tenant, name, wasm| push(&site.clients, tenant, name, wasm).await.map_err(quota_of);
-    assert_eq!(push("red", "first", module(IDLES)).await, Ok(()));
-    assert_eq!(push("red", "second", module(IDLES)).await, Err(("modules".into(), false)));
-    assert_eq!(push("blue", "second", module(IDLES)).await, Ok(()));
-    let large = module(&"nop ".repeat(4_096));
+    assert_eq!(push("red", "first", untried(IDLES)).await, Ok(()));
+    assert_eq!(push("red", "second", untried(IDLES)).await, Err(("modules".into(), false)));
+    assert_eq!(push("blue", "second", untried(IDLES)).await, Ok(()));
+    let large = untried(&("nop ".repeat(4_096) + IDLES));
     assert_eq!(push("red", "first", large).await, Err(("module_bytes".into(), false)));
     let stored = usage(&site.clients, "red", "module_bytes").await;
-    assert_eq!(stored["used"], module(IDLES).len().to_string());
+    assert_eq!(stored["used"], untried(IDLES).len().to_string());
 
     let deploy = site.caller("red", "deploy");
     let definition = |tick| json!({"definition": format!("function = 'pairs'\ntick = '{tick}'")});
@@ -215,9 +216,12 @@ async fn the_registry_holds_a_tenant_to_its_modules_queues_and_compile_time() {
 
     site.rewrite(|text| text.replace("compile_time = '1h'", "compile_time = '1ms'")).await;
     // Whatever the first push has left of the hour's time, two more compiles use up.
-    _ = [push("red", "first", module("nop")).await, push("red", "first", module("nop nop")).await];
-    assert_eq!(push("red", "first", module(BURNS)).await, Err(("compile_time".into(), true)));
-    assert_eq!(push("blue", "second", module(BURNS)).await, Ok(()));
+    _ = [
+        push("red", "first", untried("nop i32.const 0")).await,
+        push("red", "first", untried("nop nop i32.const 0")).await,
+    ];
+    assert_eq!(push("red", "first", untried(BURNS)).await, Err(("compile_time".into(), true)));
+    assert_eq!(push("blue", "second", untried(BURNS)).await, Ok(()));
 }
 
 #[tokio::test]
@@ -227,7 +231,7 @@ async fn a_tenants_runs_have_its_own_fuel_and_memory() {
     for (tenant, name, does) in
         [("red", "burns", BURNS), ("red", "grows", TAKES_4_MIB), ("blue", "grows", TAKES_4_MIB)]
     {
-        push(&site.clients, tenant, name, module(does)).await.unwrap();
+        push(&site.clients, tenant, name, untried(does)).await.unwrap();
     }
     let run = async |tenant, name| run(&site.clients, tenant, name, json!({"any": 1})).await;
     assert!(run("red", "burns").await.unwrap_err().message().contains("123456 units of fuel"));
@@ -249,7 +253,7 @@ async fn runs_that_never_end_keep_no_other_tenant_waiting() {
     let [frontend, query, backend] = ["frontend", "query", "backend"].map(|it| server.ports(it));
     let clients = Clients::new(frontend.await, query.await, backend.await);
 
-    push(&clients, "red", "burns", module(BURNS)).await.unwrap();
+    push(&clients, "red", "burns", untried(BURNS)).await.unwrap();
     let definition = json!({"definition": "function = 'burns'\nparams.any = 1\ntick = '20ms'"});
     for queue in ["a", "b", "c", "d"] {
         let line = format!("POST /v1/queues/{queue}:apply");
@@ -268,7 +272,7 @@ async fn runs_that_never_end_keep_no_other_tenant_waiting() {
     let neighbour = async {
         has_runs("6").await;
         caller(&clients, "blue", "game").play("duel", ["ann", "bo"]).await;
-        push(&clients, "blue", "idles", module(IDLES)).await.unwrap();
+        push(&clients, "blue", "idles", untried(IDLES)).await.unwrap();
         run(&clients, "blue", "idles", json!({"any": 1})).await.unwrap();
         has_runs("6").await;
     };
