@@ -68,10 +68,7 @@ pub(crate) enum Refusal {
     TicketContended(Id),
 
     // Bulk calls.
-    #[error(
-        "ticket {0} is ASSIGNED, and this reply has no room for its assignment; \
-         ask for fewer tickets at a time"
-    )]
+    #[error("this reply is full of assignments, and has no room for ticket {0}; ask for it again")]
     ReplyFull(String),
     #[error(
         "this frontend already streams events to {0} of the tenant's readers; \

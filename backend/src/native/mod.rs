@@ -23,6 +23,7 @@ mod waits;
 
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, backend_server::Backend, lease_status};
+use matchwright_server::Items;
 use matchwright_store::{Lease, LeaseState, MAX_UNAVAILABLE_REGIONS, Setback, Store};
 use tonic::Request;
 
@@ -132,8 +133,7 @@ impl Backend for NativeApi {
 
     async fn assign(&self, request: Request<v1::AssignRequest>) -> Reply<v1::AssignResponse> {
         answer(async {
-            let assignments =
-                assign::checked(request.into_inner().assignments, &self.store).await?;
+            let assignments = assign::checked(Items::of(&request)?, &self.store).await?;
             let leases: Vec<Lease> = assignments.iter().map(|given| given.lease.clone()).collect();
             let states = self.store.assign_matches(assignments).await?;
             Ok(v1::AssignResponse { results: statuses(&leases, states) })

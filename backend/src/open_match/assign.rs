@@ -1,8 +1,11 @@
 //! AssignTickets, the last call about a match.
 
+use std::iter::from_fn;
+
 use foldhash::HashSet;
 use matchwright_model::{Id, Invalid, assignment_body, limits};
 use matchwright_proto::openmatch::{self as om, assignment_failure::Cause};
+use matchwright_server::Items;
 use matchwright_store::{AssignmentGroup, Store};
 use tonic::metadata::MetadataMap;
 
@@ -14,10 +17,13 @@ const ALL_OR_NONE_HEADER: &str = "matchwright-all-or-none";
 /// Tickets that must go together are one step of the store, during which it does nothing else.
 const MAX_ALL_OR_NONE: usize = 10_000;
 
+/// The store takes many times an id's size while it works on it.
+const IDS_AT_ONCE: usize = 2_000;
+
 /// Gives the tickets that were not assigned.
 pub(super) async fn assign(
     store: &Store,
-    groups: Vec<om::AssignmentGroup>,
+    groups: Items,
     headers: &MetadataMap,
 ) -> Result<Vec<om::AssignmentFailure>, Refusal> {
     let groups = checked_groups(groups)?;
@@ -25,28 +31,57 @@ pub(super) async fn assign(
         return assign_all_or_none(store, sets_that_go_together(groups, unit.as_encoded_bytes())?)
             .await;
     }
-    let missing = store.assign_tickets(groups).await?;
-    Ok(missing.iter().map(|id| failure(id, Cause::TicketNotFound)).collect())
+    let mut failures = Vec::new();
+    for batch in batches(groups) {
+        let missing = store.assign_tickets(batch).await?;
+        failures.extend(missing.iter().map(|id| failure(id, Cause::TicketNotFound)));
+    }
+    Ok(failures)
 }
 
-fn checked_groups(given: Vec<om::AssignmentGroup>) -> Result<Vec<AssignmentGroup>, Refusal> {
-    let (mut groups, mut seen) = (Vec::with_capacity(given.len()), HashSet::default());
-    for (place, group) in given.into_iter().enumerate() {
+/// Each has under twice [`IDS_AT_ONCE`].
+fn batches(groups: Vec<AssignmentGroup>) -> impl Iterator<Item = Vec<AssignmentGroup>> {
+    let mut parts = groups.into_iter().flat_map(|AssignmentGroup { tickets, assignment }| {
+        let mut ids = tickets.into_iter();
+        from_fn(move || {
+            let tickets = Vec::from_iter(ids.by_ref().take(IDS_AT_ONCE));
+            (!tickets.is_empty())
+                .then(|| AssignmentGroup { tickets, assignment: assignment.clone() })
+        })
+    });
+    from_fn(move || {
+        let (mut batch, mut ids) = (Vec::new(), 0);
+        while ids < IDS_AT_ONCE
+            && let Some(part) = parts.next()
+        {
+            ids += part.tickets.len();
+            batch.push(part);
+        }
+        (ids > 0).then_some(batch)
+    })
+}
+
+fn checked_groups(given: Items) -> Result<Vec<AssignmentGroup>, Refusal> {
+    let (mut groups, mut seen, has_groups) = (Vec::new(), HashSet::default(), given.len() > 0);
+    for item in given {
+        let group: om::AssignmentGroup = item.decode()?;
         let assignment = group
             .assignment
             .ok_or_else(|| Refusal::Invalid("AssignmentGroup.Assignment is required".into()))?;
-        let assignment = assignment_body(&assignment)
-            .map_err(|error| error.within(&format!("assignments[{place}]")))?;
-        let tickets: Vec<Id> = group.ticket_ids.into_iter().map(Id::from).collect();
+        let assignment =
+            assignment_body(&assignment).map_err(|error| error.within(&item.path()))?;
+        let tickets: Vec<Id> = group.ticket_ids.iter().map(|id| id.as_str().into()).collect();
         if let Some(id) = tickets.iter().find(|&id| !seen.insert(id.clone())) {
             let id = &id[..id.floor_char_boundary(limits::ID_BYTES)];
             return Err(Refusal::Invalid(format!(
                 "Ticket id {id} is assigned multiple times in one assign tickets call"
             )));
         }
-        groups.push(AssignmentGroup { tickets, assignment });
+        if !tickets.is_empty() {
+            groups.push(AssignmentGroup { tickets, assignment });
+        }
     }
-    if seen.is_empty() && !groups.is_empty() {
+    if seen.is_empty() && has_groups {
         return Err(Refusal::Invalid("AssignmentGroupTicketIds is empty".into()));
     }
     Ok(groups)
@@ -91,4 +126,25 @@ async fn assign_all_or_none(
         failures.extend(ticket_ids(set).map(|id| failure(id, cause(id))));
     }
     Ok(failures)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn batches_keep_every_ticket_in_order_with_its_assignment() {
+        let group = |(name, count): (&'static str, usize)| AssignmentGroup {
+            tickets: (0..count).map(|place| format!("{name}{place}").into()).collect(),
+            assignment: name.into(),
+        };
+        let groups = Vec::from([("a", 3), ("b", 2 * IDS_AT_ONCE + 1), ("c", 1)].map(group));
+        let batches = Vec::from_iter(batches(groups.clone()));
+        let sizes = Vec::from_iter(batches.iter().map(|batch| ticket_ids(batch).count()));
+        assert_eq!(sizes, [3 + IDS_AT_ONCE, IDS_AT_ONCE, 2]);
+
+        let parts = batches.concat();
+        assert!(ticket_ids(&parts).eq(ticket_ids(&groups)));
+        assert!(parts.iter().all(|it| it.tickets[0].as_bytes().starts_with(&it.assignment)));
+    }
 }

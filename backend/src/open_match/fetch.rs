@@ -6,7 +6,7 @@ use futures::{Stream, StreamExt};
 use matchwright_config as config;
 use matchwright_config::{BackendConfig, Config, Cycles, FunctionRef};
 use matchwright_host::Kind;
-use matchwright_model::{Id, Invalid, Pool, json};
+use matchwright_model::{Id, Invalid, Pool, json, limits::PROFILE_POOLS};
 use matchwright_proto::openmatch::{
     FetchMatchesResponse, FunctionConfig, MatchProfile, RunRequest,
 };
@@ -31,7 +31,6 @@ use crate::{
 };
 
 const PARAMS_EXTENSION: &str = "params";
-const MAX_POOLS: usize = 10_000;
 
 pub(crate) struct Fetcher {
     config: BackendConfig,
@@ -170,10 +169,10 @@ impl Fetcher {
 }
 
 fn pools(profile: &MatchProfile) -> Result<Vec<Pool>, Invalid> {
-    if profile.pools.len() > MAX_POOLS {
+    if profile.pools.len() > PROFILE_POOLS {
         return Err(Invalid::new(
             "profile.pools",
-            format!("there are over {MAX_POOLS}; spread them over several profiles"),
+            format!("there are over {PROFILE_POOLS}; spread them over several profiles"),
         ));
     }
     let checked = |(place, pool)| {
@@ -186,8 +185,8 @@ fn pools(profile: &MatchProfile) -> Result<Vec<Pool>, Invalid> {
 fn parameters(profile: &MatchProfile) -> Result<String, Invalid> {
     let Some(params) = profile.extensions.get(PARAMS_EXTENSION) else { return Ok("{}".into()) };
     let holds_struct = params.type_url.rsplit('/').next() == Some("google.protobuf.Struct");
-    match prost_types::Struct::decode(&*params.value) {
-        Ok(object) if holds_struct => Ok(json::from_struct(&object).to_string()),
+    match holds_struct.then(|| prost_types::Struct::decode(&*params.value)) {
+        Some(Ok(object)) => Ok(json::from_struct(&object).to_string()),
         _ => Err(params_mistake("must hold a google.protobuf.Struct".into())),
     }
 }

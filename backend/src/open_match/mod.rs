@@ -19,7 +19,7 @@ mod remote;
 use futures::{StreamExt, TryStreamExt};
 use matchwright_model::{Id, Invalid, limits};
 use matchwright_proto::openmatch::{self as om, backend_service_server::BackendService};
-use matchwright_server::timeout_of;
+use matchwright_server::{Items, timeout_of};
 use matchwright_store::Store;
 use tokio::time::Instant;
 use tonic::{Request, metadata::MetadataMap};
@@ -72,8 +72,8 @@ impl BackendService for OpenMatchApi {
         request: Request<om::AssignTicketsRequest>,
     ) -> Reply<om::AssignTicketsResponse> {
         answer(async {
-            let (headers, _, request) = request.into_parts();
-            let failures = assign::assign(&self.store, request.assignments, &headers).await?;
+            let failures =
+                assign::assign(&self.store, Items::of(&request)?, request.metadata()).await?;
             Ok(om::AssignTicketsResponse { failures })
         })
         .await

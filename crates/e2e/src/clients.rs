@@ -59,6 +59,19 @@ impl Clients {
         BackendClient::new(self.channels[2].clone())
     }
 
+    /// A gRPC call to the frontend whose first field holds these bytes, which need not be a message
+    /// that could be built.
+    pub async fn call_encoded(
+        &self,
+        path: &'static str,
+        first_field: tonic::Request<Vec<u8>>,
+    ) -> Result<(), Status> {
+        let mut client = tonic::client::Grpc::new(self.channels[0].clone());
+        client.ready().await.unwrap();
+        let codec = tonic_prost::ProstCodec::<Vec<u8>, ()>::default();
+        client.unary(first_field, path.parse().unwrap(), codec).await.map(drop)
+    }
+
     /// For HTTP calls that [`Self::http`] cannot make.
     pub fn web(&self) -> &reqwest::Client {
         &self.web

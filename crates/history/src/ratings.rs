@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The most ratings in one import.
-pub const IMPORT_LIMIT: usize = 10_000;
+pub const IMPORT_LIMIT: usize = matchwright_model::limits::IMPORT_RATINGS;
 
 /// A page of an export looks at this many of the tenant's ratings.
 const EXPORT_STEP: usize = if cfg!(test) { 8 } else { 5_000 };

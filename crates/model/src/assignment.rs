@@ -27,17 +27,19 @@ pub struct PrivateEntry {
     pub data: Bytes,
 }
 
-/// Checks private data against the match that it is for. Error paths start at `private`.
+/// Checks private data against the match that it is for. Each player's is an encoded `Struct`.
+/// Error paths start at `private`.
 pub fn private_entries(
-    private: BTreeMap<String, Struct>,
+    private: BTreeMap<String, Bytes>,
     roster: &v1::Match,
 ) -> Result<Vec<PrivateEntry>, Invalid> {
-    limits::check_bytes("private", private.values().map(Struct::encoded_len).sum(), PRIVATE_BYTES)?;
+    limits::check_bytes("private", private.values().map(Bytes::len).sum(), PRIVATE_BYTES)?;
     let seats = roster.teams.iter().flat_map(|team| &team.players).filter(|seat| !seat.bot);
     let tickets: BTreeMap<&str, &str> = seats.map(|seat| (&*seat.id, &*seat.ticket_id)).collect();
-    let entry = |(player, data): (String, Struct)| {
+    let entry = |(player, data): (String, Bytes)| {
         let field = format!("private{}", Invalid::key(&player));
-        limits::check_bytes(&field, data.encoded_len(), PRIVATE_ENTRY_BYTES)?;
+        limits::check_bytes(&field, data.len(), PRIVATE_ENTRY_BYTES)?;
+        let data = Struct::decode(data).map_err(|error| Invalid::new(&field, error.to_string()))?;
         let problem = "is not a player of this match; use the ids of its seats as keys";
         let ticket = *tickets.get(&*player).ok_or_else(|| Invalid::new(field, problem))?;
         Ok(PrivateEntry {

@@ -31,6 +31,15 @@ pub const TIMESTAMP_SECONDS: std::ops::RangeInclusive<i64> = -62_135_596_800..=2
 /// Filters in one pool.
 pub const POOL_FILTERS: usize = 1_000;
 
+/// Pools in one profile.
+pub const PROFILE_POOLS: usize = 10_000;
+
+/// Tickets in one bulk call.
+pub const BULK_TICKETS: usize = 1_000;
+
+/// Ratings in one import call.
+pub const IMPORT_RATINGS: usize = 10_000;
+
 /// Refuses `actual` bytes in `field` when they pass `limit`.
 pub fn check_bytes(field: &str, actual: usize, limit: usize) -> Result<(), Invalid> {
     if actual <= limit {

@@ -1,16 +1,19 @@
 //! JSON to protobuf. Fields and map keys are written in order, so equal JSON gives equal bytes.
 
 use matchwright_model::{Invalid, nearest};
-use prost::Message;
+use prost::{
+    Message,
+    encoding::{WireType, encode_key},
+};
 use prost_reflect::{DescriptorPool, FieldDescriptor, Kind, MessageDescriptor};
-use prost_types::Any;
-use serde_json::{Map, Value};
 
 use crate::{
     descriptors::{field_named, resolve},
+    document::{Json, Node},
     error::JsonError,
-    scalar::{self, Wire},
+    scalar,
     well_known::{self, WellKnown},
+    wire::{Wire, write_delimited},
 };
 
 /// What reading does about a field that the message does not have.
@@ -20,50 +23,64 @@ pub enum UnknownFields {
     Refuse,
 }
 
-type Encoded<T = Vec<u8>> = Result<T, JsonError>;
+type Encoded<T = ()> = Result<T, JsonError>;
 
 pub(crate) struct Encoder<'a> {
     pub(crate) pool: &'a DescriptorPool,
     pub(crate) unknown: UnknownFields,
+    /// No list or map goes on once the output is longer than this.
+    pub(crate) most_bytes: usize,
 }
 
 impl Encoder<'_> {
-    pub(crate) fn message(&self, message: &MessageDescriptor, json: &Value) -> Encoded {
-        match WellKnown::of(message) {
-            None | Some(WellKnown::Empty) => self.fields(message, object(json)?.iter()),
-            Some(WellKnown::Any) => Ok(self.any(object(json)?)?.encode_to_vec()),
-            Some(WellKnown::Duration) => Ok(well_known::read_duration(json)?.encode_to_vec()),
-            Some(WellKnown::FieldMask) => Ok(well_known::read_field_mask(json)?.encode_to_vec()),
-            Some(WellKnown::Timestamp) => Ok(well_known::read_timestamp(json)?.encode_to_vec()),
-            Some(WellKnown::Transparent) => self.only_field(message, 1, json),
-            Some(WellKnown::Value) => {
-                let case = match json {
-                    Value::Null => 1,
-                    Value::Number(_) => 2,
-                    Value::String(_) => 3,
-                    Value::Bool(_) => 4,
-                    Value::Object(_) => 5,
-                    Value::Array(_) => 6,
-                };
-                self.only_field(message, case, json)
-            }
-        }
-    }
-
-    fn only_field(&self, message: &MessageDescriptor, number: u32, json: &Value) -> Encoded {
-        let mut out = Vec::new();
-        if let Some(field) = message.get_field(number) {
-            self.field(&field, json, &mut out)?;
-        }
-        Ok(out)
-    }
-
-    fn fields<'j>(
+    pub(crate) fn message(
         &self,
         message: &MessageDescriptor,
-        members: impl Iterator<Item = (&'j String, &'j Value)>,
+        json: Json<'_>,
+        out: &mut Vec<u8>,
     ) -> Encoded {
-        let mut given: Vec<(FieldDescriptor, &str, &Value)> = Vec::new();
+        let encoded = match WellKnown::of(message) {
+            None | Some(WellKnown::Empty) => {
+                return self.fields(message, object(json)?.members(), out);
+            }
+            Some(WellKnown::Any) => return self.any(object(json)?, out),
+            Some(WellKnown::Duration) => well_known::read_duration(json)?.encode_to_vec(),
+            Some(WellKnown::FieldMask) => well_known::read_field_mask(json)?.encode_to_vec(),
+            Some(WellKnown::Timestamp) => well_known::read_timestamp(json)?.encode_to_vec(),
+            Some(WellKnown::Transparent) => return self.only_field(message, 1, json, out),
+            Some(WellKnown::Value) => {
+                let case = match json.node() {
+                    Node::Null => 1,
+                    Node::Small(_) | Node::Number(_) => 2,
+                    Node::Text(_) => 3,
+                    Node::Bool(_) => 4,
+                    Node::Object(_) => 5,
+                    Node::List(_) => 6,
+                };
+                return self.only_field(message, case, json, out);
+            }
+        };
+        out.extend(encoded);
+        Ok(())
+    }
+
+    fn only_field(
+        &self,
+        message: &MessageDescriptor,
+        number: u32,
+        json: Json<'_>,
+        out: &mut Vec<u8>,
+    ) -> Encoded {
+        message.get_field(number).map_or(Ok(()), |field| self.field(&field, json, out))
+    }
+
+    pub(crate) fn fields<'j>(
+        &self,
+        message: &MessageDescriptor,
+        members: impl Iterator<Item = (&'j str, Json<'j>)>,
+        out: &mut Vec<u8>,
+    ) -> Encoded {
+        let mut given: Vec<(FieldDescriptor, &str, Json<'_>)> = Vec::new();
         for (name, json) in members {
             let Some(field) = field_named(message, name) else {
                 match self.unknown {
@@ -85,74 +102,73 @@ impl Encoder<'_> {
         }
         given.sort_by_key(|(field, ..)| field.number());
 
-        let mut out = Vec::new();
         for (field, name, json) in given {
             if !json.is_null() || holds_null(&field) {
-                self.field(&field, json, &mut out).map_err(|error| error.in_field(name))?;
+                self.field(&field, json, out).map_err(|error| error.in_field(name))?;
             }
         }
-        Ok(out)
+        Ok(())
     }
 
-    fn field(&self, field: &FieldDescriptor, json: &Value, out: &mut Vec<u8>) -> Encoded<()> {
+    fn field(&self, field: &FieldDescriptor, json: Json<'_>, out: &mut Vec<u8>) -> Encoded {
         match field.kind() {
             Kind::Message(entry) if field.is_map() => self.map(field.number(), &entry, json, out),
             _ if field.is_list() => self.list(field, json, out),
-            _ => {
-                let wire = self.single(field, json)?;
-                if field.supports_presence() || !wire.is_default() {
-                    wire.write_field(field.number(), out);
-                }
-                Ok(())
-            }
+            _ => self.single(field, json, out),
         }
     }
 
-    fn list(&self, field: &FieldDescriptor, json: &Value, out: &mut Vec<u8>) -> Encoded<()> {
-        let items = json.as_array().ok_or_else(|| JsonError::expected("a list", json))?;
-        let mut packed = Vec::new();
-        for (place, item) in items.iter().enumerate() {
-            let wire = self.single(field, item).map_err(|error| error.in_item(place))?;
-            if field.is_packed() {
-                wire.write(&mut packed)
-            } else {
-                wire.write_field(field.number(), out)
-            }
-        }
-        if !packed.is_empty() {
-            Wire::Bytes(packed).write_field(field.number(), out);
-        }
-        Ok(())
+    fn list(&self, field: &FieldDescriptor, json: Json<'_>, out: &mut Vec<u8>) -> Encoded {
+        let Node::List(_) = json.node() else { return Err(JsonError::expected("a list", json)) };
+        let items = |out: &mut Vec<u8>| {
+            json.items().enumerate().try_for_each(|(place, item)| {
+                self.check_room(out)?;
+                self.single(field, item, out).map_err(|error| error.in_item(place))
+            })
+        };
+        if field.is_packed() { unless_empty(field.number(), out, items) } else { items(out) }
     }
 
     fn map(
         &self,
         number: u32,
         entry: &MessageDescriptor,
-        json: &Value,
+        json: Json<'_>,
         out: &mut Vec<u8>,
-    ) -> Encoded<()> {
+    ) -> Encoded {
         let (key_field, value_field) = (entry.map_entry_key_field(), entry.map_entry_value_field());
-        let mut entries: Vec<_> = object(json)?.iter().collect();
-        entries.sort_unstable_by_key(|&(key, _)| key);
-        for (key, value) in entries {
-            let key_json = match (key_field.kind(), key.parse::<bool>()) {
-                (Kind::Bool, Ok(flag)) => flag.into(),
-                _ => key.as_str().into(),
-            };
-            let mut bytes = Vec::new();
-            self.field(&key_field, &key_json, &mut bytes)
-                .and_then(|()| self.field(&value_field, value, &mut bytes))
-                .map_err(|error| error.in_entry(key))?;
-            Wire::Bytes(bytes).write_field(number, out);
+        for key in object(json)?.sorted_keys() {
+            self.check_room(out)?;
+            let (name, value) = key.member();
+            let written = write_delimited(number, out, |out| {
+                match (key_field.kind(), name.parse::<bool>()) {
+                    (Kind::Bool, Ok(flag)) => put(&key_field, Wire::Varint(flag.into()), out),
+                    _ => self.single(&key_field, key, out)?,
+                }
+                self.single(&value_field, value, out)
+            });
+            written.map_err(|error| error.in_entry(name))?;
         }
         Ok(())
     }
 
-    fn single(&self, field: &FieldDescriptor, json: &Value) -> Encoded<Wire> {
+    fn check_room(&self, out: &[u8]) -> Encoded {
+        let limit = self.most_bytes;
+        if out.len() <= limit {
+            return Ok(());
+        }
+        let problem =
+            format!("takes the message over the limit of {limit} bytes; send less at once");
+        Err(JsonError::new(problem))
+    }
+
+    /// A field's one value, or one item of its list.
+    fn single(&self, field: &FieldDescriptor, json: Json<'_>, out: &mut Vec<u8>) -> Encoded {
         use scalar::integer;
 
-        Ok(match field.kind() {
+        let number = field.number();
+        let decoded;
+        let wire = match field.kind() {
             Kind::Double => Wire::Fixed64(scalar::double(json)?.to_bits()),
             Kind::Float => Wire::Fixed32(scalar::float(json)?.to_bits()),
             Kind::Int32 => Wire::Varint(integer::<i32>(json)? as u64),
@@ -169,59 +185,94 @@ impl Encoder<'_> {
                 let flag = json.as_bool().ok_or_else(|| JsonError::expected("true or false", json));
                 Wire::Varint(flag?.into())
             }
-            Kind::String => Wire::Bytes(scalar::string(json)?.into()),
-            Kind::Bytes => Wire::Bytes(scalar::bytes(json)?),
+            Kind::String => Wire::Bytes(scalar::string(json)?.as_bytes()),
+            Kind::Bytes => {
+                decoded = scalar::bytes(json)?;
+                Wire::Bytes(&decoded)
+            }
             Kind::Enum(choices) => Wire::Varint(scalar::enum_number(&choices, json)? as u64),
-            Kind::Message(inner) if field.is_group() => Wire::Group(self.message(&inner, json)?),
-            Kind::Message(inner) => Wire::Bytes(self.message(&inner, json)?),
-        })
+            Kind::Message(inner) if field.is_group() => {
+                encode_key(number, WireType::StartGroup, out);
+                self.message(&inner, json, out)?;
+                encode_key(number, WireType::EndGroup, out);
+                return Ok(());
+            }
+            Kind::Message(inner) => {
+                return write_delimited(number, out, |out| self.message(&inner, json, out))
+                    .map(drop);
+            }
+        };
+        put(field, wire, out);
+        Ok(())
     }
 
     /// Even where unknown fields are ignored, nothing that is meant as the payload is dropped.
-    fn any(&self, object: &Map<String, Value>) -> Encoded<Any> {
-        let url_key =
-            ["@type", "type_url", "typeUrl"].into_iter().find(|key| object.contains_key(*key));
-        let Some(url_key) = url_key else {
+    fn any(&self, object: Json<'_>, out: &mut Vec<u8>) -> Encoded {
+        let member = |wanted: &str| object.members().find(|(name, _)| *name == wanted);
+        let Some((url_key, url)) = ["@type", "type_url", "typeUrl"].into_iter().find_map(member)
+        else {
             let problem = r#"needs an "@type", as in {"@type": "type.googleapis.com/google.protobuf.StringValue", "value": "text"}"#;
-            return if object.is_empty() {
-                Ok(Any::default())
-            } else {
-                Err(JsonError::new(problem))
-            };
+            return object.members().next().map_or(Ok(()), |_| Err(JsonError::new(problem)));
         };
-        let type_url = scalar::string(&object[url_key]).map_err(|error| error.in_field(url_key))?;
-        let members = || object.iter().filter(|(name, _)| *name != url_key);
-        let payload = object.get("value");
+        let type_url = scalar::string(url).map_err(|error| error.in_field(url_key))?;
+        let members = || object.members().filter(|(name, _)| *name != url_key);
+        let payload = member("value").map(|(_, json)| json);
         let only_payload = members().all(|(name, _)| name == "value");
         let in_payload = |error: JsonError| error.in_field("value");
 
-        let value = match resolve(self.pool, type_url).filter(|_| url_key == "@type") {
+        if !type_url.is_empty() {
+            Wire::Bytes(type_url.as_bytes()).write_field(1, out);
+        }
+        let known = resolve(self.pool, type_url).filter(|_| url_key == "@type");
+        unless_empty(2, out, |out| match known {
             Some(message) => match (WellKnown::of(&message), payload) {
                 (None, Some(base64))
                     if only_payload && field_named(&message, "value").is_none() =>
                 {
-                    scalar::bytes(base64).map_err(in_payload)?
+                    scalar::bytes(base64).map(|bytes| out.extend(bytes)).map_err(in_payload)
                 }
-                (None, _) | (Some(WellKnown::Empty), None) => self.fields(&message, members())?,
+                (None, _) | (Some(WellKnown::Empty), None) => self.fields(&message, members(), out),
                 (Some(_), Some(json)) if only_payload || self.unknown == UnknownFields::Ignore => {
-                    self.message(&message, json).map_err(in_payload)?
+                    self.message(&message, json, out).map_err(in_payload)
                 }
                 (Some(_), _) => {
                     let name = message.full_name();
-                    return Err(JsonError::new(format!(r#"a {name} goes whole under "value""#)));
+                    Err(JsonError::new(format!(r#"a {name} goes whole under "value""#)))
                 }
             },
-            None => match payload.map_or(Ok(Vec::new()), scalar::bytes) {
-                Ok(bytes) if only_payload => bytes,
-                _ => return Err(not_opaque(url_key, type_url)),
-            },
-        };
-        Ok(Any { type_url: type_url.into(), value })
+            None => (payload.map_or(Ok(Vec::new()), scalar::bytes).ok())
+                .filter(|_| only_payload)
+                .map(|bytes| out.extend(bytes))
+                .ok_or_else(|| not_opaque(url_key, type_url)),
+        })
     }
 }
 
-fn object(json: &Value) -> Encoded<&Map<String, Value>> {
-    json.as_object().ok_or_else(|| JsonError::expected("an object", json))
+fn put(field: &FieldDescriptor, wire: Wire<'_>, out: &mut Vec<u8>) {
+    if field.is_list() && field.is_packed() {
+        wire.write(out);
+    } else if field.is_list() || field.supports_presence() || !wire.is_default() {
+        wire.write_field(field.number(), out);
+    }
+}
+
+fn unless_empty(
+    number: u32,
+    out: &mut Vec<u8>,
+    content: impl FnOnce(&mut Vec<u8>) -> Encoded,
+) -> Encoded {
+    let start = out.len();
+    if write_delimited(number, out, content)? == 0 {
+        out.truncate(start);
+    }
+    Ok(())
+}
+
+fn object(json: Json<'_>) -> Encoded<Json<'_>> {
+    match json.node() {
+        Node::Object(_) => Ok(json),
+        _ => Err(JsonError::expected("an object", json)),
+    }
 }
 
 /// Whether `null` is a value of this field, and not its absence.

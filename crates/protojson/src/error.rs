@@ -1,5 +1,6 @@
 use matchwright_model::Invalid;
-use serde_json::Value;
+
+use crate::document::{Json, Node};
 
 /// What is wrong with a message, and the path of the field where it is.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -14,12 +15,12 @@ impl JsonError {
         Self { path: String::new(), problem: problem.to_string() }
     }
 
-    pub(crate) fn expected(wanted: &str, found: &Value) -> Self {
-        let found = match found {
-            Value::String(text) => Invalid::quote(text),
-            Value::Array(_) => "a list".into(),
-            Value::Object(_) => "an object".into(),
-            scalar => scalar.to_string(),
+    pub(crate) fn expected(wanted: &str, found: Json<'_>) -> Self {
+        let found = match (found.node(), found.as_str()) {
+            (_, Some(text)) => Invalid::quote(text),
+            (Node::List(_), _) => "a list".into(),
+            (Node::Object(_), _) => "an object".into(),
+            _ => found.to_value().to_string(),
         };
         Self::new(format!("must be {wanted}, not {found}"))
     }

@@ -55,7 +55,11 @@ fn fuzz_messages_to_json() {
         )
     });
     let any = codec.descriptor::<Any>().unwrap();
-    fuzz(3_000, &samples, |bytes| codec.print(&any, bytes, Names::LowerCamel).is_ok());
+    fuzz(3_000, &samples, |bytes| {
+        let mut text = Vec::new();
+        let printed = codec.print(&any, bytes, Names::LowerCamel, &mut text);
+        printed.map(|()| serde_json::from_slice::<Value>(&text).unwrap()).is_ok()
+    });
 }
 
 fn native_body(text: &[u8]) -> Option<bytes::Bytes> {

@@ -4,6 +4,7 @@
 //! a repeated key in silence, and does not say where in a message a mistake is.
 
 mod descriptors;
+mod document;
 mod encode;
 mod error;
 #[cfg(test)]
@@ -14,19 +15,23 @@ mod scalar;
 #[cfg(test)]
 mod tests;
 mod well_known;
+mod wire;
 
 use std::{fs, path::PathBuf, sync::LazyLock};
 
 use anyhow::Context;
 pub use descriptors::field_named;
+use document::{Document, Node};
+use encode::Encoder;
 pub use encode::UnknownFields;
 pub use error::JsonError;
 pub use parse::{MAX_DEPTH, parse};
 pub use print::Names;
 use prost::Name;
 use prost_reflect::{DescriptorPool, MessageDescriptor};
-use serde_json::Value;
+use serde_json::{Map, Value};
 pub use well_known::WellKnown;
+pub use wire::Wire;
 
 static BUILT_IN: LazyLock<DescriptorPool> = LazyLock::new(|| {
     let mut pool = DescriptorPool::new();
@@ -68,7 +73,9 @@ impl JsonCodec {
 
     /// Fails only on what JSON cannot hold, such as a timestamp beyond the year 9999.
     pub fn to_json<M: Name>(&self, message: &M, names: Names) -> Result<Value, JsonError> {
-        self.print(&self.descriptor::<M>()?, &message.encode_to_vec(), names)
+        let mut text = Vec::new();
+        self.print(&self.descriptor::<M>()?, &message.encode_to_vec(), names, &mut text)?;
+        serde_json::from_slice(&text).map_err(JsonError::new)
     }
 
     pub fn from_json<M: Name + Default>(
@@ -76,7 +83,9 @@ impl JsonCodec {
         json: &Value,
         unknown: UnknownFields,
     ) -> Result<M, JsonError> {
-        let bytes = self.encode(&self.descriptor::<M>()?, json, unknown)?;
+        let (message, mut bytes) = (self.descriptor::<M>()?, Vec::new());
+        let encoder = Encoder { pool: &self.pool, unknown, most_bytes: usize::MAX };
+        encoder.message(&message, Document::of(json).root(), &mut bytes)?;
         M::decode(&*bytes).map_err(JsonError::new)
     }
 
@@ -84,22 +93,38 @@ impl JsonCodec {
         &self.pool
     }
 
+    /// Adds an encoded message to `out`, as JSON on one line.
     pub fn print(
         &self,
         message: &MessageDescriptor,
         bytes: &[u8],
         names: Names,
-    ) -> Result<Value, JsonError> {
-        print::Printer::new(&self.pool, names).encoded(message, bytes)
+        out: &mut Vec<u8>,
+    ) -> Result<(), JsonError> {
+        print::Printer::new(&self.pool, names).message(message, bytes, out)
     }
 
-    pub fn encode(
+    /// Encodes a request's body, which is an object or nothing, with `overrides` in place of its
+    /// fields of the same names. No list or map goes on past `most_bytes`.
+    pub fn encode_body(
         &self,
         message: &MessageDescriptor,
-        json: &Value,
+        body: &[u8],
+        overrides: Map<String, Value>,
         unknown: UnknownFields,
+        most_bytes: usize,
     ) -> Result<Vec<u8>, JsonError> {
-        encode::Encoder { pool: &self.pool, unknown }.message(message, json)
+        let body = parse::document(if body.trim_ascii().is_empty() { b"{}" } else { body })?;
+        let Node::Object(_) = body.root().node() else {
+            return Err(JsonError::new("the body must be a JSON object"));
+        };
+        let replaced = Vec::from_iter(overrides.keys().filter_map(|it| field_named(message, it)));
+        let is_kept = |name| field_named(message, name).is_none_or(|it| !replaced.contains(&it));
+        let overrides = Document::of(&overrides.into());
+        let kept = body.root().members().filter(|&(name, _)| is_kept(name));
+        let (encoder, mut bytes) = (Encoder { pool: &self.pool, unknown, most_bytes }, Vec::new());
+        encoder.fields(message, kept.chain(overrides.root().members()), &mut bytes)?;
+        Ok(bytes)
     }
 
     fn descriptor<M: Name>(&self) -> Result<MessageDescriptor, JsonError> {

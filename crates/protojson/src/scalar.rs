@@ -1,73 +1,22 @@
 //! Single values between JSON and the wire.
 
+use std::borrow::Cow;
+
 use base64::{
     Engine,
     engine::general_purpose::{STANDARD, STANDARD_NO_PAD},
 };
 use matchwright_model::json::EXACT_INTEGERS;
-use prost::encoding::{WireType, encode_key, encode_varint};
-use prost_reflect::EnumDescriptor;
+use prost_reflect::{EnumDescriptor, Kind};
 use serde_json::Value;
 
-use crate::error::JsonError;
+use crate::{document::Json, error::JsonError, wire::Wire};
 
-/// One value as protobuf carries it.
-pub(crate) enum Wire {
-    Varint(u64),
-    Fixed32(u32),
-    Fixed64(u64),
-    Bytes(Vec<u8>),
-    Group(Vec<u8>),
-}
-
-impl Wire {
-    pub(crate) fn zigzag(number: i64) -> Self {
-        Self::Varint(((number << 1) ^ (number >> 63)) as u64)
-    }
-
-    pub(crate) fn is_default(&self) -> bool {
-        match self {
-            Self::Varint(bits) | Self::Fixed64(bits) => *bits == 0,
-            Self::Fixed32(bits) => *bits == 0,
-            Self::Bytes(bytes) | Self::Group(bytes) => bytes.is_empty(),
-        }
-    }
-
-    pub(crate) fn write_field(&self, number: u32, out: &mut Vec<u8>) {
-        let wire_type = match self {
-            Self::Varint(_) => WireType::Varint,
-            Self::Fixed32(_) => WireType::ThirtyTwoBit,
-            Self::Fixed64(_) => WireType::SixtyFourBit,
-            Self::Bytes(_) => WireType::LengthDelimited,
-            Self::Group(_) => WireType::StartGroup,
-        };
-        encode_key(number, wire_type, out);
-        self.write(out);
-        if let Self::Group(_) = self {
-            encode_key(number, WireType::EndGroup, out);
-        }
-    }
-
-    pub(crate) fn write(&self, out: &mut Vec<u8>) {
-        match self {
-            Self::Varint(bits) => encode_varint(*bits, out),
-            Self::Fixed32(bits) => out.extend(bits.to_le_bytes()),
-            Self::Fixed64(bits) => out.extend(bits.to_le_bytes()),
-            Self::Bytes(bytes) => {
-                encode_varint(bytes.len() as u64, out);
-                out.extend(bytes);
-            }
-            Self::Group(bytes) => out.extend(bytes),
-        }
-    }
-}
-
-pub(crate) fn integer<T: TryFrom<i128>>(json: &Value) -> Result<T, JsonError> {
+pub(crate) fn integer<T: TryFrom<i128>>(json: Json<'_>) -> Result<T, JsonError> {
     let exact = |n: f64| (n.fract() == 0.0 && n.abs() <= EXACT_INTEGERS).then_some(n as i128);
-    let number = match json {
-        Value::Number(number) => number.as_i128().or_else(|| exact(number.as_f64()?)),
-        Value::String(text) => text.parse().ok().or_else(|| exact(text.parse().ok()?)),
-        _ => None,
+    let number = match json.as_str() {
+        Some(text) => text.parse().ok().or_else(|| exact(text.parse().ok()?)),
+        None => json.as_number().and_then(|it| it.as_i128().or_else(|| exact(it.as_f64()?))),
     };
     number.and_then(|number| number.try_into().ok()).ok_or_else(|| {
         let sign = if T::try_from(-1).is_ok() { "" } else { " from 0 up" };
@@ -75,18 +24,18 @@ pub(crate) fn integer<T: TryFrom<i128>>(json: &Value) -> Result<T, JsonError> {
     })
 }
 
-pub(crate) fn double(json: &Value) -> Result<f64, JsonError> {
+pub(crate) fn double(json: Json<'_>) -> Result<f64, JsonError> {
     let number = match json.as_str() {
         Some("NaN") => Some(f64::NAN),
         Some("Infinity") => Some(f64::INFINITY),
         Some("-Infinity") => Some(f64::NEG_INFINITY),
         Some(text) => text.parse().ok().filter(|number: &f64| number.is_finite()),
-        None => json.as_f64(),
+        None => json.as_number().and_then(|number| number.as_f64()),
     };
     number.ok_or_else(|| JsonError::expected("a number", json))
 }
 
-pub(crate) fn float(json: &Value) -> Result<f32, JsonError> {
+pub(crate) fn float(json: Json<'_>) -> Result<f32, JsonError> {
     let wide = double(json)?;
     if wide.is_finite() && (wide as f32).is_infinite() {
         return Err(JsonError::expected("a number that fits a 32-bit float", json));
@@ -94,22 +43,22 @@ pub(crate) fn float(json: &Value) -> Result<f32, JsonError> {
     Ok(wide as f32)
 }
 
-pub(crate) fn string(json: &Value) -> Result<&str, JsonError> {
+pub(crate) fn string(json: Json<'_>) -> Result<&str, JsonError> {
     json.as_str().ok_or_else(|| JsonError::expected("text in quotes", json))
 }
 
 /// Standard or URL-safe base64, padded or not.
-pub(crate) fn bytes(json: &Value) -> Result<Vec<u8>, JsonError> {
+pub(crate) fn bytes(json: Json<'_>) -> Result<Vec<u8>, JsonError> {
     let standard = |text: &str| text.trim_end_matches('=').replace('-', "+").replace('_', "/");
     let decoded = json.as_str().and_then(|text| STANDARD_NO_PAD.decode(standard(text)).ok());
     decoded.ok_or_else(|| JsonError::expected("base64 text", json))
 }
 
-pub(crate) fn enum_number(choices: &EnumDescriptor, json: &Value) -> Result<i32, JsonError> {
-    let number = match json {
-        Value::String(name) => choices.get_value_by_name(name).map(|choice| choice.number()),
-        Value::Null if choices.full_name() == "google.protobuf.NullValue" => Some(0),
-        _ => integer(json).ok(),
+pub(crate) fn enum_number(choices: &EnumDescriptor, json: Json<'_>) -> Result<i32, JsonError> {
+    let number = match json.as_str() {
+        Some(name) => choices.get_value_by_name(name).map(|choice| choice.number()),
+        None if json.is_null() && choices.full_name() == "google.protobuf.NullValue" => Some(0),
+        None => integer(json).ok(),
     };
     number.ok_or_else(|| {
         let names: Vec<_> = choices.values().map(|choice| choice.name().to_owned()).collect();
@@ -118,7 +67,7 @@ pub(crate) fn enum_number(choices: &EnumDescriptor, json: &Value) -> Result<i32,
 }
 
 /// Whole numbers lose their `.0`, so that clients with integer fields can read them.
-pub(crate) fn print_double(number: f64) -> Value {
+fn print_double(number: f64) -> Value {
     match number {
         f64::INFINITY => "Infinity".into(),
         f64::NEG_INFINITY => "-Infinity".into(),
@@ -134,4 +83,85 @@ pub(crate) fn print_double(number: f64) -> Value {
 
 pub(crate) fn print_bytes(bytes: &[u8]) -> Value {
     STANDARD.encode(bytes).into()
+}
+
+/// Writes one value of any kind but a message.
+pub(crate) fn print(kind: &Kind, wire: Wire<'_>, out: &mut Vec<u8>) -> Result<(), JsonError> {
+    let json = match (kind, wire) {
+        (Kind::String, _) => {
+            return serde_json::to_writer(out, text(wire)?).map_err(JsonError::new);
+        }
+        (Kind::Bytes, Wire::Bytes(bytes)) => print_bytes(bytes),
+        (Kind::Bool, Wire::Varint(bits)) => (bits != 0).into(),
+        (Kind::Double, Wire::Fixed64(bits)) => print_double(f64::from_bits(bits)),
+        // Through its shortest spelling: widened, 0.1 would gain digits.
+        (Kind::Float, Wire::Fixed32(bits)) => {
+            print_double(f32::from_bits(bits).to_string().parse().unwrap_or(f64::NAN))
+        }
+        (Kind::Enum(choices), Wire::Varint(bits)) => enum_name(choices, bits as i32),
+        (Kind::Int64 | Kind::Uint64 | Kind::Sint64 | Kind::Fixed64 | Kind::Sfixed64, _) => {
+            whole(kind, wire)?.to_string().into()
+        }
+        _ => (whole(kind, wire)? as i64).into(),
+    };
+    serde_json::to_writer(out, &json).map_err(JsonError::new)
+}
+
+fn enum_name(choices: &EnumDescriptor, number: i32) -> Value {
+    match choices.get_value(number) {
+        _ if choices.full_name() == "google.protobuf.NullValue" => Value::Null,
+        Some(choice) => choice.name().into(),
+        None => number.into(),
+    }
+}
+
+fn whole(kind: &Kind, wire: Wire<'_>) -> Result<i128, JsonError> {
+    let unzigzag = |bits: u64| (bits >> 1) as i64 ^ -((bits & 1) as i64);
+    Ok(match (kind, wire) {
+        (Kind::Int32, Wire::Varint(bits)) => (bits as i32).into(),
+        (Kind::Uint32, Wire::Varint(bits)) => (bits as u32).into(),
+        (Kind::Sint32, Wire::Varint(bits)) => unzigzag((bits as u32).into()).into(),
+        (Kind::Sint64, Wire::Varint(bits)) => unzigzag(bits).into(),
+        (Kind::Fixed32, Wire::Fixed32(bits)) => bits.into(),
+        (Kind::Sfixed32, Wire::Fixed32(bits)) => (bits as i32).into(),
+        (Kind::Uint64, Wire::Varint(bits)) | (Kind::Fixed64, Wire::Fixed64(bits)) => bits.into(),
+        (Kind::Int64, Wire::Varint(bits)) | (Kind::Sfixed64, Wire::Fixed64(bits)) => {
+            (bits as i64).into()
+        }
+        _ => return Err(mistyped()),
+    })
+}
+
+fn text(wire: Wire<'_>) -> Result<&str, JsonError> {
+    let Wire::Bytes(bytes) = wire else { return Err(mistyped()) };
+    str::from_utf8(bytes).map_err(JsonError::new)
+}
+
+pub(crate) fn mistyped() -> JsonError {
+    JsonError::new("is encoded as another type than it has")
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum MapKey<'a> {
+    Flag(bool),
+    Whole(i128),
+    Text(&'a str),
+}
+
+pub(crate) fn map_key<'a>(kind: &Kind, wire: Wire<'a>) -> Result<MapKey<'a>, JsonError> {
+    match (kind, wire) {
+        (Kind::String, _) => text(wire).map(MapKey::Text),
+        (Kind::Bool, Wire::Varint(bits)) => Ok(MapKey::Flag(bits != 0)),
+        _ => whole(kind, wire).map(MapKey::Whole),
+    }
+}
+
+impl<'a> MapKey<'a> {
+    pub(crate) fn text(self) -> Cow<'a, str> {
+        match self {
+            Self::Flag(flag) => flag.to_string().into(),
+            Self::Whole(number) => number.to_string().into(),
+            Self::Text(text) => text.into(),
+        }
+    }
 }

@@ -169,3 +169,40 @@ fn the_deepest_json_that_is_let_in_can_be_decoded() {
         "{error}"
     );
 }
+
+#[test]
+fn a_message_in_parts_is_printed_as_a_decoder_reads_it() {
+    let codec = codec_with_game();
+    let loadout = codec.pool.get_message_by_name("game.Loadout").unwrap();
+    let parts = [
+        json!({"anInt": 1, "levels": [1], "slots": {"10": "a", "9": "b"}, "sword": "long",
+               "anything": {"a": 1}, "aUint": 5}),
+        json!({"anInt": 2, "levels": [2], "slots": {"10": "c"}, "arrows": 3, "anything": {"b": 2}}),
+    ];
+    let parts = parts.map(|it| DynamicMessage::deserialize(loadout.clone(), it).unwrap());
+    // An item that is not packed, an empty list, and a default that is spelt out.
+    let odd = b"\x60\x07\x6a\x00\x18\x00".to_vec();
+    let bytes = [parts[0].encode_to_vec(), parts[1].encode_to_vec(), odd].concat();
+
+    let mut text = Vec::new();
+    codec.print(&loadout, &bytes, Names::LowerCamel, &mut text).unwrap();
+    assert_eq!(
+        String::from_utf8(text).unwrap(),
+        r#"{"anInt":2,"levels":[1,2,7],"slots":{"9":"b","10":"c"},"arrows":3,"anything":{"a":1,"b":2}}"#
+    );
+}
+
+#[test]
+fn a_body_is_encoded_no_further_than_its_limit() {
+    let codec = JsonCodec::default();
+    let request = codec.descriptor::<v1::CreateTicketRequest>().unwrap();
+    let body = json!({"attributes": {"a": vec![0; 100]}}).to_string();
+    let encode = |most| {
+        codec.encode_body(&request, body.as_bytes(), Map::new(), UnknownFields::Refuse, most)
+    };
+    assert!(encode(encode(usize::MAX).unwrap().len()).is_ok());
+    assert_eq!(
+        encode(1_000).unwrap_err().to_string(),
+        r#"attributes["a"]: takes the message over the limit of 1000 bytes; send less at once"#
+    );
+}

@@ -5,11 +5,13 @@ use prost_reflect::MessageDescriptor;
 use prost_types::{Duration, FieldMask, Timestamp};
 use serde_json::Value;
 
-use crate::error::JsonError;
+use crate::{document::Json, error::JsonError};
 
 /// Ten thousand years.
 const DURATION_SECONDS: u64 = 315_576_000_000;
 const NANOS: u32 = 1_000_000_000;
+/// More than a ticket has room for.
+const MASK_PATHS: usize = 50_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WellKnown {
@@ -40,7 +42,7 @@ impl WellKnown {
     }
 }
 
-pub(crate) fn read_timestamp(json: &Value) -> Result<Timestamp, JsonError> {
+pub(crate) fn read_timestamp(json: Json<'_>) -> Result<Timestamp, JsonError> {
     // prost would also take a bare date, and a time with no zone.
     let complete = |text: &&str| {
         text.get(10..).is_some_and(|time| time.starts_with('T') && time.contains(['Z', '+', '-']))
@@ -57,7 +59,7 @@ pub(crate) fn print_timestamp(time: Timestamp) -> Result<Value, JsonError> {
     Err(JsonError::new("must lie in the years 1 to 9999, with nanos from 0 to 999999999"))
 }
 
-pub(crate) fn read_duration(json: &Value) -> Result<Duration, JsonError> {
+pub(crate) fn read_duration(json: Json<'_>) -> Result<Duration, JsonError> {
     let span = json.as_str().and_then(|text| text.parse::<Duration>().ok());
     span.filter(|span| span.seconds.unsigned_abs() <= DURATION_SECONDS)
         .ok_or_else(|| JsonError::expected(r#"seconds as in "10s" or "0.25s""#, json))
@@ -74,17 +76,24 @@ pub(crate) fn print_duration(span: Duration) -> Result<Value, JsonError> {
     Err(JsonError::new("is not a valid duration"))
 }
 
-pub(crate) fn read_field_mask(json: &Value) -> Result<FieldMask, JsonError> {
+pub(crate) fn read_field_mask(json: Json<'_>) -> Result<FieldMask, JsonError> {
     let text = json.as_str().ok_or_else(|| JsonError::expected(r#"paths as in "a,b.c""#, json))?;
+    match text.split(',').nth(MASK_PATHS) {
+        Some(_) => Err(JsonError::new(format!("has over {MASK_PATHS} paths; name fewer"))),
+        None => Ok(field_mask(text)),
+    }
+}
+
+fn field_mask(text: &str) -> FieldMask {
     let paths = text.split(',').map(str::trim).filter(|path| !path.is_empty());
-    Ok(FieldMask { paths: paths.map(snake_case).collect() })
+    FieldMask { paths: paths.map(snake_case).collect() }
 }
 
 pub(crate) fn print_field_mask(mask: &FieldMask) -> Result<Value, JsonError> {
     let paths: Vec<_> = mask.paths.iter().map(|path| lower_camel_case(path)).collect();
-    let json = paths.join(",").into();
-    if read_field_mask(&json)? == *mask {
-        Ok(json)
+    let text = paths.join(",");
+    if field_mask(&text) == *mask {
+        Ok(text.into())
     } else {
         Err(JsonError::new("is not a valid mask"))
     }

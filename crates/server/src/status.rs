@@ -113,11 +113,11 @@ impl From<CallError> for Status {
         use CallError::*;
         let code = match error {
             UnknownMethod(_) => Code::Unimplemented,
-            MalformedTimeout => Code::InvalidArgument,
+            MalformedTimeout | NotProtobuf | TooHeavy(_) => Code::InvalidArgument,
             DeadlinePassed | SlowRequest(_) => Code::DeadlineExceeded,
-            TooLarge(_) | TooLargeForToken(_) => Code::ResourceExhausted,
+            TooLarge(_) | MessageTooLarge { .. } => Code::ResourceExhausted,
             TenantNotStarted => Code::Unavailable,
-            Panicked => Code::Internal,
+            Panicked | NoItems => Code::Internal,
         };
         Self::new(code, error.to_string())
     }

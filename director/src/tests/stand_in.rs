@@ -7,7 +7,7 @@ use matchwright_config::Config;
 use matchwright_proto::v1::{
     backend_server::BackendServer, lease_status::State as LeaseState, poll_response::Event, *,
 };
-use matchwright_server::{Role, Server, Services, Setup, Tenants};
+use matchwright_server::{Items, Role, Server, Services, Setup, Tenants};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
@@ -134,11 +134,12 @@ impl backend_server::Backend for StandIn {
     }
 
     async fn assign(&self, request: Request<AssignRequest>) -> Reply<AssignResponse> {
+        let batch: Vec<MatchAssignment> =
+            Items::of(&request)?.map(|item| item.decode().unwrap()).collect();
         self.change(|state| {
             if let Some(failure) = state.assign_failures.pop() {
                 return Err(failure);
             }
-            let batch = request.into_inner().assignments;
             if batch.iter().any(|one| one.region == "refused") {
                 return Err(Status::invalid_argument("on purpose"));
             }

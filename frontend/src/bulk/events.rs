@@ -17,7 +17,7 @@ use tokio::{
 };
 use tonic::Status;
 
-use super::statuses::{self, Details};
+use super::statuses::{self, Details, READ_TOGETHER};
 use crate::{refusals::Refusal, watch::Watchers};
 
 /// For one tenant at one frontend. Each reads all of the tenant's log.
@@ -62,7 +62,7 @@ impl Followers {
                 let news = news_of(&queue, std::mem::take(&mut page.changes));
                 let mut message = v1::QueueEvents { missed, ..Default::default() };
                 let mut bytes = 0;
-                for changes in news.chunks(EVENTS_PER_MESSAGE) {
+                for changes in news.chunks(READ_TOGETHER) {
                     for event in watchers.patiently(|| events(&store, changes)).await? {
                         if message.events.len() == EVENTS_PER_MESSAGE || bytes > MESSAGE_BYTES {
                             // The log has no place in the middle of a page to resume from.
@@ -123,7 +123,7 @@ async fn events(
     changes: &[TicketChange],
 ) -> Result<impl Iterator<Item = Result<v1::QueueEvent, Refusal>>, Error> {
     let ids = changes.iter().filter(|change| needs_a_read(change)).map(|change| change.id.clone());
-    let tickets = store.tickets(Vec::from_iter(ids)).await?.into_iter().flatten();
+    let tickets = store.ticket_statuses(Vec::from_iter(ids)).await?.into_iter().flatten();
     let tickets = HashMap::from_iter(tickets.map(|ticket| (ticket.id.clone(), ticket)));
     let details = Details::of(store, tickets.values()).await?;
     Ok(changes.iter().filter_map(move |change| {

@@ -5,28 +5,25 @@ mod statuses;
 
 use std::sync::Arc;
 
-use matchwright_model::{Id, Invalid};
+use matchwright_model::{Id, Invalid, limits::BULK_TICKETS};
 use matchwright_proto::v1::{self, bulk_server::Bulk};
 use matchwright_server::{
-    OrStatus,
+    Item, Items, OrStatus,
     quota::{Account, Class},
 };
-use matchwright_store::{Cursor, TicketRecord};
+use matchwright_store::{Cursor, Store, TicketRecord};
 use prost::Message;
 use tonic::{Request, Response, Status};
 
 use self::{
     events::{Events, Followers},
-    statuses::Details,
+    statuses::{Details, READ_TOGETHER},
 };
 use crate::{
     native::Native,
     refusals::{Refusal, reply},
     watch::Watchers,
 };
-
-/// Tickets in one call.
-const MAX_TICKETS: usize = 1_000;
 
 /// What a reply's assignments may come to. gRPC clients take 4 MiB unless they are told otherwise.
 const REPLY_BYTES: usize = 3 << 20;
@@ -47,45 +44,61 @@ impl Handler {
         Self { followers: Followers::new(native.store.clone(), watchers), native, account }
     }
 
-    /// Each ticket counts as a request. Those past the tenant's rate are taken off the list, and
-    /// their outcomes are given.
-    fn admit<T>(
-        &self,
-        field: &str,
-        items: &mut Vec<T>,
-        class: Class,
-    ) -> Result<Vec<Outcome>, Status> {
-        if items.len() > MAX_TICKETS {
-            let problem =
-                format!("has {} tickets; send up to {MAX_TICKETS} in a call", items.len());
+    /// Each ticket counts as a request. Gives how many are within the tenant's rate, and the
+    /// refusal of the others.
+    fn admit(&self, field: &str, count: usize, class: Class) -> Result<(usize, Results), Status> {
+        if count > BULK_TICKETS {
+            let problem = format!("has {count} tickets; send up to {BULK_TICKETS} in a call");
             return Err(Invalid::new(field, problem)).or_status();
         }
         // The call itself has paid for the first.
-        let Err((taken, refusal)) =
-            self.account.take_requests(class, items.len().saturating_sub(1))
-        else {
-            return Ok(Vec::new());
+        let (admitted, rest) = match self.account.take_requests(class, count.saturating_sub(1)) {
+            Ok(()) => (count, Vec::new()),
+            Err((taken, refusal)) => (1 + taken, vec![failed(&refusal); count - 1 - taken]),
         };
-        Ok(items.drain(1 + taken..).map(|_| Err(refusal.clone())).collect())
+        Ok((admitted, Results { given: Vec::with_capacity(count), rest, room: Some(REPLY_BYTES) }))
     }
+}
 
-    async fn results(&self, mut outcomes: Vec<Outcome>, mut refused: Vec<Outcome>) -> Reply {
-        outcomes.append(&mut refused);
-        let details =
-            Details::of(&self.native.store, outcomes.iter().flatten()).await.or_status()?;
-        let mut room = REPLY_BYTES;
-        let mut status_of = |outcome: Outcome| {
+/// A reply that is being put together.
+struct Results {
+    given: Vec<v1::TicketResult>,
+    /// Of the tickets past the tenant's rate, which come last.
+    rest: Vec<v1::TicketResult>,
+    /// For assignments. `None` once one did not fit.
+    room: Option<usize>,
+}
+
+impl Results {
+    async fn add(&mut self, store: &Store, outcomes: Vec<Outcome>) -> Result<(), Status> {
+        let details = Details::of(store, outcomes.iter().flatten()).await.or_status()?;
+        let status_of = |outcome: Outcome, room: &mut Option<usize>| {
             let status = details.status(&outcome?)?;
-            let size = status.assignment.as_ref().map_or(0, Message::encoded_len);
-            room = room.checked_sub(size).ok_or_else(|| Refusal::ReplyFull(status.id.clone()))?;
+            if let Some(assignment) = &status.assignment {
+                *room = room.and_then(|room| room.checked_sub(assignment.encoded_len()));
+                room.ok_or_else(|| Refusal::ReplyFull(Invalid::quote(&status.id)))?;
+            }
             Ok::<_, Status>(status)
         };
-        let results = outcomes.into_iter().map(|outcome| match status_of(outcome) {
-            Ok(status) => v1::TicketResult { status: Some(status), error: None },
-            Err(error) => v1::TicketResult { status: None, error: Some(refusal(&error)) },
-        });
-        Ok(Response::new(v1::TicketResults { results: results.collect() }))
+        for outcome in outcomes {
+            self.given.push(match status_of(outcome, &mut self.room) {
+                Ok(status) => v1::TicketResult { status: Some(status), error: None },
+                Err(error) => failed(&error),
+            });
+        }
+        Ok(())
     }
+
+    fn into_reply(mut self) -> Response<v1::TicketResults> {
+        self.given.append(&mut self.rest);
+        Response::new(v1::TicketResults { results: self.given })
+    }
+}
+
+fn new_ticket(item: Item) -> Result<v1::CreateTicketRequest, Invalid> {
+    let ticket: v1::CreateTicketRequest = item.decode()?;
+    let problem = "is only for a single ticket; follow the queue's events instead";
+    ticket.wait.map_or(Ok(ticket), |_| Err(Invalid::new("wait", problem).within(&item.path())))
 }
 
 fn found(ids: &[String], records: Vec<Option<TicketRecord>>) -> Vec<Outcome> {
@@ -99,12 +112,13 @@ fn ticket_ids(given: &[String]) -> Vec<Id> {
     given.iter().map(|id| id.as_str().into()).collect()
 }
 
-fn refusal(status: &Status) -> v1::Refusal {
-    v1::Refusal {
+fn failed(status: &Status) -> v1::TicketResult {
+    let refusal = v1::Refusal {
         code: status.code().into(),
         message: status.message().into(),
         details: tonic_types::Status::decode(status.details()).unwrap_or_default().details,
-    }
+    };
+    v1::TicketResult { status: None, error: Some(refusal) }
 }
 
 #[tonic::async_trait]
@@ -112,28 +126,38 @@ impl Bulk for Handler {
     type WatchQueueStream = Events;
 
     async fn create_tickets(&self, request: Request<v1::CreateTicketsRequest>) -> Reply {
-        let mut tickets = request.into_inner().tickets;
-        let refused = self.admit("tickets", &mut tickets, Class::Ordinary)?;
-        if let Some(place) = tickets.iter().position(|ticket| ticket.wait.is_some()) {
-            let problem = "is only for a single ticket; follow the queue's events instead";
-            return Err(Invalid::new(format!("tickets[{place}].wait"), problem)).or_status();
-        }
-        let created = self.native.create_all(tickets).await?.into_iter();
-        self.results(created.map(|outcome| outcome.map_err(Status::from)).collect(), refused).await
+        let tickets = Items::of(&request)?;
+        let (admitted, mut results) = self.admit("tickets", tickets.len(), Class::Ordinary)?;
+        let created = self.native.create_all(tickets.take(admitted).map(new_ticket)).await?;
+        let outcomes = created.into_iter().map(|outcome| outcome.map_err(Status::from)).collect();
+        results.add(&self.native.store, outcomes).await?;
+        Ok(results.into_reply())
     }
 
     async fn cancel_tickets(&self, request: Request<v1::CancelTicketsRequest>) -> Reply {
-        let mut ids = request.into_inner().ids;
-        let refused = self.admit("ids", &mut ids, Class::Finishing)?;
-        let records = self.native.store.cancel_tickets(ticket_ids(&ids)).await.or_status()?;
-        self.results(found(&ids, records), refused).await
+        let (ids, store) = (request.into_inner().ids, &self.native.store);
+        let (admitted, mut results) = self.admit("ids", ids.len(), Class::Finishing)?;
+        for ids in ids[..admitted].chunks(READ_TOGETHER) {
+            let records = store.cancel_tickets(ticket_ids(ids)).await.or_status()?;
+            results.add(store, found(ids, records)).await?;
+        }
+        Ok(results.into_reply())
     }
 
     async fn get_tickets(&self, request: Request<v1::GetTicketsRequest>) -> Reply {
-        let mut ids = request.into_inner().ids;
-        let refused = self.admit("ids", &mut ids, Class::Ordinary)?;
-        let records = self.native.store.tickets(ticket_ids(&ids)).await.or_status()?;
-        self.results(found(&ids, records), refused).await
+        let (ids, store) = (request.into_inner().ids, &self.native.store);
+        let (admitted, mut results) = self.admit("ids", ids.len(), Class::Ordinary)?;
+        for ids in ids[..admitted].chunks(READ_TOGETHER) {
+            let outcomes = match results.room {
+                Some(_) => found(ids, store.ticket_statuses(ticket_ids(ids)).await.or_status()?),
+                None => ids
+                    .iter()
+                    .map(|id| Err(Refusal::ReplyFull(Invalid::quote(id)).into()))
+                    .collect(),
+            };
+            results.add(store, outcomes).await?;
+        }
+        Ok(results.into_reply())
     }
 
     async fn watch_queue(

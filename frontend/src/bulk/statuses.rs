@@ -10,6 +10,9 @@ use crate::{
     views,
 };
 
+/// How many tickets are held at once. Each may have a large assignment, and a match of its own.
+pub(super) const READ_TOGETHER: usize = 100;
+
 /// The private entries of some tickets' matches, by match.
 pub(super) struct Details(HashMap<Id, Vec<PrivateEntry>>);
 

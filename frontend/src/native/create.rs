@@ -11,14 +11,15 @@ use super::Native;
 use crate::refusals::{self, Refusal};
 
 impl Native {
-    /// An outcome for each request, unless the store itself fails.
+    /// An outcome for each request, unless the store itself fails or one cannot be read.
     pub(crate) async fn create_all(
         &self,
-        requests: Vec<v1::CreateTicketRequest>,
+        requests: impl ExactSizeIterator<Item = Result<v1::CreateTicketRequest, Invalid>>,
     ) -> Result<Vec<Result<TicketRecord, Refusal>>, Refusal> {
         self.history.quota.check_room_for_tickets()?;
         let mut new = Vec::with_capacity(requests.len());
         for request in requests {
+            let request = request?;
             // While the store is away, each further request would wait for it too.
             let queue = self.catalog.find(&request.queue).await?;
             let queue = queue.ok_or_else(|| self.no_queue(&request.queue));

@@ -58,7 +58,11 @@ impl Frontend for Native {
     async fn create_ticket(&self, request: Request<v1::CreateTicketRequest>) -> Reply<v1::Ticket> {
         let request = request.into_inner();
         let wait = checked_wait(request.wait).or_status()?;
-        let stored = self.create_all(vec![request]).await?.pop().ok_or(Refusal::Unanswered)??;
+        let stored = self
+            .create_all(std::iter::once(Ok(request)))
+            .await?
+            .pop()
+            .ok_or(Refusal::Unanswered)??;
         // The ticket exists now, so its id must reach the caller even if the wait goes wrong.
         if !wait.is_zero()
             && let Ok(later) = self.statuses.await_news(&stored.id, wait).await

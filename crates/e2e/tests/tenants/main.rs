@@ -2,6 +2,7 @@
 
 mod allow_list;
 mod binaries;
+mod bulk;
 mod commands;
 mod databases;
 mod directing;

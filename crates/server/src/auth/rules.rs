@@ -13,6 +13,10 @@ pub struct Rule {
     pub reach: Reach,
     /// In either direction.
     pub is_stream: bool,
+    /// Whether the caller sends many messages.
+    pub is_upload: bool,
+    /// The name of a list that its handler takes as [`Items`](crate::Items).
+    pub items: Option<&'static str>,
 }
 
 /// What a method acts on.
@@ -35,8 +39,8 @@ const DEPLOY: Roles = Roles::only(KeyRole::Deploy);
 static RULES: &[Rule] = &[
     public("/grpc.health.v1.Health/Check"),
     public("/grpc.health.v1.Health/Watch").stream(),
-    public("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo").stream(),
-    public("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo").stream(),
+    public("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo").upload(),
+    public("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo").upload(),
     rule("/openmatch.FrontendService/CreateTicket", GAME),
     rule("/openmatch.FrontendService/DeleteTicket", GAME),
     rule("/openmatch.FrontendService/GetTicket", GAME),
@@ -57,7 +61,7 @@ static RULES: &[Rule] = &[
     rule("/matchwright.v1.Frontend/CountTickets", GAME),
     rule("/matchwright.v1.Frontend/GetPlayer", GAME),
     rule("/matchwright.v1.Frontend/GetMatch", GAME),
-    rule("/matchwright.v1.Bulk/CreateTickets", GAME),
+    rule("/matchwright.v1.Bulk/CreateTickets", GAME).by_item("tickets"),
     rule("/matchwright.v1.Bulk/CancelTickets", GAME),
     rule("/matchwright.v1.Bulk/GetTickets", GAME),
     rule("/matchwright.v1.Bulk/WatchQueue", GAME).stream(),
@@ -84,17 +88,17 @@ static RULES: &[Rule] = &[
     rule("/openmatch.QueryService/QueryTicketIds", DIRECTOR).stream(),
     rule("/openmatch.QueryService/QueryBackfills", DIRECTOR).stream(),
     rule("/openmatch.BackendService/FetchMatches", DIRECTOR).stream(),
-    rule("/openmatch.BackendService/AssignTickets", DIRECTOR),
+    rule("/openmatch.BackendService/AssignTickets", DIRECTOR).by_item("assignments"),
     rule("/openmatch.BackendService/ReleaseTickets", DIRECTOR),
     rule("/openmatch.BackendService/ReleaseAllTickets", DIRECTOR),
     rule("/matchwright.v1.Backend/ListQueues", DIRECTOR.and(KeyRole::Deploy)),
     rule("/matchwright.v1.Backend/Poll", DIRECTOR).stream(),
     rule("/matchwright.v1.Backend/Confirm", DIRECTOR),
     rule("/matchwright.v1.Backend/Renew", DIRECTOR),
-    rule("/matchwright.v1.Backend/Assign", DIRECTOR),
+    rule("/matchwright.v1.Backend/Assign", DIRECTOR).by_item("assignments"),
     rule("/matchwright.v1.Backend/Release", DIRECTOR),
     rule("/matchwright.v1.Backend/ReportRegions", DIRECTOR),
-    rule("/matchwright.v1.Registry/PushFunction", DEPLOY).stream(),
+    rule("/matchwright.v1.Registry/PushFunction", DEPLOY).upload(),
     rule("/matchwright.v1.Registry/ListFunctions", DEPLOY),
     rule("/matchwright.v1.Registry/GetFunction", DEPLOY),
     rule("/matchwright.v1.Registry/RollBackFunction", DEPLOY),
@@ -126,7 +130,7 @@ static RULES: &[Rule] = &[
 ];
 
 const fn rule(path: &'static str, roles: Roles) -> Rule {
-    Rule { path, roles, reach: Reach::Tenant, is_stream: false }
+    Rule { path, roles, reach: Reach::Tenant, is_stream: false, is_upload: false, items: None }
 }
 
 const fn public(path: &'static str) -> Rule {
@@ -152,6 +156,14 @@ impl Rule {
 
     const fn stream(self) -> Self {
         Self { is_stream: true, ..self }
+    }
+
+    const fn upload(self) -> Self {
+        Self { is_upload: true, ..self.stream() }
+    }
+
+    const fn by_item(self, list: &'static str) -> Self {
+        Self { items: Some(list), ..self }
     }
 
     const fn reaching(self, reach: Reach) -> Self {

@@ -15,11 +15,15 @@ use std::sync::OnceLock;
 use axum::{body::Body, response::Response};
 use bytes::Bytes;
 use matchwright_protojson::JsonCodec;
+use response::Printer;
 use routes::{Reply, Route, RouteTable};
 use tonic::{Status, client::Grpc, metadata::MetadataMap};
 
 pub(crate) use self::error::GatewayError;
-use crate::stack::{Encoded, Stack, timeout_of};
+use crate::{
+    quota::Meter,
+    stack::{Encoded, Stack, timeout_of},
+};
 
 pub(crate) struct Gateway {
     codec: JsonCodec,
@@ -69,24 +73,24 @@ impl Gateway {
 
     async fn call(&self, request: http::Request<Body>) -> Response {
         let is_event_source = browser::is_event_source(request.headers());
-        let (route, call) = match self.transcode(request).await {
+        let (route, call, meter) = match self.transcode(request).await {
             Ok(transcoded) => transcoded,
             Err(status) => return self.refuse(&status),
         };
         let (mut grpc, path) = (self.grpc.clone(), route.grpc_path.clone());
-        let output = route.method.output();
+        let printer = Printer { codec: self.codec.clone(), output: route.method.output(), meter };
         if route.reply == Reply::Single {
             let reply = grpc.unary(call, path, Encoded).await.map(|reply| reply.into_inner());
-            return response::unary(&self.codec, &output, reply);
+            return response::unary(&printer, reply).await;
         }
         let replies = grpc.server_streaming(call, path, Encoded).await.map(|r| r.into_inner());
-        response::stream(self.codec.clone(), output, route.reply, is_event_source, replies).await
+        response::stream(printer, route.reply, is_event_source, replies).await
     }
 
     async fn transcode(
         &self,
         request: http::Request<Body>,
-    ) -> Result<(&Route, tonic::Request<Bytes>), Status> {
+    ) -> Result<(&Route, tonic::Request<Bytes>, Meter), Status> {
         let (head, body) = request.into_parts();
         let (verb, is_form) = request::verb(&head);
         let headers = request::forwarded(&head.headers);
@@ -98,16 +102,22 @@ impl Gateway {
                         .map(|room| (found, room))
                 },
             );
-        let (found, body) = match found {
-            Ok((found, room)) => (found, request::read_body(&head, body, room).await?),
+        let (found, mut room) = match found {
+            Ok(screened) => screened,
             Err(status) => {
-                request::discard(&head, body, false);
+                request::discard(&head, body, false, Meter::default());
                 return Err(status);
             }
         };
+        let body = request::read_body(&head, body, &mut room).await?;
         timeout_of(&head.headers)?;
-        let message = request::message(&self.codec, &found, &head, &body)?;
+        let (meter, size) = (room.meter.clone(), body.len() + head.uri.query().map_or(0, str::len));
+        if meter.charges_for(size) {
+            meter.admit(size).await;
+        }
+        let message = async { request::message(&self.codec, &found, &head, &body) };
+        let message = meter.work(size, message).await?;
         let metadata = MetadataMap::from_headers(headers);
-        Ok((found.route, tonic::Request::from_parts(metadata, head.extensions, message)))
+        Ok((found.route, tonic::Request::from_parts(metadata, head.extensions, message), meter))
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::body::Body;
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, Method, header, request::Parts};
+use http::{HeaderMap, HeaderName, Method, Version, header, request::Parts};
 use http_body::Body as _;
 use http_body_util::BodyExt;
 use matchwright_protojson::{self as json, JsonCodec, JsonError, field_named};
@@ -14,10 +14,15 @@ use serde_json::{Map, Value};
 use tonic::Status;
 
 use super::{GatewayError, routes::Found};
-use crate::stack::{MAX_MESSAGE_BYTES, Room};
+use crate::{
+    quota::Meter,
+    stack::{MAX_MESSAGE_BYTES, Room},
+};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
+/// A posted form stands for a query, and this is as long as a URL can be.
+const FORM_BYTES: usize = 64 * 1024;
 
 /// The verb to route by, and whether the request is a posted form, which may stand for another.
 pub(super) fn verb(head: &Parts) -> (Method, bool) {
@@ -36,7 +41,7 @@ pub(super) fn verb(head: &Parts) -> (Method, bool) {
 pub(super) async fn read_body(
     head: &Parts,
     mut body: Body,
-    mut room: Room,
+    room: &mut Room,
 ) -> Result<Vec<u8>, Status> {
     let mut bytes = Vec::new();
     let read = async {
@@ -52,7 +57,7 @@ pub(super) async fn read_body(
     match tokio::time::timeout(BODY_TIMEOUT, read).await {
         Ok(Ok(())) => Ok(bytes),
         Ok(Err(status)) => {
-            discard(head, body, !bytes.is_empty());
+            discard(head, body, !bytes.is_empty(), room.meter.clone());
             Err(status)
         }
         Err(_) => Err(GatewayError::SlowBody(BODY_TIMEOUT).into()),
@@ -60,9 +65,15 @@ pub(super) async fn read_body(
 }
 
 /// A client that sends everything before it reads would see a reset, not the refusal.
-pub(super) fn discard(head: &Parts, mut body: Body, has_begun: bool) {
+pub(super) fn discard(head: &Parts, mut body: Body, has_begun: bool, meter: Meter) {
     if !body.is_end_stream() && (has_begun || !head.headers.contains_key(header::EXPECT)) {
-        let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
+        // Over HTTP/2, frames that are left unread hold up their connection's other calls.
+        let meter = if head.version < Version::HTTP_2 { meter } else { Meter::default() };
+        let discard = async move {
+            while let Some(Ok(frame)) = body.frame().await {
+                meter.admit(frame.data_ref().map_or(0, Bytes::len)).await;
+            }
+        };
         tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, discard));
     }
 }
@@ -75,28 +86,28 @@ pub(super) fn message(
     body: &[u8],
 ) -> Result<Bytes, GatewayError> {
     let input = route.method.input();
+    let (json, form) = match route.has_body {
+        true => (body, &[][..]),
+        false => (&[][..], if head.method == Method::POST { body } else { &[] }),
+    };
+    if form.len() > FORM_BYTES {
+        return Err(GatewayError::TooLarge { part: "form", limit: FORM_BYTES });
+    }
     let encode = || {
-        let mut object = if route.has_body { json_object(body)? } else { Map::new() };
-        let mut parameters = Vec::new();
-        if !(route.has_body && route.open_match) {
-            parameters.extend(form_pairs(head.uri.query().unwrap_or_default().as_bytes()));
-        }
-        if !route.has_body && head.method == Method::POST {
-            parameters.extend(form_pairs(body));
-        }
+        let query = head.uri.query().filter(|_| !(route.has_body && route.open_match));
         let mut from_url = Map::new();
-        for (name, text) in parameters {
+        for (name, text) in form_pairs(query.unwrap_or_default().as_bytes()).chain(form_pairs(form))
+        {
             put(&mut from_url, &input, &name, text, 0)?;
         }
-        overlay(&mut object, from_url, &input);
         for (name, text) in variables {
-            overlay(
-                &mut object,
-                Map::from_iter([((*name).to_owned(), text.as_str().into())]),
-                &input,
-            );
+            if let Some(field) = field_named(&input, name) {
+                from_url.remove(field.name());
+                from_url.remove(field.json_name());
+            }
+            from_url.insert((*name).into(), text.as_str().into());
         }
-        codec.encode(&input, &object.into(), route.unknown_fields())
+        codec.encode_body(&input, json, from_url, route.unknown_fields(), MAX_MESSAGE_BYTES)
     };
     match encode() {
         Ok(bytes) if bytes.len() > MAX_MESSAGE_BYTES => {
@@ -104,16 +115,6 @@ pub(super) fn message(
         }
         Ok(bytes) => Ok(bytes.into()),
         Err(mistake) => Err(GatewayError::MalformedJson(mistake)),
-    }
-}
-
-fn json_object(body: &[u8]) -> Result<Map<String, Value>, JsonError> {
-    if body.trim_ascii().is_empty() {
-        return Ok(Map::new());
-    }
-    match json::parse(body)? {
-        Value::Object(object) => Ok(object),
-        _ => Err(JsonError::new("the body must be a JSON object")),
     }
 }
 
@@ -162,16 +163,6 @@ fn put(
         None => _ = object.insert(path.into(), value),
     }
     Ok(())
-}
-
-fn overlay(lower: &mut Map<String, Value>, upper: Map<String, Value>, message: &MessageDescriptor) {
-    for (name, value) in upper {
-        if let Some(field) = field_named(message, &name) {
-            lower.remove(field.name());
-            lower.remove(field.json_name());
-        }
-        lower.insert(name, value);
-    }
 }
 
 /// Every header but those that describe the HTTP exchange itself.

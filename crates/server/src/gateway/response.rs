@@ -6,7 +6,7 @@ use axum::{body::Body, response::Response};
 use bytes::Bytes;
 use futures::{StreamExt, stream};
 use http::{HeaderValue, StatusCode, header};
-use matchwright_protojson::{JsonCodec, Names};
+use matchwright_protojson::{JsonCodec, Names, Wire};
 use prost::Message;
 use prost_reflect::MessageDescriptor;
 use serde_json::{Value, json};
@@ -14,17 +14,53 @@ use tonic::{Code, Status, Streaming};
 use tonic_types::StatusExt;
 
 use super::{GatewayError, routes::Reply};
+use crate::quota::Meter;
 
 const RECONNECT_DELAY: Duration = Duration::from_secs(1);
 
-pub(super) fn unary(
-    codec: &JsonCodec,
-    output: &MessageDescriptor,
-    reply: Result<Bytes, Status>,
-) -> Response {
-    match reply.and_then(|bytes| print(codec, output, &bytes)) {
-        Ok(message) => respond(Code::Ok, line(&message).into()),
-        Err(status) => error(codec, &status),
+/// Prints one call's replies.
+pub(super) struct Printer {
+    pub(super) codec: JsonCodec,
+    pub(super) output: MessageDescriptor,
+    pub(super) meter: Meter,
+}
+
+impl Printer {
+    /// JSON escapes line breaks, so no text in a message can start a line of its own.
+    async fn frame(&self, form: Reply, message: &[u8]) -> Result<Vec<u8>, Status> {
+        let mut text = Vec::from(match form {
+            Reply::Single => "",
+            Reply::Lines => r#"{"result":"#,
+            Reply::Events => "data: ",
+        });
+        let print = async { self.codec.print(&self.output, message, Names::Snake, &mut text) };
+        self.meter.work(message.len(), print).await.map_err(GatewayError::UnprintableReply)?;
+        match form {
+            Reply::Single => {}
+            Reply::Lines => text.push(b'}'),
+            // `EventSource` sends the last id back when it reconnects.
+            Reply::Events => match self.cursor(message) {
+                Some(cursor) => text.extend([&b"\nid: "[..], cursor, b"\n"].concat()),
+                None => text.push(b'\n'),
+            },
+        }
+        text.push(b'\n');
+        Ok(text)
+    }
+
+    fn cursor<'a>(&self, message: &'a [u8]) -> Option<&'a [u8]> {
+        let wanted = self.output.get_field_by_name("cursor")?.number();
+        Wire::fields(message).find_map(|field| match field {
+            Ok((number, Wire::Bytes(cursor))) if number == wanted => Some(cursor),
+            _ => None,
+        })
+    }
+}
+
+pub(super) async fn unary(printer: &Printer, reply: Result<Bytes, Status>) -> Response {
+    match async { printer.frame(Reply::Single, &reply?).await }.await {
+        Ok(text) => json(text.into()),
+        Err(status) => error(&printer.codec, &status),
     }
 }
 
@@ -39,31 +75,30 @@ pub(super) fn error(codec: &JsonCodec, status: &Status) -> Response {
 /// A line or an event for each message. The status is held back until the first, which may be an
 /// error.
 pub(super) async fn stream(
-    codec: JsonCodec,
-    output: MessageDescriptor,
+    printer: Printer,
     form: Reply,
     is_event_source: bool,
     replies: Result<Streaming<Bytes>, Status>,
 ) -> Response {
-    let printer = codec.clone();
+    let codec = printer.codec.clone();
     let mut messages = Box::pin(async_stream::try_stream! {
         let mut replies = replies?;
         while let Some(bytes) = replies.message().await? {
-            yield print(&printer, &output, &bytes)?;
+            yield printer.frame(form, &bytes).await?;
         }
     });
-    let first: Option<Result<Value, Status>> = messages.next().await;
+    let first: Option<Result<Vec<u8>, Status>> = messages.next().await;
     match &first {
         Some(Err(status)) if form == Reply::Events => {
             let will_pass = status.code() == Code::Unavailable
                 || (is_event_source && status.code() == Code::ResourceExhausted);
             return if will_pass { come_again(&codec, status) } else { error(&codec, status) };
         }
-        Some(Err(status)) => return refuse(status, frame(form, Err(describe(&codec, status)))),
+        Some(Err(status)) => return refuse(status, error_frame(&codec, form, status)),
         Some(Ok(_)) | None => {}
     }
     let frames = stream::iter(first).chain(messages).map(move |message| {
-        Ok::<_, Infallible>(frame(form, message.map_err(|status| describe(&codec, &status))))
+        Ok::<_, Infallible>(message.unwrap_or_else(|status| error_frame(&codec, form, &status)))
     });
     let body = Body::from_stream(frames);
     if form == Reply::Events { events(body) } else { respond(Code::Ok, body) }
@@ -90,17 +125,11 @@ fn retry_delay(status: &Status) -> Option<Duration> {
     status.get_details_retry_info()?.retry_delay
 }
 
-/// JSON escapes line breaks, so no text in a message can start a line of its own.
-fn frame(form: Reply, message: Result<Value, Value>) -> Vec<u8> {
-    match (form, message) {
-        (Reply::Events, Ok(message)) => match message["cursor"].as_str() {
-            // `EventSource` sends the last one back when it reconnects.
-            Some(cursor) => format!("data: {message}\nid: {cursor}\n\n").into(),
-            None => format!("data: {message}\n\n").into(),
-        },
-        (Reply::Events, Err(error)) => format!("event: error\ndata: {error}\n\n").into(),
-        (_, Ok(message)) => line(&Value::from_iter([("result", message)])),
-        (_, Err(error)) => line(&Value::from_iter([("error", error)])),
+fn error_frame(codec: &JsonCodec, form: Reply, status: &Status) -> Vec<u8> {
+    let error = describe(codec, status);
+    match form {
+        Reply::Events => format!("event: error\ndata: {error}\n\n").into(),
+        Reply::Single | Reply::Lines => line(&Value::from_iter([("error", error)])),
     }
 }
 
@@ -114,11 +143,6 @@ fn refuse(status: &Status, body: Vec<u8>) -> Response {
         response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
     }
     response
-}
-
-fn print(codec: &JsonCodec, output: &MessageDescriptor, bytes: &[u8]) -> Result<Value, Status> {
-    let printed = codec.print(output, bytes, Names::Snake);
-    printed.map_err(|error| GatewayError::UnprintableReply(error).into())
 }
 
 fn describe(codec: &JsonCodec, status: &Status) -> Value {

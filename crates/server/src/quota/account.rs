@@ -16,6 +16,7 @@ use super::{
     Exceeded, Quota, QuotaUsage, Usage,
     bucket::{Allowance, Bucket},
     calls::{Calls, Class},
+    meter::Share,
     refusal::OVERLOAD,
 };
 
@@ -32,6 +33,7 @@ struct Books {
     store: Store,
     quotas: RwLock<Option<Quotas>>,
     calls: Mutex<Calls>,
+    share: Share,
     /// As last measured.
     stored: Mutex<Option<Stored>>,
     gauges: Mutex<[Option<Gauge>; QUOTAS]>,
@@ -51,6 +53,7 @@ impl Account {
             store: store.clone(),
             quotas: RwLock::default(),
             calls: Mutex::default(),
+            share: Share::default(),
             stored: Mutex::default(),
             gauges: Mutex::default(),
             refused: Default::default(),
@@ -178,6 +181,10 @@ impl Account {
 
     pub(super) fn calls(&self) -> &Mutex<Calls> {
         &self.0.calls
+    }
+
+    pub(super) fn share(&self) -> &Share {
+        &self.0.share
     }
 
     /// `cause` is a quota's name, or [`OVERLOAD`].

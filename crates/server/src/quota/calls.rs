@@ -18,6 +18,12 @@ pub(super) const CALLS_AT_ONCE: u64 = 4_096;
 /// The least rate of a reserved class, which is enough for a director under any quota.
 pub(super) const LEAST_RESERVE: u64 = 200;
 
+/// Refusing takes time too. Past this many the refusals come late, which slows a caller who
+/// answers each with another call.
+pub(super) const PROMPT_REFUSALS: Allowance =
+    Allowance { amount: 1_000.0, period: Duration::from_secs(1) };
+pub(super) const REFUSAL_DELAY: Duration = Duration::from_millis(100);
+
 /// Each has an allowance of its own, so that a flood of one kind starves no other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Class {
@@ -51,7 +57,7 @@ impl Class {
         }
     }
 
-    fn allowance(self, quotas: &Quotas) -> Allowance {
+    pub(super) fn allowance(self, quotas: &Quotas) -> Allowance {
         let rate = match self {
             Self::Ordinary => quotas.requests_per_second,
             _ => quotas.requests_per_second.saturating_mul(2).max(LEAST_RESERVE),
@@ -94,6 +100,7 @@ pub(super) struct Calls {
     unanswered: [u64; 4],
     may_wait: u64,
     holders: Holders,
+    refusals: Bucket,
     pub(super) streams: u64,
     pub(super) admitted: u64,
     /// Of ordinary calls.
@@ -141,6 +148,10 @@ impl Calls {
             self.recent.count();
         }
         Ok(())
+    }
+
+    pub(super) fn delay_of_refusal(&mut self) -> Option<Duration> {
+        self.refusals.take_one(PROMPT_REFUSALS).err().map(|_| REFUSAL_DELAY)
     }
 
     pub(super) fn leave(&mut self, place: Place, holder: Option<&Holder>) {

@@ -2,7 +2,6 @@
 
 use std::{
     convert::Infallible,
-    future::{Ready, ready},
     pin::Pin,
     task::{Context, Poll},
 };
@@ -20,7 +19,7 @@ use tower::{Layer, Service};
 use super::{Account, calls::Place, holders::Holder, refusal::HEADER};
 use crate::auth::token::Grant;
 
-/// Refuses at once what is over a quota, so no call ever waits here.
+/// Refuses what is over a quota, so no call queues here.
 #[derive(Debug, Clone)]
 pub struct QuotaLayer(Account);
 
@@ -54,7 +53,7 @@ where
 {
     type Response = Response<Body>;
     type Error = Infallible;
-    type Future = Either<S::Future, Either<BoxFuture<'static, Answer>, Ready<Answer>>>;
+    type Future = Either<S::Future, BoxFuture<'static, Answer>>;
 
     fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
         self.inner.poll_ready(cx)
@@ -70,14 +69,21 @@ where
         if let Err(refusal) = entered {
             let response: Response<Body> = Status::from(refusal).into_http();
             count_refusal(&self.account, response.headers());
-            return Either::Right(Either::Right(ready(Ok(response))));
+            let delay = self.account.calls().lock().delay_of_refusal();
+            let refused = async move {
+                if let Some(delay) = delay {
+                    tokio::time::sleep(delay).await;
+                }
+                Ok(response)
+            };
+            return Either::Right(refused.boxed());
         }
         let held = Held { account: self.account.clone(), place, holder };
         let answer = self.inner.call(request).map(move |Ok(response)| {
             count_refusal(&held.account, response.headers());
             Ok(response.map(|body| Body::new(Reply { body, held })))
         });
-        Either::Right(Either::Left(answer.boxed()))
+        Either::Right(answer.boxed())
     }
 }
 

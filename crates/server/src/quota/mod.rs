@@ -1,14 +1,15 @@
 //! What each tenant may use, and what it has used.
 //!
 //! An [`Account`] holds both for one tenant in one process. Each quota is checked where its
-//! resource is spent: calls in the [`QuotaLayer`], tickets and bytes in the store's own steps,
-//! history in the frontend, and the rest in the backend's registry and sandbox.
+//! resource is spent: calls in the [`QuotaLayer`], their size and work by a `Meter`, tickets and
+//! bytes in the store's own steps, history in the frontend, and the rest in the backend's registry and sandbox.
 
 mod account;
 mod bucket;
 mod calls;
 mod holders;
 mod layer;
+mod meter;
 mod refusal;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ pub use account::Account;
 pub use calls::Class;
 pub use layer::{Metered, QuotaLayer};
 use matchwright_config::Quotas;
+pub(crate) use meter::{Meter, Reserved};
 pub use refusal::Exceeded;
 pub(crate) use refusal::{HEADER, OVERLOAD, Refusal, SHORTLY};
 

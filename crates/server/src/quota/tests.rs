@@ -8,7 +8,7 @@ use tonic_types::StatusExt;
 use tower::{Layer, ServiceExt, service_fn};
 
 use super::{
-    calls::{CALLS_AT_ONCE, Class, LEAST_RESERVE},
+    calls::{CALLS_AT_ONCE, Class, LEAST_RESERVE, PROMPT_REFUSALS, REFUSAL_DELAY},
     *,
 };
 use crate::auth::Rule;
@@ -197,4 +197,16 @@ async fn a_count_that_only_a_deletion_lowers_offers_no_retry() {
     assert_eq!((refusal.code(), retry_delay(&refusal)), (Code::ResourceExhausted, None));
     account.set_quotas(None);
     account.check_room(Quota::Queues, u64::MAX).unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_flood_of_refusals_is_answered_late() {
+    let (account, began) = (account(rate(1)), tokio::time::Instant::now());
+    call(&account, CREATE).await.unwrap();
+    for _ in 0..PROMPT_REFUSALS.amount as usize {
+        call(&account, CREATE).await.unwrap_err();
+    }
+    assert_eq!(began.elapsed(), Duration::ZERO);
+    assert_eq!(call(&account, CREATE).await.unwrap_err().code(), Code::ResourceExhausted);
+    assert_eq!(began.elapsed(), REFUSAL_DELAY);
 }

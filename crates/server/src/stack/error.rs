@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use matchwright_model::Invalid;
+
 /// Why the stack ends a call that its handler has not answered.
 #[derive(Debug, thiserror::Error)]
 pub enum CallError {
@@ -11,8 +13,14 @@ pub enum CallError {
     DeadlinePassed,
     #[error("the request took over {0:?} to arrive")]
     SlowRequest(Duration),
-    #[error("a request with a token may have up to {0} bytes")]
-    TooLargeForToken(usize),
+    #[error("the request is {size} bytes, over this caller's limit of {limit}; send less at once")]
+    MessageTooLarge { size: usize, limit: usize },
+    #[error(transparent)]
+    TooHeavy(Invalid),
+    #[error("the request is not valid protobuf")]
+    NotProtobuf,
+    #[error("the call reached its handler without its list")]
+    NoItems,
     /// In the decoder's words, which give the size and the limit.
     #[error("{0}")]
     TooLarge(String),

@@ -11,24 +11,24 @@ use super::Encoded;
 
 const ENCODING: &str = "grpc-encoding";
 
-/// `limit` is on each message, both as it is sent and once it is unpacked.
-pub(super) fn unpacked(mut request: Request<Body>, limit: usize) -> Request<Body> {
+/// Says whether the request was gzipped. `limit` is on each message, as sent and once unpacked.
+pub(super) fn unpack(request: &mut Request<Body>, limit: usize) -> bool {
     if request.headers().get(ENCODING).is_none_or(|encoding| encoding != "gzip") {
-        return request;
+        return false;
     }
     request.headers_mut().remove(ENCODING);
-    request.map(|body| {
-        let messages =
-            Streaming::new_request(Encoded, body, Some(CompressionEncoding::Gzip), Some(limit));
-        Body::new(StreamBody::new(messages.map_ok(framed)))
-    })
+    let body = std::mem::take(request.body_mut());
+    let messages =
+        Streaming::new_request(Encoded, body, Some(CompressionEncoding::Gzip), Some(limit));
+    *request.body_mut() = Body::new(StreamBody::new(messages.map_ok(framed).map_ok(Frame::data)));
+    true
 }
 
 /// With gRPC's prefix: that it is not compressed, and its length.
-fn framed(message: Bytes) -> Frame<Bytes> {
+pub(super) fn framed(message: Bytes) -> Bytes {
     let mut frame = BytesMut::with_capacity(5 + message.len());
     frame.put_u8(0);
     frame.put_u32(message.len() as u32);
     frame.put(message);
-    Frame::data(frame.freeze())
+    frame.freeze()
 }

@@ -9,16 +9,20 @@
 //! 3. The caller's deadline, also to the end of the stream, which tonic's own would not cover.
 //! 4. A guard that turns a handler's panic into INTERNAL, where the caller would see a reset.
 //! 5. The tenant's quotas, so only calls that have proved to be its own count against them.
-//! 6. The tenant's routes.
+//! 6. The message is read and weighed, and a large call takes its turn.
+//! 7. The tenant's routes.
 
 mod deadline;
+mod delivery;
 mod encoded;
 mod error;
 mod gzip;
 mod instances;
 mod intake;
+mod items;
 mod reply;
 mod services;
+mod weight;
 
 use std::{
     convert::Infallible,
@@ -35,25 +39,30 @@ use http::{Extensions, HeaderMap, Request, Response};
 use matchwright_model::{Invalid, Time};
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
 use tonic::{Code, Status, body::Body, service::Routes};
-use tower::{Layer, Service, ServiceExt};
+use tower::{Layer, Service, ServiceExt, service_fn};
 
 pub use self::{
-    deadline::timeout_of, error::CallError, intake::MAX_MESSAGE_BYTES, services::Services,
+    deadline::timeout_of,
+    error::CallError,
+    intake::MAX_MESSAGE_BYTES,
+    items::{Item, Items},
+    services::Services,
+};
+use self::{
+    delivery::Delivery,
+    intake::message_limit,
+    reply::{Ends, Reply},
 };
 pub(crate) use self::{
     encoded::Encoded,
     instances::{Factory, Instances},
     intake::{PUBLIC_BYTES, Room},
 };
-use self::{
-    intake::{Arriving, message_limit},
-    reply::{Ends, Reply},
-};
 use crate::{
     auth::{Foreign, Rule, token::TokenError},
     gate::{Admitted, Caller, Credentials, Identity},
     listener::Visit,
-    quota::QuotaLayer,
+    quota::{Meter, QuotaLayer},
     telemetry::Call,
     tenants::Tenants,
 };
@@ -89,7 +98,7 @@ impl Stack {
     ) -> Result<Room, Status> {
         let rule = Rule::of(path).ok_or_else(|| unknown(path))?;
         let status = match self.0.admit(&Credentials::of(headers), rule, marks) {
-            Ok(admitted) => return Ok(Room::of(&admitted)),
+            Ok(admitted) => return Ok(Room::of(&admitted, rule)),
             Err(status) => status,
         };
         Call::begin(Some(rule), headers).refuse(status.code());
@@ -160,12 +169,7 @@ impl Pipeline {
         let mut ends = Ends { deadline, barred: None };
         // No handler needs it, and so none can log it or pass it on.
         request.headers_mut().remove(http::header::AUTHORIZATION);
-        let by_token =
-            matches!(&admitted, Admitted::Caller(Caller { identity: Identity::Token(_), .. }));
-        if by_token || !rule.is_stream {
-            request = request.map(|body| Body::new(Arriving::new(body, by_token)));
-        }
-        request = gzip::unpacked(request, message_limit(&admitted));
+        let limit = message_limit(&admitted);
 
         let extensions = request.extensions_mut();
         let tenant = match admitted {
@@ -187,16 +191,21 @@ impl Pipeline {
                 Some(tenant)
             }
         };
-        let handle = async {
-            let handling = match &tenant {
-                Some(tenant) => {
-                    let quotas = QuotaLayer::new(tenant.account().clone());
-                    quotas
-                        .layer(self.instances.routes(tenant).await?)
-                        .oneshot(request)
-                        .left_future()
-                }
-                None => self.common.clone().oneshot(request).right_future(),
+        let meter = tenant.as_ref().map(|tenant| Meter::new(tenant.account(), rule));
+        let delivery = Delivery { rule, limit, meter: meter.unwrap_or_default() };
+        let sent = delivery.clone();
+        let handle = async move {
+            let (routes, quotas) = match &tenant {
+                Some(tenant) => (
+                    self.instances.routes(tenant).await?,
+                    Some(QuotaLayer::new(tenant.account().clone())),
+                ),
+                None => (self.common.clone(), None),
+            };
+            let handler = service_fn(move |request| sent.clone().to(routes.clone(), request));
+            let handling = match quotas {
+                Some(quotas) => quotas.layer(handler).oneshot(request).left_future(),
+                None => handler.oneshot(request).right_future(),
             };
             let handled = AssertUnwindSafe(handling).catch_unwind().await;
             handled.map_err(|_| Status::from(CallError::Panicked))
@@ -206,7 +215,8 @@ impl Pipeline {
         if let Some(error) = oversized(response.headers()) {
             return Err(error.into());
         }
-        Ok(response.map(|body| Body::new(Reply { body, ends, _held: (in_flight, public_call) })))
+        Ok(response
+            .map(|body| Body::new(Reply::new(body, ends, delivery, (in_flight, public_call)))))
     }
 
     /// Gives the refusal that the same call would get, as soon as there is one.
@@ -250,6 +260,7 @@ fn unknown(path: &str) -> CallError {
 /// tonic calls a message over the limit OUT_OF_RANGE; gRPC and Open Match, RESOURCE_EXHAUSTED.
 /// No handler of ours answers OUT_OF_RANGE.
 fn oversized(headers: &HeaderMap) -> Option<CallError> {
-    let status = Status::from_header_map(headers)?;
-    (status.code() == Code::OutOfRange).then(|| CallError::TooLarge(status.message().into()))
+    let code = Code::from_bytes(headers.get(Status::GRPC_STATUS)?.as_bytes());
+    let status = (code == Code::OutOfRange).then(|| Status::from_header_map(headers))??;
+    Some(CallError::TooLarge(status.message().into()))
 }

@@ -1,8 +1,8 @@
-//! Ends a call from outside its handler.
+//! Ends a call from outside its handler, and charges for its reply.
 
 use std::{
     pin::Pin,
-    task::{Context, Poll},
+    task::{Context, Poll, ready},
 };
 
 use bytes::Bytes;
@@ -12,7 +12,8 @@ use http_body::Frame;
 use tokio::time::Sleep;
 use tonic::{Status, body::Body};
 
-use super::CallError;
+use super::{CallError, Delivery};
+use crate::quota::Meter;
 
 /// What may end a call early.
 pub(super) struct Ends {
@@ -45,9 +46,25 @@ impl Ends {
 
 /// A reply's body, which holds `H` for as long as it lasts.
 pub(super) struct Reply<H> {
-    pub(super) body: Body,
-    pub(super) ends: Ends,
-    pub(super) _held: H,
+    body: Body,
+    ends: Ends,
+    meter: Meter,
+    may_pause: bool,
+    pause: Option<BoxFuture<'static, ()>>,
+    _held: H,
+}
+
+impl<H> Reply<H> {
+    pub(super) fn new(
+        body: Body,
+        ends: Ends,
+        Delivery { rule, meter, .. }: Delivery,
+        held: H,
+    ) -> Self {
+        // Claims would lapse meanwhile, so there it is the next call that waits.
+        let may_pause = rule.is_stream && !matches!(rule.method(), "Poll" | "FetchMatches");
+        Self { body, ends, meter, may_pause, pause: None, _held: held }
+    }
 }
 
 impl<H: Unpin> http_body::Body for Reply<H> {
@@ -58,11 +75,26 @@ impl<H: Unpin> http_body::Body for Reply<H> {
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        let Self { body, ends, .. } = self.get_mut();
+        let Self { body, ends, meter, may_pause, pause, .. } = self.get_mut();
         if body.is_end_stream() {
             return Poll::Ready(None);
         }
-        ends.poll(cx, |cx| Pin::new(&mut *body).poll_frame(cx)).map(|frame| {
+        let next = |cx: &mut Context<'_>| {
+            if let Some(waiting) = pause {
+                ready!(waiting.poll_unpin(cx));
+                *pause = None;
+            }
+            let frame = ready!(meter.timed(|| Pin::new(&mut *body).poll_frame(cx)));
+            let data = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref());
+            let bytes = data.map_or(0, Bytes::len);
+            meter.charge(bytes);
+            if *may_pause && meter.charges_for(bytes) {
+                let meter = meter.clone();
+                *pause = Some(async move { meter.admit(0).await }.boxed());
+            }
+            Poll::Ready(frame)
+        };
+        ends.poll(cx, next).map(|frame| {
             frame.unwrap_or_else(|status| {
                 *body = Body::empty();
                 let mut trailers = HeaderMap::new();

@@ -17,9 +17,13 @@ use crate::{
 impl Draft<'_> {
     pub(crate) fn get_ticket(&mut self, id: &Id) -> Option<TicketRecord> {
         // All at once, so that one read is enough.
-        let ticket = self.ticket(id);
-        let (body, assignment) =
-            (self.get(Table::TicketBodies, id), self.get(Table::Assignments, id));
+        let (status, body) = (self.get_status(id), self.get(Table::TicketBodies, id));
+        Some(TicketRecord { body: body?, ..status? })
+    }
+
+    /// A ticket with its body left empty and unread.
+    pub(crate) fn get_status(&mut self, id: &Id) -> Option<TicketRecord> {
+        let (ticket, assignment) = (self.ticket(id), self.get(Table::Assignments, id));
         let ticket = ticket?;
         let end = if ticket.state.is_finished() { ticket.since } else { self.now };
         let ending =
@@ -32,7 +36,7 @@ impl Draft<'_> {
             version: ticket.version,
             create_time: ticket.created,
             waited: end.since(ticket.created),
-            body: body?,
+            body: Bytes::new(),
             assignment,
             ready_check: self.shown_check(id, &ticket),
             match_id: ticket.match_id,
@@ -162,10 +166,16 @@ impl Draft<'_> {
     }
 
     pub(crate) fn cancel_ticket(&mut self, id: &Id) -> Option<TicketRecord> {
-        if self.get_ticket(id).is_none_or(|ticket| !ticket.state.is_finished()) {
+        self.cancel_unread(id);
+        self.get_ticket(id)
+    }
+
+    /// Gives the ticket as [`Self::get_status`] does.
+    pub(crate) fn cancel_unread(&mut self, id: &Id) -> Option<TicketRecord> {
+        if self.get_status(id).is_none_or(|ticket| !ticket.state.is_finished()) {
             self.delete_ticket(id);
         }
-        self.get_ticket(id)
+        self.get_status(id)
     }
 
     pub(crate) fn delete_ticket(&mut self, id: &Id) {

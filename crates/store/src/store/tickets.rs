@@ -40,6 +40,11 @@ impl Store {
         self.each(ids, |draft, id| draft.get_ticket(id)).await
     }
 
+    /// As [`Self::tickets`], with their bodies left empty and unread.
+    pub async fn ticket_statuses(&self, ids: Vec<Id>) -> Result<Vec<Option<TicketRecord>>, Error> {
+        self.each(ids, |draft, id| draft.get_status(id)).await
+    }
+
     /// Replaces the body of a ticket that is still searching at `version`, keeping its place.
     pub async fn edit_ticket(
         &self,
@@ -66,8 +71,9 @@ impl Store {
         self.one(id, |draft, id| draft.cancel_ticket(id)).await
     }
 
+    /// Gives them as [`Self::ticket_statuses`] does.
     pub async fn cancel_tickets(&self, ids: Vec<Id>) -> Result<Vec<Option<TicketRecord>>, Error> {
-        self.each(ids, |draft, id| draft.cancel_ticket(id)).await
+        self.each(ids, |draft, id| draft.cancel_unread(id)).await
     }
 
     /// Cancels a ticket even if it is assigned. Either call removes one that is damaged.

@@ -2,6 +2,7 @@
 //! words that name the limit, and go on matching.
 
 mod cases;
+mod memory;
 
 use std::{fs, time::Instant};
 
