@@ -16,7 +16,7 @@ use super::{
     Exceeded, Quota, QuotaUsage, Usage,
     bucket::{Allowance, Bucket},
     calls::{Calls, Class},
-    meter::Share,
+    meter::{Share, redis_bytes_per_second},
     refusal::OVERLOAD,
 };
 
@@ -80,6 +80,7 @@ impl Account {
         let capacity =
             |it: Quotas| Capacity { tickets: it.waiting_tickets, bytes: it.stored_bytes };
         self.0.store.set_capacity(quotas.map(capacity));
+        self.0.store.set_bytes_per_second(quotas.as_ref().map(redis_bytes_per_second));
     }
 
     /// Refuses to let the use of `quota` grow to `total`.

@@ -85,7 +85,12 @@ impl Default for Share {
     }
 }
 
-pub(super) fn bytes_per_second(class: Class, quotas: &Quotas) -> f64 {
+/// What a call brings is written, and then read back for an index and for history.
+pub(super) fn redis_bytes_per_second(quotas: &Quotas) -> u64 {
+    (2.0 * bytes_per_second(Class::Ordinary, quotas)) as u64
+}
+
+fn bytes_per_second(class: Class, quotas: &Quotas) -> f64 {
     (class.allowance(quotas).amount * FREE_BYTES as f64).max(LEAST_BYTES_PER_SECOND)
 }
 
