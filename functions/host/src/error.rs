@@ -114,6 +114,18 @@ pub enum RunError {
 }
 
 impl RunError {
+    /// Whether the run passed a limit that a smaller input might keep to.
+    pub fn is_limit(&self) -> bool {
+        matches!(
+            self,
+            Self::Fuel { .. }
+                | Self::Deadline { .. }
+                | Self::Memory { .. }
+                | Self::Output { .. }
+                | Self::Log { .. }
+        )
+    }
+
     /// A fixed word for metrics.
     pub fn label(&self) -> &'static str {
         match self {

@@ -35,7 +35,7 @@ pub use function::{
 };
 pub use host::{Host, Module};
 pub use kind::Kind;
-pub use limits::{Limits, MODULE_BYTES, STACK_BYTES};
+pub use limits::{Limits, MODULE_BYTES, STACK_BYTES, weight};
 pub use round::{Decision, Matcher, Round, RoundError};
 pub use sandbox::{Cost, Run};
 pub use stock::{stock, stock_modules};

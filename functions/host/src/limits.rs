@@ -21,12 +21,20 @@ pub(crate) const PROPERTY_DEPTH: usize = 16;
 /// An error message, a reason or an obstacle is cut to this length.
 pub(crate) const MESSAGE_BYTES: usize = 4 << 10;
 
+/// A ticket or backfill counts as one more for each so many bytes.
+const BYTES_PER_WEIGHT: usize = 1 << 10;
+
+/// As how many ordinary tickets a ticket or a backfill of this size counts.
+pub fn weight(bytes: usize) -> usize {
+    1 + bytes / BYTES_PER_WEIGHT
+}
+
 /// What one run may use. The fields are the config's `sandbox.*` keys.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Limits {
     /// One unit of fuel is about one WebAssembly instruction.
     pub fuel_base: u64,
-    /// More fuel for each ticket and backfill of the input.
+    /// More fuel for each ticket and backfill of the input, by its [`weight`].
     pub fuel_per_ticket: u64,
     /// Wall time. Unlike fuel, it depends on the machine and its load.
     pub deadline: Duration,

@@ -7,6 +7,8 @@ use std::{
 use matchwright_model::{Backfill, Text, Ticket, Time};
 use prost_types::Any;
 
+use crate::limits::weight;
+
 /// All that a run of a match function depends on. A *row* is a place in `tickets` or `backfills`.
 #[derive(Debug, Clone, Default)]
 pub struct Input {
@@ -42,6 +44,13 @@ pub struct PoolRows {
 }
 
 impl Input {
+    /// Of all its tickets and backfills. A backfill's bulk is the ids in its tags.
+    pub fn weight(&self) -> usize {
+        let tickets = self.tickets.iter().map(|ticket| ticket.body().len());
+        let tags = |backfill: &Arc<Backfill>| backfill.fields.tags.iter().map(|it| it.len()).sum();
+        tickets.chain(self.backfills.iter().map(tags)).map(weight).sum()
+    }
+
     /// Replaces the pools with one that holds every ticket and backfill.
     pub fn in_one_pool(self, name: &str) -> Self {
         let (tickets, backfills) = (0..self.tickets.len(), 0..self.backfills.len());

@@ -36,10 +36,10 @@ impl MatchFunction {
     /// Runs the function on a fresh instance. This blocks until the run ends.
     pub fn run(&self, input: impl Into<Arc<Input>>, limits: &Limits) -> Run<Output> {
         let input = input.into();
-        let rows = input.tickets.len() + input.backfills.len();
+        let weight = input.weight();
         self.sandbox.run(
             Job::new(input, limits),
-            rows,
+            weight,
             limits,
             |store| {
                 let instance = self.linked.instantiate(&mut *store)?;
