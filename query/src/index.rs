@@ -1,3 +1,5 @@
+mod waiting;
+
 use std::{
     sync::{Arc, Weak},
     time::{Duration, Instant},
@@ -7,9 +9,10 @@ use matchwright_model::{Backfill, Pool, Ticket, Time};
 use matchwright_store::{Error, Store};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
+pub use self::waiting::{Line, Waiting};
 use crate::{
     mirror::Mirror,
-    searchable::{Hit, Record, Searchable},
+    searchable::{Place, Record, Searchable},
 };
 
 /// How often an index that has been used catches up unasked, so that no query meets a backlog.
@@ -78,6 +81,12 @@ impl Index {
         Ok(Selection { tickets: union(tickets, pools)?, backfills: union(backfills, pools)?, now })
     }
 
+    /// For a caller who may want only a part of what the pools hold.
+    pub async fn waiting(&self, pools: &[Pool]) -> Result<Waiting, Error> {
+        let (follower, now) = self.current().await?;
+        Ok(Waiting::new(follower, pools, now))
+    }
+
     async fn current(&self) -> Result<(OwnedMutexGuard<Follower>, Time), Error> {
         let asked = Instant::now();
         let mut follower = self.0.clone().lock_owned().await;
@@ -120,7 +129,7 @@ fn union<R: Record>(
         total += hits.len();
         (total <= MAX_ROWS).then_some(hits).ok_or(SelectError::TooManyRows)
     });
-    let selected: Vec<Vec<Hit>> = within_limit.collect::<Result<_, _>>()?;
+    let selected: Vec<Vec<Place>> = within_limit.collect::<Result<_, _>>()?;
     if let [only] = &selected[..] {
         return Ok(Selected {
             records: searchable.records(only),
@@ -130,7 +139,7 @@ fn union<R: Record>(
     let mut all = selected.concat();
     all.sort();
     all.dedup();
-    let row_of = |hit: &Hit| all.partition_point(|other| other < hit);
+    let row_of = |hit: &Place| all.partition_point(|other| other < hit);
     let rows = selected.iter().map(|hits| hits.iter().map(row_of).collect()).collect();
     Ok(Selected { records: searchable.records(&all), rows })
 }

@@ -7,10 +7,11 @@ mod mirror;
 mod searchable;
 mod service;
 
-pub use index::{Index, SelectError, Selected, Selection};
+pub use index::{Index, Line, SelectError, Selected, Selection, Waiting};
 use matchwright_config::Config;
 use matchwright_proto::openmatch::query_service_server::{self, QueryServiceServer};
 use matchwright_server::{CancellationToken, Role, Server, Services, Setup, Tenants};
+pub use searchable::Place;
 
 /// Starts the query service on the config's ports.
 pub async fn start(

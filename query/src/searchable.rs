@@ -3,12 +3,19 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use foldhash::HashMap;
-use matchwright_model::{Backfill, Fields, Id, NumberRange, Pool, Text, Ticket, Time, Value};
+use matchwright_model::{
+    Backfill, Fields, Id, NumberRange, Pool, Segment, Text, Ticket, Time, Value,
+};
 use roaring::{MultiOps, RoaringBitmap};
 
 pub(crate) trait Record {
     fn id(&self) -> &Id;
     fn fields(&self) -> &Fields;
+
+    /// Where its pings are lowest.
+    fn home(&self) -> Text {
+        Text::default()
+    }
 }
 
 impl Record for Ticket {
@@ -18,6 +25,10 @@ impl Record for Ticket {
 
     fn fields(&self) -> &Fields {
         &self.fields
+    }
+
+    fn home(&self) -> Text {
+        Segment::of(self, "", 1).region
     }
 }
 
@@ -32,13 +43,16 @@ impl Record for Backfill {
 }
 
 /// Where a record lies. Slots are reused, which keeps the bitmaps dense.
-type Slot = u32;
+pub(crate) type Slot = u32;
 
-/// A selected record. These sort oldest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Hit {
+/// Callers choose regions' names. Those past this many count as no region.
+const HOMES: usize = 64;
+
+/// A record's place in an index. These sort oldest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
     sequence: u64,
-    slot: Slot,
+    pub(crate) slot: Slot,
 }
 
 pub(crate) struct Searchable<R> {
@@ -48,6 +62,8 @@ pub(crate) struct Searchable<R> {
     by_time: Ordered,
     by_number: HashMap<Text, Ordered>,
     by_label: HashMap<Label, RoaringBitmap>,
+    pub(crate) by_home: HashMap<Text, RoaringBitmap>,
+    native: RoaringBitmap,
 }
 
 /// Slots in the order of a value.
@@ -58,8 +74,9 @@ type Label = (Text, Option<Text>);
 
 impl<R> Default for Searchable<R> {
     fn default() -> Self {
-        let (slots, free, by_id, by_time, by_number, by_label) = Default::default();
-        Self { slots, free, by_id, by_time, by_number, by_label }
+        let (slots, free, by_id, by_time, by_number, by_label, by_home, native) =
+            Default::default();
+        Self { slots, free, by_id, by_time, by_number, by_label, by_home, native }
     }
 }
 
@@ -80,6 +97,12 @@ impl<R: Record> Searchable<R> {
         for label in labels(fields) {
             self.by_label.entry(label).or_default().insert(slot);
         }
+        if fields.is_native {
+            self.native.insert(slot);
+        }
+        let is_kept = |home: &Text| self.by_home.len() < HOMES || self.by_home.contains_key(home);
+        let home = Some(record.home()).filter(is_kept).unwrap_or_default();
+        self.by_home.entry(home).or_default().insert(slot);
         self.slots[slot as usize] = Some((sequence, Arc::new(record)));
     }
 
@@ -89,7 +112,9 @@ impl<R: Record> Searchable<R> {
         self.free.push(slot);
         let fields = record.fields();
         self.by_time.remove(&(fields.create_time.micros(), slot));
+        self.native.remove(slot);
         // Callers choose the names, so one that falls out of use must leave nothing behind.
+        self.by_home.retain(|_, slots| !(slots.remove(slot) && slots.is_empty()));
         for (name, key) in numbers(fields) {
             if self
                 .by_number
@@ -111,19 +136,49 @@ impl<R: Record> Searchable<R> {
     }
 
     /// The pool's records, oldest first.
-    pub(crate) fn select(&self, pool: &Pool) -> Vec<Hit> {
-        let mut hits: Vec<Hit> = (self.candidates(pool).unwrap_or_default().into_iter())
+    pub(crate) fn select(&self, pool: &Pool) -> Vec<Place> {
+        let mut hits: Vec<Place> = (self.candidates(pool).unwrap_or_default().into_iter())
             .filter_map(|slot| {
                 let (sequence, record) = self.slots[slot as usize].as_ref()?;
-                pool.selects(record.fields()).then_some(Hit { sequence: *sequence, slot })
+                pool.selects(record.fields()).then_some(Place { sequence: *sequence, slot })
             })
             .collect();
         hits.sort_unstable();
         hits
     }
 
+    /// The slots of a pool's records. Unless it has ranges, this reads none of them.
+    pub(crate) fn members(&self, pool: &Pool) -> RoaringBitmap {
+        if !pool.ranges.is_empty() || pool.created_after.or(pool.created_before).is_some() {
+            let mut slots = self.candidates(pool).unwrap_or_default();
+            slots.sort_unstable();
+            let is_held = |slot: &Slot| {
+                self.slots[*slot as usize].as_ref().is_some_and(|(_, it)| pool.selects(it.fields()))
+            };
+            return slots.into_iter().filter(is_held).collect();
+        }
+        let Some(mut bitmaps) = self.labelled(pool) else { return RoaringBitmap::new() };
+        bitmaps.extend(pool.native_only.then_some(&self.native));
+        if bitmaps.is_empty() { self.by_home.values().union() } else { bitmaps.intersection() }
+    }
+
+    pub(crate) fn place(&self, slot: Slot) -> Option<Place> {
+        let (sequence, _) = self.slots.get(slot as usize)?.as_ref()?;
+        Some(Place { sequence: *sequence, slot })
+    }
+
+    pub(crate) fn find(&self, id: &Id) -> Option<Place> {
+        self.place(*self.by_id.get(id)?)
+    }
+
+    /// `None` once the record has left its place.
+    pub(crate) fn record(&self, place: Place) -> Option<&Arc<R>> {
+        let (sequence, record) = self.slots.get(place.slot as usize)?.as_ref()?;
+        (*sequence == place.sequence).then_some(record)
+    }
+
     /// The records of hits found since the last change.
-    pub(crate) fn records(&self, hits: &[Hit]) -> Vec<Arc<R>> {
+    pub(crate) fn records(&self, hits: &[Place]) -> Vec<Arc<R>> {
         hits.iter()
             .filter_map(|hit| Some(self.slots[hit.slot as usize].as_ref()?.1.clone()))
             .collect()
@@ -132,10 +187,7 @@ impl<R: Record> Searchable<R> {
     /// The slots worth checking, or `None` when some filter holds for nothing. The work follows
     /// whichever is smaller: what all the labels select together, or the narrowest range.
     fn candidates(&self, pool: &Pool) -> Option<Vec<Slot>> {
-        let equals = pool.equals.iter().map(|(name, value)| (name.clone(), Some(value.clone())));
-        let labels = equals.chain(pool.tags.iter().map(|tag| (tag.clone(), None)));
-        let bitmaps = labels.map(|label| self.by_label.get(&label)).collect::<Option<Vec<_>>>()?;
-
+        let bitmaps = self.labelled(pool)?;
         let after = pool.created_after.map_or(i64::MIN, |time| time.micros().saturating_add(1));
         let before =
             pool.created_before.map_or(i64::MAX, |time: Time| time.micros().saturating_sub(1));
@@ -155,6 +207,13 @@ impl<R: Record> Searchable<R> {
             Some(narrow) => narrow.filter(|&slot| labelled.contains(slot)).collect(),
             None => labelled.iter().collect(),
         })
+    }
+
+    /// A bitmap for each text and tag that a pool asks for, or `None` if no record has one of them.
+    fn labelled(&self, pool: &Pool) -> Option<Vec<&RoaringBitmap>> {
+        let equals = pool.equals.iter().map(|(name, value)| (name.clone(), Some(value.clone())));
+        let labels = equals.chain(pool.tags.iter().map(|tag| (tag.clone(), None)));
+        labels.map(|label| self.by_label.get(&label)).collect()
     }
 }
 
@@ -246,7 +305,7 @@ mod tests {
             create_time: Time::from_micros(sequence as i64 / 3),
             attributes: numbers.into_iter().chain(texts).collect(),
             tags: some(random, |_, name| name).into(),
-            ..Fields::default()
+            is_native: random.random(),
         }
     }
 
@@ -268,6 +327,7 @@ mod tests {
             }),
             equals: some(random, |random, name| (name, text(random))),
             tags: some(random, |_, name| name),
+            native_only: random.random_bool(0.2),
             ..Pool::default()
         }
     }
@@ -297,6 +357,8 @@ mod tests {
                     scanned,
                     "{pool:?}"
                 );
+                let slots = scanned.iter().map(|id| table.by_id[*id]);
+                assert_eq!(table.members(&pool), RoaringBitmap::from_iter(slots), "{pool:?}");
                 found += scanned.len();
             }
         }
@@ -307,6 +369,7 @@ mod tests {
             table.by_id.len() + table.by_time.len() + table.by_number.len() + table.by_label.len(),
             0
         );
+        assert!(table.by_home.is_empty() && table.native.is_empty());
     }
 
     #[test]
