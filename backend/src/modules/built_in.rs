@@ -27,7 +27,7 @@ pub(super) struct BuiltIn {
 
 impl BuiltIn {
     /// Reads and compiles every file that the config names. This blocks. Stock modules are known
-    /// to be good, so they are compiled only once they are needed.
+    /// to be good, so the start does not wait for them.
     pub(super) fn load(config: &Config, compiler: &Arc<Compiler>) -> anyhow::Result<Self> {
         let from_file = |key: &str, name: &str, path: &Path| {
             let loaded = read(path).and_then(|wasm| Ok((compiler.built_in(&wasm)?, wasm)));

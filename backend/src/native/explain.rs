@@ -45,15 +45,20 @@ impl Queue {
             return Ok(());
         }
         explanation.findings.extend(self.standstill().await?);
+        let sits_out = self.culprits.lock().is_suspect(&ticket.id);
+        let aside = if sits_out { "Rounds leave it out, as they failed with it. " } else { "" };
         match self.ask(ticket, explanation).await {
-            Ok(found) => explanation.findings.push(found),
+            Ok(found) => {
+                explanation.findings.push(finding(found.cause(), format!("{aside}{}", found.text)));
+            }
             Err(RoundError::Store(error)) => return Err(error),
             // This is fresher than the last round's failure.
             Err(error) => {
                 explanation.findings.retain(|found| found.cause() != Cause::Failing);
-                explanation
-                    .findings
-                    .push(finding(Cause::Failing, format!("A round run now fails: {error}")));
+                explanation.findings.push(finding(
+                    Cause::Failing,
+                    format!("{aside}A round run now fails: {error}"),
+                ));
             }
         }
         Ok(())
@@ -98,14 +103,16 @@ impl Queue {
         explanation: &mut v1::TicketExplanation,
     ) -> Result<v1::Finding, RoundError> {
         let (modules, round) = (self.modules()?, self.round(RoundKind::Rehearsal));
-        let mut input = self.input(round, self.select(round).await?).await?;
+        let drawn = self.draw_around(&ticket.id).await?;
+        let (waiting, left_out) = (drawn.waiting(), drawn.left_out);
+        let mut input = self.input(round, drawn.selection).await?;
         let Some(row) = input.tickets.iter().position(|other| other.id == ticket.id) else {
             let text = "It was not among the tickets of a round run just now; ask again.";
             return Ok(finding(Cause::Unreported, text.into()));
         };
         input.asked_about = vec![row];
         (explanation.function, explanation.waiting_tickets) =
-            (self.function_label(), Some(input.tickets.len() as u32));
+            (self.function_label(), Some(waiting as u32));
         let played = round.play(modules.clone(), input).await?;
         let decision = played.decision()?;
 
@@ -116,7 +123,15 @@ impl Queue {
             clears_in_seconds: report.clears_in_seconds,
             approximate: false,
         });
-        Ok(verdict(decision, row, explanation))
+        let mut found = verdict(decision, row, explanation);
+        if left_out > 0 {
+            found.text += &format!(
+                " That is in a round of it and {} others, of the {waiting} tickets that wait; \
+                 those take turns, oldest first, so it may not be in the next.",
+                played.input.tickets.len() - 1
+            );
+        }
+        Ok(found)
     }
 }
 

@@ -4,11 +4,15 @@
 //! A ticket's way: `poll` finds its queue due, `tick` runs the round, `claim` leases the match to
 //! the director, and `assign` checks the server that the director found for it. `queues` keeps each
 //! `queue` on the right `plan`. A tick also draws on `guests`, `backfills` and `facts`, and is
-//! watched by `shadow`, `waits` and `explain`.
+//! watched by `shadow`, `waits` and `explain`. `draw` chooses its tickets, with `backlog` if they do
+//! not all fit, and without the `culprits` that make rounds fail.
 
 mod assign;
 mod backfills;
+mod backlog;
 mod claim;
+mod culprits;
+mod draw;
 mod explain;
 mod facts;
 mod guests;

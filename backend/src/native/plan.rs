@@ -41,7 +41,8 @@ impl Plan {
         self.shadow.as_ref()?.as_ref().ok()
     }
 
-    /// Stock modules wait for their first round, unless they are to take over from `old` ones.
+    /// Stock modules are left to the warm-up or their first round, unless
+    /// they are to take over from `old` ones.
     pub(super) fn start_compiling(&self, old: Option<&Self>) {
         let is_new = |module: &ModuleVersion| old.is_some_and(|old| !old.runs(module));
         let wanted = self.versions().filter(|module| !module.code.is_stock() || is_new(module));

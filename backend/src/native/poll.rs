@@ -74,6 +74,7 @@ impl Queue {
         drop(last_error);
 
         let matches = claimer.claim(self, &accepted).await?;
+        self.room.lock().placed(accepted.len(), matches as usize);
         Ok(v1::QueueReport {
             ran: true,
             matches,

@@ -7,7 +7,11 @@ use matchwright_proto::v1;
 use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::Instant};
 
-use super::plan::Plan;
+use super::{
+    backlog::{Backlog, Room},
+    culprits::Culprits,
+    plan::Plan,
+};
 use crate::round::{LastSamples, Matchmaker, ModulePair, Round, RoundError, RoundKind};
 
 /// One definition of a queue with one set of modules. A change makes a new one, and a round that
@@ -24,6 +28,9 @@ pub(crate) struct Queue {
     pub(super) reported: Mutex<Option<(Instant, String)>>,
     /// How many rounds in a row the function has failed.
     pub(super) failures: AtomicU32,
+    pub(super) room: Mutex<Room>,
+    pub(super) backlog: Mutex<Backlog>,
+    pub(super) culprits: Mutex<Culprits>,
     pub(super) sampled: LastSamples,
     pub(super) shadow_turns: Arc<Semaphore>,
     /// Held while a shadow of this queue runs or waits for its turn.

@@ -67,7 +67,9 @@ impl Queues {
     ) -> Result<Vec<Arc<Queue>>, Refusal> {
         let is_known =
             self.matchmaker.catalog.applied().is_known() && self.matchmaker.library.is_known();
-        if !is_known || names.iter().any(|name| self.get(name).is_none()) {
+        // News of a queue may come before that of the module that was pushed for it.
+        let is_new = |name: &String| self.get(name).is_none_or(|it| it.plan.modules.is_err());
+        if !is_known || names.iter().any(is_new) {
             self.refresh().await?;
         }
         let advice = "ListQueues gives their names";
@@ -178,6 +180,9 @@ impl Queues {
             last_error: old.map(|old| old.last_error.clone()).unwrap_or_default(),
             reported: Mutex::default(),
             failures: AtomicU32::new(0),
+            room: Mutex::default(),
+            backlog: Mutex::default(),
+            culprits: Mutex::default(),
             sampled: LastSamples::default(),
             shadow_turns: self.shadow_turns.clone(),
             shadowing: old.map(|old| old.shadowing.clone()).unwrap_or_default(),

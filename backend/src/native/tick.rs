@@ -29,12 +29,14 @@ impl Queue {
     pub(super) async fn run_round(self: &Arc<Self>) -> Result<Vec<Proposal>, RoundError> {
         let round = self.round(RoundKind::Queue);
         let measured = round.start_timer();
-        let (seen, outcome) = match self.select(round).await {
-            Ok(selection) => {
-                let seen = (selection.now, selection.tickets.records.len());
-                (Some(seen), measured.span.within(self.decide(round, selection)).await)
+        let (seen, is_whole, outcome) = match self.draw().await {
+            Ok(drawn) => {
+                let (seen, is_whole) =
+                    ((drawn.selection.now, drawn.waiting()), drawn.left_out == 0);
+                let deciding = self.decide(round, drawn.selection);
+                (Some(seen), is_whole, measured.span.within(deciding).await)
             }
-            Err(error) => (None, Err(error)),
+            Err(error) => (None, false, Err(error.into())),
         };
         measured.end(match (&outcome, seen) {
             (Ok(_), Some((_, 0))) => Ending::Empty,
@@ -54,14 +56,13 @@ impl Queue {
         self.report(now, tickets, &error);
         match &outcome {
             Err(error) if error.blames_function() => self.count_failure(),
-            Ok(_) if tickets > 0 => self.failures.store(0, Relaxed),
+            // To do nothing with a part of the tickets does not show that a function works.
+            Ok(matches) if !matches.is_empty() || (is_whole && tickets > 0) => {
+                self.failures.store(0, Relaxed)
+            }
             _ => {}
         }
         outcome
-    }
-
-    pub(super) async fn select(&self, round: Round<'_>) -> Result<Selection, RoundError> {
-        Ok(self.rate_guests(round.select(&self.config.pools).await?).await)
     }
 
     /// The round's input, with the queue's own backfills and facts.
@@ -71,7 +72,9 @@ impl Queue {
         mut selection: Selection,
     ) -> Result<Input, RoundError> {
         let (function, pools) = (&self.modules()?.function, &self.config.pools);
-        backfills::offer(&self.name, pools, &self.matchmaker.store, &mut selection).await?;
+        let mut openings = self.matchmaker.store.openings_of(self.name.as_str().into()).await?;
+        self.culprits.lock().keep_out(&mut openings);
+        backfills::offer(&self.name, pools, openings, self.room(), &mut selection);
         let mut input = round.input(function, pools, selection);
         facts::add(&mut input, &self.config, &self.matchmaker.store).await?;
         Ok(input)
@@ -89,6 +92,7 @@ impl Queue {
         let played = round.play(modules.clone(), self.input(round, selection).await?).await?;
         self.matchmaker.recorder.sample(&played, &self.sampled);
         self.start_shadow(&played);
+        self.learn_from(&played);
 
         let decision = played.decision()?;
         round.give_up(&played.input, &decision.output).await?;

@@ -6,7 +6,7 @@ use futures::{
     StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
-use matchwright_host::Input;
+use matchwright_host::{Input, RunError};
 use matchwright_model::Pool;
 use matchwright_proto::openmatch::MatchProfile;
 use prost::Message;
@@ -25,6 +25,9 @@ use crate::{
 /// What one run of a remote function may send. The cycle holds all of it until it ends.
 const MAX_REMOTE_PROPOSALS: usize = 1_000_000;
 const MAX_REMOTE_BYTES: usize = 512 << 20;
+
+/// A module that passes a limit on a lighter input than this is taken to be at fault.
+const LEAST_HALVED: usize = 1_000;
 
 pub(super) type Proposals = BoxStream<'static, Result<Proposal, Failure>>;
 
@@ -49,6 +52,17 @@ pub(super) fn remote(origin: Arc<Origin>, Run { replies, budget }: Run) -> Propo
     proposals.map_err(move |fault| Failure::function(&function, fault)).boxed()
 }
 
+fn older_half(mut input: Input) -> Input {
+    let (tickets, backfills) = (input.tickets.len() / 2, input.backfills.len() / 2);
+    input.tickets.truncate(tickets);
+    input.backfills.truncate(backfills);
+    for pool in &mut input.pools {
+        pool.tickets.retain(|&row| row < tickets);
+        pool.backfills.retain(|&row| row < backfills);
+    }
+    input
+}
+
 /// Runs modules for FetchMatches. Clones share the limit on how many run at once.
 #[derive(Clone)]
 pub(super) struct ModuleRunner {
@@ -71,12 +85,24 @@ impl ModuleRunner {
         pools: Vec<Pool>,
     ) -> Proposals {
         let proposed = async move {
-            let turn = self.turns.acquire_owned().await.ok();
+            let take_turn = || self.turns.clone().acquire_owned();
+            let mut turn = take_turn().await.ok();
             let failed = |error| Failure::of_round(&origin.function, error);
             let round = Round::new(&self.matchmaker, RoundKind::FetchMatches, &profile.name);
             let input = round.input(&function, &pools, round.select(&pools).await.map_err(failed)?);
-            let input = Arc::new(Input { profile_extensions: profile.extensions, ..input });
-            let run = round.propose(&function.module, input.clone(), turn).await.map_err(failed)?;
+            let mut input = Arc::new(Input { profile_extensions: profile.extensions, ..input });
+            let run = loop {
+                let run = round.propose(&function.module, input.clone(), turn).await;
+                let run = run.map_err(failed)?;
+                // Otherwise every later call would fail too, on a pool that only grows.
+                if input.weight() <= LEAST_HALVED
+                    || !run.result.as_ref().is_err_and(RunError::is_limit)
+                {
+                    break run;
+                }
+                (input, turn) =
+                    (Arc::new(older_half(Arc::unwrap_or_clone(input))), take_turn().await.ok());
+            };
             let proposed = run
                 .result
                 .map_err(|error| Failure::function(&origin.function, ModuleError::Run(error)))?;

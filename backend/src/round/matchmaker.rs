@@ -40,7 +40,7 @@ impl Matchmaker {
         tenant.account().observe(Quota::Queues, move || counted.applied().all().len() as u64);
         let (index, recorder) =
             (Index::new(store.clone()), Recorder::start(&config.recordings, store, shutdown));
-        let matchmaker = Self {
+        let matchmaker = Arc::new(Self {
             tenant: tenant.clone(),
             store: store.clone(),
             index,
@@ -48,11 +48,15 @@ impl Matchmaker {
             library,
             journal,
             recorder,
-        };
+        });
+        // A cache outside the data folder is shared, and is filled by whoever needs a module.
+        let keeps_code = config.data_dir.is_some() && config.sandbox.cache_dir.is_none();
+        let warming = matchmaker.clone().warm_up(keeps_code);
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned(warming));
         for used in Vec::from_iter(ModuleUse::all_in(config)) {
             matchmaker.check(used).await?;
         }
-        Ok(Arc::new(matchmaker))
+        Ok(matchmaker)
     }
 
     /// A missing module or wrong parameters stop the start, unless a push could mend that or may

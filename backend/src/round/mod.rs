@@ -10,8 +10,7 @@
 //! A queue proposes and evaluates in one go (`play`), and may `record` that. FetchMatches proposes
 //! once for each call, and evaluates once for each cycle. Every step is counted in `measure`.
 //!
-//! No module sees a ticket except through these steps. So what should hold for every round belongs
-//! in them: a bound on its size in `select`, and what a function keeps between rounds in `propose`.
+//! A queue selects for itself, in `native/draw.rs`, since its round may hold only a part of its pools.
 
 mod claim;
 mod error;
@@ -22,6 +21,7 @@ mod play;
 mod propose;
 mod record;
 mod select;
+mod warm_up;
 
 pub(crate) use self::{
     claim::versions,

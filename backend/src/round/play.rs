@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use matchwright_host::{self as host, Input};
+use matchwright_host::{self as host, Input, RunError};
 
 use super::{Round, error::RoundError, record::Played};
 use crate::modules::{Configured, ModuleError};
@@ -32,6 +32,15 @@ impl Round<'_> {
         let opens_backfill = self.refuses(&proposed);
         let round = Arc::new(host::Round::of(proposed, evaluated));
         Ok(Played { input, round, function, evaluator, opens_backfill })
+    }
+}
+
+impl Played {
+    /// Why the function's run failed, or the evaluator's.
+    pub(crate) fn failure(&self) -> Option<&RunError> {
+        let (host::RoundError::Function(error) | host::RoundError::Evaluator(error)) =
+            self.round.outcome.as_ref().err()?;
+        Some(error)
     }
 }
 

@@ -6,27 +6,32 @@ mod traits;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use matchwright_host::weight;
 use matchwright_model::{Backfill, BackfillBody, Pool, Ticket, Traits};
 use matchwright_proto::openmatch;
 use matchwright_query::{Selected, Selection};
-use matchwright_store::{Error, Opening, Store};
+use matchwright_store::Opening;
 use prost::Message;
+use rand::{Rng, seq::SliceRandom};
 pub(super) use seats::{Claimable, claimable};
 pub(super) use traits::TraitReader;
 
 use crate::round::remove_rows;
 
-/// Replaces a selection's backfills, which are Open Match's, with those of the queue's own matches.
-/// It may leave some tickets out: see `keep_leavers_out`.
-pub(crate) async fn offer(
+/// Beside its tickets, a round holds backfills up to this part of its room.
+const ROOM_DIVISOR: usize = 5;
+
+/// Gives a selection the backfills of the queue's own matches. It may leave some tickets out: see
+/// `keep_leavers_out`.
+pub(crate) fn offer(
     queue: &str,
     pools: &[Pool],
-    store: &Store,
+    mut openings: Vec<Opening>,
+    room: usize,
     selection: &mut Selection,
-) -> Result<(), Error> {
-    let mut openings = store.openings_of(queue.into()).await?;
+) {
     openings.retain(|opening| opening.seats.iter().any(|seat| seat.holder.is_none()));
-    openings.sort_by(|a, b| (a.create_time, &a.match_id).cmp(&(b.create_time, &b.match_id)));
+    keep_within(&mut openings, room.div_ceil(ROOM_DIVISOR), &mut rand::rng());
     keep_leavers_out(&mut openings, &mut selection.tickets, rand::random);
 
     let (mut records, mut rows) = (Vec::new(), vec![Vec::new(); pools.len()]);
@@ -43,7 +48,28 @@ pub(crate) async fn offer(
         records.push(Arc::new(backfill));
     }
     selection.backfills = Selected { records, rows };
-    Ok(())
+}
+
+/// Sorts them oldest first. Where they weigh more than `room`, up to half of it goes to the oldest,
+/// and the rest by lot, so that seats which nobody fits hide no others.
+fn keep_within(openings: &mut Vec<Opening>, room: usize, dice: &mut impl Rng) {
+    let by_age =
+        |a: &Opening, b: &Opening| (a.create_time, &a.match_id).cmp(&(b.create_time, &b.match_id));
+    let fitting = |openings: &[Opening], room: usize| {
+        let mut total = 0;
+        let fits = |opening: &&Opening| {
+            total += weight(opening.body.len());
+            total <= room
+        };
+        openings.iter().take_while(fits).count()
+    };
+    openings.sort_by(by_age);
+    if fitting(openings, room) < openings.len() {
+        let oldest = fitting(openings, room / 2);
+        openings[oldest..].shuffle(dice);
+        openings.truncate(fitting(openings, room).max(oldest + 1));
+        openings.sort_by(by_age);
+    }
 }
 
 fn as_backfill(opening: &Opening) -> Option<(Backfill, Vec<String>)> {
@@ -89,8 +115,35 @@ fn keep_leavers_out(
 mod tests {
     use matchwright_model::Time;
     use matchwright_proto::v1;
+    use rand::{SeedableRng, rngs::StdRng};
 
     use super::*;
+
+    fn opening(id: &str, player: &str) -> Opening {
+        Opening {
+            match_id: id.into(),
+            generation: 1,
+            create_time: Time::default(),
+            expire_time: Time::default(),
+            body: Default::default(),
+            players: vec![player.into()],
+            seats: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn of_too_many_openings_the_oldest_are_always_offered_and_each_at_times() {
+        let (mut dice, mut offered) = (StdRng::seed_from_u64(1), HashSet::default());
+        for _ in 0..100 {
+            let mut openings =
+                Vec::from_iter((10..30).rev().map(|id| opening(&id.to_string(), "")));
+            keep_within(&mut openings, 6, &mut dice);
+            let ids = Vec::from_iter(openings.iter().map(|it| it.match_id.parse::<u32>().unwrap()));
+            assert!(ids.len() == 6 && ids.is_sorted() && ids.starts_with(&[10, 11, 12]), "{ids:?}");
+            offered.extend(ids);
+        }
+        assert_eq!(offered.len(), 20);
+    }
 
     #[test]
     fn a_round_sees_a_leaver_or_the_match_they_left_and_never_both() {
@@ -99,15 +152,6 @@ mod tests {
             let request = v1::CreateTicketRequest { players, ..Default::default() };
             let body = Ticket::body_from_native(request).unwrap();
             Arc::new(Ticket::decode(id.into(), Time::default(), 1, body).unwrap())
-        };
-        let opening = |id: &str, player: &str| Opening {
-            match_id: id.into(),
-            generation: 1,
-            create_time: Time::default(),
-            expire_time: Time::default(),
-            body: Default::default(),
-            players: vec![player.into()],
-            seats: Vec::new(),
         };
         let seen = |coin: bool| {
             let mut openings = vec![opening("left", "bob"), opening("other", "dan")];

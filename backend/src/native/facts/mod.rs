@@ -44,14 +44,14 @@ pub(crate) async fn add(
     Ok(())
 }
 
-fn rows_to_ask_about(tickets: usize) -> Vec<usize> {
+pub(super) fn rows_to_ask_about(tickets: usize) -> Vec<usize> {
     let oldest = tickets.min(OLDEST_ASKED);
     let stride = (tickets - oldest).div_ceil(OTHERS_ASKED).max(1);
     // Counted from the newest, so that a new ticket's status can borrow from one of its own age.
     (0..oldest).chain((oldest..tickets).rev().step_by(stride).rev()).collect()
 }
 
-fn add_backgrounds(input: &mut Input) {
+pub(super) fn add_backgrounds(input: &mut Input) {
     input.ping_ages = Vec::with_capacity(input.tickets.len());
     for ticket in &input.tickets {
         input.ping_ages.push(input.now.since(ticket.rtt_time()));

@@ -1,5 +1,6 @@
 //! Changing functions and queues while they run, and seeing what they did.
 
+mod backlog;
 mod erasure;
 mod explain;
 mod functions;

@@ -4,6 +4,7 @@
 mod backfills;
 mod checks;
 mod directing;
+mod overload;
 mod stock;
 
 use std::time::Duration;
