@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", default_value = "first-come")]
     scenario: Scenario,
 
-    /// Which calls the tickets use [default: open-match, or native for `ranked`]
+    /// Which calls the tickets use [default: open-match, or the only one that the scenario has]
     #[arg(long, value_name = "NAME")]
     api: Option<Api>,
 
@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = duration)]
     duration: Option<Duration>,
 
-    /// How many tickets wait in `fetch` and `watchers` [default: 100000 and 10000]
+    /// How many tickets wait in `fetch`, `watchers` and `backlog` [default: 100000, 10000 and 300000]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..=10_000_000))]
     tickets: Option<u32>,
 
@@ -97,15 +97,15 @@ impl Args {
         let standing = scenario.standing_tickets();
         ensure!(
             standing.is_some() || self.tickets.is_none(),
-            "--tickets is for `fetch` and `watchers`; size `{named}` with --rate and --duration"
+            "--tickets is for `fetch`, `watchers` and `backlog`; size `{named}` with --rate and --duration"
         );
         ensure!(
             standing.is_none() || self.rate.is_none(),
             "`{named}` has no rate; size it with --tickets"
         );
         ensure!(
-            scenario != Scenario::Fetch || self.duration.is_none(),
-            "`fetch` lasts as long as its one call; leave --duration out"
+            !matches!(scenario, Scenario::Fetch | Scenario::Backlog) || self.duration.is_none(),
+            "`{named}` lasts until its tickets are matched; leave --duration out"
         );
         for setting in &self.set {
             let (key, _) = setting.split_once('=').with_context(|| {

@@ -17,8 +17,6 @@ pub(crate) const POPULATION: u32 = 800_000;
 const STRIDE: u64 = 494_423;
 /// One ticket in twenty, by its players: 70% are alone.
 const PARTY_SIZES: [u8; 20] = [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 3, 4, 5];
-/// Regions lie in a row, this many milliseconds apart.
-const REGION_GAP_MS: f64 = 50.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Party {
@@ -40,8 +38,9 @@ pub(crate) struct Arrival {
 }
 
 impl Party {
-    pub(crate) fn rtt_ms(&self, region: u8) -> f64 {
-        f64::from(self.home_rtt_ms) + REGION_GAP_MS * f64::from(region.abs_diff(self.region))
+    pub(crate) fn rtt_ms(&self, region: u8, scenario: Scenario) -> f64 {
+        f64::from(self.home_rtt_ms)
+            + scenario.region_gap_ms() * f64::from(region.abs_diff(self.region))
     }
 }
 
@@ -75,6 +74,8 @@ impl Crowd {
             let mut party = Party { first: next, size: 1, region, ..Party::default() };
             if self.scenario.has_parties() {
                 party.size = PARTY_SIZES[random.random_range(0..PARTY_SIZES.len())];
+            }
+            if self.scenario.is_rated() {
                 party.home_rtt_ms = random.random_range(10..=40);
                 let sum: f32 = self.numbers(party).map(|number| self.rating(number)).sum();
                 party.rating = sum / f32::from(party.size);

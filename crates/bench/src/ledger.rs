@@ -145,6 +145,10 @@ impl Ledger {
         self.waiting
     }
 
+    pub(crate) fn served(&self) -> impl Iterator<Item = Served> {
+        self.entries.values().filter_map(TicketFate::served)
+    }
+
     /// With the filler.
     pub(crate) fn unassigned(&self) -> impl Iterator<Item = Arrival> {
         self.entries.values().filter_map(TicketFate::unassigned)

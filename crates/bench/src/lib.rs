@@ -1,8 +1,8 @@
 //! Open-loop load for Matchwright and for any Open Match 1.8 endpoint: `matchwright bench`.
 //!
-//! `run` conducts a bench as a series of `trial`s. In each, `load` or `standing` draws tickets from the
-//! `crowd` and sends them through an `api`; the `ledger` checks what became of each, and the `tally`
-//! and the `meter` give the figures for the `report`.
+//! `run` conducts a bench as a series of `trial`s. In each, `load`, `standing` or `backlog` draws
+//! tickets from the `crowd` and sends them through an `api`; the `ledger` checks what became of
+//! each, and the `tally` and the `meter` give the figures for the `report`.
 //!
 //! All of it runs on one thread, to leave the other cores to the servers.
 //!
@@ -10,6 +10,7 @@
 
 mod api;
 mod args;
+mod backlog;
 mod bench;
 mod crowd;
 mod games;

@@ -58,6 +58,7 @@ pub(crate) struct Run {
     pub(crate) first_failure: Option<String>,
     pub(crate) latency_ms: Latencies,
     pub(crate) fetch: Option<Fetch>,
+    pub(crate) backlog: Option<Backlog>,
     pub(crate) cost: Option<Costs>,
     pub(crate) generator_cores: Option<f64>,
     pub(crate) samples: Vec<Sample>,
@@ -116,6 +117,12 @@ pub(crate) struct Fetch {
     /// Of an empty fetch before it, in which the index took the tickets in.
     pub(crate) catch_up_seconds: f64,
     pub(crate) tickets: u64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Backlog {
+    /// From the resume to the assignment, for the oldest tenth of the tickets and so on.
+    pub(crate) median_seconds_by_tenth: Vec<f64>,
 }
 
 #[derive(Serialize)]

@@ -6,6 +6,7 @@ use tokio::task::LocalSet;
 
 use crate::{
     args::{Args, Plan},
+    backlog,
     bench::Bench,
     halt::{Failure, Halt},
     line::Target,
@@ -97,6 +98,7 @@ async fn conduct(
     match bench.plan.scenario {
         Scenario::Fetch => report.runs.push(standing::fetch(&bench).await?),
         Scenario::Watchers => report.runs.push(standing::watchers(&bench).await?),
+        Scenario::Backlog => report.runs.push(backlog::run(&bench).await?),
         _ => climb(&bench, &mut report).await?,
     }
     report.exactly_once = !report.runs.iter().any(|run| run.faults.any());

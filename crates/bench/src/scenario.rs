@@ -49,6 +49,8 @@ pub(crate) enum Scenario {
     Fetch,
     /// Many idle watchers, and then their assignments
     Watchers,
+    /// A queue of rated 1v1 works off many waiting tickets
+    Backlog,
 }
 
 /// A profile of Open Match, or a pool of the queue.
@@ -70,6 +72,7 @@ impl Scenario {
                 &[Api::OpenMatch, Api::Native, Api::Bulk]
             }
             Self::Ranked => &[Api::Native],
+            Self::Backlog => &[Api::Bulk],
             Self::Profiles | Self::Backfill | Self::Fetch | Self::Watchers => &[Api::OpenMatch],
         }
     }
@@ -79,6 +82,7 @@ impl Scenario {
         match self {
             Self::Fetch => Some(100_000),
             Self::Watchers => Some(10_000),
+            Self::Backlog => Some(300_000),
             _ => None,
         }
     }
@@ -87,6 +91,7 @@ impl Scenario {
         match self {
             Self::Teams | Self::Ranked => "teams",
             Self::Royale | Self::Backfill => "buckets",
+            Self::Backlog => "duel",
             _ => "pairs",
         }
     }
@@ -111,7 +116,7 @@ impl Scenario {
 
     pub(crate) fn regions(self) -> u8 {
         match self {
-            Self::Teams | Self::Ranked => 4,
+            Self::Teams | Self::Ranked | Self::Backlog => 4,
             Self::Royale => 20,
             Self::Profiles => 10,
             _ => 1,
@@ -123,6 +128,16 @@ impl Scenario {
         matches!(self, Self::Teams | Self::Ranked)
     }
 
+    /// Whether players have ratings and pings.
+    pub(crate) fn is_rated(self) -> bool {
+        self.has_parties() || self == Self::Backlog
+    }
+
+    /// Regions lie in a row, this many milliseconds apart.
+    pub(crate) fn region_gap_ms(self) -> f64 {
+        if self == Self::Backlog { 5.0 } else { 50.0 }
+    }
+
     /// Whether each ticket names its region, and pools select by it.
     pub(crate) fn is_regional(self) -> bool {
         matches!(self, Self::Royale | Self::Profiles)
@@ -132,7 +147,7 @@ impl Scenario {
     pub(crate) fn tick(self) -> Duration {
         Duration::from_millis(match self {
             Self::FirstCome | Self::Fetch | Self::Watchers => 50,
-            Self::Ranked => 1000,
+            Self::Ranked | Self::Backlog => 1000,
             _ => 500,
         })
     }
@@ -142,13 +157,13 @@ impl Scenario {
         Duration::from_secs(match self {
             Self::FirstCome | Self::Fetch | Self::Watchers => 1,
             Self::Profiles | Self::Backfill => 5,
-            Self::Teams | Self::Royale | Self::Ranked => 45,
+            Self::Teams | Self::Royale | Self::Ranked | Self::Backlog => 45,
         })
     }
 
     pub(crate) fn duration(self) -> Duration {
         Duration::from_secs(match self {
-            Self::FirstCome | Self::Profiles | Self::Backfill | Self::Fetch => 10,
+            Self::FirstCome | Self::Profiles | Self::Backfill | Self::Fetch | Self::Backlog => 10,
             Self::Watchers => 20,
             Self::Teams | Self::Royale => 30,
             Self::Ranked => 60,

@@ -73,6 +73,9 @@ impl Run {
                 "One FetchMatches matched {} tickets in {:.2} s, after {:.2} s of catching up",
                 fetch.tickets, fetch.seconds, fetch.catch_up_seconds
             ),
+            (None, None) if self.backlog.is_some() => {
+                format!("A backlog of {} tickets took {:.1} s", self.tickets.created, self.seconds)
+            }
             (None, None) => {
                 format!("{} watchers idled for {:.1} s", self.tickets.created, self.seconds)
             }
@@ -87,6 +90,10 @@ impl Run {
         counts.extend((filler > 0).then(|| format!("; {filler} more as filler")));
         let mut lines = vec![String::new(), self.headline(), counts];
         lines.extend(self.first_failure.iter().map(|said| format!("  The first failure: {said}")));
+        lines.extend(self.backlog.iter().map(|backlog| {
+            let medians = backlog.median_seconds_by_tenth.iter().map(|it| format!(" {it:.1}"));
+            format!("  Median seconds by tenth, oldest first:{}", String::from_iter(medians))
+        }));
 
         lines.extend([String::new(), row("latency, ms", ["p50", "p90", "p95", "p99", "max"])]);
         let latency = &self.latency_ms;

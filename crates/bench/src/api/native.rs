@@ -40,7 +40,8 @@ pub(super) fn request(crowd: Crowd, party: Party) -> CreateTicketRequest {
     let scenario = crowd.scenario;
     let player = |(id, rating): (String, f32)| Player {
         id,
-        attributes: (scenario == Scenario::Teams).then(|| fields([("rating", rating.into())])),
+        attributes: matches!(scenario, Scenario::Teams | Scenario::Backlog)
+            .then(|| fields([("rating", rating.into())])),
         rtt_ms: pings(scenario, party),
         ..Player::default()
     };
@@ -54,8 +55,8 @@ pub(super) fn request(crowd: Crowd, party: Party) -> CreateTicketRequest {
 }
 
 fn pings(scenario: Scenario, party: Party) -> BTreeMap<String, f64> {
-    let regions = if scenario.has_parties() { scenario.regions() } else { 0 };
-    (0..regions).map(|region| (region_name(region), party.rtt_ms(region))).collect()
+    let regions = if scenario.is_rated() { scenario.regions() } else { 0 };
+    (0..regions).map(|region| (region_name(region), party.rtt_ms(region, scenario))).collect()
 }
 
 /// Stores players' ratings where the queue is rated, since it then ignores a ticket's own.

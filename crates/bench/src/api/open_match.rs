@@ -55,7 +55,8 @@ fn search_fields(trial: &Trial, party: Party) -> SearchFields {
         fields.double_args.insert("rating".into(), party.rating.into());
     }
     if scenario.has_parties() {
-        let ping = |region| (format!("rtt.{}", region_name(region)), party.rtt_ms(region));
+        let ping =
+            |region| (format!("rtt.{}", region_name(region)), party.rtt_ms(region, scenario));
         fields.double_args.extend((0..scenario.regions()).map(ping));
         fields.double_args.insert("party_size".into(), party.size.into());
     }

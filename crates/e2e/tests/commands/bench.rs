@@ -169,10 +169,17 @@ async fn each_scenario_on_given_servers_assigns_its_own_tickets_once_and_leaves_
 #[tokio::test]
 #[ignore = "needs redis-server, redis-benchmark and the built binaries"]
 async fn it_starts_the_separate_binaries_and_counts_their_cpu() {
-    let runs = ["--scenario ranked --rate 3 --duration 1s".into(), format!("--api bulk {SHORT}")];
+    let runs = [
+        "--scenario ranked --rate 3 --duration 1s".into(),
+        format!("--api bulk {SHORT}"),
+        "--scenario backlog --tickets 100 --set queues.bench.tick=50ms --set queues.bench.params.window.base=400".into(),
+    ];
     let reports = join_all(runs.map(|flags| sound(start(&flags)))).await;
     assert!(reports[0]["runs"][0]["latency_ms"]["result"]["count"].as_u64() > Some(0));
     assert_eq!(reports[1]["servers"]["kind"], "separate");
+    let backlog = &reports[2]["runs"][0];
+    assert_eq!(backlog["tickets"]["assigned"], 100);
+    assert_eq!(backlog["backlog"]["median_seconds_by_tenth"].as_array().unwrap().len(), 10);
     if cfg!(target_os = "linux") {
         assert!(reports[1]["set_cpu_us"].as_f64() > Some(0.0), "{}", reports[1]["notes"]);
         for name in ["redis", "frontend", "backend", "director"] {
