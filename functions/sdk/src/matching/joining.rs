@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Roles, Seekers, Shape, Sides};
+use super::{Roles, Seekers, Shape, Sides, applicants::Applicants};
 use crate::{Input, Numbers, Output};
 
 /// Tickets looked at: so many for each backfill, plus its share of so many for each ticket.
@@ -82,12 +82,13 @@ impl Seekers<'_> {
             (0..shape.teams).map(|team| Columns::read(input, team, roles)).collect();
         let (regions, ratings) =
             (input.backfills().texts("region"), input.backfills().numbers("rating"));
-        // Newest first, so that taking one of the oldest moves few. Those who want a team to
-        // themselves stay out, since others could join it after them.
+        // Those who want a team to themselves stay out, since others could join it after them.
         let mut waiting = self.by_wait();
         waiting
             .retain(|&t| self.is_free(t) && self.regions.any(t) && self[t].seats == self[t].size);
-        waiting.reverse();
+        // By the code of a region, after those for a backfill that names none.
+        let mut by_region: Vec<Option<Applicants>> =
+            (0..=regions.dictionary().len()).map(|_| None).collect();
 
         for backfill in 0..backfills {
             let mut teams: Vec<_> =
@@ -95,17 +96,24 @@ impl Seekers<'_> {
             let region = regions.get(backfill).filter(|region| !region.is_empty());
             let rating = ratings.finite(backfill).filter(|_| self.rated);
             let (mut joiners, mut most_free) = (Vec::new(), most_free(&teams));
-            let mut looks = LOOKS_PER_BACKFILL + LOOKS_PER_TICKET * tickets / backfills;
-            let mut place = waiting.len();
-            while place > 0 && looks > 0 && most_free > 0 {
-                (place, looks) = (place - 1, looks - 1);
-                let (ticket, seeker) = (waiting[place], &self[waiting[place]]);
+            let locals = &mut by_region[regions.code(backfill).map_or(0, |code| code + 1)];
+            let locals = locals.get_or_insert_with(|| {
+                let accepts = |&ticket: &usize| {
+                    region.is_none_or(|region| self.regions.rtt_ms(ticket, region).is_some())
+                };
+                Applicants::new(waiting.iter().copied().filter(accepts), input.seed())
+            });
+            let looks = LOOKS_PER_BACKFILL + LOOKS_PER_TICKET * tickets / backfills;
+            let mut search = locals.search(looks);
+            while most_free > 0
+                && let Some(ticket) = search.next(|ticket| self.is_free(ticket))
+            {
+                let seeker = &self[ticket];
                 let is_near = |own: f64| rating.is_none_or(|it| (it - own).abs() <= seeker.window);
                 let fits = seeker.size <= most_free
                     && (sides.is_some() || is_near(seeker.rating))
                     && suits(ticket, backfill)
                     && self.agrees_with_backfill(ticket, backfill)
-                    && region.is_none_or(|region| self.regions.rtt_ms(ticket, region).is_some())
                     && !self.blocked(ticket, tickets + backfill)
                     && !joiners.iter().any(|&other| self.blocked(ticket, other));
                 if !fits {
@@ -125,18 +133,19 @@ impl Seekers<'_> {
                 };
                 let Some(team) = roomiest(&mut teams, (ticket, seeker.size), roles, choice) else {
                     // Trying roles costs far more than a look.
-                    looks = looks.saturating_sub(4 * shape.teams);
+                    search.spend(4 * shape.teams);
                     continue;
                 };
                 team.joiners.push(ticket);
                 team.free -= seeker.size;
-                joiners.push(waiting.remove(place));
+                joiners.push(ticket);
                 most_free = self::most_free(&teams);
             }
-            let Some(&oldest) = joiners.first() else { continue };
+            let longest = joiners.iter().map(|&ticket| self[ticket].wait).reduce(f64::max);
+            let Some(longest_wait) = longest else { continue };
 
             let mut proposal = self.propose_in(region, &joiners, output);
-            proposal.score(self[oldest].wait).note("joins a running match");
+            proposal.score(longest_wait).note("joins a running match");
             proposal.explain("open_seats", teams.iter().map(|team| team.free as f64).sum());
             let mut left = Vec::new();
             for (team, columns) in teams.iter().zip(&columns) {

@@ -60,6 +60,7 @@
 //! assert_eq!(outcome.teams(), [[["ann", "dee"], ["bob", "cy"]]]);
 //! ```
 
+mod applicants;
 mod attributes;
 mod bench;
 mod blossom;
