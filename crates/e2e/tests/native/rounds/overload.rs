@@ -94,6 +94,22 @@ async fn a_ticket_that_fails_rounds_is_ended_once_others_have_matched() {
 }
 
 #[tokio::test]
+async fn a_ticket_that_traps_a_function_only_in_company_is_ended_and_its_company_plays() {
+    let settings =
+        [crate::FIXTURE, TICK, "queues.duel.function=fixture", "queues.duel.params.mode=picky"];
+    let live = Deployment::start(Backing::Memory, &settings).await;
+    let mut ticket = player("duel", "mal", 1500.0);
+    ticket["tags"] = json!(["poison"]);
+    let culprit = live.enqueue(ticket).await;
+    for id in ["ann", "bob"] {
+        live.enqueue(player("duel", id, 1500.0)).await;
+    }
+    let made = eventually("a match", async || round(&live, "duel").await.0.pop()).await;
+    assert_eq!(Vec::from_iter(players(&[made])), ["ann", "bob"]);
+    assert_has(&finished(&live, &culprit).await["reason"], "in them: trapped");
+}
+
+#[tokio::test]
 async fn a_new_culprit_before_every_round_stops_nobody() {
     let settings = [TICK, "sandbox.fuel_base=500000", "sandbox.fuel_per_ticket=0"];
     let live = Deployment::start(Backing::Memory, &settings).await;
