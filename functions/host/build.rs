@@ -2,7 +2,7 @@
 
 use std::{env, fmt::Write, fs, io, path::Path};
 
-const EVALUATOR_EXPORT: &[u8] = b"matchwright:function/evaluating@1.0.0#run";
+const EVALUATOR_EXPORT: &[u8] = b"matchwright:function/evaluating@1.";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=dist");

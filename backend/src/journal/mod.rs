@@ -124,9 +124,16 @@ impl Journal {
         self.log(author, &Log::of(queue, now, [(Kind::Event, text.as_str())].into_iter()));
     }
 
-    pub(crate) fn round(&self, queue: &str, now: Time, tickets: usize, error: &str) {
+    pub(crate) fn round(
+        &self,
+        queue: &str,
+        now: Time,
+        tickets: usize,
+        error: &str,
+        notices: Vec<v1::QueueNotice>,
+    ) {
         let (time, error) = (Some(now.into()), cut(error, 1 << 10).into());
-        let round = v1::LastRound { time, tickets: tickets as u32, error, overdue: false };
+        let round = v1::LastRound { time, tickets: tickets as u32, error, overdue: false, notices };
         let news = LastRounds { by_queue: [(queue.into(), round)].into() };
         self.add(|pending| &mut pending.rounds, rounds::NOTE.into(), &news);
     }

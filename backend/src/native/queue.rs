@@ -24,7 +24,7 @@ pub(crate) struct Queue {
     /// The last round's error, so that it is logged once and not every tick. The lock is held
     /// through a round, so that a function slower than its tick does not pile up runs.
     pub(super) last_error: Arc<tokio::sync::Mutex<String>>,
-    /// When the journal was last told of a round, and of what error.
+    /// When the journal was last told of a round, and of what error or notices.
     pub(super) reported: Mutex<Option<(Instant, String)>>,
     /// How many rounds in a row the function has failed.
     pub(super) failures: AtomicU32,

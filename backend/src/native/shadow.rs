@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use matchwright_host::{Input, Proposal};
-use matchwright_notes::shadow::{Side, Tally};
+use matchwright_notes::{
+    memory::Lane,
+    shadow::{Side, Tally},
+};
 use matchwright_proto::v1;
 use matchwright_recording::{line_up, sha256};
 
@@ -53,9 +56,12 @@ impl Queue {
     async fn run_shadow(&self, function: Configured, live: Played) -> Option<Tally> {
         let _turn = self.shadow_turns.acquire().await;
         let (input, parameters) = (live.input.clone(), function.parameters.clone());
-        let input = off_thread(move || Input { parameters, ..Input::clone(&input) }).await;
+        let round = self.round(RoundKind::Rehearsal);
+        let memory = round.recall(Lane::Shadow, &function).await;
+        let input = off_thread(move || Input { parameters, memory, ..Input::clone(&input) }).await;
         let pair = ModulePair { function, evaluator: live.evaluator.clone() };
-        let shadow = self.round(RoundKind::Rehearsal).play(pair, input).await.ok()?;
+        let shadow = round.play(pair, input).await.ok()?;
+        round.remember(Lane::Shadow, &shadow).await;
 
         let (ran_for, now) = (&format!("{} (shadow)", self.name), live.input.now);
         let report =

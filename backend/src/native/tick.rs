@@ -7,6 +7,8 @@ use std::{
 
 use matchwright_host::{Input, Proposal};
 use matchwright_model::Time;
+use matchwright_notes::memory::Lane;
+use matchwright_proto::v1::QueueNotice;
 use matchwright_query::Selection;
 use tokio::time::Instant;
 
@@ -29,11 +31,12 @@ impl Queue {
     pub(super) async fn run_round(self: &Arc<Self>) -> Result<Vec<Proposal>, RoundError> {
         let round = self.round(RoundKind::Queue);
         let measured = round.start_timer();
+        let mut notices = Vec::new();
         let (seen, is_whole, outcome) = match self.draw().await {
             Ok(drawn) => {
                 let (seen, is_whole) =
                     ((drawn.selection.now, drawn.waiting()), drawn.left_out == 0);
-                let deciding = self.decide(round, drawn.selection);
+                let deciding = self.decide(round, drawn.selection, &mut notices);
                 (Some(seen), is_whole, measured.span.within(deciding).await)
             }
             Err(error) => (None, false, Err(error.into())),
@@ -53,7 +56,7 @@ impl Queue {
             Some(seen) => seen,
             None => (self.matchmaker.store.now().await?, 0),
         };
-        self.report(now, tickets, &error);
+        self.report(now, tickets, &error, notices);
         match &outcome {
             Err(error) if error.blames_function() => self.count_failure(),
             // To do nothing with a part of the tickets does not show that a function works.
@@ -65,7 +68,7 @@ impl Queue {
         outcome
     }
 
-    /// The round's input, with the queue's own backfills and facts.
+    /// The round's input, with the queue's own backfills, facts and memory.
     pub(super) async fn input(
         &self,
         round: Round<'_>,
@@ -77,6 +80,7 @@ impl Queue {
         backfills::offer(&self.name, pools, openings, self.room(), &mut selection);
         let mut input = round.input(function, pools, selection);
         facts::add(&mut input, &self.config, &self.matchmaker.store).await?;
+        input.memory = round.recall(Lane::Live, function).await;
         Ok(input)
     }
 
@@ -84,6 +88,7 @@ impl Queue {
         self: &Arc<Self>,
         round: Round<'_>,
         selection: Selection,
+        notices: &mut Vec<QueueNotice>,
     ) -> Result<Vec<Proposal>, RoundError> {
         let modules = self.modules()?;
         if selection.tickets.records.is_empty() {
@@ -93,6 +98,8 @@ impl Queue {
         self.matchmaker.recorder.sample(&played, &self.sampled);
         self.start_shadow(&played);
         self.learn_from(&played);
+        round.remember(Lane::Live, &played).await;
+        *notices = played.notices();
 
         let decision = played.decision()?;
         round.give_up(&played.input, &decision.output).await?;
@@ -101,14 +108,15 @@ impl Queue {
     }
 
     /// Tells the journal that the queue is being polled, and how its round ended.
-    fn report(&self, now: Time, tickets: usize, error: &str) {
+    fn report(&self, now: Time, tickets: usize, error: &str, notices: Vec<QueueNotice>) {
+        let gist = notices.iter().fold(error.to_owned(), |gist, it| gist + " " + &it.code);
         let mut reported = self.reported.lock();
         if reported
             .as_ref()
-            .is_none_or(|(at, last)| last != error || at.elapsed() >= REPORT_INTERVAL)
+            .is_none_or(|(at, last)| *last != gist || at.elapsed() >= REPORT_INTERVAL)
         {
-            *reported = Some((Instant::now(), error.into()));
-            self.matchmaker.journal.round(&self.name, now, tickets, error);
+            *reported = Some((Instant::now(), gist));
+            self.matchmaker.journal.round(&self.name, now, tickets, error, notices);
         }
     }
 

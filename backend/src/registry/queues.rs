@@ -124,6 +124,9 @@ impl RegistryApi {
         let detail = if in_config { "the config's is live" } else { "" };
         self.audit(&by, Action::DeleteQueue, name, detail.into()).await;
         self.queues.refresh().await?;
+        if !in_config {
+            self.matchmaker.forget(name).await?;
+        }
         Ok(v1::DeleteQueueResponse { in_config })
     }
 

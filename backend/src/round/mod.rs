@@ -11,12 +11,14 @@
 //! once for each call, and evaluates once for each cycle. Every step is counted in `measure`.
 //!
 //! A queue selects for itself, in `native/draw.rs`, since its round may hold only a part of its pools.
+//! Its function also has a `memory`.
 
 mod claim;
 mod error;
 mod evaluate;
 mod matchmaker;
 mod measure;
+mod memory;
 mod play;
 mod propose;
 mod record;

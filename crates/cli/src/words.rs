@@ -23,7 +23,10 @@ pub(crate) fn queue_state(status: &QueueStatus, queue: &Queue) -> String {
     let state = match status.last_round.as_ref().filter(|round| !round.overdue) {
         _ if queue.paused => "paused".into(),
         None => "not polled by a director".into(),
-        Some(round) if round.error.is_empty() => "running".into(),
+        Some(round) if round.error.is_empty() => {
+            let notices = round.notices.iter().map(|it| format!("{}: {}", it.code, it.text));
+            joined(["running".into()].into_iter().chain(notices), "; ")
+        }
         Some(round) => format!("failing: {}", round.error),
     };
     let fell_back = status.fallback.as_ref().map(fallback).unwrap_or_default();
@@ -56,7 +59,7 @@ pub(crate) fn quoted(path: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_proto::v1::LastRound;
+    use matchwright_proto::v1::{LastRound, QueueNotice};
 
     use super::*;
 
@@ -67,5 +70,14 @@ mod tests {
             queue_state(&QueueStatus { last_round, ..Default::default() }, &Queue::default())
         };
         assert_eq!([false, true].map(state), ["running", "not polled by a director"]);
+    }
+
+    #[test]
+    fn a_running_queues_state_has_its_functions_notices() {
+        let slow =
+            QueueNotice { code: "slow".into(), text: "too few".into(), ..Default::default() };
+        let last_round = Some(LastRound { notices: vec![slow], ..Default::default() });
+        let status = QueueStatus { last_round, ..Default::default() };
+        assert_eq!(queue_state(&status, &Queue::default()), "running; slow: too few");
     }
 }

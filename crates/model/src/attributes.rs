@@ -49,6 +49,11 @@ impl Attributes {
         })
     }
 
+    /// Whether it has a value of any kind under that name.
+    pub fn has(&self, name: &str) -> bool {
+        self.find(name, Some).is_some()
+    }
+
     /// Every attribute, sorted by name.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value))

@@ -45,7 +45,7 @@ impl RatingScheme<'_> {
 
     /// Writes a player's ratings, and gives the one by which they are matched. `shared_roles` are
     /// their ticket's. `None` if a ladder is unknown.
-    pub(crate) fn give(
+    pub fn give(
         &self,
         attributes: &mut Struct,
         shared_roles: &[String],

@@ -8,6 +8,7 @@ pub mod claims;
 pub mod costs;
 pub mod erasure;
 pub mod logs;
+pub mod memory;
 mod note;
 pub mod recordings;
 pub mod rounds;

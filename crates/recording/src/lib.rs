@@ -17,7 +17,8 @@ pub use outcome::{Comparison, Outcome, RecordedMatch, line_up};
 use sha2::{Digest, Sha256};
 
 const MAGIC: &[u8] = b"MWROUND";
-const FORMAT: u8 = 1;
+/// Format 2 added the function's memory, without which a reader of 1 would replay another round.
+const FORMAT: u8 = 2;
 
 /// The most that a recording holds before compression, and so also the size of its file.
 pub const FILE_BYTES: usize = 64 << 20;
@@ -46,7 +47,9 @@ pub struct ModuleId {
 pub enum FormatError {
     #[error("this is not a recording; give a .mwr file that was fetched from a backend")]
     NotARecording,
-    #[error("the recording is in format {0}, and this version reads {FORMAT}; upgrade matchwright")]
+    #[error(
+        "the recording is in format {0}, and this version reads up to {FORMAT}; upgrade matchwright"
+    )]
     Version(u8),
     #[error("the recording is damaged ({0}); fetch it again, and copy it as a binary file")]
     Damaged(String),

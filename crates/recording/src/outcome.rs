@@ -1,7 +1,7 @@
 //! What a round decided, in a form that can be stored and compared.
 
 use foldhash::HashMap;
-use matchwright_host::{Input, Proposal, Round};
+use matchwright_host::{Input, Notice, Proposal, Round};
 use prost::Message;
 use sha2::{Digest, Sha256};
 
@@ -17,6 +17,9 @@ pub struct Outcome {
     pub given_up: Vec<(String, String)>,
     /// Of every proposal, accepted or not.
     pub(crate) proposals_digest: u64,
+    /// Of what the function left for its next run, unless that is nothing.
+    pub(crate) memory_digest: Option<u64>,
+    pub(crate) notices_digest: Option<u64>,
 }
 
 #[derive(Debug, Clone)]
@@ -38,8 +41,10 @@ pub struct RecordedMatch {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Comparison<'a> {
-    /// In every proposal, detail, give-up and error, and in their order.
+    /// In every proposal, detail, give-up and error, in their order, and in memory and notices.
     pub identical: bool,
+    pub memory_differs: bool,
+    pub notices_differ: bool,
     pub same: usize,
     /// The same teams, with other details.
     pub changed: Vec<(&'a RecordedMatch, &'a RecordedMatch)>,
@@ -62,6 +67,8 @@ impl Outcome {
             matches: decision.matches.iter().map(|one| RecordedMatch::of(input, one)).collect(),
             given_up: output.given_up.iter().map(|it| (id(it.row), it.reason.clone())).collect(),
             proposals_digest: all.finish(),
+            memory_digest: (!output.memory.is_empty()).then(|| memory_digest(&output.memory)),
+            notices_digest: (!output.notices.is_empty()).then(|| notices_digest(&output.notices)),
         }
     }
 
@@ -81,9 +88,12 @@ impl Outcome {
             }
         }
         comparison.only_second = unpaired.into_iter().flatten().collect();
+        comparison.memory_differs = self.memory_digest != other.memory_digest;
+        comparison.notices_differ = self.notices_digest != other.notices_digest;
         comparison.identical = (&self.error, self.proposals_digest, &self.given_up)
             == (&other.error, other.proposals_digest, &other.given_up)
-            && self.digests().eq(other.digests());
+            && self.digests().eq(other.digests())
+            && !(comparison.memory_differs || comparison.notices_differ);
         comparison
     }
 
@@ -149,6 +159,25 @@ fn digest(proposal: &Proposal) -> u64 {
         digester.add(value.encode_to_vec());
     });
     digester.list(proposal.backfill().map(|it| it.message.encode_to_vec()), Digester::add);
+    digester.finish()
+}
+
+fn memory_digest(memory: &[u8]) -> u64 {
+    let mut digester = Digester::default();
+    digester.add(memory);
+    digester.finish()
+}
+
+fn notices_digest(notices: &[Notice]) -> u64 {
+    let mut digester = Digester::default();
+    digester.list(notices, |digester, notice| {
+        digester.add(&notice.code);
+        digester.add(&notice.text);
+        digester.list(&notice.numbers, |digester, (name, value)| {
+            digester.add(name);
+            digester.add(value.to_be_bytes());
+        });
+    });
     digester.finish()
 }
 

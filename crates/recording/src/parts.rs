@@ -13,7 +13,7 @@ pub(crate) const PART_BYTES: usize = 4 << 20;
 
 #[derive(Clone, PartialEq, Message)]
 pub(crate) struct Envelope {
-    #[prost(oneof = "Part", tags = "1, 2, 3, 4, 5, 6, 7, 8, 9")]
+    #[prost(oneof = "Part", tags = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10")]
     pub(crate) part: Option<Part>,
 }
 
@@ -39,6 +39,9 @@ pub(crate) enum Part {
     GivenUp(GivenUp),
     #[prost(message, tag = "9")]
     End(End),
+    /// What the function was given. `matchwright-notes` searches this part, and knows its tag.
+    #[prost(bytes = "bytes", tag = "10")]
+    Memory(Bytes),
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -166,6 +169,10 @@ pub(crate) struct End {
     pub(crate) proposals: u32,
     #[prost(fixed64, tag = "3")]
     pub(crate) proposals_digest: u64,
+    #[prost(fixed64, optional, tag = "4")]
+    pub(crate) memory_digest: Option<u64>,
+    #[prost(fixed64, optional, tag = "5")]
+    pub(crate) notices_digest: Option<u64>,
 }
 
 /// What a file may unpack to. Writer and reader count alike, so whatever is written can be read.

@@ -32,6 +32,7 @@ impl Recording {
         let Self { input, outcome, .. } = &mut recording;
         (outcome.error, outcome.proposals) = (end.error, end.proposals as usize);
         outcome.proposals_digest = end.proposals_digest;
+        (outcome.memory_digest, outcome.notices_digest) = (end.memory_digest, end.notices_digest);
         if input.asked_about.iter().any(|&row| row >= input.tickets.len()) {
             return Err(damaged("it asks about a ticket that it does not have"));
         }
@@ -78,6 +79,7 @@ impl Recording {
                 input.ping_ages.extend(part.ping_age_nanos.map(Duration::from_nanos));
                 input.tickets.push(Arc::new(ticket));
             }
+            Part::Memory(memory) => input.memory = memory,
             Part::Backfill(message) => input.backfills.push(Arc::new(backfill(message)?)),
             Part::Pool(pool) => input.pools.push(PoolRows {
                 name: pool.name,
@@ -96,7 +98,7 @@ impl Recording {
 
 pub(crate) fn unpack(file: &[u8], limit: usize) -> Result<Bytes, FormatError> {
     let packed = match file.strip_prefix(MAGIC).ok_or(FormatError::NotARecording)? {
-        [FORMAT, packed @ ..] => packed,
+        [1..=FORMAT, packed @ ..] => packed,
         [other, ..] => return Err(FormatError::Version(*other)),
         [] => return Err(damaged("it is cut short")),
     };

@@ -55,6 +55,7 @@ fn recording() -> Recording {
             ping_ages: vec![Duration::from_nanos(1_500)],
             estimated_pings: [("b".into(), vec!["eu".into()])].into(),
             asked_about: vec![1, 0],
+            memory: vec![0, 255].into(),
         },
         function: module("duel@2"),
         evaluator: module("score@1"),
@@ -66,6 +67,8 @@ fn recording() -> Recording {
             matches: vec![made(&[&["a"], &["b"]], 1)],
             given_up: vec![("c".into(), "alone".into())],
             proposals_digest: 11,
+            memory_digest: Some(12),
+            notices_digest: Some(13),
         },
     }
 }
@@ -87,7 +90,7 @@ fn another_file_is_refused_with_its_cause() {
     for (file, cause) in [
         (Vec::new(), "not a recording"),
         (b"\0asm".to_vec(), "not a recording"),
-        (b"MWROUND\x02".to_vec(), "in format 2"),
+        (b"MWROUND\x03".to_vec(), "in format 3"),
         (file[..file.len() - 1].to_vec(), "damaged"),
         (pack(&[]), "cut short"),
         (changed(|input| input.pools[0].tickets.push(2)), "a pool names rows"),
@@ -163,7 +166,12 @@ fn matches_correspond_by_who_plays_with_whom() {
     assert!(first.compare(&first.clone()).identical);
     let mut reordered = first.clone();
     reordered.matches.reverse();
-    for other in [reordered, Outcome { proposals_digest: 1, ..first.clone() }] {
+    for other in [
+        reordered,
+        Outcome { proposals_digest: 1, ..first.clone() },
+        Outcome { memory_digest: Some(1), ..first.clone() },
+        Outcome { notices_digest: Some(1), ..first.clone() },
+    ] {
         let found = first.compare(&other);
         assert_eq!((found.identical, found.same), (false, 3));
     }

@@ -45,8 +45,11 @@ impl Recording {
             error: outcome.error.clone(),
             proposals: outcome.proposals as u32,
             proposals_digest: outcome.proposals_digest,
+            memory_digest: outcome.memory_digest,
+            notices_digest: outcome.notices_digest,
         };
         std::iter::once(Part::Head(self.head().into()))
+            .chain([Part::Memory(input.memory.clone())])
             .chain(tickets.map(Part::Ticket))
             .chain(backfills.map(Part::Backfill))
             .chain(pools.map(Part::Pool))

@@ -6,6 +6,7 @@
 mod engine;
 mod line_up;
 mod measure;
+mod notice;
 mod record;
 mod report;
 mod round;

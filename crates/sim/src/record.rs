@@ -2,13 +2,16 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use matchwright_host::{Proposal, Round};
+use matchwright_host::{Notice, Proposal, Round};
 use matchwright_model::{Id, Player, Text, Ticket};
 use serde::Serialize;
 
-/// How many distinct failures, log lines and explanation names a run keeps.
+use crate::notice::Noticed;
+
+/// How many distinct failures, log lines, notices and explanation names a run keeps.
 const MAX_FAILURES: usize = 10;
 const MAX_LOG_LINES: usize = 20;
+const MAX_NOTICES: usize = 20;
 const MAX_EXPLANATION_NAMES: usize = 64;
 
 /// Times are seconds since the warm-up ended, or on a ticket file's own clock.
@@ -28,6 +31,8 @@ pub struct Run {
     pub stopped: Option<String>,
     /// What a reader of the figures should know.
     pub notes: Vec<String>,
+    /// What the function said about the queue once the warm-up was over.
+    pub(crate) notices: Vec<Noticed>,
     /// Each player's ping to their match's first region, ticket after ticket.
     pub(crate) pings: Vec<f32>,
     pub(crate) explanation_names: Vec<String>,
@@ -165,6 +170,17 @@ impl Run {
     pub(crate) fn note(&mut self, note: &str) {
         if !self.notes.iter().any(|known| known == note) {
             self.notes.push(note.into());
+        }
+    }
+
+    pub(crate) fn add_notices(&mut self, notices: &[Notice], at: f64) {
+        for notice in notices.iter().filter(|_| at >= self.span.start) {
+            let latest = notice.into();
+            if let Some(known) = self.notices.iter_mut().find(|it| it.latest.code == notice.code) {
+                *known = Noticed { latest, rounds: known.rounds + 1, last_at: at, ..*known };
+            } else if self.notices.len() < MAX_NOTICES {
+                self.notices.push(Noticed { latest, rounds: 1, first_at: at, last_at: at });
+            }
         }
     }
 

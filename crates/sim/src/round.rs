@@ -2,8 +2,9 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use bytes::Bytes;
 use matchwright_host::{
-    Cost, Decision, GivenUp, Input, Matcher, Proposal, RoundError, RunError, Waiting,
+    Cost, Decision, GivenUp, Input, Matcher, Notice, Proposal, RoundError, RunError, Waiting,
 };
 use matchwright_model::{Ticket, Time};
 
@@ -44,12 +45,15 @@ pub struct Outcome {
     pub waiting: Vec<(usize, Option<Waiting>)>,
     /// Why the reports are missing, when asking for them failed.
     pub report_failure: Option<RunError>,
+    /// What the next run would get.
+    pub memory: Bytes,
+    pub notices: Vec<Notice>,
 }
 
 impl Trial {
     /// Runs over those of `tickets`, which are oldest first, that have joined by `now`. The seed
     /// is fixed, so equal input gives equal matches.
-    pub fn round(&self, tickets: &[Arc<Ticket>], now: Time) -> Round {
+    pub fn round(&self, tickets: &[Arc<Ticket>], now: Time, memory: Bytes) -> Round {
         let tickets =
             &tickets[..tickets.partition_point(|ticket| ticket.fields.create_time <= now)];
         let input = Input {
@@ -57,6 +61,7 @@ impl Trial {
             name: self.name.clone(),
             parameters: self.parameters.clone(),
             now,
+            memory,
             ..Input::default()
         };
         let input = Arc::new(input.in_one_pool(&self.name));
@@ -77,6 +82,8 @@ impl Trial {
             report_failure: self.explain(input, &mut waiting).err(),
             rejected_proposals: output.proposals.len() - matches.len(),
             given_up: output.given_up,
+            memory: output.memory,
+            notices: output.notices,
             matches,
             waiting,
         }

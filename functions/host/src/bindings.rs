@@ -13,7 +13,7 @@ pub(crate) mod wire {
         evaluator::matchwright::function::evaluation::Candidates,
         function::matchwright::function::{
             round::{
-                Attribute, Entry, Input, Output, PingQuality, Pool, ProposalBackfill,
+                Attribute, Entry, Input, Notice, Output, PingQuality, Pool, ProposalBackfill,
                 ProposalExtension, Table, WaitingReport,
             },
             types::{

@@ -33,7 +33,8 @@ impl<'a, Job> Calls<'a, Job> {
         linker: &'a mut Linker<State<Job>>,
         interface: &str,
     ) -> wasmtime::Result<Self> {
-        let instance = linker.instance(&format!("matchwright:function/{interface}@1.0.0"))?;
+        // The linker also gives these to a module that imports an earlier 1.x.
+        let instance = linker.instance(&format!("matchwright:function/{interface}@1.1.0"))?;
         Ok(Self { instance, prefix: String::new() })
     }
 
@@ -123,6 +124,7 @@ impl<R> Price for Resource<R> {
 priced! {
     () => |_| 0;
     wire::Table => |_| 0;
+    bool => |_| BYTE_FUEL;
     u8 => |_| BYTE_FUEL;
     u32 => |_| NUMBER_FUEL;
     u64 => |_| NUMBER_FUEL;
@@ -159,4 +161,5 @@ priced_by_fields! {
     ProposalExtension { name, value }
     ProposalBackfill { numbers, texts, tags, extensions }
     WaitingReport { windows, obstacle }
+    Notice { code, text, numbers }
 }

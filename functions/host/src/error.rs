@@ -24,7 +24,7 @@ pub enum LoadError {
     )]
     Invalid(String),
     #[error(
-        "the module is built for matchwright:function@{version}, but this server runs 1.0; \
+        "the module is built for matchwright:function@{version}, but this server runs 1.0 and 1.1; \
          rebuild it with this server's SDK or WIT, or upgrade the server"
     )]
     ContractVersion { version: String },
@@ -39,7 +39,7 @@ pub enum LoadError {
     )]
     Exports,
     #[error(
-        "the module does not fit the contract matchwright:function@1.0.0 ({0}); \
+        "the module does not fit the contract matchwright:function@1.1.0 ({0}); \
          rebuild it with this server's SDK or WIT, unchanged"
     )]
     Mismatch(String),

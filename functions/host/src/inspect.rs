@@ -5,7 +5,7 @@ use wasmparser::{Parser, Payload};
 use crate::{Kind, LoadError, error::message, limits::MODULE_BYTES};
 
 const PACKAGE: &str = "matchwright:function/";
-const VERSION: &str = "1.0.";
+const VERSIONS: [&str; 2] = ["1.0.", "1.1."];
 
 pub(crate) fn kind_of(wasm: &[u8]) -> Result<Kind, LoadError> {
     if wasm.len() > MODULE_BYTES {
@@ -19,7 +19,8 @@ pub(crate) fn kind_of(wasm: &[u8]) -> Result<Kind, LoadError> {
 
     let names = imports.iter().map(|(name, _)| name).chain(&exports);
     let mut versions = names.filter_map(|name| contract_part(name)).map(|(_, version)| version);
-    if let Some(version) = versions.find(|version| !version.starts_with(VERSION)) {
+    let is_known = |version: &str| VERSIONS.iter().any(|known| version.starts_with(known));
+    if let Some(version) = versions.find(|version| !is_known(version)) {
         return Err(LoadError::ContractVersion { version: message(version) });
     }
     if let Some((name, item)) = imports.iter().find(|(name, _)| !name.starts_with(PACKAGE)) {

@@ -31,7 +31,8 @@ pub use cores::{Cores, Share, Stopwatch};
 pub use error::{LoadError, RunError};
 pub use evaluator::{Candidate, Evaluator, EvaluatorInput};
 pub use function::{
-    GivenUp, Input, MatchFunction, Output, PoolRows, Proposal, ProposedBackfill, Waiting,
+    GivenUp, Input, MatchFunction, Notice, Output, PoolRows, Proposal, ProposedBackfill,
+    REMEMBERED_BYTES, Waiting,
 };
 pub use host::{Host, Module};
 pub use kind::Kind;

@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+
 use crate::{
     Cost, Evaluator, EvaluatorInput, Input, Limits, MatchFunction, Output, Proposal, Run, RunError,
 };
@@ -81,5 +83,15 @@ impl Round {
             Ok(Decision { output, matches })
         });
         Self { outcome, logs: proposed.logs, evaluator_logs, cost: proposed.cost, evaluator_cost }
+    }
+
+    /// What the function's next run gets, when this round ran on `input`.
+    pub fn memory_after(&self, input: &Input) -> Bytes {
+        match &self.outcome {
+            Ok(decision) => decision.output.memory.clone(),
+            Err(RoundError::Evaluator(_)) => input.memory.clone(),
+            // The memory may be what it failed on, and would then fail every run.
+            Err(RoundError::Function(_)) => Bytes::new(),
+        }
     }
 }

@@ -77,4 +77,8 @@ fn send(output: &Output, sink: &wire::Output) {
     sink.add_notes(&output.notes.owners, &output.notes.values);
     sink.give_up(&output.given_up.owners, &output.given_up.values);
     sink.report_waiting(&output.waiting);
+    sink.add_notices(&output.notices);
+    if let Some(memory) = &output.memory {
+        sink.remember(memory);
+    }
 }

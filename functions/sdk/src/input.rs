@@ -67,6 +67,13 @@ impl Input {
         widen(self.0.asked_about())
     }
 
+    /// What this queue's last run of this module left with [`crate::Output::remember`]. It is empty
+    /// at first, after a run that failed, and whenever it was lost. The parameters may have changed
+    /// since, and any time may have passed: a queue with no tickets runs no function.
+    pub fn memory(&self) -> Vec<u8> {
+        self.0.memory()
+    }
+
     /// The name of the queue, or of the Open Match profile.
     pub fn name(&self) -> String {
         self.0.name()
@@ -116,6 +123,12 @@ impl Table<'_> {
     /// Microseconds since 1970.
     pub fn create_times(self) -> Vec<i64> {
         self.input.create_times(self.table)
+    }
+
+    /// Whether any row has an attribute of this name, of any kind. Ask before you fetch a column
+    /// that most games never fill: this is far cheaper.
+    pub fn has_attribute(self, name: &str) -> bool {
+        self.input.has_attribute(self.table, name)
     }
 
     pub fn numbers(self, name: &str) -> Numbers {

@@ -51,7 +51,7 @@ pub use candidates::Candidates;
 pub use columns::{NumberMaps, Numbers, RowLists, Strings, TextLists, Texts};
 pub use entry::{Attribute, Entry, Extension};
 pub use input::{Input, Parties, Ping, Pings, Pool, Table};
-pub use output::{BackfillEdit, Bot, Output, Proposal, Waiting};
+pub use output::{BackfillEdit, Bot, MEMORY_BYTES, Notice, Output, Proposal, Waiting};
 pub use schemars;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;

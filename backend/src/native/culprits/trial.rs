@@ -66,7 +66,8 @@ impl Entrant {
 pub(super) struct Trials {
     /// They stop once the queue has another definition or other modules.
     queue: Weak<Queue>,
-    /// A real round's input, without its tickets and backfills.
+    /// A real round's input, without its tickets and backfills. It has no memory either: a failed
+    /// run loses that, and no ticket should be ended for what the memory did.
     setting: Arc<Input>,
 }
 

@@ -12,7 +12,7 @@ use matchwright_notes::{
     erasure::Erased,
     recordings::{self, INDEX, Index, RoundSort, blob},
 };
-use matchwright_proto::v1::RecordingSummary;
+use matchwright_proto::v1::{QueueNotice, RecordingSummary};
 use matchwright_recording::{ModuleId, Outcome, Recording};
 use matchwright_server::CancellationToken;
 use matchwright_store::{Error, Store};
@@ -195,6 +195,15 @@ impl Played {
         self.decision().err().map(|error| error.to_string())
     }
 
+    /// What the function said about the queue, if the round ended well.
+    pub(crate) fn notices(&self) -> Vec<QueueNotice> {
+        let notices = self.decision().into_iter().flat_map(|decision| &decision.output.notices);
+        let notices = notices.cloned();
+        notices
+            .map(|it| QueueNotice { code: it.code, text: it.text, numbers: it.numbers })
+            .collect()
+    }
+
     /// All but the id and the size.
     fn summary(&self) -> RecordingSummary {
         RecordingSummary {
@@ -232,4 +241,5 @@ fn names_any(input: &Input, erased: &Erased) -> bool {
         ticket.players().iter().any(|it| erased.covers(&it.id, ticket.fields.create_time))
     }) || opponents.any(|id| erased.covers(id, Time::default()))
         || backfills.flat_map(|fields| &fields.tags).any(|tag| erased.are_named_in(tag))
+        || (!erased.is_empty() && erased.are_named_in(&String::from_utf8_lossy(&input.memory)))
 }

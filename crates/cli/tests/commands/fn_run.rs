@@ -172,3 +172,25 @@ fn every_command_that_reads_a_table_takes_its_encoding() {
         assert!(report.to_string().contains("Zoë"), "{line}: {report}");
     }
 }
+
+#[test]
+fn a_file_carries_memory_from_run_to_run() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let path = folder.path().join("memory");
+    let reads = format!("{FIXTURE} --memory {}", path.display());
+    let carries = format!("{reads} --json --save-memory {}", path.display());
+    let remember = "mode = 'remember'";
+    fn_run(&reads, "id\nann\n", remember).assert_refused(2, "cannot read");
+
+    assert_eq!(fn_run(&carries, "id\nann\n", remember).json(0)["remembered_bytes"], 4);
+    assert_eq!(
+        fn_run(&carries, "id\nbob\n", remember).json(0)["notices"],
+        json!([{"code": "seen", "text": "it had seen [+ann]", "numbers": {"bytes": 4.0}}])
+    );
+    fn_run(&carries, "id\ncy\n", "mode = 'panic'").json(1);
+    assert!(fn_run(&reads, "id\ndi\n", remember).stdout.contains("it had seen [+ann+bob]"));
+    assert_eq!(fs::read_to_string(&path).unwrap(), "+ann+bob");
+
+    fs::write(&path, vec![0; (256 << 10) + 1]).unwrap();
+    fn_run(&reads, "id\nann\n", remember).assert_refused(2, "which no memory has");
+}

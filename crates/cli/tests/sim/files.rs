@@ -161,3 +161,21 @@ fn users_text_stays_text_in_the_terminal_the_page_and_the_exports() {
     assert_eq!(cells(&tickets[2]), [r"<img src=x>\u{1b}[2J", "still_waiting", "", "600"]);
     assert_eq!([&matches[0]["region"], &matches[0]["explain.rating_gap"]], ["'@eu", "0"]);
 }
+
+#[test]
+fn a_function_remembers_between_rounds_and_its_notices_are_reported() {
+    let desk = Desk::new(
+        "queues.q = { function = 'fixture.wasm', params.mode = 'remember' }\n\
+         players.patience = '2500ms'",
+    );
+    desk.write("t.csv", "id,joined\nann,0\nbob,2\n");
+    let text = "it had seen [+ann+ann+ann+bob+bob]";
+    assert_eq!(
+        desk.json("s.toml --tickets t.csv", 0)["notices"],
+        json!([{
+            "code": "seen", "text": text, "numbers": {"bytes": 20.0},
+            "rounds": 5, "first_at": 0.0, "last_at": 4.0,
+        }])
+    );
+    assert_has(&desk.run("s.toml --tickets t.csv", 0)[0], text);
+}

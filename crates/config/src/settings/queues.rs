@@ -62,6 +62,11 @@ impl QueueConfig {
         self.attribute("rd_attribute", "rd")
     }
 
+    /// Likewise for the roles that a player accepts, favourite first.
+    pub fn role_attribute(&self) -> &str {
+        self.attribute("role_attribute", "roles")
+    }
+
     /// `None` for a queue without a rating model.
     pub fn rating_scheme(&self) -> Option<RatingScheme<'_>> {
         let rating = self.rating.as_ref()?;
@@ -73,7 +78,7 @@ impl QueueConfig {
             is_filtered: ranges.any(|range| range.name == self.rating_attribute()),
             rating_attribute: self.rating_attribute(),
             rd_attribute: self.rd_attribute(),
-            role_attribute: self.attribute("role_attribute", "roles"),
+            role_attribute: self.role_attribute(),
             ladder: &rating.ladder,
             role_ladders: with_ladder.collect(),
             other_roles: others.filter(|it| !rating.roles.contains(it)).map(|it| &**it).collect(),

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from matchwright.function import Backfill, Extension, Input, Output, Proposal
+from matchwright.function import Backfill, Extension, Input, Notice, Output, Proposal
 from starter import Rivals
 
 
@@ -42,6 +42,8 @@ class Probe(Rivals):
         proposal.backfill = Backfill(numbers={"open": 1}, texts={"mode": "ctf"}, tags=["late"])
         output.proposals.append(proposal)
         output.given_up[1] = "too late"
+        output.notices["slow"] = Notice("too few", {"wait": 3})
+        output.memory = input.memory() + b"\xff"
 
     def dice(self, input: Input, output: Output) -> None:
         print(random.random(), *{"ann", "bob", "cy", "dee"}, end="")

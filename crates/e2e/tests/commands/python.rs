@@ -109,7 +109,11 @@ fn the_whole_input_arrives(function: &MatchFunction) {
 }
 
 fn the_whole_output_leaves(function: &MatchFunction) {
-    let output = run(function, "everything").result.unwrap();
+    let input = Input { memory: vec![0].into(), ..party_and_loner(json!({"mode": "everything"})) };
+    let output = function.run(input, &limits()).result.unwrap();
+    assert_eq!(output.memory, [0, 255][..]);
+    let notice = &output.notices[0];
+    assert_eq!((&*notice.code, &*notice.text, notice.numbers["wait"]), ("slow", "too few", 3.0));
     let proposal = &output.proposals[0];
     let made = JsonCodec::default().to_json(&proposal.to_match(), Names::Snake).unwrap();
     assert_eq!((&made["regions"], &made["score"]), (&json!(["eu", "us"]), &json!(7)));

@@ -13,7 +13,7 @@ pub(crate) mod tests;
 
 use std::{sync::Arc, time::Duration};
 
-use matchwright_model::{Ticket, Time};
+use matchwright_model::{Id, Invalid, Ticket, Time};
 use matchwright_proto::openmatch;
 use matchwright_protojson::JsonCodec;
 
@@ -114,18 +114,25 @@ impl TicketFile {
             ));
         }
         let tickets = tickets.into_iter().map(|Draft { place, joined, ticket }| {
-            let id = ticket.id.as_str().into();
-            Ticket::body_from_open_match(ticket)
-                .and_then(|body| Ticket::decode(id, joined.unwrap_or(start), 1, body))
-                .map(Arc::new)
-                .map_err(|mistake| ReadError::new(format!("{place}: {mistake}")))
+            let id = Id::from(ticket.id.as_str());
+            let body = Ticket::body_from_open_match(ticket).map_err(at(&place))?;
+            Ok((place, id, joined.unwrap_or(start), body))
         });
-        let mut tickets = tickets.collect::<Result<Vec<_>, _>>()?;
-        tickets.sort_by_key(|ticket| ticket.fields.create_time);
+        let mut bodies = tickets.collect::<Result<Vec<_>, ReadError>>()?;
+        // Decoded oldest first, as a server does, they lie in memory as a function reads them.
+        bodies.sort_by_key(|&(_, _, joined, _)| joined);
+        let mut tickets = Vec::with_capacity(bodies.len());
+        for (place, id, joined, body) in bodies {
+            tickets.push(Arc::new(Ticket::decode(id, joined, 1, body).map_err(at(&place))?));
+        }
         if tickets.is_empty() {
             Err(LAYOUT.empty())
         } else {
             Ok(Self { tickets, notes, has_timestamps })
         }
     }
+}
+
+fn at(place: &str) -> impl Fn(Invalid) -> ReadError {
+    move |mistake| ReadError::new(format!("{place}: {mistake}"))
 }

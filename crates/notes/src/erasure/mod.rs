@@ -1,8 +1,10 @@
-//! Takes an erased player off the shelf, where backends keep recordings and what functions said.
+//! Takes an erased player off the shelf, where backends keep recordings, and what functions said
+//! and remember.
 //!
 //! The frontend marks the player as erased and then clears what is there. A backend looks at the
 //! marks after it writes, so whichever of the two comes second removes the id.
 
+mod memory;
 mod notes;
 mod recordings;
 
@@ -16,6 +18,8 @@ use matchwright_model::Time;
 use matchwright_store::{Error, Shelf};
 use prost::Message;
 use sha2::{Digest, Sha256};
+
+pub use self::memory::memory_names;
 
 const NOTE: &str = "erased";
 
@@ -67,7 +71,10 @@ pub async fn erase(
     shelf.edit_note(NOTE, MARK_LIFE, add).await?;
     let erased = Erased::of([mark]);
     for name in shelf.note_names().await? {
-        erased.clear_note(shelf, &name).await?;
+        match notes::kind(&name) {
+            "memory" => memory::remove_naming(shelf, &name, player).await?,
+            _ => erased.clear_note(shelf, &name).await?,
+        }
     }
     recordings::remove_naming(shelf, config, player).await
 }
@@ -81,6 +88,10 @@ impl Erased {
         let entry = |it: Mark| ((it.hash, Time::from_micros(it.micros)), it.bytes as usize);
         let (times, lengths) = marks.into_iter().map(entry).unzip();
         Self { times, lengths }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.times.is_empty()
     }
 
     /// Whether the player was erased at `time` or later.

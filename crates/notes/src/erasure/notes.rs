@@ -1,6 +1,7 @@
 //! Clears the notes that hold a function's own words.
 
 use bytes::Bytes;
+use matchwright_proto::v1::QueueNotice;
 use matchwright_store::{Error, Shelf};
 use prost::Message;
 
@@ -24,7 +25,7 @@ enum Cleared {
 impl Erased {
     /// Whether `news`, which is all or part of the note of that name, names any of them.
     pub fn are_named_in_note(&self, name: &str, news: &[u8]) -> bool {
-        !self.times.is_empty() && self.cleared(name, news).is_some()
+        !self.is_empty() && self.cleared(name, news).is_some()
     }
 
     pub async fn clear_note(&self, shelf: &Shelf, name: &str) -> Result<(), Error> {
@@ -55,9 +56,7 @@ impl Erased {
             "costs" => self.blank(stored, |costs: &mut Costs| {
                 costs.by_hash.values_mut().map(|costs| &mut costs.last_error).collect()
             }),
-            "last-rounds" => self.blank(stored, |rounds: &mut LastRounds| {
-                rounds.by_queue.values_mut().map(|round| &mut round.error).collect()
-            }),
+            "last-rounds" => self.clear_rounds(stored),
             // Its figures cannot be told apart, so the comparison starts afresh.
             "shadow" => {
                 let Tally { live, shadow, .. } = Tally::decode(stored).ok()?;
@@ -66,6 +65,24 @@ impl Erased {
             }
             _ => None,
         }
+    }
+
+    fn clear_rounds(&self, stored: &[u8]) -> Option<Cleared> {
+        let before = LastRounds::decode(stored).ok()?;
+        let is_named = |notice: &QueueNotice| {
+            let mut texts = [&notice.code, &notice.text].into_iter().chain(notice.numbers.keys());
+            texts.any(|text| self.are_named_in(text))
+        };
+        let mut after = before.clone();
+        for round in after.by_queue.values_mut() {
+            round.notices.retain(|notice| !is_named(notice));
+            if self.are_named_in(&round.error) {
+                round.error = MARK.into();
+            }
+        }
+        // As bytes, since a notice's number may be NaN.
+        let after = after.encode_to_vec();
+        (after != before.encode_to_vec()).then_some(Cleared::Rewritten(after))
     }
 
     /// A text goes whole, since the rest of it is about them.
@@ -81,6 +98,6 @@ impl Erased {
     }
 }
 
-fn kind(name: &str) -> &str {
+pub(super) fn kind(name: &str) -> &str {
     name.split_once(':').map_or(name, |(kind, _)| kind)
 }

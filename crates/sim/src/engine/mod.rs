@@ -9,6 +9,7 @@ mod tickets;
 
 use std::{collections::BTreeMap, iter::Peekable, sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use foldhash::HashMap;
 use matchwright_host::{Input, Proposal};
 use matchwright_model::{Id, Pool, Ticket, Time};
@@ -77,6 +78,8 @@ struct Engine<'s> {
     measured_and_live: usize,
     outside_pools: usize,
     failures_in_a_row: usize,
+    /// What the function left for its next run.
+    memory: Bytes,
     round_dice: Dice,
     game_dice: Dice,
     run: Run,
@@ -124,6 +127,7 @@ impl<'s> Engine<'s> {
             measured_and_live: 0,
             outside_pools: 0,
             failures_in_a_row: 0,
+            memory: Bytes::new(),
             simulation,
             observer,
             timing,
@@ -198,6 +202,7 @@ impl<'s> Engine<'s> {
             name: trial.name.clone(),
             parameters: trial.parameters.clone(),
             seed: self.round_dice.random(),
+            memory: self.memory.clone(),
             recent_opponents: self.live.values().flat_map(|live| live.party.opponents()).collect(),
             ..self.line.select(&self.pools).await?
         })
@@ -209,12 +214,15 @@ impl<'s> Engine<'s> {
             return Ok(());
         }
         let round = self.simulation.trial.matcher.round(input.clone());
-        self.run.rounds.add(&round, input.tickets.len(), self.timing.shown(self.now));
+        let at = self.timing.shown(self.now);
+        self.run.rounds.add(&round, input.tickets.len(), at);
+        self.memory = round.memory_after(&input);
         let Ok(decision) = round.outcome else {
             self.failures_in_a_row += 1;
             return Ok(());
         };
         self.failures_in_a_row = 0;
+        self.run.add_notices(&decision.output.notices, at);
         for ended in &decision.output.given_up {
             self.give_up(&input.tickets[ended.row].id, &ended.reason).await?;
         }

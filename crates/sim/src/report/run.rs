@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json, value::RawValue};
 use super::tables::{self, ReportTable};
 use crate::{
     measure::{Summary, Unit},
+    notice::Noticed,
     record::{Ending, Rounds},
     study::{
         SingleRun,
@@ -24,6 +25,7 @@ pub(super) fn text(report: &SingleRun) -> String {
     let mut sections = vec![
         headline(report),
         tables::failures(run).text(),
+        tables::notices(run).text(),
         matches(if is_whole { first } else { &[] }).text(),
         tables::overall(&report.summary).text(),
         table(facts(report).map(|(label, fact)| [label.into(), fact])),
@@ -102,6 +104,7 @@ struct Json<'a> {
     queue: &'a str,
     seed: u64,
     rounds: &'a Rounds,
+    notices: &'a [Noticed],
     notes: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
@@ -131,6 +134,7 @@ pub(super) fn json(report: &SingleRun) -> impl Serialize {
         queue: &report.simulation.scenario.queue_name,
         seed: run.seed,
         rounds: &run.rounds,
+        notices: &run.notices,
         notes: &report.notes,
         error: run.failure(),
     }

@@ -133,6 +133,15 @@ pub(super) fn failures(run: &Run) -> ReportTable {
     ReportTable::new(["Failed rounds", "First at", "Error"], rows).with_figures_in(0..2)
 }
 
+pub(super) fn notices(run: &Run) -> ReportTable {
+    let rows = run.notices.iter().map(|it| {
+        let [first, last] = [it.first_at, it.last_at].map(|at| figure(Some(at), Unit::Seconds));
+        vec![it.latest.code.clone(), grouped(it.rounds), first, last, it.latest.text.clone()]
+    });
+    let header = ["Notice", "Rounds", "First at", "Last at", "Latest"];
+    ReportTable::new(header, rows).with_figures_in(1..4)
+}
+
 pub(super) fn log(run: &Run) -> ReportTable {
     ReportTable::new(["Log"], run.rounds.logs.iter().map(|line| vec![line.clone()]))
 }

@@ -4,6 +4,7 @@ use std::{
     time::Duration,
 };
 
+use bytes::Bytes;
 use matchwright_model::{Backfill, Text, Ticket, Time};
 use prost_types::Any;
 
@@ -33,6 +34,8 @@ pub struct Input {
     pub estimated_pings: HashMap<Text, Vec<Text>>,
     /// The rows of the tickets that the function should report on.
     pub asked_about: Vec<usize>,
+    /// What the function's last run left for this one.
+    pub memory: Bytes,
 }
 
 /// The rows that pass one pool's filters, in rising order.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{GivenUp, Input, Output, Proposal, Waiting, reader::Reader, sheet::Sheet};
+use bytes::Bytes;
+
+use super::{GivenUp, Input, Notice, Output, Proposal, Waiting, reader::Reader, sheet::Sheet};
 use crate::{
     Limits, RunError,
     bindings::wire::{self, Table},
@@ -15,6 +17,9 @@ const BYTES_PER_PROPOSAL: usize = 64;
 const BYTES_PER_TEAM: usize = 8;
 const BYTES_PER_TICKET: usize = 12;
 
+/// What a run may leave for the next. It goes to the store and back at every round.
+pub const REMEMBERED_BYTES: usize = 256 << 10;
+
 pub(super) type Checked<T = ()> = Result<T, RunError>;
 
 /// One run of a match function.
@@ -23,6 +28,8 @@ pub(crate) struct Job {
     pub(super) sheet: Sheet,
     /// The proposal of each bot.
     pub(super) bots: Vec<usize>,
+    pub(super) notices: Vec<Notice>,
+    memory: Bytes,
     /// The sheet's rows, sorted within each proposal.
     sorted_rows: Vec<u32>,
     given_up: Vec<GivenUp>,
@@ -36,6 +43,8 @@ impl Job {
     pub(super) fn new(input: Arc<Input>, limits: &Limits) -> Self {
         Self {
             reader: Reader::new(input.clone(), limits.memory_bytes),
+            memory: input.memory.clone(),
+            notices: Vec::new(),
             sheet: Sheet { input, ..Sheet::default() },
             bots: Vec::new(),
             sorted_rows: Vec::new(),
@@ -105,6 +114,18 @@ impl Job {
         Ok(())
     }
 
+    pub(super) fn remember(&mut self, memory: Vec<u8>) -> Checked {
+        if memory.len() > REMEMBERED_BYTES {
+            mistake!(
+                "the module remembers {} bytes, over the limit of {REMEMBERED_BYTES}; \
+                 keep totals rather than tickets, and let old entries go",
+                memory.len()
+            );
+        }
+        self.memory = memory.into();
+        Ok(())
+    }
+
     pub(super) fn finish(mut self) -> Checked<Output> {
         let mut ended = vec![false; self.sheet.input.tickets.len()];
         self.given_up.retain(|ticket| !std::mem::replace(&mut ended[ticket.row], true));
@@ -125,7 +146,8 @@ impl Job {
         let sheet = Arc::new(self.sheet);
         let proposals =
             (0..count).map(|number| Proposal { sheet: sheet.clone(), number }).collect();
-        Ok(Output { proposals, given_up: self.given_up, waiting: self.waiting })
+        let Self { given_up, waiting, memory, notices, .. } = self;
+        Ok(Output { proposals, given_up, waiting, memory, notices })
     }
 
     pub(super) fn spend(&mut self, bytes: usize) -> Checked {

@@ -42,11 +42,13 @@ fn link_input(calls: &mut Calls<'_, Job>) -> wasmtime::Result<()> {
         Ok(s.job.reader.input.unavailable_regions.clone())
     })?;
     calls.query("asked-about", |s, _: (This,)| Ok(narrow(&s.job.reader.input.asked_about)))?;
+    calls.query("memory", |s, _: (This,)| Ok(s.job.reader.input.memory.to_vec()))?;
 
     calls.query("count", |s, (_, table): Whole| Ok(s.job.reader.count(table) as u32))?;
     calls.query("ids", |s, (_, table): Whole| Ok(s.job.reader.ids(table)))?;
-    calls.query("create-times", |s, (_, table): Whole| {
-        Ok(s.job.reader.each(table, |row| row.fields().create_time.micros()))
+    calls.query("create-times", |s, (_, table): Whole| Ok(s.job.reader.create_times(table)))?;
+    calls.query("has-attribute", |s, (_, table, name): Named| {
+        Ok(s.job.reader.has_attribute(table, &name, &mut s.surcharge))
     })?;
     calls.query("numbers", |s, (_, table, name): Named| Ok(s.job.reader.numbers(table, &name)))?;
     calls.query("texts", |s, (_, table, name): Named| Ok(s.job.reader.texts(table, &name)))?;
@@ -122,6 +124,11 @@ fn link_output(calls: &mut Calls<'_, Job>) -> wasmtime::Result<()> {
     })?;
     calls.command("set-backfills", |s, (_, all): (This, Vec<wire::ProposalBackfill>)| {
         all.into_iter().try_for_each(|backfill| s.job.set_backfill(backfill))
+    })?;
+
+    calls.command("remember", |s, (_, memory): (This, Vec<u8>)| s.job.remember(memory))?;
+    calls.command("add-notices", |s, (_, all): (This, Vec<wire::Notice>)| {
+        all.into_iter().try_for_each(|notice| s.job.add_notice(notice))
     })?;
 
     calls.command("give-up", |s, (_, tickets, reasons): Labelled| {

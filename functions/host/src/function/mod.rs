@@ -1,13 +1,14 @@
 //! Match functions: their input, their calls and their output.
 
 mod attachments;
-mod census;
 mod input;
 mod job;
 mod link;
+mod notices;
 mod output;
 mod reader;
 mod sheet;
+mod survey;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,8 @@ use wasmtime::component::{Linker, Resource};
 
 pub use self::{
     input::{Input, PoolRows},
+    job::REMEMBERED_BYTES,
+    notices::Notice,
     output::{GivenUp, Output, Proposal, ProposedBackfill, Waiting},
 };
 pub(crate) use self::{job::Job, link::linker};

@@ -1,10 +1,14 @@
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
+use bytes::Bytes;
 use matchwright_model::{Ticket, Time, pack};
 use matchwright_proto::{openmatch, v1};
-use prost_types::{Any, Struct};
+use prost_types::{Any, Struct, value::Kind};
 
-use super::sheet::{Holder, Sheet};
+use super::{
+    Notice,
+    sheet::{Holder, Sheet},
+};
 use crate::Candidate;
 
 /// Where Open Match's default evaluator looks for a score.
@@ -19,6 +23,10 @@ pub struct Output {
     /// Each ticket at most once, and none that is in a proposal.
     pub given_up: Vec<GivenUp>,
     pub waiting: Vec<Waiting>,
+    /// What it left for its next run, or else what it was given.
+    pub memory: Bytes,
+    /// Each code at most once.
+    pub notices: Vec<Notice>,
 }
 
 /// A ticket that should wait no longer.
@@ -94,6 +102,18 @@ impl Proposal {
 
     pub fn notes(&self) -> impl Iterator<Item = &str> {
         self.sheet.notes.of(self.number).map(|note| note.as_str())
+    }
+
+    /// The players whose seat has a text as this property: their ticket's row, their place in its
+    /// party, and the text. Where one is listed twice, the last counts.
+    pub fn seat_texts(&self, property: &str) -> impl Iterator<Item = (usize, usize, &str)> {
+        let all = self.sheet.properties.of(self.number);
+        all.filter_map(move |(holder, name, value)| match (*holder, &value.kind) {
+            (Holder::Player { row, place }, Some(Kind::StringValue(text))) => {
+                (self.name(*name) == property).then_some((row, place, text.as_str()))
+            }
+            _ => None,
+        })
     }
 
     /// The time of the run that proposed it.

@@ -1,17 +1,13 @@
 //! Answers a function's questions about its input.
 
-use std::{
-    cell::{Cell, OnceCell},
-    collections::BTreeMap,
-    sync::Arc,
-};
+use std::{cell::OnceCell, collections::BTreeMap, sync::Arc};
 
 use matchwright_model::{Attributes, Backfill, Fields, Player, Ticket, Value};
 use prost_types::Any;
 
 use super::{
     Input,
-    census::{Census, ValueKind},
+    survey::{BATCH, Survey, ValueKind},
 };
 use crate::{
     RunError,
@@ -24,18 +20,12 @@ use crate::{
 /// Hashing a player's id.
 const LOOKUP_FUEL: u64 = 100;
 
-/// Tickets lie scattered in memory. Short loops over so many at a time let the processor wait for
-/// them together, and they are still in its cache for the next loop.
-const BATCH: usize = 64;
+/// Looking at one row for an attribute.
+const ROW_FUEL: u64 = 16;
 
 pub(super) struct Reader {
     pub(super) input: Arc<Input>,
-    party_offsets: OnceCell<Vec<u32>>,
-    has_read: Cell<bool>,
-    /// By table.
-    censuses: OnceCell<[Census; 3]>,
-    /// Each ticket's pings, counted over its players.
-    ping_counts: OnceCell<Vec<u32>>,
+    survey: OnceCell<Survey>,
     memory_limit: usize,
 }
 
@@ -92,19 +82,15 @@ impl<'a> Row<'a> {
 
 impl Reader {
     pub(super) fn new(input: Arc<Input>, memory_limit: usize) -> Self {
-        let (party_offsets, has_read, censuses, ping_counts) = Default::default();
-        Self { input, party_offsets, has_read, censuses, ping_counts, memory_limit }
+        Self { input, survey: OnceCell::new(), memory_limit }
+    }
+
+    fn survey(&self) -> &Survey {
+        self.survey.get_or_init(|| Survey::of(&self.input))
     }
 
     pub(super) fn party_offsets(&self) -> &[u32] {
-        self.party_offsets.get_or_init(|| {
-            let mut end = 0;
-            let ends = self.input.tickets.iter().map(|ticket| {
-                end += ticket.players().len() as u32;
-                end
-            });
-            [0].into_iter().chain(ends).collect()
-        })
+        &self.survey().party_offsets
     }
 
     pub(super) fn count(&self, table: Table) -> usize {
@@ -184,14 +170,36 @@ impl Reader {
         self.fill(table, wire::Strings::new(), |ids, row| ids.push(row.id()))
     }
 
+    pub(super) fn create_times(&self, table: Table) -> Vec<i64> {
+        match table {
+            Table::Tickets => self.survey().create_times.clone(),
+            _ => self.each(table, |row| row.fields().create_time.micros()),
+        }
+    }
+
     fn lacks(&self, table: Table, kind: ValueKind, name: &str) -> bool {
-        !self.censuses.get_or_init(|| Census::of(&self.input))[table as usize].may_have(kind, name)
+        !self.survey().may_have(table, kind, name)
+    }
+
+    pub(super) fn has_attribute(&self, table: Table, name: &str, surcharge: &mut u64) -> bool {
+        if !self.survey().may_have_any(table, name) {
+            return false;
+        }
+        let has = |row: Row<'_>| {
+            *surcharge += ROW_FUEL;
+            row.attribute(|all| all.has(name).then_some(())).is_some()
+        };
+        let Input { tickets, backfills, .. } = &*self.input;
+        match table {
+            Table::Tickets => tickets.iter().map(|one| Row::Ticket(one)).any(has),
+            Table::Players => self.players().map(|(_, of, one)| Row::Player(of, one)).any(has),
+            Table::Backfills => backfills.iter().map(|one| Row::Backfill(one)).any(has),
+        }
     }
 
     pub(super) fn numbers(&self, table: Table, name: &str) -> wire::NumberColumn {
         let rows = self.count(table);
-        // A function's first column is nearly always there, and may be its only one.
-        if self.has_read.replace(true) && self.lacks(table, ValueKind::Number, name) {
+        if self.lacks(table, ValueKind::Number, name) {
             return wire::NumberColumn { values: vec![0.0; rows], present: vec![0; rows] };
         }
         let column = wire::NumberColumn::with_capacity(rows);
@@ -200,7 +208,7 @@ impl Reader {
 
     pub(super) fn texts(&self, table: Table, name: &str) -> wire::TextColumn {
         let mut column = Texts::with_capacity(self.count(table));
-        if self.has_read.replace(true) && self.lacks(table, ValueKind::Text, name) {
+        if self.lacks(table, ValueKind::Text, name) {
             column.push_absent(self.count(table));
             return column.finish();
         }
@@ -236,15 +244,8 @@ impl Reader {
         })
     }
 
-    fn ping_counts(&self) -> &[u32] {
-        let count = |ticket: &Arc<Ticket>| {
-            ticket.players().iter().map(|player| ticket.rtt_ms_of(player).len() as u32).sum()
-        };
-        self.ping_counts.get_or_init(|| self.input.tickets.iter().map(count).collect())
-    }
-
     fn ping_total(&self) -> Result<usize, RunError> {
-        let total: usize = self.ping_counts().iter().map(|&count| count as usize).sum();
+        let total: usize = self.survey().ping_counts.iter().map(|&count| count as usize).sum();
         let fits = total <= self.memory_limit / size_of::<f64>();
         fits.then_some(total).ok_or(RunError::Memory { limit: self.memory_limit })
     }
@@ -267,7 +268,7 @@ impl Reader {
         let (Input { ping_ages, estimated_pings, .. }, total) = (&*self.input, self.ping_total()?);
         let (mut age_seconds, mut estimated) =
             (Vec::with_capacity(total), Vec::with_capacity(total));
-        for (&count, age) in self.ping_counts().iter().zip(ping_ages) {
+        for (&count, age) in self.survey().ping_counts.iter().zip(ping_ages) {
             age_seconds.resize(age_seconds.len() + count as usize, age.as_secs_f64());
         }
         age_seconds.resize(total, 0.0);

@@ -54,3 +54,29 @@ fn a_malformed_call_is_refused() {
         says(job().give_up(&[2], &broken), "`strings` must hold UTF-8");
     }
 }
+
+#[test]
+fn notices_are_few_and_short_and_have_plain_names() {
+    let notice = |code: &str, numbers: usize| crate::bindings::wire::Notice {
+        code: code.into(),
+        text: format!("\n{}", "é".repeat(300)),
+        numbers: (0..numbers).map(|place| (format!("n{place}"), 1.0)).collect(),
+    };
+    let refusal = |mut job: Job, notice| job.add_notice(notice).unwrap_err().to_string();
+    for code in ["", "Slow", "too slow", &"x".repeat(65)] {
+        assert!(refusal(job(), notice(code, 0)).contains("a-z, 0-9 and _"), "{code}");
+    }
+    assert!(refusal(job(), notice("slow", 9)).contains("over 8 numbers"));
+
+    let full = || {
+        let mut job = job();
+        (0..8).for_each(|place| job.add_notice(notice(&format!("n{place}"), 0)).unwrap());
+        job
+    };
+    assert!(refusal(full(), notice("ninth", 0)).contains("over 8 notices"));
+    let mut job = full();
+    job.add_notice(notice("n0", 8)).unwrap();
+    let notices = job.finish().unwrap().notices;
+    assert_eq!((notices.len(), &*notices[7].code, notices[7].numbers.len()), (8, "n0", 8));
+    assert_eq!(notices[7].text, format!("\\n{}", "é".repeat(249)));
+}

@@ -51,6 +51,7 @@ fn input() -> Input {
         ping_ages: vec![Duration::from_secs(12)],
         estimated_pings: [("zoë".into(), vec!["us".into()])].into(),
         asked_about: vec![1],
+        memory: Default::default(),
     }
 }
 
@@ -86,6 +87,7 @@ fn every_column_arrives() {
             "mode": [[0, "ctf"], [null, null]],
             "roles": [["any"], null],
             "skill": [[["c", 3.0]], []],
+            "has": [true, true, true, true, false, false],
             "beta": [true, false],
             "tags": [["beta", "vip"], []],
             "game": [game(1), null],
@@ -97,6 +99,7 @@ fn every_column_arrives() {
             "mode": [[null, null], [0, ""], [null, null]],
             "roles": [["tank", "healer"], [], null],
             "skill": [[["a", 1.0], ["b", 2.0]], [], []],
+            "has": [true, true, true, true, false, false],
             "beta": [true, true, false],
             "tags": [["beta", "vip"], ["beta", "vip"], []],
             "game": [game(1), game(1), null],
@@ -108,6 +111,7 @@ fn every_column_arrives() {
             "mode": [[null, null]],
             "roles": [null],
             "skill": [[]],
+            "has": [true, false, false, false, false, false],
             "beta": [true],
             "tags": [["beta"]],
             "game": [game(2)],

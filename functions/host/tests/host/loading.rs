@@ -49,7 +49,7 @@ fn a_file_may_be_as_large_as_the_limit() {
 
 #[test]
 fn another_version_of_the_contract_is_refused() {
-    for version in ["0.9.0", "1.1.0", "2.0.0"] {
+    for version in ["0.9.0", "1.2.0", "1.10.0", "2.0.0"] {
         let expected = LoadError::ContractVersion { version: version.into() };
         assert_eq!(refusal(&format!("(module {})", RUN.replace("1.0.0", version))), expected);
         let import = format!(r#"(import "matchwright:function/round@{version}" (instance))"#);

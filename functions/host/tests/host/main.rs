@@ -6,6 +6,7 @@ mod frozen;
 mod input;
 mod limits;
 mod loading;
+mod memory;
 mod output;
 mod shares;
 mod support;

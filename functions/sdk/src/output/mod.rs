@@ -7,6 +7,9 @@ use serde::Serialize;
 pub use self::proposal::{BackfillEdit, Bot, Proposal};
 use crate::wire;
 
+/// The most that [`Output::remember`] takes.
+pub const MEMORY_BYTES: usize = 256 << 10;
+
 /// What a match function decides. It is kept as columns, and reaches the host in a few calls when
 /// `run` returns.
 #[derive(Default)]
@@ -28,6 +31,8 @@ pub struct Output {
     pub(crate) notes: Sparse<wire::Strings>,
     pub(crate) given_up: Sparse<wire::Strings>,
     pub(crate) waiting: Vec<wire::WaitingReport>,
+    pub(crate) notices: Vec<wire::Notice>,
+    pub(crate) memory: Option<Vec<u8>>,
 }
 
 impl Output {
@@ -51,6 +56,33 @@ impl Output {
             obstacle: obstacle.to_string(),
             clears_in_seconds: None,
         }))
+    }
+
+    /// Leaves up to [`MEMORY_BYTES`] for the next run's [`crate::Input::memory`]. Without this call,
+    /// the next run gets what this one got.
+    ///
+    /// Erasing a player drops a memory that holds their id as it is. Keep no id in another form.
+    pub fn remember(&mut self, memory: impl Into<Vec<u8>>) {
+        self.memory = Some(memory.into());
+    }
+
+    /// Tells the operator something about the whole queue. Its status shows that until the next
+    /// round, so repeat it for as long as it is true. `code` is for programs: 1 to 64 of `a-z`,
+    /// `0-9` and `_`. A run may give 8 notices, and one replaces an earlier one with its code.
+    pub fn notice(&mut self, code: &str, text: impl Display) -> Notice<'_> {
+        let (code, text) = (code.into(), text.to_string());
+        Notice(self.notices.push_mut(wire::Notice { code, text, numbers: Vec::new() }))
+    }
+}
+
+/// More about a notice.
+pub struct Notice<'a>(&'a mut wire::Notice);
+
+impl Notice<'_> {
+    /// One of up to 8 figures for programs to read, named like a code.
+    pub fn number(&mut self, name: &str, value: f64) -> &mut Self {
+        self.0.numbers.push((name.into(), value));
+        self
     }
 }
 

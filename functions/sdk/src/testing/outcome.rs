@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde_json::Value;
 
 use crate::{
-    Extension, Output, Result,
+    Extension, MEMORY_BYTES, Output, Result,
     columns::span,
     output::Sparse,
     wire::{self, Row},
@@ -19,6 +19,18 @@ pub struct Outcome {
     /// By ticket.
     pub waiting: BTreeMap<String, WaitingReport>,
     pub logs: Vec<String>,
+    /// What the next run would get.
+    pub memory: Vec<u8>,
+    /// By code.
+    pub notices: BTreeMap<String, Notice>,
+}
+
+/// Something about the whole queue.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Notice {
+    pub text: String,
+    pub numbers: BTreeMap<String, f64>,
 }
 
 /// One proposal.
@@ -112,11 +124,30 @@ impl Outcome {
             let id = row(&source.tickets, "ticket", ticket)?.id.clone();
             outcome.waiting.insert(id, WaitingReport { windows, obstacle, clears_in_seconds });
         }
+        for notice in output.notices {
+            outcome.add_notice(notice)?;
+        }
+        outcome.memory = output.memory.unwrap_or_else(|| source.memory());
+        if outcome.memory.len() > MEMORY_BYTES {
+            let bytes = outcome.memory.len();
+            return Err(format!("it remembers {bytes} bytes, over the limit of {MEMORY_BYTES}"));
+        }
         let is_empty = |p: &Proposed| p.backfill.is_none() && p.teams.iter().all(Vec::is_empty);
         match outcome.proposals.iter().position(is_empty) {
             Some(number) => Err(format!("proposal {number} has neither a ticket nor a backfill")),
             None => Ok(outcome),
         }
+    }
+
+    fn add_notice(&mut self, notice: wire::Notice) -> Result<(), String> {
+        let wire::Notice { code, text, numbers } = notice;
+        let is_plain = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_');
+        let is_wrong = |name: &&String| name.is_empty() || !name.bytes().all(is_plain);
+        if let Some(name) = numbers.iter().map(|(name, _)| name).chain([&code]).find(is_wrong) {
+            return Err(format!("a notice has the code or name {name:?}; use a-z, 0-9 and _"));
+        }
+        self.notices.insert(code, Notice { text, numbers: numbers.into_iter().collect() });
+        Ok(())
     }
 
     fn read_teams(&mut self, source: &wire::Input, output: &Output) -> Result<(), String> {

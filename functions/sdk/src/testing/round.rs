@@ -14,6 +14,8 @@ pub struct Round {
     unavailable_regions: Vec<String>,
     asked_about: Vec<String>,
     seed: u64,
+    micros_later: i64,
+    memory: Vec<u8>,
 }
 
 impl Round {
@@ -62,6 +64,18 @@ impl Round {
         self
     }
 
+    /// Runs this long after a round that names no time. Tickets' waits count back from then.
+    pub fn at(mut self, seconds: f64) -> Self {
+        self.micros_later = (seconds * 1e6).round() as i64;
+        self
+    }
+
+    /// What an earlier run left, as its [`Outcome::memory`] has it.
+    pub fn memory(mut self, memory: impl Into<Vec<u8>>) -> Self {
+        self.memory = memory.into();
+        self
+    }
+
     pub fn run(&self, function: &impl MatchFunction) -> Result<Outcome, Error> {
         function.validate().map_err(Error::new)?;
         let (input, mut output) = (self.input(), Output::default());
@@ -88,6 +102,8 @@ impl Round {
             backfills: round.backfills.drain(..).map(|backfill| backfill.row).collect(),
             name: round.name,
             seed: round.seed,
+            micros_later: round.micros_later,
+            memory: round.memory,
             extensions: round.extensions,
             unavailable_regions: round.unavailable_regions,
             asked_about: round.asked_about,

@@ -74,6 +74,8 @@ fn what_the_host_would_refuse_is_an_error() {
     says("neither a ticket nor a backfill", |output| _ = output.propose());
     says("no such team", |output| _ = output.propose().team([0]).bots(1, 1));
     says("not in its teams", |output| _ = output.propose().team([0]).player_property(2, "x", 1));
+    says("over the limit", |output| output.remember(vec![0; crate::MEMORY_BYTES + 1]));
+    says("use a-z", |output| _ = output.notice("slow", "").number("Wait", 1.0));
     says("which is given up", |output| {
         output.propose().team([0]);
         output.give_up(0, "");
@@ -85,4 +87,28 @@ fn parameters_given_as_json_are_checked() {
     assert_eq!(Round::new().run_json::<Script>("{}").unwrap_err().to_string(), "no steps");
     let refusal = Round::new().run_json::<Script>(r#"{"x": 1}"#).unwrap_err().to_string();
     assert!(refusal.starts_with("x: unknown parameter"), "{refusal}");
+}
+
+/// Says how long ago its last run was, and remembers only runs that had a ticket.
+#[derive(Deserialize, JsonSchema)]
+struct Clock {}
+
+impl MatchFunction for Clock {
+    fn run(&self, input: &Input, output: &mut Output) -> Result {
+        if let Ok(last) = input.memory().try_into().map(i64::from_le_bytes) {
+            output.notice("ran", "before").number("ago", (input.now() - last) as f64 / 1e6);
+        }
+        if input.tickets().waits() == [0.0] {
+            output.remember(input.now().to_le_bytes());
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn memory_is_carried_from_an_outcome_to_a_later_round() {
+    let first = Round::new().at(1.0).ticket(Ticket::new("ann")).run(&Clock {}).unwrap();
+    assert!(first.notices.is_empty());
+    let second = Round::new().at(3.5).memory(first.memory.clone()).run(&Clock {}).unwrap();
+    assert_eq!((second.notices["ran"].numbers["ago"], second.memory), (2.5, first.memory));
 }

@@ -17,8 +17,8 @@ pub mod evaluator {
         pub_export_macro: true,
         export_macro_name: "export_evaluator_world",
         with: {
-            "matchwright:function/types@1.0.0": super::function::matchwright::function::types,
-            "matchwright:function/diagnostics@1.0.0":
+            "matchwright:function/types@1.1.0": super::function::matchwright::function::types,
+            "matchwright:function/diagnostics@1.1.0":
                 super::function::matchwright::function::diagnostics,
         },
     });

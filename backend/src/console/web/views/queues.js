@@ -60,12 +60,14 @@ function stateOf({ queue, last_round: round, problem, fallback }) {
   if (!round || round.overdue) return { tone: "warn", text: "Not polled" };
   if (round.error) return { tone: "bad", text: "Failing" };
   if (fallback) return { tone: "warn", text: "Fell back" };
-  return problem ? { tone: "warn", text: "Held up" } : { tone: "good", text: "Running" };
+  if (problem) return { tone: "warn", text: "Held up" };
+  if (round.notices) return { tone: "warn", text: "Has a notice", runs: true };
+  return { tone: "good", text: "Running", runs: true };
 }
 
 function summary({ searching, proposed = 0, confirming = 0, oldest_tickets: oldest = [] }, rows) {
   const troubled = rows.filter(({ state }) => state.tone === "warn" || state.tone === "bad");
-  const running = rows.filter(({ state }) => state.tone === "good");
+  const running = rows.filter(({ state }) => state.runs);
   const names = troubled.map(({ load }) => load.queue).join(", ");
   return parts.tiles(
     ["Tickets searching", words.count(searching), `in ${words.counted(rows.length, "queue")}`],
@@ -159,6 +161,9 @@ function troubles(status) {
         `No director is polling ${queue.name}. Check that ${poller} runs and reaches a backend.`,
       ),
     round?.error && parts.notice("bad", `The last round failed: ${round.error}`),
+    ...(round?.notices ?? []).map(({ code, text }) =>
+      parts.notice("warn", words.sentence(text ?? code)),
+    ),
     fallback && parts.fallbackNotice(fallback),
     problem && parts.notice("warn", words.sentence(problem)),
   ];

@@ -59,6 +59,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     evaluator_params: Option<PathBuf>,
 
+    /// Withhold what the function remembered, for a cold start or a version that cannot read it
+    #[arg(long)]
+    no_memory: bool,
+
     /// Save the recording, with its two modules beside it, to replay it with no server
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -83,6 +87,10 @@ async fn compare(args: &Args, backend: &Backend) -> anyhow::Result<Reply> {
     let Recording { mut input, function, evaluator, mut evaluator_parameters, limits, outcome } =
         recording;
 
+    if args.no_memory {
+        input.memory.clear();
+    }
+
     let host = load::host(&config);
     let (name, module) = modules.compile(&host, args.function.as_deref(), &function).await?;
     let Module::Function(compiled_function) = module.clone() else {
@@ -106,6 +114,7 @@ async fn compare(args: &Args, backend: &Backend) -> anyhow::Result<Reply> {
 
     let files = args.params.iter().chain(&args.evaluator_params);
     let changes = args.function.iter().chain(&args.evaluator).cloned();
+    let changes = changes.chain(args.no_memory.then(|| "no memory".into()));
     let replay = Replay {
         name: &found.name,
         function: &matcher.label,

@@ -64,12 +64,18 @@ impl Replay<'_> {
             capped(only.map(|(id, why)| [label.into(), party(id), format!("given up: {why}")]))
         };
         let changed = comparison.changed.iter();
+        let asides = [
+            (comparison.memory_differs, "The function remembers something else."),
+            (comparison.notices_differ, "The function gives other notices."),
+        ];
+        let asides = asides.into_iter().filter(|&(differs, _)| differs);
         let rows = [
             capped(comparison.only_first.iter().map(|game| row("Only recorded", game))),
             capped(comparison.only_second.iter().map(|game| row("Only replayed", game))),
             capped(changed.flat_map(|(was, now)| [row("Was", was), row("Now", now)])),
             given_up("Only recorded", self.recorded, self.replayed),
             given_up("Only replayed", self.replayed, self.recorded),
+            asides.map(|(_, text)| [String::new(), text.into(), String::new()]).collect(),
         ]
         .concat();
         if rows.is_empty() && self.recorded.error == self.replayed.error {
@@ -100,6 +106,8 @@ impl Replay<'_> {
             "queue": self.input.name,
             "function": self.function,
             "tickets": self.input.tickets.len(),
+            "memory_differs": comparison.memory_differs,
+            "notices_differ": comparison.notices_differ,
             "unchanged": comparison.same,
             "changed": Value::from_iter(changed),
             "recorded": side(self.recorded, &comparison.only_first),

@@ -2,16 +2,17 @@
 
 pub(crate) mod load;
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{fs, path::PathBuf, process::ExitCode, time::Duration};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use matchwright_config::{Config, Sources, read_params};
 use matchwright_files::Encoding;
-use matchwright_host::Matcher;
+use matchwright_host::{Matcher, REMEMBERED_BYTES};
 use matchwright_server::report_failure;
 use matchwright_sim::{RoundReport, Trial};
 
 use crate::{
+    local::read_file,
     output::print,
     reply::{REFUSED, notes},
 };
@@ -55,6 +56,14 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     now: Option<Duration>,
 
+    /// What the function remembers from an earlier run, as --save-memory wrote it
+    #[arg(long, value_name = "FILE")]
+    memory: Option<PathBuf>,
+
+    /// Write what the function leaves for its next run; may be the file of --memory
+    #[arg(long, value_name = "FILE")]
+    save_memory: Option<PathBuf>,
+
     /// Print one JSON object in place of the tables
     #[arg(long)]
     json: bool,
@@ -93,10 +102,31 @@ fn run(args: &RunArgs) -> anyhow::Result<RoundReport> {
     let trial = prepare(args, &config)?;
 
     let now = args.now.map_or(file.last_joined(), |seconds| file.time_at(seconds));
-    let report = RoundReport::new(&trial, &file, now, trial.round(&file.tickets, now));
+    let round = trial.round(&file.tickets, now, memory(args)?.into());
+    if let (Some(path), Ok(outcome)) = (&args.save_memory, &round.outcome) {
+        fs::write(path, &outcome.memory)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    let report = RoundReport::new(&trial, &file, now, round);
     notes(&report.notes);
     print(&if args.json { serde_json::to_string(&report)? } else { report.text() })?;
     Ok(report)
+}
+
+fn memory(args: &RunArgs) -> anyhow::Result<Vec<u8>> {
+    // The first of a series of runs that read and write one file finds none.
+    let is_first = |path: &PathBuf| args.save_memory.as_ref() == Some(path) && !path.exists();
+    let Some(path) = args.memory.as_ref().filter(|path| !is_first(path)) else {
+        return Ok(Vec::new());
+    };
+    let memory = read_file(path, REMEMBERED_BYTES)?;
+    ensure!(
+        memory.len() <= REMEMBERED_BYTES,
+        "{} has over {REMEMBERED_BYTES} bytes, which no memory has; give a file that \
+         --save-memory wrote",
+        path.display()
+    );
+    Ok(memory)
 }
 
 fn prepare(args: &RunArgs, config: &Config) -> anyhow::Result<Trial> {

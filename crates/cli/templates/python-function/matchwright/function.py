@@ -69,6 +69,9 @@ class Input(Protocol):
     def now(self) -> int:
         """Microseconds since 1970."""
 
+    def memory(self) -> bytes:
+        """What this queue's last run of this module left. Empty at first, or if it was lost."""
+
 
 @dataclass
 class Backfill:
@@ -114,11 +117,23 @@ class Waiting:
 
 
 @dataclass
+class Notice:
+    """Something about the whole queue, which its status shows until the next round."""
+
+    text: str
+    numbers: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass
 class Output:
     proposals: list[Proposal] = field(default_factory=list)
     waiting: dict[int, Waiting] = field(default_factory=dict)
     given_up: dict[int, str] = field(default_factory=dict)
     """Tickets to end, each with a reason that its players see. Do not also propose them."""
+    notices: dict[str, Notice] = field(default_factory=dict)
+    """Up to 8, by code. Codes and the names of numbers are made of a-z, 0-9 and _."""
+    memory: bytes | None = None
+    """Up to 256 KiB for the next run. With None, it gets what this one got."""
 
 
 class MatchFunction(Protocol):

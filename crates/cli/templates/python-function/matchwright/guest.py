@@ -74,6 +74,7 @@ class _Input:
         self.players: Table = _Table(source, wire.Table.PLAYERS)
         self.backfills: Table = _Table(source, wire.Table.BACKFILLS)
         self.name, self.now = source.name, source.now
+        self.memory = source.memory
         self.asked_about = source.asked_about
         self.unavailable_regions = source.unavailable_regions
 
@@ -131,6 +132,12 @@ def _send(output: Output, sink: wire.Output) -> None:
         windows = _pairs(it.windows.items())
         reports.append(wire.WaitingReport(ticket, windows, str(it.obstacle), clears))
     sink.report_waiting(reports)
+
+    for code, notice in output.notices.items():
+        sink.add_notices([wire.Notice(str(code), str(notice.text), _pairs(notice.numbers.items()))])
+    if output.memory is not None:
+        # Through a view, which refuses a text or a number.
+        sink.remember(bytes(memoryview(output.memory)))
 
 
 def _attach(proposal: Proposal, place: int, sink: wire.Output) -> None:

@@ -56,13 +56,18 @@ class _Table:
 
 
 class Round:
-    """One pool of these tickets, all of them asked about. Give the oldest first."""
+    """One pool of these tickets, all of them asked about. Give the oldest first.
+
+    `memory` is what an earlier run left, and `at` is this run's time in seconds.
+    """
 
     def __init__(
         self,
         tickets: Sequence[Row],
         backfills: Sequence[Row] = (),
         unavailable_regions: Sequence[str] = (),
+        memory: bytes | None = None,
+        at: float = 0.0,
     ) -> None:
         self._sizes = [len(ticket.players) or 1 for ticket in tickets]
         self._players = [
@@ -71,6 +76,7 @@ class Round:
             for player in ticket.players or [ticket]
         ]
         self._unavailable = list(unavailable_regions)
+        self._memory, self._at = memory or b"", at
         self.tickets: Table = _Table(tickets)
         self.players: Table = _Table(self._players)
         self.backfills: Table = _Table(backfills)
@@ -108,4 +114,7 @@ class Round:
         return "test"
 
     def now(self) -> int:
-        return 1_700_000_000_000_000
+        return 1_700_000_000_000_000 + round(self._at * 1e6)
+
+    def memory(self) -> bytes:
+        return self._memory

@@ -33,6 +33,7 @@ pub(in crate::report) fn page(report: &SingleRun, problems: &[String]) -> String
         paragraphs("alert", problems),
         cards(&report.summary),
         paragraphs("note", &report.notes),
+        table(&tables::notices(run)),
         table(&tables::limits(&report.limits)),
         section("What players get", [spreads(report), table(&tables::overall(&report.summary))]),
         section("Over time", [over_time(report)]),

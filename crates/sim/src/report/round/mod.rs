@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     line_up::Match,
+    notice::Notice,
     round::{Outcome, Round, Trial},
 };
 
@@ -18,6 +19,8 @@ pub struct RoundReport {
     waiting: Vec<Waiting>,
     given_up: Vec<GivenUp>,
     rejected_proposals: usize,
+    notices: Vec<Notice>,
+    remembered_bytes: usize,
     pub function: String,
     now: f64,
     /// Those that had joined by `now`.
@@ -116,6 +119,8 @@ impl RoundReport {
                 .map(|ended| GivenUp { id: id(ended.row), reason: ended.reason })
                 .collect(),
             rejected_proposals: outcome.rejected_proposals,
+            notices: outcome.notices.iter().map(Notice::from).collect(),
+            remembered_bytes: outcome.memory.len(),
             ..self
         }
     }

@@ -1,5 +1,6 @@
 //! One round's report, for a terminal.
 
+use matchwright_host::REMEMBERED_BYTES;
 use matchwright_model::printable;
 use matchwright_wording::{counted, grouped, number, size, table};
 use serde_json::{Map, Value};
@@ -25,13 +26,18 @@ pub(super) fn render(report: &RoundReport) -> String {
         ["memory".into(), size(cost.memory_bytes), size(limits.memory_bytes)],
         ["time".into(), millis(cost.millis), millis(limits.millis)],
     ];
+    let remembered = Some(report.remembered_bytes).filter(|&bytes| bytes > 0);
+    let remembered =
+        remembered.map(|bytes| ["remembered".into(), size(bytes), size(REMEMBERED_BYTES)]);
+    let notices = report.notices.iter().map(|notice| [notice.code.clone(), notice.text.clone()]);
     let sections = [
         Some(summary(report)),
         Some(String::from_iter(matches)).filter(|matches| !matches.is_empty()),
         section(["Waiting", "For", "Windows", "Obstacle"], waiting),
         section(["Given up", "Reason"], given_up),
+        section(["Notice", "Text"], notices),
         section(["Log"], report.logs.iter().map(|line| [line.clone()])),
-        section(["Cost", "Used", "Limit"], costs),
+        section(["Cost", "Used", "Limit"], costs.into_iter().chain(remembered)),
     ];
     Vec::from_iter(sections.into_iter().flatten()).join("\n")
 }

@@ -44,6 +44,8 @@ impl Row {
 pub(crate) struct Input {
     pub name: String,
     pub seed: u64,
+    pub micros_later: i64,
+    pub memory: Vec<u8>,
     pub extensions: BTreeMap<String, Extension>,
     pub unavailable_regions: Vec<String>,
     pub asked_about: Vec<String>,
@@ -71,7 +73,11 @@ impl Input {
     }
 
     pub(crate) fn now(&self) -> i64 {
-        NOW
+        NOW + self.micros_later
+    }
+
+    pub(crate) fn memory(&self) -> Vec<u8> {
+        self.memory.clone()
     }
 
     pub(crate) fn seed(&self) -> u64 {
@@ -116,7 +122,16 @@ impl Input {
     }
 
     pub(crate) fn create_times(&self, table: Table) -> Vec<i64> {
-        self.each(table, |row| create_time(row.waited))
+        self.each(table, |row| create_time(row.waited) + self.micros_later)
+    }
+
+    pub(crate) fn has_attribute(&self, table: Table, name: &str) -> bool {
+        self.rows(table).iter().any(|row| {
+            row.numbers.contains_key(name)
+                || row.texts.contains_key(name)
+                || row.text_lists.contains_key(name)
+                || row.number_maps.contains_key(name)
+        })
     }
 
     pub(crate) fn numbers(&self, table: Table, name: &str) -> wire::NumberColumn {
@@ -175,7 +190,7 @@ impl Input {
         let row = &self.rows(table)[row as usize];
         wire::Entry {
             id: row.id.clone(),
-            create_time: create_time(row.waited),
+            create_time: create_time(row.waited) + self.micros_later,
             attributes: row.attributes(),
             tags: row.tags.iter().cloned().collect(),
             extensions: row.extensions.clone().into_iter().collect(),

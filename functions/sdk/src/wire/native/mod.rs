@@ -8,7 +8,7 @@ use std::{cell::RefCell, collections::HashMap};
 pub(crate) use candidates::{Candidate, Candidates};
 pub(crate) use input::{Input, Row, Sample};
 
-/// The time of every test run, in microseconds since 1970.
+/// The time of a test run that names no other, in microseconds since 1970.
 const NOW: i64 = 1_700_000_000_000_000;
 
 fn create_time(waited_seconds: f64) -> i64 {
@@ -59,6 +59,7 @@ records! {
         tags: Vec<String>,
         extensions: Vec<(String, Extension)>,
     }
+    Notice { code: String, text: String, numbers: Vec<(String, f64)> }
     WaitingReport {
         ticket: u32,
         windows: Vec<(String, f64)>,
