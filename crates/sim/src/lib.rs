@@ -1,4 +1,4 @@
-//! Runs match functions offline, on the host, store and limits of production: for one round over a
+//! Runs match functions offline, on the host and limits of production: for one round over a
 //! file of tickets, or for hours of a scenario on a simulated clock.
 //!
 //! Part of Matchwright's binaries. It has no stable API.
@@ -11,6 +11,7 @@ mod record;
 mod report;
 mod round;
 mod scenario;
+mod seats;
 mod simulation;
 mod study;
 mod wording;

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use matchwright_host::{Notice, Proposal, Round};
-use matchwright_model::{Id, Player, Text, Ticket};
+use matchwright_model::{Id, Text, Ticket};
 use serde::Serialize;
 
 use crate::notice::Noticed;
@@ -26,6 +26,8 @@ pub struct Run {
     /// When measuring began and ended.
     pub span: Range<f64>,
     pub band_width: u32,
+    /// In whole seconds.
+    pub(crate) period: f64,
     pub rounds: Rounds,
     /// Why it ended early, if it did.
     pub stopped: Option<String>,
@@ -54,6 +56,10 @@ pub struct TicketRow {
     /// The mean of its players' ratings.
     pub rating: Option<f64>,
     pub(crate) region: Text,
+    /// Its leader's favourite.
+    pub(crate) role: Text,
+    /// How many of its players were seated off their favourite role, if any could be.
+    pub(crate) off_role: Option<u32>,
     pub(crate) failed_checks: u32,
     /// Whether the first round that saw it gave it up, so that it never really waited.
     pub(crate) refused: bool,
@@ -98,6 +104,13 @@ pub struct MatchRow {
     pub(crate) mean_rating: Option<f64>,
     pub(crate) team_gap: Option<f64>,
     pub(crate) spread: Option<f64>,
+    /// The same two, of party ratings.
+    pub(crate) party_gap: Option<f64>,
+    pub(crate) party_spread: Option<f64>,
+    /// By how many players the teams' largest parties differ.
+    pub(crate) premade_gap: Option<f64>,
+    /// The same for their numbers of players who are off their favourite role.
+    pub(crate) off_role_gap: Option<f64>,
     pub(crate) worst_ping: Option<f64>,
     pub(crate) skill_gap: Option<f64>,
     pub(crate) favourite_won: Option<bool>,
@@ -184,14 +197,9 @@ impl Run {
         }
     }
 
-    /// Measures a match from its tickets, and takes nothing on the function's word.
-    pub(crate) fn measure(&mut self, proposal: &Proposal, rating: &str, at: f64) -> MatchRow {
+    /// Completes a match's row with what its proposal shows.
+    pub(crate) fn add_match(&mut self, proposal: &Proposal, row: MatchRow) {
         let region = proposal.regions().next().unwrap_or_default();
-        let all = || proposal.tickets().flat_map(|ticket| ratings(ticket, rating));
-        let mut tickets = proposal.tickets();
-        let teams = proposal.teams().filter_map(|rows| {
-            mean(tickets.by_ref().take(rows.len()).flat_map(|ticket| ratings(ticket, rating)))
-        });
         let explanation = proposal.explanation().filter_map(|(name, number)| {
             let names = &mut self.explanation_names;
             let place = names.iter().position(|known| known == name).unwrap_or(names.len());
@@ -200,30 +208,17 @@ impl Run {
             }
             (place < names.len()).then_some((place as u8, number))
         });
-        MatchRow {
-            at,
+        let row = MatchRow {
             region: region.into(),
             teams: proposal.teams().len() as u32,
-            players: proposal.tickets().map(|ticket| ticket.players().len() as u32).sum(),
             bots: proposal.bots() as u32,
-            mean_rating: mean(all()),
-            team_gap: gap(teams),
-            spread: gap(all()),
             worst_ping: proposal.tickets().flat_map(|one| pings(one, region)).reduce(f64::max),
             score: proposal.score(),
             explanation: explanation.collect(),
-            ..MatchRow::default()
-        }
+            ..row
+        };
+        self.matches.push(row);
     }
-}
-
-/// The ratings of the players who have one, themselves or through their ticket.
-pub(crate) fn ratings<'a>(ticket: &'a Ticket, name: &'a str) -> impl Iterator<Item = f64> + 'a {
-    let of = move |player: &Player| {
-        let shared = || ticket.attribute(|attributes| attributes.number(name));
-        ticket.attributes_of(player).number(name).or_else(shared)
-    };
-    ticket.players().iter().filter_map(of).filter(|rating| rating.is_finite())
 }
 
 /// The pings of the players who have one to this region.

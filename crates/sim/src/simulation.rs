@@ -5,7 +5,6 @@ use std::{sync::Arc, time::Duration};
 use matchwright_files::TicketFile;
 use matchwright_host::Proposal;
 use matchwright_model::{Invalid, Time};
-use matchwright_query::SelectError;
 
 use crate::{
     round::Trial,
@@ -17,6 +16,9 @@ pub(crate) const FOLLOW_UP: Duration = Duration::from_secs(600);
 
 /// A month of one-second ticks, with room to spare.
 const MAX_ROUNDS: f64 = 5e6;
+
+/// Each is measured and reported by itself.
+const MAX_PERIODS: f64 = 1e4;
 
 /// Players who queue in one run. Their rows take about 2 GiB.
 const MAX_PLAYERS: f64 = 1e7;
@@ -44,10 +46,6 @@ pub(crate) trait Observer {
 pub enum Error {
     #[error("the scenario's players make a ticket that a server would refuse: {0}")]
     Ticket(#[from] Invalid),
-    #[error("the queue cannot run: {0}")]
-    Pools(#[from] SelectError),
-    #[error(transparent)]
-    Store(#[from] matchwright_store::Error),
     #[error("cannot start the simulation: {0}")]
     Start(#[from] std::io::Error),
 }
@@ -72,7 +70,7 @@ impl Simulation {
         let simulation = Self { scenario, trial, file };
         let (Scenario { world, queue, .. }, timing) = (&simulation.scenario, simulation.timing());
         let (span, remedy) = match simulation.file {
-            Some(_) => (timing.measures_until - timing.measures_from, "split the file"),
+            Some(_) => (timing.measured(), "split the file"),
             None => (timing.measures_until, "shorten duration"),
         };
         let rounds = (span + FOLLOW_UP).div_duration_f64(queue.tick);
@@ -82,7 +80,12 @@ impl Simulation {
                  lengthen the tick or {remedy}"
             )));
         }
-        let per_second = world.rate * world.games.per_session;
+        if timing.measured().as_secs_f64() / simulation.period() > MAX_PERIODS {
+            return Err(ScenarioError::new(format!(
+                "period: the run would have over {MAX_PERIODS} of them; lengthen it"
+            )));
+        }
+        let per_second = world.rate * world.peak() * world.games.per_session;
         let players = per_second * span.max(FOLLOW_UP).as_secs_f64();
         if simulation.file.is_none() && players > MAX_PLAYERS {
             return Err(ScenarioError::new(format!(
@@ -96,6 +99,15 @@ impl Simulation {
     /// What reading the ticket file skipped or assumed.
     pub(crate) fn file_notes(&self) -> &[String] {
         self.file.as_ref().map_or(&[], |file| &file.notes)
+    }
+
+    /// In whole seconds. Unless the scenario says, the shortest round length that gives at most 24.
+    pub(crate) fn period(&self) -> f64 {
+        let least = (self.timing().measured().as_secs_f64() / 24.0).ceil();
+        let mut lengths =
+            [5.0, 15.0, 60.0, 360.0, 1440.0].into_iter().map(|minutes| minutes * 60.0);
+        let given = self.scenario.world.period.map(|period| period.as_secs_f64().ceil());
+        given.or_else(|| lengths.find(|&length| length >= least)).unwrap_or(least)
     }
 
     pub(crate) fn timing(&self) -> Timing {
@@ -120,6 +132,10 @@ impl Simulation {
 }
 
 impl Timing {
+    fn measured(&self) -> Duration {
+        self.measures_until - self.measures_from
+    }
+
     pub(crate) fn shown(&self, moment: Duration) -> f64 {
         ((self.shown_start + moment.as_secs_f64()) * 1e6).round() / 1e6
     }

@@ -63,6 +63,8 @@ pub(crate) fn division(by: By) -> &'static str {
         By::Band => "rating band",
         By::Region => "region",
         By::PartySize => "party size",
+        By::Role => "favourite role",
+        By::Period => "time of joining",
     }
 }
 
@@ -71,6 +73,7 @@ pub(crate) fn group(by: By, group: &Group, band_width: u32) -> String {
         (By::Band, Group::Number(low)) => {
             format!("{low} to {}", low.saturating_add(i64::from(band_width) - 1))
         }
+        (By::Period, Group::Number(start)) => time_span(*start as f64),
         _ => group.to_string(),
     }
 }

@@ -22,7 +22,7 @@ Examples:
 /// Run a queue on a simulated clock, and report waits and match quality
 ///
 /// Players come from a scenario or a ticket file. The function, the evaluator, the sandbox and the
-/// store are a server's own, and the same seed always gives the same result.
+/// pools are a server's own, and the same seed always gives the same result.
 ///
 /// The exit code is 1 if a round fails or a limit is missed, and 2 if the input is refused.
 #[derive(clap::Args)]

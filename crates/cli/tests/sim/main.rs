@@ -3,6 +3,7 @@
 mod examples;
 mod experiments;
 mod files;
+mod measures;
 mod players;
 mod refusals;
 

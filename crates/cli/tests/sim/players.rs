@@ -150,3 +150,53 @@ fn the_function_sees_attributes_tags_and_pings() {
     }
     assert!(!seen.contains("never"));
 }
+
+#[test]
+fn some_players_have_an_attribute_and_it_may_name_others() {
+    let desk = Desk::new(
+        r#"
+        duration = "1m"
+        queues.q.function = "duel"
+        arrivals.per_second = 10
+        players.rating = 1500
+        players.attributes.roles = { choices.tank = 1, share = "25%" }
+        "#,
+    );
+    let report = desk.json("s.toml --no-matches", 0);
+    assert_near(&report["by"]["role"]["tank"]["players"], 150.0, 45.0);
+    assert!(report["summary"]["wait"]["p50"].as_f64() < Some(1.0));
+
+    // Blocking the hundred before them, players wait for someone who comes ten seconds later.
+    let blocks = desk.json("s.toml --no-matches --set players.attributes.blocked.others=100", 0);
+    assert!(blocks["summary"]["wait"]["p90"].as_f64() > Some(8.0));
+}
+
+#[test]
+fn roles_have_ladders_of_their_own() {
+    let desk = Desk::new(
+        r#"
+        duration = "20s"
+        warm_up = "0s"
+        arrivals = { per_second = "none", concurrent = 40 }
+        games = { length = "2s", pause = "0s", per_session = 1e6 }
+        players = { rating = 1500, attributes.roles.choices = { tank = 1, healer = 1 } }
+        [queues.q]
+        function = "teams"
+        params = { team_size = 2, roles = { tank = 1, healer = 1 } }
+        rating = { model = "elo", roles = ["tank"] }
+        "#,
+    );
+    let spreads = |flags: &str| {
+        desk.run(&format!("s.toml --export-tickets t.csv {flags}"), 0);
+        ["tank", "healer"].map(|role| {
+            let rows = desk.rows("t.csv").into_iter().filter(|row| row["role"] == role);
+            rows.map(|row| (number(&row, "rating") - 1500.0).abs()).fold(0.0, f64::max)
+        })
+    };
+    // Each is matched by the ladder of their role, on which they would otherwise stay at 1500.
+    assert!(spreads("").iter().all(|&moved| moved > 0.0));
+
+    let [tanks, healers] =
+        spreads("--set players.role_sd=100 --set games.length=1h --set arrivals.concurrent=1e4");
+    assert!(tanks > 100.0 && healers == 0.0, "{tanks} and {healers}");
+}

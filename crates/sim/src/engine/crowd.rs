@@ -29,7 +29,8 @@ impl Iterator for Crowd<'_> {
     /// the rate at that moment gives it.
     fn next(&mut self) -> Option<Self::Item> {
         let (world, dice) = (&self.scenario.world, &mut self.dice);
-        let (games, parties_per_second) = (&world.games, world.rate / mean_party_size(world));
+        let (games, peak) = (&world.games, world.peak());
+        let parties_per_second = world.rate * peak / mean_party_size(world);
         let (homes, last_return) =
             (world.regions.iter(), games.length.ceiling() + games.pause.ceiling());
         loop {
@@ -44,8 +45,10 @@ impl Iterator for Crowd<'_> {
             let is_back = games.length.sample(dice) + games.pause.sample(dice) > self.seconds;
             let home = choose(homes.clone().map(|region| region.share), dice);
             let offset = home.map_or(0.0, |home| world.regions[home].utc_offset);
-            let hour = world.start + offset + (self.seconds - world.warm_up.as_secs_f64()) / 3600.0;
-            if dice.random::<f64>() < level(&world.daily, hour) && (is_new || is_back) {
+            let measured = self.seconds - world.warm_up.as_secs_f64();
+            let hour = world.start + offset + measured / 3600.0;
+            let share = level(&world.daily, hour) * world.factor_at(measured) / peak;
+            if dice.random::<f64>() < share && (is_new || is_back) {
                 let own_dice = &mut Dice::seed_from_u64(dice.random());
                 let party = Party::draw(self.scenario, home, &mut self.players, own_dice);
                 return Some((Duration::from_micros((self.seconds * 1e6) as u64), party));

@@ -6,7 +6,10 @@ use matchwright_ratings::{Model, Team};
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::{Dice, party::Party};
+use super::{
+    Dice,
+    party::{Member, Party},
+};
 use crate::{record::gap, scenario::Players};
 
 /// A lead of 400 points wins ten games in eleven.
@@ -55,9 +58,10 @@ pub(super) struct Played {
 
 /// Lets hidden skill and luck rank the teams, and has the model rate the result. Bots take no part.
 pub(super) fn play(teams: &mut [Vec<Party>], model: Option<&Model>, dice: &mut Dice) -> Played {
-    let members = teams
-        .iter_mut()
-        .map(|parties| Vec::from_iter(parties.iter_mut().flat_map(|party| &mut party.members)));
+    let members = teams.iter_mut().map(|parties| {
+        let members = parties.iter_mut().flat_map(|party| &mut party.members);
+        Vec::from_iter(members.map(Member::in_play))
+    });
     let teams = Vec::from_iter(members.filter(|members| !members.is_empty()));
     if teams.len() < 2 {
         return Played::default();

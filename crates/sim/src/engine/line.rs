@@ -1,80 +1,47 @@
-//! The waiting tickets, in a server's memory store and index, on a clock that the engine sets.
+//! The searching tickets, in their order of arrival.
+//!
+//! A server keeps them in its store and index, which would take most of a run's time here. Nothing
+//! races or crashes in a run, so they would have nothing to decide.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicI64, Ordering::Relaxed},
-    },
-    time::Duration,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
-use bytes::Bytes;
-use matchwright_host::{Input, PoolRows, Proposal};
-use matchwright_model::{Id, Pool, Time};
-use matchwright_query::{Index, SelectError};
-use matchwright_store::{Claim, Clock, Error, NewTicket, Settings, Store, TicketVersion};
-
-#[derive(Default)]
-struct SetClock(AtomicI64);
-
-impl Clock for SetClock {
-    fn now(&self) -> Time {
-        Time::from_micros(self.0.load(Relaxed))
-    }
-}
+use matchwright_host::{Input, PoolRows};
+use matchwright_model::{Pool, Ticket};
 
 pub(super) struct Line {
-    clock: Arc<SetClock>,
-    store: Store,
-    index: Index,
+    pools: Vec<Pool>,
+    /// By place in the order of arrival, each with the pools that select it.
+    searching: BTreeMap<u64, (Arc<Ticket>, Vec<usize>)>,
 }
 
 impl Line {
-    pub(super) fn new() -> Self {
-        // The engine ends every claim and ticket itself, since it has to record how each ended.
-        let forever = Duration::from_secs(365 * 24 * 3600);
-        let settings = Settings { pending_release_timeout: forever, ..Settings::default() };
-        let clock = Arc::<SetClock>::default();
-        let store = Store::memory(settings, clock.clone());
-        Self { clock, index: Index::new(store.clone()), store }
+    pub(super) fn new(pools: Vec<Pool>) -> Self {
+        Self { pools, searching: BTreeMap::new() }
     }
 
-    /// Time must never go back.
-    pub(super) fn set_time(&self, now: Time) {
-        self.clock.0.store(now.micros(), Relaxed);
+    /// Says whether any pool selects it. A ticket that is released takes its old place.
+    pub(super) fn add(&mut self, place: u64, ticket: Arc<Ticket>) -> bool {
+        let selects = |&pool: &usize| self.pools[pool].selects(&ticket.fields);
+        let pools = Vec::from_iter((0..self.pools.len()).filter(selects));
+        let is_selected = !pools.is_empty();
+        if is_selected {
+            self.searching.insert(place, (ticket, pools));
+        }
+        is_selected
     }
 
-    pub(super) async fn add(&self, id: Id, body: Bytes) -> Result<(), Error> {
-        self.store.create_ticket(NewTicket { id, body, ..NewTicket::default() }).await.map(drop)
+    pub(super) fn remove(&mut self, place: u64) {
+        self.searching.remove(&place);
     }
 
-    pub(super) async fn remove(&self, id: Id) -> Result<(), Error> {
-        self.store.delete_ticket(id).await
-    }
-
-    /// Claims each proposal's tickets, and says which proposals got them all.
-    pub(super) async fn claim(&self, proposals: &[Proposal]) -> Result<Vec<bool>, Error> {
-        let claims = proposals.iter().map(|proposal| {
-            let tickets = proposal.tickets();
-            let tickets = tickets.map(|one| TicketVersion { id: one.id.clone(), revision: None });
-            Claim { tickets: tickets.collect(), ..Claim::default() }
+    /// An input with its tickets and pools.
+    pub(super) fn select(&self) -> Input {
+        let empty = |pool: &Pool| PoolRows { name: pool.name.clone(), ..PoolRows::default() };
+        let mut pools = Vec::from_iter(self.pools.iter().map(empty));
+        let tickets = self.searching.values().enumerate().map(|(row, (ticket, selected_by))| {
+            selected_by.iter().for_each(|&pool| pools[pool].tickets.push(row));
+            ticket.clone()
         });
-        Ok(self.store.claim_tickets(claims.collect()).await?.iter().map(Option::is_some).collect())
-    }
-
-    pub(super) async fn release(&self, id: Id) -> Result<(), Error> {
-        self.store.release_tickets(vec![id], None).await
-    }
-
-    /// An input with its tickets, pools and time.
-    pub(super) async fn select(&self, pools: &[Pool]) -> Result<Input, SelectError> {
-        let selection = self.index.select(pools).await?;
-        let pools = pools.iter().zip(selection.tickets.rows).map(|(pool, tickets)| PoolRows {
-            name: pool.name.clone(),
-            tickets,
-            backfills: Vec::new(),
-        });
-        let (tickets, now) = (selection.tickets.records, selection.now);
-        Ok(Input { tickets, pools: pools.collect(), now, ..Input::default() })
+        Input { tickets: tickets.collect(), pools, ..Input::default() }
     }
 }

@@ -8,26 +8,27 @@ use rand::RngExt;
 
 use super::{
     Engine, Event,
-    games::{Answer, play},
+    games::{Answer, Played, play},
     party::remember_opponents,
 };
 use crate::{
     record::{Ending, MatchRow, pings},
-    simulation::Error,
+    seats::{Seats, off_role},
 };
 
 impl Engine<'_> {
-    pub(super) async fn offer(&mut self, proposal: Proposal) -> Result<(), Error> {
+    pub(super) fn offer(&mut self, proposal: Proposal) {
         let scenario = &self.simulation.scenario;
         if proposal.backfill().is_some() {
             self.run
                 .note("the function opens backfills, which are not simulated; nobody joins one");
         }
-        let Some(limit) = scenario.queue.ready_check else { return self.start(&proposal).await };
+        let Some(limit) = scenario.queue.ready_check else { return self.start(&proposal) };
 
         let answers = Vec::from_iter(proposal.tickets().filter_map(|ticket| {
             let live = self.live.get_mut(&ticket.id)?;
             live.is_claimed = true;
+            self.line.remove(live.place);
             let (habits, players) = (&scenario.world.players, ticket.players().len());
             Some((&ticket.id, Answer::draw(habits, players, limit, &mut live.party.dice)))
         }));
@@ -40,60 +41,52 @@ impl Engine<'_> {
             Answer::Silent => (limit, to_blame),
         };
         self.plan(after, Event::CheckEnds(proposal, failed));
-        Ok(())
     }
 
     /// Ends a ready check. If it failed, the parties that accepted search again and keep their wait.
-    pub(super) async fn end_check(
-        &mut self,
-        proposal: Proposal,
-        failed: &[Id],
-    ) -> Result<(), Error> {
+    pub(super) fn end_check(&mut self, proposal: &Proposal, failed: &[Id]) {
         if failed.is_empty() {
-            return self.start(&proposal).await;
+            return self.start(proposal);
         }
-        for id in proposal.tickets().map(|ticket| &ticket.id) {
-            let Some(live) = self.live.get_mut(id) else { continue };
+        for ticket in proposal.tickets() {
+            let Some(live) = self.live.get_mut(&ticket.id) else { continue };
             live.is_claimed = false;
+            self.line.add(live.place, ticket.clone());
             if let Some(row) = live.row {
                 self.run.tickets[row].failed_checks += 1;
             }
-            if failed.contains(id) {
-                self.end(id, Ending::Declined).await?;
-            } else if !self.end_if_run_out(id).await? {
-                self.line.release(id.clone()).await?;
+            if failed.contains(&ticket.id) {
+                self.end(&ticket.id, Ending::Declined);
+            } else {
+                self.end_if_run_out(&ticket.id);
             }
         }
-        Ok(())
     }
 
-    async fn start(&mut self, proposal: &Proposal) -> Result<(), Error> {
+    fn start(&mut self, proposal: &Proposal) {
         let (queue, world) = (&self.simulation.scenario.queue, &self.simulation.scenario.world);
         let region = proposal.regions().next().unwrap_or_default();
-        let (mut tickets, mut teams, mut is_measured) = (proposal.tickets(), Vec::new(), false);
-        for rows in proposal.teams() {
-            let mut parties = Vec::with_capacity(rows.len());
-            for ticket in tickets.by_ref().take(rows.len()) {
-                let Some(live) = self.end(&ticket.id, Ending::Matched).await? else { continue };
-                if let Some(row) = live.row {
-                    let (row, first) = (&mut self.run.tickets[row], self.run.pings.len() as u32);
-                    self.run.pings.extend(pings(ticket, region).map(|ms| ms as f32));
-                    row.pings = first..self.run.pings.len() as u32;
-                    row.game = Some(self.run.matches.len() as u32);
-                    is_measured = true;
-                }
-                parties.push(live.party);
+        let (seats, mut is_measured) = (Seats::of(proposal, queue), false);
+        let mut teams = Vec::from_iter(proposal.teams().map(|rows| Vec::with_capacity(rows.len())));
+        for (ticket, seats) in proposal.tickets().zip(seats.parties()) {
+            let Some(mut live) = self.end(&ticket.id, Ending::Matched) else { continue };
+            if let Some(row) = live.row {
+                let (row, first) = (&mut self.run.tickets[row], self.run.pings.len() as u32);
+                self.run.pings.extend(pings(ticket, region).map(|ms| ms as f32));
+                row.pings = first..self.run.pings.len() as u32;
+                row.game = Some(self.run.matches.len() as u32);
+                row.off_role = off_role(seats);
+                is_measured = true;
             }
-            teams.push(parties);
+            live.party.take_roles(queue, seats.iter().map(|seat| seat.role));
+            teams[seats[0].team].push(live.party);
         }
 
         let model = queue.rating.as_ref().map(|ladder| &ladder.model);
-        let played = play(&mut teams, model, &mut self.game_dice);
+        let Played { skill_gap, favourite_won } = play(&mut teams, model, &mut self.game_dice);
         if is_measured {
             let at = self.timing.shown(self.now);
-            let row = self.run.measure(proposal, queue.rating_attribute(), at);
-            let (skill_gap, favourite_won) = (played.skill_gap, played.favourite_won);
-            self.run.matches.push(MatchRow { skill_gap, favourite_won, ..row });
+            self.run.add_match(proposal, MatchRow { at, skill_gap, favourite_won, ..seats.row() });
             self.observer.matched(at, proposal);
         }
 
@@ -108,6 +101,5 @@ impl Engine<'_> {
                 self.plan(away, Event::Returns(party));
             }
         }
-        Ok(())
     }
 }

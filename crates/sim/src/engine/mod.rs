@@ -45,6 +45,8 @@ enum Event {
 /// A ticket that is searching or in a ready check.
 struct Live {
     party: Party,
+    /// In the order of arrival.
+    place: u64,
     joined: Duration,
     /// Its place in [`Run::tickets`], if it is measured.
     row: Option<usize>,
@@ -55,8 +57,7 @@ struct Live {
 impl Simulation {
     /// Blocks until it ends. Equal seeds give equal runs.
     pub(crate) fn run(&self, seed: u64, observer: &mut dyn Observer) -> Result<Run, Error> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-        runtime.block_on(async { Engine::new(self, seed, observer).run().await })
+        Engine::new(self, seed, observer).run()
     }
 }
 
@@ -64,9 +65,6 @@ struct Engine<'s> {
     simulation: &'s Simulation,
     observer: &'s mut dyn Observer,
     timing: Timing,
-    pools: Vec<Pool>,
-    /// Whether the queue has pools of its own, which may leave tickets out.
-    has_filters: bool,
     arrivals: Peekable<Box<dyn Iterator<Item = Arrival> + 's>>,
     /// By time, and then in the order that they were planned.
     events: BTreeMap<(Duration, u64), Event>,
@@ -115,10 +113,11 @@ impl<'s> Engine<'s> {
             }
         };
         let span = timing.shown(timing.measures_from)..timing.shown(timing.measures_until);
+        let (band_width, period) = (scenario.queue.band_width, simulation.period());
         Self {
-            run: Run { seed, span, band_width: scenario.queue.band_width, ..Run::default() },
+            run: Run { seed, span, band_width, period, ..Run::default() },
             arrivals: arrivals.peekable(),
-            line: Line::new(),
+            line: Line::new(pools),
             events: BTreeMap::new(),
             live: HashMap::default(),
             now: Duration::ZERO,
@@ -131,22 +130,20 @@ impl<'s> Engine<'s> {
             simulation,
             observer,
             timing,
-            pools,
-            has_filters,
             round_dice,
             game_dice,
         }
     }
 
-    async fn run(mut self) -> Result<Run, Error> {
+    fn run(mut self) -> Result<Run, Error> {
         let (tick, until) = (self.simulation.scenario.queue.tick, self.timing.measures_until);
         let (end, mut next_round) = (until + FOLLOW_UP, Duration::ZERO);
         loop {
-            self.advance_to(next_round.min(end)).await?;
+            self.advance_to(next_round.min(end))?;
             if next_round > end {
                 break;
             }
-            self.round().await?;
+            self.round();
             self.observer.progress(self.now.div_duration_f64(until.max(tick)).min(1.0));
             self.run.stopped = self.reason_to_stop();
             if self.run.stopped.is_some() || (self.now >= until && self.measured_and_live == 0) {
@@ -160,7 +157,7 @@ impl<'s> Engine<'s> {
                 next_round += Duration::from_nanos_u128(idle_ticks * tick.as_nanos());
             }
         }
-        self.finish().await
+        Ok(self.finish())
     }
 
     fn next_moment(&mut self) -> Option<Duration> {
@@ -168,27 +165,26 @@ impl<'s> Engine<'s> {
         self.arrivals.peek().map(|&(at, ..)| at).into_iter().chain(event).min()
     }
 
-    async fn advance_to(&mut self, moment: Duration) -> Result<(), Error> {
+    fn advance_to(&mut self, moment: Duration) -> Result<(), Error> {
         while let Some(next) = self.next_moment().filter(|&next| next <= moment) {
-            self.set_time(next);
+            self.now = next;
             if let Some((_, party, ticket)) = self.arrivals.next_if(|&(at, ..)| at == next) {
-                self.join(party, ticket).await?;
+                self.join(party, ticket)?;
             } else if let Some((_, event)) = self.events.pop_first() {
                 match event {
-                    Event::Returns(party) => self.join(party, None).await?,
-                    Event::RunsOut(id) => _ = self.end_if_run_out(&id).await?,
-                    Event::CheckEnds(proposal, failed) => self.end_check(proposal, &failed).await?,
+                    Event::Returns(party) => self.join(party, None)?,
+                    Event::RunsOut(id) => _ = self.end_if_run_out(&id),
+                    Event::CheckEnds(proposal, failed) => self.end_check(&proposal, &failed),
                 }
             }
         }
-        self.set_time(moment);
+        self.now = moment;
         Ok(())
     }
 
-    fn set_time(&mut self, now: Duration) {
-        self.now = now;
-        // A store's clock starts in 1970, and a file's may start earlier.
-        self.line.set_time(self.timing.start.max(Time::default()) + now);
+    /// As modules see it. A server's clock starts in 1970, and a file's may start earlier.
+    fn time(&self) -> Time {
+        self.timing.start.max(Time::default()) + self.now
     }
 
     fn plan(&mut self, after: Duration, event: Event) {
@@ -196,22 +192,23 @@ impl<'s> Engine<'s> {
         self.events.insert((self.now + after, self.planned), event);
     }
 
-    async fn input(&mut self) -> Result<Input, Error> {
+    fn input(&mut self) -> Input {
         let trial = &self.simulation.trial;
-        Ok(Input {
+        Input {
+            now: self.time(),
             name: trial.name.clone(),
             parameters: trial.parameters.clone(),
             seed: self.round_dice.random(),
             memory: self.memory.clone(),
             recent_opponents: self.live.values().flat_map(|live| live.party.opponents()).collect(),
-            ..self.line.select(&self.pools).await?
-        })
+            ..self.line.select()
+        }
     }
 
-    async fn round(&mut self) -> Result<(), Error> {
-        let input = Arc::new(self.input().await?);
+    fn round(&mut self) {
+        let input = Arc::new(self.input());
         if input.tickets.is_empty() {
-            return Ok(());
+            return;
         }
         let round = self.simulation.trial.matcher.round(input.clone());
         let at = self.timing.shown(self.now);
@@ -219,18 +216,20 @@ impl<'s> Engine<'s> {
         self.memory = round.memory_after(&input);
         let Ok(decision) = round.outcome else {
             self.failures_in_a_row += 1;
-            return Ok(());
+            return;
         };
         self.failures_in_a_row = 0;
         self.run.add_notices(&decision.output.notices, at);
         for ended in &decision.output.given_up {
-            self.give_up(&input.tickets[ended.row].id, &ended.reason).await?;
+            self.give_up(&input.tickets[ended.row].id, &ended.reason);
         }
-        let claimed = self.line.claim(&decision.matches).await?;
-        for (proposal, _) in decision.matches.into_iter().zip(claimed).filter(|&(_, won)| won) {
-            self.offer(proposal).await?;
+        for proposal in decision.matches {
+            // An evaluator may accept proposals that overlap, and then the first has the ticket.
+            let is_free = |id| self.live.get(id).is_some_and(|live| !live.is_claimed);
+            if proposal.tickets().all(|ticket| is_free(&ticket.id)) {
+                self.offer(proposal);
+            }
         }
-        Ok(())
     }
 
     fn reason_to_stop(&self) -> Option<String> {
@@ -247,14 +246,14 @@ impl<'s> Engine<'s> {
     }
 
     /// Counts the tickets that are left with their wait so far, and asks the function about them.
-    async fn finish(mut self) -> Result<Run, Error> {
+    fn finish(mut self) -> Run {
         for live in self.live.values() {
             if let Some(row) = live.row {
                 self.run.tickets[row].wait = (self.now - live.joined).as_secs_f64();
             }
         }
         if self.measured_and_live > 0 && self.failures_in_a_row == 0 {
-            let input = self.input().await?;
+            let input = self.input();
             let row_of = |place: usize| self.live.get(&input.tickets[place].id)?.row;
             let left = (0..input.tickets.len()).filter(|&place| row_of(place).is_some());
             let mut waiting = Vec::from_iter(left.map(|place| (place, None)));
@@ -271,6 +270,6 @@ impl<'s> Engine<'s> {
                 self.outside_pools, self.created
             ));
         }
-        Ok(self.run)
+        self.run
     }
 }

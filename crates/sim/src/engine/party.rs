@@ -1,6 +1,7 @@
 //! A party of a scenario's players, who stay together for their whole session.
 
 use bytes::Bytes;
+use matchwright_config::QueueConfig;
 use matchwright_model::{Invalid, Text, Ticket};
 use matchwright_proto::v1;
 use matchwright_ratings::Rating;
@@ -8,13 +9,19 @@ use prost_types::{Struct, Value};
 use rand::{RngExt, SeedableRng};
 
 use super::Dice;
-use crate::scenario::{Kind, Scenario, choose, normal};
+use crate::{
+    record::mean,
+    scenario::{Attribute, Kind, Scenario, choose, normal},
+};
 
 /// How many games an established player has had: enough for every model to trust their rating.
 const SETTLED_GAMES: u32 = 50;
 
 /// The ticket's attribute that names its home, for pools and features to read.
 const HOME_ATTRIBUTE: &str = "region";
+
+/// A list of other players is drawn from so many who came just before, and may still be waiting.
+const OTHERS_AMONG: u64 = 100;
 
 pub(super) struct Party {
     /// Decides its patience, its answers and whether it plays on.
@@ -29,13 +36,46 @@ pub(super) struct Party {
 
 pub(super) struct Member {
     number: u64,
-    /// Their true strength, which decides games and which no function sees.
-    pub(super) skill: f64,
-    pub(super) rating: Rating,
+    /// On the queue's ladder, and then on each role's.
+    standings: Vec<Standing>,
+    /// Which of those their game counts for.
+    ladder: usize,
     /// The players that they met in each recent game, latest first.
     opponents: Vec<Vec<u64>>,
     home_ping: f64,
     attributes: Vec<(String, Value)>,
+}
+
+pub(super) struct Standing {
+    /// Their true strength, which decides games and which no function sees.
+    pub(super) skill: f64,
+    pub(super) rating: Rating,
+}
+
+impl Member {
+    pub(super) fn in_play(&mut self) -> &mut Standing {
+        &mut self.standings[self.ladder]
+    }
+
+    /// Writes their ratings among their attributes, and gives the one by which they are matched.
+    fn give_ratings(&self, scenario: &Scenario, attributes: &mut Struct) -> Option<f64> {
+        let points = |ladder: usize| {
+            let Rating { rating, rd, .. } = self.standings[ladder].rating;
+            (rating, rd)
+        };
+        let queue = &scenario.queue;
+        if self.standings.len() > 1 {
+            let scheme = queue.rating_scheme()?;
+            let on_ladder = |name: &str| scheme.ladders().position(|it| it == name).map(points);
+            return scheme.give(attributes, &[], on_ladder);
+        }
+        let (rating, rd) = points(0);
+        attributes.fields.insert(queue.rating_attribute().into(), rating.into());
+        if queue.rating.is_some() || scenario.world.players.rd.is_some() {
+            attributes.fields.entry(queue.rd_attribute().into()).or_insert(rd.into());
+        }
+        Some(rating)
+    }
 }
 
 impl Party {
@@ -54,24 +94,21 @@ impl Party {
         let own_dice = Dice::seed_from_u64(dice.random());
         let size = 1 + choose(players.party_sizes.iter().copied(), dice).unwrap_or(0);
         let level = players.rating.sample(dice);
+        let earlier = *count;
         let attributes = |per_party: bool, dice: &mut Dice| {
             let wanted = players.attributes.iter().filter(|one| one.per_party == per_party);
-            Vec::from_iter(wanted.map(|one| (one.name.clone(), value(&one.kind, dice))))
+            let drawn = |one: &Attribute| {
+                let has_it = one.share == 1.0 || dice.random::<f64>() < one.share;
+                has_it.then(|| (one.name.clone(), value(&one.kind, earlier, dice)))
+            };
+            Vec::from_iter(wanted.filter_map(drawn))
         };
         let members = Vec::from_iter((0..size).map(|_| {
-            let points = (level + players.member_sd * normal(dice)).round();
-            let mut rating = Rating::after_games(points, SETTLED_GAMES);
-            rating.rd = players.rd.map_or(rating.rd, |rd| rd.sample(dice).round());
-            if let (true, Some(ladder)) =
-                (dice.random::<f64>() < players.newcomers, &scenario.queue.rating)
-            {
-                rating = ladder.model.newcomer();
-            }
             *count += 1;
             Member {
                 number: *count,
-                skill: points + players.skill_sd * normal(dice),
-                rating,
+                standings: standings(scenario, level, dice),
+                ladder: 0,
                 opponents: Vec::new(),
                 home_ping: players.ping.sample(dice),
                 attributes: attributes(false, dice),
@@ -83,9 +120,16 @@ impl Party {
         Self { dice: own_dice, home, members, attributes, tags }
     }
 
-    pub(super) fn mean_rating(&self) -> f64 {
-        let total: f64 = self.members.iter().map(|member| member.rating.rating).sum();
-        total / self.members.len() as f64
+    /// Has each player's next game count on the ladder of their seat's role.
+    pub(super) fn take_roles<'a>(
+        &mut self,
+        queue: &QueueConfig,
+        roles: impl Iterator<Item = Option<&'a str>>,
+    ) {
+        for (member, role) in self.members.iter_mut().zip(roles) {
+            let place = laddered_roles(queue).iter().position(|known| Some(&**known) == role);
+            member.ladder = place.map_or(0, |place| place + 1);
+        }
     }
 
     /// The ids of its players' recent opponents, latest first, by player id.
@@ -100,35 +144,31 @@ impl Party {
     pub(super) fn ticket(&self, scenario: &Scenario) -> Result<Bytes, Invalid> {
         let Scenario { queue, world, .. } = scenario;
         let home = self.home.map(|home| &world.regions[home]);
-        let (rating_name, has_rd) =
-            (queue.rating_attribute(), queue.rating.is_some() || world.players.rd.is_some());
-        let players = self.members.iter().map(|member| {
-            let mut fields = Struct::default().fields;
-            fields.insert(rating_name.into(), member.rating.rating.into());
-            if has_rd {
-                fields.insert(queue.rd_attribute().into(), member.rating.rd.into());
-            }
-            fields.extend(self.attributes.iter().chain(&member.attributes).cloned());
+        let (rating_name, mut ratings) = (queue.rating_attribute(), Vec::new());
+        let players = Vec::from_iter(self.members.iter().map(|member| {
+            let fields = self.attributes.iter().chain(&member.attributes).cloned().collect();
+            let mut attributes = Struct { fields };
+            ratings.extend(member.give_ratings(scenario, &mut attributes));
             let distances = home.iter().flat_map(|home| &home.distances);
             let pings = distances.map(|(to, ms)| (to.clone(), (member.home_ping + ms).round()));
             v1::Player {
                 id: player_id(member.number),
-                attributes: Some(Struct { fields }),
+                attributes: Some(attributes),
                 rtt_ms: pings.collect(),
                 ..Default::default()
             }
-        });
+        }));
 
         let mut fields = Struct::default().fields;
         fields.extend(home.map(|home| (HOME_ATTRIBUTE.into(), home.name.as_str().into())));
         // Pools read only the ticket's own fields, so a game that filters by rating has to send one.
         if queue.pools.iter().flat_map(|pool| &pool.ranges).any(|range| range.name == rating_name) {
-            fields.insert(rating_name.into(), self.mean_rating().into());
+            fields.extend(mean(ratings).map(|mean| (rating_name.into(), mean.into())));
         }
         fields.extend(self.attributes.iter().cloned());
         Ticket::body_from_native(v1::CreateTicketRequest {
             queue: scenario.queue_name.clone(),
-            players: players.collect(),
+            players,
             attributes: Some(Struct { fields }),
             tags: self.tags.clone(),
             ..Default::default()
@@ -151,14 +191,47 @@ pub(super) fn remember_opponents(teams: &mut [Vec<Party>], games: usize) {
     }
 }
 
+fn laddered_roles(queue: &QueueConfig) -> &[String] {
+    queue.rating.as_ref().map_or(&[], |rating| &rating.roles)
+}
+
+/// Of a player in a party of this level.
+fn standings(scenario: &Scenario, level: f64, dice: &mut Dice) -> Vec<Standing> {
+    let (players, queue) = (&scenario.world.players, &scenario.queue);
+    let points = (level + players.member_sd * normal(dice)).round();
+    let rd = players.rd.map(|rd| rd.sample(dice).round());
+    let is_new = dice.random::<f64>() < players.newcomers;
+    let first_rating = queue.rating.as_ref().filter(|_| is_new).map(|it| it.model.newcomer());
+    let hidden = players.skill_sd * normal(dice);
+    let at = |points: f64| {
+        let mut settled = Rating::after_games(points, SETTLED_GAMES);
+        settled.rd = rd.unwrap_or(settled.rd);
+        Standing { skill: points + hidden, rating: first_rating.unwrap_or(settled) }
+    };
+    // With dice of their own, so that the queue's ladders do not change who else arrives.
+    let mut role_dice = (players.role_sd > 0.0).then(|| Dice::seed_from_u64(dice.random()));
+    let by_role = laddered_roles(queue).iter().map(|_| {
+        let strays = role_dice.as_mut().map_or(0.0, |dice| players.role_sd * normal(dice));
+        at((points + strays).round())
+    });
+    [at(points)].into_iter().chain(by_role).collect()
+}
+
 fn player_id(number: u64) -> String {
     format!("p{number}")
 }
 
-fn value(kind: &Kind, dice: &mut Dice) -> Value {
+/// `earlier` is the number of players who came before the party.
+fn value(kind: &Kind, earlier: u64, dice: &mut Dice) -> Value {
     match kind {
         Kind::Number(draw) => draw.sample(dice).into(),
         Kind::Flag(share) => (dice.random::<f64>() < *share).into(),
+        Kind::Others(count) => {
+            let (among, count) = (earlier.min(OTHERS_AMONG) as usize, count.sample(dice).round());
+            let places = rand::seq::index::sample(dice, among, among.min(count as usize));
+            let ids = places.into_iter().map(|place| player_id(earlier - place as u64));
+            Vec::from_iter(ids.map(Value::from)).into()
+        }
         Kind::Choice { choices, pick } => {
             let mut weights = Vec::from_iter(choices.iter().map(|&(_, weight)| weight));
             let count = pick.map(|pick| pick.sample(dice).round() as usize);

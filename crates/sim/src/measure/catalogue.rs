@@ -53,7 +53,7 @@ const COUNT: (Unit, Better) = (Unit::Number, Better::Neither);
 const LOSS: (Unit, Better) = (Unit::Share, Better::Lower);
 const GAP: (Unit, Better) = (Unit::Points, Better::Lower);
 
-pub(super) static MEASURES: [Measure; 19] = {
+pub(super) static MEASURES: [Measure; 26] = {
     use Better::*;
     use Source::{PerMatch, PerPlayer, Single};
     use Unit::*;
@@ -73,13 +73,25 @@ pub(super) static MEASURES: [Measure; 19] = {
             Source::Ending(Ending::StillWaiting),
         ),
         measure("with_bots", "matches with bots", LOSS, Single(with_bots)),
+        measure("off_role", "players off their favourite role", LOSS, Single(off_role)),
+        measure("uneven_premades", "matches with uneven premades", LOSS, Single(uneven_premades)),
+        measure(
+            "uneven_off_role",
+            "matches with uneven off-role counts",
+            LOSS,
+            Single(uneven_off_role),
+        ),
         measure("favourite_won", "wins by the favourite", LOSS, Single(favourite_won)),
         measure("wait", "wait", (Seconds, Lower), PerPlayer(waits)),
+        measure("top_wait", "wait of the top 1%", (Seconds, Lower), PerPlayer(top_waits)),
         measure("team_gap", "team gap", GAP, PerMatch(|it| it.team_gap)),
         measure("skill_gap", "skill gap", GAP, PerMatch(|it| it.skill_gap)),
         measure("spread", "lobby spread", GAP, PerMatch(|it| it.spread)),
+        measure("party_gap", "party gap", GAP, PerMatch(|it| it.party_gap)),
+        measure("party_spread", "party spread", GAP, PerMatch(|it| it.party_spread)),
         measure("ping", "ping", (Milliseconds, Lower), PerPlayer(pings)),
         measure("match_size", "match size", COUNT, PerMatch(|it| Some(it.players.into()))),
+        measure("teams", "teams per match", COUNT, PerMatch(|it| Some(it.teams.into()))),
         measure("bots", "bots per match", (Number, Lower), PerMatch(|it| Some(it.bots.into()))),
         measure("score", "score", COUNT, PerMatch(|it| it.score)),
     ]
@@ -87,6 +99,20 @@ pub(super) static MEASURES: [Measure; 19] = {
 
 fn with_bots(sample: &Sample<'_>) -> Option<f64> {
     mean(sample.matches.iter().map(|game| (game.bots > 0).into()))
+}
+
+/// Of those who were seated in a role.
+fn off_role(sample: &Sample<'_>) -> Option<f64> {
+    let off = sample.tickets.iter().filter_map(|ticket| ticket.off_role).map(f64::from);
+    Some(off.reduce(|sum, more| sum + more)? / sample.players(|ticket| ticket.off_role.is_some()))
+}
+
+fn uneven_premades(sample: &Sample<'_>) -> Option<f64> {
+    mean(sample.matches.iter().filter_map(|game| game.premade_gap).map(|gap| (gap > 1.0).into()))
+}
+
+fn uneven_off_role(sample: &Sample<'_>) -> Option<f64> {
+    mean(sample.matches.iter().filter_map(|game| game.off_role_gap).map(|gap| (gap > 0.0).into()))
 }
 
 fn favourite_won(sample: &Sample<'_>) -> Option<f64> {
@@ -98,6 +124,18 @@ fn favourite_won(sample: &Sample<'_>) -> Option<f64> {
 fn waits(sample: &Sample<'_>) -> Vec<f64> {
     let waited = sample.tickets.iter().filter(|ticket| !ticket.refused);
     waited.flat_map(|ticket| std::iter::repeat_n(ticket.wait, ticket.players.into())).collect()
+}
+
+/// The waits of the hundredth of the players whose parties have the highest mean rating.
+fn top_waits(sample: &Sample<'_>) -> Vec<f64> {
+    let waited = sample.tickets.iter().filter(|ticket| !ticket.refused);
+    let rated = waited.filter_map(|it| Some((it.rating?, it.wait, it.players.into())));
+    let mut players = Vec::from_iter(
+        rated.flat_map(|(rating, wait, count)| std::iter::repeat_n((rating, wait), count)),
+    );
+    // Stable, so that a tie goes by arrival and not by wait.
+    players.sort_by(|a, b| b.0.total_cmp(&a.0));
+    players[..players.len().div_ceil(100)].iter().map(|&(_, wait)| wait).collect()
 }
 
 fn pings(sample: &Sample<'_>) -> Vec<f64> {

@@ -120,7 +120,12 @@ mod tests {
 
     #[test]
     fn fuzz_limits() {
-        let samples = ["wait.p99 <= 1m 30s", "abandoned[region=*]<7%", "explain.gap.p95>=-3"];
+        let samples = [
+            "wait.p99 <= 1m 30s",
+            "abandoned[region=*]<7%",
+            "explain.gap.p95>=-3",
+            "wait.p95[period=5m..1h]<9",
+        ];
         matchwright_testkit::fuzz_text(1_000, &samples, |text| {
             let Ok(parsed) = text.parse::<Expectation>() else { return false };
             assert!(parsed.limit.is_finite());
@@ -137,6 +142,7 @@ mod tests {
             ("abandoned.p95<2%", r#"the nearest is "abandoned""#),
             ("explain.gap<2", r#"the nearest is "explain.gap.p95""#),
             ("wait.p95[mode=a]<45s", "name a group as"),
+            ("wait.p95[period=soon]<45s", "name a period by its start"),
             ("abandoned<1", "a share, as in 2%"),
             ("team_gap.p95<25s", "is a number"),
             ("wait.p95<inf", "a length of time"),

@@ -10,7 +10,7 @@ use crate::record::Run;
 impl Run {
     pub fn export_tickets(&self, to: impl Write) -> io::Result<()> {
         const HEADER: &str = "id,joined,wait,outcome,match,party_size,rating,band,region,\
-                              worst_ping,failed_checks,reason";
+                              worst_ping,failed_checks,reason,role";
         let mut csv = csv::Writer::from_writer(to);
         csv.write_record(HEADER.split(','))?;
         for ticket in &self.tickets {
@@ -28,6 +28,7 @@ impl Run {
                 number(self.pings_of(ticket).reduce(f64::max)),
                 ticket.failed_checks.to_string(),
                 text(ticket.reason.as_deref().unwrap_or_default()),
+                text(&ticket.role),
             ])?;
         }
         csv.flush()
@@ -35,7 +36,8 @@ impl Run {
 
     pub fn export_matches(&self, to: impl Write) -> io::Result<()> {
         const HEADER: &str = "match,at,region,teams,players,bots,mean_rating,team_gap,skill_gap,\
-                              spread,worst_ping,favourite_won,score";
+                              spread,worst_ping,favourite_won,score,party_gap,party_spread,\
+                              premade_gap,off_role_gap";
         let mut csv = csv::Writer::from_writer(to);
         let explained = self.explanation_names.iter().map(|name| text(&format!("explain.{name}")));
         csv.write_record(HEADER.split(',').map(String::from).chain(explained))?;
@@ -59,6 +61,10 @@ impl Run {
                 number(game.worst_ping),
                 number(game.favourite_won.map(f64::from)),
                 number(game.score),
+                number(game.party_gap),
+                number(game.party_spread),
+                number(game.premade_gap),
+                number(game.off_role_gap),
             ];
             csv.write_record(cells.into_iter().chain(explained))?;
         }

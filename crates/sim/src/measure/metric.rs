@@ -1,6 +1,6 @@
 //! The name of one figure, such as `wait.p95` or `abandoned[region=eu]`.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, ops::Range, str::FromStr};
 
 use matchwright_model::{Invalid, nearest};
 
@@ -27,8 +27,12 @@ pub struct Metric {
 pub enum MetricError {
     #[error("there is no metric {}; the nearest is {}", Invalid::quote(.given), Invalid::quote(.nearest))]
     Unknown { given: String, nearest: String },
-    #[error("name a group as [band=2000], [region=eu] or [party_size=5]")]
+    #[error(
+        "name a group as [band=2000], [region=eu], [party_size=5], [role=tank] or [period=10m]"
+    )]
     Group,
+    #[error("name a period by its start, as in [period=10m], or several as in [period=10m..30m]")]
+    Period,
 }
 
 impl FromStr for Metric {
@@ -62,7 +66,25 @@ fn read_group(text: &str) -> Result<(By, String), MetricError> {
         let by = By::ALL.into_iter().find(|known| known.name() == by.trim())?;
         Some((by, group.trim().to_owned()))
     });
-    group.ok_or(MetricError::Group)
+    match group.ok_or(MetricError::Group)? {
+        (By::Period, wanted) if wanted != EVERY_GROUP && starts(&wanted).is_none() => {
+            Err(MetricError::Period)
+        }
+        group => Ok(group),
+    }
+}
+
+/// The seconds at which the periods start that `10m`, `10m..30m` or `10m..` names.
+fn starts(text: &str) -> Option<Range<i64>> {
+    let seconds = |text: &str| {
+        let with_unit = || humantime::parse_duration(text).ok()?.as_secs().try_into().ok();
+        text.trim().parse::<u32>().ok().or_else(with_unit).map(i64::from)
+    };
+    match text.split_once("..") {
+        Some((from, "")) => Some(seconds(from)?..i64::MAX),
+        Some((from, until)) => Some(seconds(from)?..seconds(until)?),
+        None => seconds(text).map(|start| start..start + 1),
+    }
 }
 
 /// The valid metric that `path` most resembles, which is `path` itself if it is valid.
@@ -118,7 +140,11 @@ impl Metric {
     /// The highest or the lowest figure of the groups that it names and that have data.
     pub(super) fn extreme(&self, sample: &Sample<'_>, highest: bool) -> Option<f64> {
         let Some((by, wanted)) = &self.group else { return self.figure(sample) };
-        let is_named = |group: &Group| wanted == EVERY_GROUP || group.to_string() == *wanted;
+        let starts = starts(wanted).filter(|_| *by == By::Period);
+        let is_named = |group: &Group| match (group, &starts) {
+            (Group::Number(start), Some(starts)) => starts.contains(start),
+            _ => wanted == EVERY_GROUP || group.to_string() == *wanted,
+        };
         let named = sample.split(*by).into_iter().filter(|(group, _)| is_named(group));
         let figures = named.filter_map(|(_, sample)| self.figure(&sample));
         figures.reduce(if highest { f64::max } else { f64::min })

@@ -37,30 +37,37 @@ pub enum By {
     Band,
     Region,
     PartySize,
+    /// The favourite of the party's leader.
+    Role,
+    /// When they joined.
+    Period,
 }
 
 /// One part of such a division.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
-    /// The low end of a band, or a party's size.
+    /// The low end of a band, a party's size, or the second at which a period starts.
     Number(i64),
     Name(Text),
-    /// Tickets with no rating, or no region.
+    /// Tickets with no rating, region or role.
     None,
 }
 
 /// Every figure of a sample. As JSON, the path to a figure is its metric's name.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Summary(Map<String, Value>);
 
 impl By {
-    pub const ALL: [Self; 3] = [Self::Band, Self::Region, Self::PartySize];
+    pub const ALL: [Self; 5] =
+        [Self::Band, Self::Region, Self::PartySize, Self::Role, Self::Period];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Band => "band",
             Self::Region => "region",
             Self::PartySize => "party_size",
+            Self::Role => "role",
+            Self::Period => "period",
         }
     }
 }
@@ -105,6 +112,13 @@ impl Run {
             (By::Band, Some(rating)) => Group::Number(((rating / width).floor() * width) as i64),
             (By::Region, _) if !ticket.region.is_empty() => Group::Name(ticket.region.clone()),
             (By::PartySize, _) => Group::Number(ticket.players.into()),
+            (By::Role, _) if !ticket.role.is_empty() => Group::Name(ticket.role.clone()),
+            (By::Period, _) => {
+                // What is left of under half a period joins the last, being too little to judge.
+                let last = ((self.span.end - self.span.start) / self.period).round().max(1.0) - 1.0;
+                let place = ((ticket.joined - self.span.start) / self.period).floor().min(last);
+                Group::Number((place * self.period) as i64)
+            }
             _ => Group::None,
         }
     }

@@ -78,7 +78,12 @@ pub(super) fn facts(report: &SingleRun) -> impl Iterator<Item = (&'static str, S
         ("expired", "expired"),
         ("still_waiting", "still waiting"),
     ];
-    let games = [("with_bots", "with bots"), ("favourite_won", "won by the favourite")];
+    let games = [
+        ("with_bots", "with bots"),
+        ("uneven_premades", "with uneven premades"),
+        ("uneven_off_role", "with uneven off-role counts"),
+        ("favourite_won", "won by the favourite"),
+    ];
     let rounds = format!(
         "{}, each with at most {}, {} fuel and {}",
         grouped(rounds.count),

@@ -60,11 +60,15 @@ pub(super) fn overall(summary: &Summary) -> ReportTable {
     let differs = |a, b| summary.get(a) != summary.get(b);
     let measures = [
         ("Wait", "wait", Unit::Seconds, true),
+        ("Top 1% wait", "top_wait", Unit::Seconds, summary.get("players") >= Some(1_000.0)),
         ("Team gap", "team_gap", Unit::Points, true),
         ("Skill gap", "skill_gap", Unit::Points, differs("skill_gap.mean", "team_gap.mean")),
         ("Lobby spread", "spread", Unit::Points, differs("spread.mean", "team_gap.mean")),
+        ("Party gap", "party_gap", Unit::Points, differs("party_gap.mean", "team_gap.mean")),
+        ("Party spread", "party_spread", Unit::Points, differs("party_spread.mean", "spread.mean")),
         ("Ping", "ping", Unit::Milliseconds, true),
         ("Match size", "match_size", Unit::Number, differs("match_size.min", "match_size.max")),
+        ("Teams", "teams", Unit::Number, differs("teams.min", "teams.max")),
         ("Bots", "bots", Unit::Number, summary.get("bots.max") > Some(0.0)),
     ];
     let rows = measures.into_iter().filter_map(|(label, measure, unit, tells_more)| {
@@ -89,6 +93,7 @@ pub(super) fn by_group(report: &SingleRun, division: &Division) -> ReportTable {
         ("Gap p95", "team_gap.p95", Unit::Points, has("team_gap.max")),
         ("Spread p95", "spread.p95", Unit::Points, has("spread.max") && report.has_teams()),
         ("Ping p95", "ping.p95", Unit::Milliseconds, has("ping.max")),
+        ("Off role", "off_role", Unit::Share, has("off_role")),
         ("Size", "match_size.mean", Unit::Number, report.has_uneven_sizes()),
         ("With bots", "with_bots", Unit::Share, has("with_bots")),
     ];

@@ -5,7 +5,7 @@ queue = "teams"
 duration = "4h"
 warm_up = "20m"
 seed = 7
-arrivals.concurrent = 1000
+arrivals = { concurrent = 1000, changes = { 20m = 10, 1h = 0.5 } }
 regions = { a.distance = { b = 70 }, b = {} }
 [players]
 ping = [10, 45]

@@ -17,8 +17,8 @@ use matchwright_config::{
     reading::{Section, duration, duration_or_zero, or_none, text, whole, within},
 };
 use matchwright_model::{Invalid, nearest};
-pub(crate) use players::{Kind, Players, Region};
-use values::{time_of_day, weights};
+pub(crate) use players::{Attribute, Kind, Players, Region};
+use values::{changes, time_of_day, weights};
 
 const FORMAT: i64 = 1;
 
@@ -56,10 +56,14 @@ pub struct Scenario {
 pub(crate) struct World {
     pub(crate) duration: Duration,
     pub(crate) warm_up: Duration,
+    /// Of the parts in which figures are shown over time.
+    pub(crate) period: Option<Duration>,
     /// Players who come online each second, at the busiest time of day.
     pub(crate) rate: f64,
     /// Levels up to 1, evenly spaced from midnight.
     pub(crate) daily: Vec<f64>,
+    /// By how much the rate is multiplied from each moment, in seconds after the warm-up, in order.
+    pub(crate) changes: Vec<(f64, f64)>,
     /// The hour at which measuring starts.
     pub(crate) start: f64,
     pub(crate) players: Players,
@@ -106,7 +110,7 @@ impl Scenario {
 
     /// Whether equal seeds bring the same players at the same moments.
     pub fn has_the_arrivals_of(&self, other: &Self) -> bool {
-        self.world == other.world
+        World { period: other.world.period, ..self.world.clone() } == other.world
     }
 
     fn check_players(&self) -> Result<(), ScenarioError> {
@@ -115,6 +119,13 @@ impl Scenario {
             return Err(ScenarioError::new(
                 "players.newcomers: they start at a rating model's first rating, and the queue has \
                  none; set its rating.model",
+            ));
+        }
+        if players.role_sd > 0.0 && self.queue.rating.as_ref().is_none_or(|it| it.roles.is_empty())
+        {
+            return Err(ScenarioError::new(
+                "players.role_sd: the queue has no ladders by role; set its rating.model and \
+                 rating.roles",
             ));
         }
         let rating = self.queue.rating_attribute();
@@ -137,6 +148,8 @@ fn world(root: &mut Section<'_>, has_tickets: bool) -> World {
     World {
         duration: root.get("duration", "1h", duration),
         warm_up: root.get("warm_up", "2m", duration_or_zero),
+        period: root.get("period", "none", or_none(duration)),
+        changes: arrivals.get("changes", "{}", changes),
         rate: rate(&mut arrivals, &games, has_tickets),
         daily: daily.iter().map(|level| level / peak).collect(),
         start: arrivals.get("start", "00:00", time_of_day),
@@ -174,6 +187,22 @@ fn rate(section: &mut Section<'_>, games: &Games, has_tickets: bool) -> f64 {
         }
     }
     0.0
+}
+
+impl World {
+    /// What the rate is multiplied by, so many seconds after the warm-up.
+    pub(crate) fn factor_at(&self, seconds: f64) -> f64 {
+        self.changes.iter().rfind(|&&(from, _)| from <= seconds).map_or(1.0, |&(_, factor)| factor)
+    }
+
+    /// The highest of those factors.
+    pub(crate) fn peak(&self) -> f64 {
+        self.changes.iter().map(|&(_, factor)| factor).fold(1.0, f64::max)
+    }
+
+    pub(crate) fn is_steady(&self) -> bool {
+        self.changes.is_empty() && self.daily.iter().all(|&level| level == 1.0)
+    }
 }
 
 impl Games {

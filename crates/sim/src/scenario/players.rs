@@ -19,6 +19,8 @@ pub(crate) struct Players {
     pub(crate) rating: Draw,
     /// How far members stray from that level.
     pub(crate) member_sd: f64,
+    /// How far their rating in each role with a ladder strays from their own.
+    pub(crate) role_sd: f64,
     pub(crate) rd: Option<Draw>,
     /// How far hidden skill strays from the rating.
     pub(crate) skill_sd: f64,
@@ -39,6 +41,8 @@ pub(crate) struct Attribute {
     pub(crate) name: String,
     pub(crate) kind: Kind,
     pub(crate) per_party: bool,
+    /// Of the players or parties, those who have it at all.
+    pub(crate) share: f64,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,6 +54,8 @@ pub(crate) enum Kind {
     },
     Number(Draw),
     Flag(f64),
+    /// A list of that many other players' ids.
+    Others(Draw),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -72,6 +78,7 @@ pub(super) fn players(mut section: Section<'_>) -> Players {
             Draw::of_numbers(-LARGEST..=LARGEST),
         ),
         member_sd: section.get("member_sd", "0", points()),
+        role_sd: section.get("role_sd", "0", points()),
         rd: section.get("rd", "none", or_none(Draw::of_numbers(0.0..=LARGEST))),
         skill_sd: section.get("skill_sd", "0", points()),
         newcomers: section.get("newcomers", "0", chance),
@@ -100,23 +107,29 @@ fn attribute((name, mut section): (String, Section<'_>)) -> Option<Attribute> {
         count();
         Draw::of_numbers(-LARGEST..=LARGEST)(node)
     });
-    let share = section.optional("chance", |node| {
+    let odds = section.optional("chance", |node| {
         count();
         chance(node)
     });
+    let others = section.optional("others", |node| {
+        count();
+        Draw::of_numbers(0.0..=100.0)(node)
+    });
+    let share = section.get("share", "1", chance);
     let pick = section.optional("pick", Draw::of_numbers(0.0..=256.0));
     let per_party = section.get("per_party", "false", flag);
 
     if given.get() != 1 {
-        section.refuse("choices", "give exactly one of choices, number and chance");
-    } else if pick.is_some() && (number.is_some() || share.is_some()) {
+        section.refuse("choices", "give exactly one of choices, number, chance and others");
+    } else if pick.is_some() && (number.is_some() || odds.is_some() || others.is_some()) {
         section.refuse("pick", "goes only with choices; remove it");
     } else if name == QUEUE_ARGUMENT && per_party {
         section.refuse("per_party", "a ticket's \"queue\" is reserved; rename the attribute");
     }
     let choice = choices.map(|choices| Kind::Choice { choices, pick });
-    let kind = choice.or(number.map(Kind::Number)).or(share.map(Kind::Flag))?;
-    Some(Attribute { name, kind, per_party })
+    let kind = choice.or(number.map(Kind::Number)).or(odds.map(Kind::Flag));
+    let kind = kind.or(others.map(Kind::Others))?;
+    Some(Attribute { name, kind, per_party, share })
 }
 
 pub(super) fn regions(root: &mut Section<'_>) -> Vec<Region> {

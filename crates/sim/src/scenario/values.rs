@@ -56,6 +56,22 @@ pub(super) fn named_numbers(
     }
 }
 
+/// Factors by the time from which each holds, in seconds, earliest first.
+pub(super) fn changes(node: &Node) -> Parsed<Vec<(f64, f64)>> {
+    let mut changes = Vec::new();
+    for (time, factor) in named_numbers(1_000.0, "{ 20m = 10, 40m = 1 }")(node)? {
+        let from = humantime::parse_duration(&time).map_err(|_| {
+            format!("{} must be a time with its unit, as in 20m", Invalid::quote(&time))
+        })?;
+        changes.push((from.as_secs_f64(), factor));
+    }
+    changes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    if changes.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+        return Err("has two entries for one time; remove one".into());
+    }
+    Ok(changes)
+}
+
 /// In hours since midnight.
 pub(super) fn time_of_day(node: &Node) -> Parsed<f64> {
     single(node, r#"a time of day, as in "18:30""#, |text| {

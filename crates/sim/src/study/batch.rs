@@ -8,6 +8,7 @@ use std::{
 use matchwright_host::Proposal;
 
 use crate::{
+    notice::Noticed,
     record::Run,
     simulation::{Error, Observer, Simulation},
 };
@@ -76,7 +77,9 @@ pub(super) fn many<T: Send>(
             let watcher =
                 &mut Watcher { progress, runs: runs as u64, steps: 0, matched: &mut |_, _| {} };
             let run = simulations[job / seeds.len()].1.run(seeds[job % seeds.len()], watcher)?;
-            Ok((job, measure(&run), run.failure(), run.notes))
+            let notices = run.notices.iter().map(Noticed::to_string);
+            let notes = Vec::from_iter(run.notes.iter().cloned().chain(notices));
+            Ok((job, measure(&run), run.failure(), notes))
         });
         done.collect::<Result<Vec<_>, Error>>()
     };

@@ -25,7 +25,7 @@ pub struct SingleRun {
     /// As JSON text, which takes a fraction of the memory.
     pub(crate) all_matches: Option<Vec<Box<RawValue>>>,
     pub(crate) summary: Summary,
-    pub(crate) divisions: [Division; 3],
+    pub(crate) divisions: [Division; By::ALL.len()],
     pub(crate) limits: Vec<CheckedLimit>,
     pub(crate) notes: Vec<String>,
 }
@@ -64,8 +64,11 @@ impl SingleRun {
         let sample = run.sample();
         let summary = sample.summary();
         let divisions = By::ALL.map(|by| {
-            let groups = sample.split(by).into_iter().map(|(group, it)| (group, it.summary()));
-            Division { by, groups: groups.collect() }
+            let groups = match &sample.split(by)[..] {
+                [(only, _)] => vec![(only.clone(), summary.clone())],
+                groups => groups.iter().map(|(group, it)| (group.clone(), it.summary())).collect(),
+            };
+            Division { by, groups }
         });
         let mut notes = [simulation.file_notes(), &run.notes].concat();
         let cut_short = ["abandoned", "expired", "given_up", "still_waiting"];
@@ -89,9 +92,15 @@ impl SingleRun {
         self.summary.get("match_size.min") != self.summary.get("match_size.max")
     }
 
-    /// The divisions with more than one group. A small run has none worth showing.
+    /// The divisions with more than one group. A small run has none worth showing, and steady
+    /// arrivals have no periods worth showing unless the scenario asks for them.
     pub(crate) fn telling_divisions(&self) -> impl Iterator<Item = &Division> {
+        let Simulation { scenario, file, .. } = &self.simulation;
         let is_large = self.run.tickets.len() > 2 * MAX_LISTED;
-        self.divisions.iter().filter(move |division| is_large && division.groups.len() > 1)
+        let varies =
+            file.is_some() || scenario.world.period.is_some() || !scenario.world.is_steady();
+        self.divisions.iter().filter(move |Division { by, groups }| {
+            is_large && groups.len() > 1 && (varies || *by != By::Period)
+        })
     }
 }

@@ -117,7 +117,10 @@ fn over_time(report: &SingleRun) -> Html {
 fn by_group(report: &SingleRun, division: &Division) -> Html {
     let name = wording::division(division.by);
     let axis = if division.by == By::Band { "Rating, from".into() } else { capital(name) };
-    let groups = Vec::from_iter(division.groups.iter().map(|(group, _)| group.to_string()));
+    let groups = Vec::from_iter(division.groups.iter().map(|(group, _)| match division.by {
+        By::Band => group.to_string(),
+        by => wording::group(by, group, report.run.band_width),
+    }));
     let chart = |title, metrics: &[_], unit| {
         let summaries = division.groups.iter().map(|(_, summary)| summary);
         bars(title, &axis, &groups, &series(summaries, metrics), unit)
