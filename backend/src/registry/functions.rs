@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use matchwright_host::{Kind, MODULE_BYTES};
-use matchwright_model::{Invalid, Time, limits::check_bytes, nearest};
+use matchwright_model::{Invalid, Time, hint, limits::check_bytes};
 use matchwright_proto::v1::{self, audit_event::Action, function_version};
 use tonic::{Request, Streaming};
 
@@ -166,8 +166,7 @@ impl RegistryApi {
             let kept = library.versions(name).into_iter().map(|module| module.version.to_string());
             Refusal::NotFound(match Vec::from_iter(kept.take(VERSIONS_LISTED)).join(", ") {
                 kept if kept.is_empty() => {
-                    let meant = nearest(name, library.names()).unwrap_or_default();
-                    format!("there is no function {name}; the nearest is {meant}")
+                    format!("there is no function {name}; {}", hint(name, library.names()))
                 }
                 kept => format!("{name} has no version {number}; its newest are {kept}"),
             })

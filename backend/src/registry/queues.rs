@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use matchwright_config::{QueueConfig, Quotas};
-use matchwright_model::{Invalid, limits::check_bytes, nearest};
+use matchwright_model::{Invalid, hint, limits::check_bytes};
 use matchwright_proto::v1::{self, audit_event::Action};
 use matchwright_server::{
     catalog::{QueueRecord, from_stored, to_stored},
@@ -141,10 +141,8 @@ impl RegistryApi {
         self.catch_up().await?;
         let (catalog, names) = (&self.matchmaker.catalog, self.matchmaker.catalog.names());
         if !names.contains(name) {
-            let meant = nearest(name, names).unwrap_or_default();
-            return Err(Refusal::NotFound(format!(
-                "there is no queue {name}; the nearest is {meant}"
-            )));
+            let hint = hint(name, names);
+            return Err(Refusal::NotFound(format!("there is no queue {name}; {hint}")));
         }
         let summary = self.summary(name, &self.queues.last_rounds().await?).await?;
         let versions = self.record(name).versions.into_iter().rev().map(|it| v1::QueueVersion {

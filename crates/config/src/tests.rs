@@ -163,6 +163,7 @@ fn mistakes_name_the_key_its_source_and_the_fix() {
         ("querry.page_size=5", "the nearest is query.page_size"),
         ("page_size=5", "the nearest is query.page_size"),
         ("registrationInterval=1s", "the nearest is backend.registration_interval"),
+        ("queues.duel.playlist=1", "is not a setting; remove it"),
         ("queues.duel.tik=1s", "the nearest is queues.duel.tick"),
         ("queues.dual.tick=1s", "queues.dual.function (from --set): is required"),
         ("queues.duel.tick=5", r#"must be a duration with its unit, as in "250ms""#),
@@ -260,6 +261,8 @@ fn only_variables_that_are_meant_for_us_can_stop_a_start() {
     }
     let warnings = load("MATCHWRIGHT_REDIS_URL", "redis://db").unwrap().warnings;
     assert!(warnings[0].ends_with("the nearest is MATCHWRIGHT_REDIS"), "{warnings:?}");
+    let warnings = load("MATCHWRIGHT_ZEBRA", "5").unwrap().warnings;
+    assert_eq!(warnings, ["ignoring MATCHWRIGHT_ZEBRA, which is not a setting"]);
 
     let error = |name| load(name, "5").unwrap_err().to_string();
     assert!(

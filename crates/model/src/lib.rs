@@ -41,7 +41,7 @@ pub use fields::Fields;
 pub use id::Id;
 pub use invalid::Invalid;
 pub use ladders::{RatingScheme, rate_seats_by_role};
-pub use nearest::nearest;
+pub use nearest::{hint, nearest};
 pub use party::{Background, Player};
 pub use pem::{NotPem, pem_text};
 pub use pool::{NumberRange, Pool};

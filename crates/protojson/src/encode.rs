@@ -1,6 +1,6 @@
 //! JSON to protobuf. Fields and map keys are written in order, so equal JSON gives equal bytes.
 
-use matchwright_model::{Invalid, nearest};
+use matchwright_model::{Invalid, hint};
 use prost::{
     Message,
     encoding::{WireType, encode_key},
@@ -286,10 +286,7 @@ fn holds_null(field: &FieldDescriptor) -> bool {
 }
 
 fn unknown_field(message: &MessageDescriptor, name: &str) -> JsonError {
-    let advice = match nearest(name, message.fields().map(|field| field.name().to_owned())) {
-        Some(meant) => format!("the nearest is {meant}"),
-        None => "it has none".to_owned(),
-    };
+    let advice = hint(name, message.fields().map(|field| field.name().to_owned()));
     JsonError::new(format!("is not a field of {}; {advice}", message.name())).in_field(name)
 }
 

@@ -27,8 +27,11 @@ impl Reader {
     pub(crate) fn mistakes(self) -> Vec<String> {
         let known = self.known.into_inner();
         let unknown = self.unknown.into_inner().into_iter().map(|(key, origin)| {
-            let meant = nearest(&key, known.keys()).map_or("", String::as_str);
-            describe(&key, &origin, &format!("is not a setting; the nearest is {meant}"))
+            let advice = match nearest(&key, known.keys()) {
+                Some(meant) => format!("the nearest is {meant}"),
+                None => "remove it, or look it up in the reference".into(),
+            };
+            describe(&key, &origin, &format!("is not a setting; {advice}"))
         });
         unknown.chain(self.mistakes.into_inner()).collect()
     }

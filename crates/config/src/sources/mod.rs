@@ -130,13 +130,9 @@ impl Sources {
             let key = name.to_lowercase().replace("__", ".");
             self = match stray_variable(&key) {
                 None => self.put(&key, &value, &Origin::Environment(variable)),
-                Some((meant, true)) => {
-                    self.refuse(format!("{variable} is not a setting; the nearest is {meant}"))
-                }
-                Some((meant, false)) => {
-                    let warning = format!(
-                        "ignoring {variable}, which is not a setting; the nearest is {meant}"
-                    );
+                Some((hint, true)) => self.refuse(format!("{variable} is not a setting{hint}")),
+                Some((hint, false)) => {
+                    let warning = format!("ignoring {variable}, which is not a setting{hint}");
                     self.warnings.push(warning);
                     self
                 }
@@ -267,7 +263,7 @@ fn is_service_link(name: &str, value: &str) -> bool {
         || (name.ends_with("PORT") && value.starts_with("tcp://"))
 }
 
-/// For a variable that names no section and no top-level key: the nearest one that does, and
+/// For a variable that names no section and no top-level key: a hint at any near one, and
 /// whether it is a plain slip for that. Any other may belong to the operator's own scripts.
 fn stray_variable(key: &str) -> Option<(String, bool)> {
     if key.contains('.') {
@@ -277,9 +273,10 @@ fn stray_variable(key: &str) -> Option<(String, bool)> {
     if known.iter().any(|known| known.split('.').next() == Some(key)) {
         return None;
     }
-    let meant = nearest(key, &known)?;
+    let Some(meant) = nearest(key, &known) else { return Some((String::new(), false)) };
     let slip = strsim::osa_distance(key, &meant.replace('.', "_")) <= 1;
-    Some((format!("{ENV_PREFIX}{}", meant.replace('.', "__").to_uppercase()), slip))
+    let variable = meant.replace('.', "__").to_uppercase();
+    Some((format!("; the nearest is {ENV_PREFIX}{variable}"), slip))
 }
 
 impl Config {

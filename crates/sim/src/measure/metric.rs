@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Range, str::FromStr};
 
-use matchwright_model::{Invalid, nearest};
+use matchwright_model::{Invalid, hint, nearest};
 
 use super::{
     Better, By, EXPLAIN, Group, STATISTICS, Sample, Unit,
@@ -25,8 +25,8 @@ pub struct Metric {
 
 #[derive(Debug, thiserror::Error)]
 pub enum MetricError {
-    #[error("there is no metric {}; the nearest is {}", Invalid::quote(.given), Invalid::quote(.nearest))]
-    Unknown { given: String, nearest: String },
+    #[error("there is no metric {}; {hint}", Invalid::quote(.given))]
+    Unknown { given: String, hint: String },
     #[error(
         "name a group as [band=2000], [region=eu], [party_size=5], [role=tank] or [period=10m]"
     )]
@@ -51,8 +51,12 @@ impl FromStr for Metric {
             return Ok(Self { measure: None, name: name.into(), statistic, group });
         }
         let meant = nearest_metric(path);
-        if meant != path {
-            return Err(MetricError::Unknown { given: path.into(), nearest: meant });
+        if meant.as_deref() != Some(path) {
+            let hint = match meant {
+                Some(meant) => format!("the nearest is {}", Invalid::quote(&meant)),
+                None => hint(path, MEASURES.iter().map(|measure| measure.name)),
+            };
+            return Err(MetricError::Unknown { given: path.into(), hint });
         }
         let measure = MEASURES.iter().find(|measure| measure.name == name);
         Ok(Self { measure, name: name.into(), statistic, group })
@@ -88,14 +92,16 @@ fn starts(text: &str) -> Option<Range<i64>> {
 }
 
 /// The valid metric that `path` most resembles, which is `path` itself if it is valid.
-fn nearest_metric(path: &str) -> String {
+fn nearest_metric(path: &str) -> Option<String> {
     let (name, statistic) = path.split_once('.').unwrap_or((path, "p95"));
-    let meant = nearest(name, MEASURES.iter().map(|measure| measure.name)).unwrap_or_default();
-    match MEASURES.iter().find(|measure| measure.name == meant).map(|measure| measure.source) {
-        _ if name == EXPLAIN => format!("{path}.p95"),
-        Some(Source::Single(_) | Source::Ending(_)) => meant.into(),
-        _ => format!("{meant}.{}", nearest(statistic, STATISTICS).unwrap_or_default()),
+    if name == EXPLAIN {
+        return Some(format!("{path}.p95"));
     }
+    let meant = nearest(name, MEASURES.iter().map(|measure| measure.name))?;
+    Some(match MEASURES.iter().find(|measure| measure.name == meant)?.source {
+        Source::Single(_) | Source::Ending(_) => meant.into(),
+        _ => format!("{meant}.{}", nearest(statistic, STATISTICS).unwrap_or("p95")),
+    })
 }
 
 impl fmt::Display for Metric {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use matchwright_config::reading::{Node, Parsed};
-use matchwright_model::{Invalid, nearest};
+use matchwright_model::{Invalid, hint};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 use serde_json::{Map, Value};
@@ -88,8 +88,8 @@ impl Draw {
     ) -> Parsed<Self> {
         const KEYS: [&str; 4] = ["mean", "sd", "min", "max"];
         if let Some(key) = table.keys().find(|key| !KEYS.contains(&key.as_str())) {
-            let (key, meant) = (Invalid::quote(key), nearest(key, KEYS).unwrap_or_default());
-            return Err(format!("has no setting {key}; the nearest is {meant}").into());
+            let (key, hint) = (Invalid::quote(key), hint(key, KEYS));
+            return Err(format!("has no setting {key}; {hint}").into());
         }
         let get = |key: &str, default: Option<f64>| -> Parsed<f64> {
             match table.get(key) {

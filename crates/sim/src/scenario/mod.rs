@@ -16,7 +16,7 @@ use matchwright_config::{
     Config, ConfigError, QueueConfig,
     reading::{Section, duration, duration_or_zero, or_none, text, whole, within},
 };
-use matchwright_model::{Invalid, nearest};
+use matchwright_model::{Invalid, hint};
 pub(crate) use players::{Attribute, Kind, Players, Region};
 use values::{changes, time_of_day, weights};
 
@@ -98,9 +98,9 @@ impl Scenario {
         let queue_name = queue_name.unwrap_or_default();
         let Some(queue) = config.queues.get(&queue_name).cloned() else {
             return Err(ScenarioError(format!(
-                "queue: there is no queue {}; the nearest is {}, or define it under [queues]",
+                "queue: there is no queue {}; {}, or define it under [queues]",
                 Invalid::quote(&queue_name),
-                nearest(&queue_name, config.queues.keys()).map_or("", String::as_str)
+                hint(&queue_name, config.queues.keys())
             )));
         };
         let scenario = Self { config, queue_name, queue, title, seed, world };

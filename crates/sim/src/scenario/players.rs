@@ -1,7 +1,7 @@
 //! Who plays, and from where.
 
 use matchwright_config::reading::{Section, flag, or_none, within};
-use matchwright_model::{Invalid, QUEUE_ARGUMENT, limits::PARTY_SIZE, nearest};
+use matchwright_model::{Invalid, QUEUE_ARGUMENT, hint, limits::PARTY_SIZE};
 
 use super::{
     Draw,
@@ -139,12 +139,10 @@ pub(super) fn regions(root: &mut Section<'_>) -> Vec<Region> {
         let distances = section.get("distance", "{}", |node| {
             let distances = named_numbers(MAX_PING, "{ us = 70 }")(node)?;
             match distances.iter().find(|(to, _)| !names.contains(to)) {
-                Some((to, _)) => Err(format!(
-                    "there is no region {}; the nearest is {}",
-                    Invalid::quote(to),
-                    nearest(to, &names).map_or("", String::as_str)
-                )
-                .into()),
+                Some((to, _)) => {
+                    let hint = hint(to, &names);
+                    Err(format!("there is no region {}; {hint}", Invalid::quote(to)).into())
+                }
                 None => Ok(distances),
             }
         });
