@@ -99,7 +99,7 @@ impl Claimer {
             duration: self.lease,
             tickets: versions(proposal),
             body: made.encode_to_vec().into(),
-            traits: traits.read(&tickets).encode_to_vec().into(),
+            traits: traits.read(&tickets, made.properties.as_ref()).encode_to_vec().into(),
             ready_check: queue.config.ready_check,
             joins: joins.clone(),
         };

@@ -12,6 +12,9 @@ pub struct Model {
     /// A newcomer's rating and RD.
     pub start: f64,
     pub start_rd: f64,
+    /// Whether teams differ in size by design, as one against four does, so that the larger is not
+    /// expected to win. Each then counts as many players as the smallest began with.
+    pub by_sides: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,16 +31,20 @@ impl Model {
     pub const NAMES: [&str; 3] = ["elo", "glicko2", "weng-lin"];
 
     pub fn elo() -> Self {
-        Self { method: Method::Elo(KFactor::default()), start: 1200.0, start_rd: WIDEST_RD }
+        Self::new(Method::Elo(KFactor::default()), 1200.0, WIDEST_RD)
     }
 
     pub fn glicko2() -> Self {
-        Self { method: Method::Glicko2 { tau: 0.5 }, start: 1500.0, start_rd: WIDEST_RD }
+        Self::new(Method::Glicko2 { tau: 0.5 }, 1500.0, WIDEST_RD)
     }
 
     pub fn weng_lin() -> Self {
         let start_rd = weng_lin::START_SIGMA * weng_lin::POINTS_PER_MU;
-        Self { method: Method::WengLin(Ranking::BradleyTerry), start: 1500.0, start_rd }
+        Self::new(Method::WengLin(Ranking::BradleyTerry), 1500.0, start_rd)
+    }
+
+    fn new(method: Method, start: f64, start_rd: f64) -> Self {
+        Self { method, start, start_rd, by_sides: false }
     }
 
     /// One of [`Self::NAMES`], with its defaults.
@@ -60,7 +67,8 @@ impl Model {
 
     /// Each team's chance of coming first, a shared first place counting in part. Ranks are not read.
     pub fn chances(&self, teams: &[Team]) -> Vec<f64> {
-        let sides = Vec::from_iter(teams.iter().filter_map(Side::of));
+        let size = self.common_size(teams);
+        let sides = Vec::from_iter(teams.iter().filter_map(|team| Side::sized(team, size)));
         let odds_against = |own: usize| -> f64 {
             others(&sides, own).map(|other| 1.0 / self.expected(&sides[own], other) - 1.0).sum()
         };
@@ -74,18 +82,22 @@ impl Model {
     /// Everyone's rating after a match, by team and seat. Without two teams that have seats,
     /// nothing changes.
     pub fn rate(&self, teams: &[Team]) -> Vec<Vec<Rating>> {
-        let sides = Vec::from_iter(teams.iter().filter_map(Side::of));
+        let size = self.common_size(teams);
+        let sides = Vec::from_iter(teams.iter().filter_map(|team| Side::sized(team, size)));
         if sides.len() < 2 {
             let unchanged = |team: &Team| team.seats.iter().map(|seat| seat.rating).collect();
             return teams.iter().map(unchanged).collect();
         }
-        let unbroken = teams.iter().filter_map(|team| Side::of(&team.had_they_stayed(|_| true)));
+        let unbroken =
+            teams.iter().filter_map(|team| Side::sized(&team.had_they_stayed(|_| true), size));
         let unbroken = Vec::from_iter(unbroken);
         let mut places = 0..;
         let rate_team = |team: &Team| {
             let Some(own) = Side::of(team).and_then(|_| places.next()) else { return Vec::new() };
             let after = |seat: &Seat| match seat {
-                Seat { left: true, .. } => self.after_leaving(seat, team, &sides, &unbroken, own),
+                Seat { left: true, .. } => {
+                    self.after_leaving(seat, (team, size), &sides, &unbroken, own)
+                }
                 Seat { participation: ..=0.0, .. } => seat.rating,
                 _ => {
                     let whole = self.after_whole_match(seat.rating, &sides, own);
@@ -97,18 +109,23 @@ impl Model {
         teams.iter().map(rate_team).collect()
     }
 
+    /// The size that every full team counts as, if not its own.
+    fn common_size(&self, teams: &[Team]) -> Option<usize> {
+        teams.iter().map(Team::starters).filter(|&size| self.by_sides && size > 0).min()
+    }
+
     /// Last place, with no credit for the handicap that leaving made: the worst of what it would
     /// have cost had they stayed, had their teammates too, or had everyone. `unbroken` are the
     /// sides in that last case.
     fn after_leaving(
         &self,
         seat: &Seat,
-        team: &Team,
+        (team, size): (&Team, Option<usize>),
         sides: &[Side],
         unbroken: &[Side],
         own: usize,
     ) -> Rating {
-        let alone = Side::of(&team.had_they_stayed(|other| std::ptr::eq(other, seat)));
+        let alone = Side::sized(&team.had_they_stayed(|other| std::ptr::eq(other, seat)), size);
         let loss = |sides: &[Side], side: Side| {
             let mut sides = sides.to_vec();
             sides[own] = Side { rank: u64::MAX, ..side };

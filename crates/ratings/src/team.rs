@@ -36,6 +36,11 @@ impl Team {
         Self { seats: ratings.into_iter().map(Seat::from).collect(), rank }
     }
 
+    /// The seats that it began with.
+    pub(crate) fn starters(&self) -> usize {
+        self.seats.iter().filter(|seat| !seat.joined_late).count()
+    }
+
     /// The team if those of its leavers for whom `stays` holds had stayed, and nobody had joined.
     pub(crate) fn had_they_stayed(&self, stays: impl Fn(&Seat) -> bool) -> Self {
         let restored = |seat: &Seat| match seat {
@@ -75,6 +80,12 @@ impl Side {
             rd: (sum(|player| player.rd.powi(2)) / size).sqrt(),
             rank: team.rank.into(),
         })
+    }
+
+    /// As [`Side::of`], with the seats that the team began with counting as `size` players.
+    pub(crate) fn sized(team: &Team, size: Option<usize>) -> Option<Self> {
+        let scale = size.map_or(1.0, |size| size as f64 / team.starters().max(1) as f64);
+        Self::of(team).map(|side| Self { size: side.size * scale, ..side })
     }
 
     pub(crate) fn against(&self, other: &Self) -> Outcomes {

@@ -19,7 +19,7 @@ const LIFETIMES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::f
 /// Of the attributes that a game server gives, as protobuf. Every round reads them.
 const ATTRIBUTE_BYTES: usize = 16 * 1024;
 
-/// Of the tags that name blocked players. Every round reads those too.
+/// Of the tags that name blocked and avoided players. Every round reads those too.
 const BLOCK_BYTES: usize = 256 * 1024;
 
 /// Leavers keep their seats, so a roster grows with each joiner.
@@ -53,7 +53,7 @@ pub(super) fn opening(
     }
 
     describe(&mut traits, &roster, &record.region, queue.rating_attribute());
-    traits.fields.tags.extend(block_tags(&roster, queue));
+    traits.fields.tags.extend(player_tags(&roster, queue));
     lay_over(&mut traits, earlier, request.attributes.clone())?;
     let players = seats_of(&roster).filter(|(_, seat)| !seat.id.is_empty());
     Ok(NewOpening {
@@ -124,20 +124,32 @@ fn describe(traits: &mut Traits, roster: &v1::Match, region: &str, rating_attrib
     fields.double_args.extend(rating.map(|rating| ("rating".into(), rating)));
 }
 
-/// `player.ID` for those who still play, and `blocks.ID` for each player whom they block.
-fn block_tags(roster: &v1::Match, queue: &QueueConfig) -> Vec<String> {
-    let attribute = queue.params.get("block_attribute").and_then(|name| name.as_str());
-    let (mut tags, mut room) = (Vec::new(), BLOCK_BYTES);
-    for (_, seat) in seats_of(roster).filter(|(_, seat)| !seat.left && !seat.id.is_empty()) {
-        tags.push(format!("player.{}", seat.id));
-        let attributes = seat.attributes.as_ref();
-        let blocked = attributes.and_then(|all| all.fields.get(attribute.unwrap_or("blocked")));
-        for tag in blocked.into_iter().flat_map(ids).map(|id| format!("blocks.{id}")) {
-            let Some(left) = room.checked_sub(tag.len()) else { break };
-            room = left;
-            tags.push(tag);
+/// `player.ID` for those who still play, and `blocks.ID` for each player whom they block. Where a
+/// team could take joiners, also `team.N.ID` for its players and `avoids.N.ID` for those they avoid.
+fn player_tags(roster: &v1::Match, queue: &QueueConfig) -> Vec<String> {
+    let listed = |seat: &v1::Seat, parameter: &str, usual: &str| {
+        let name = queue.params.get(parameter).and_then(|name| name.as_str()).unwrap_or(usual);
+        seat.attributes.as_ref().and_then(|all| all.fields.get(name)).map(ids).unwrap_or_default()
+    };
+    let (mut tags, mut blocks, mut avoids) = (Vec::new(), Vec::new(), Vec::new());
+    for (number, team) in roster.teams.iter().enumerate() {
+        let has_room = team.players.iter().any(|seat| (seat.left || seat.bot) && !seat.replaced);
+        for seat in team.players.iter().filter(|seat| !seat.left && !seat.id.is_empty()) {
+            tags.push(format!("player.{}", seat.id));
+            let blocked = listed(seat, "block_attribute", "blocked");
+            blocks.extend(blocked.iter().map(|id| format!("blocks.{id}")));
+            if has_room {
+                tags.push(format!("team.{number}.{}", seat.id));
+                let avoided = listed(seat, "avoid_attribute", "avoid");
+                avoids.extend(avoided.iter().map(|id| format!("avoids.{number}.{id}")));
+            }
         }
     }
+    let mut bytes = 0;
+    tags.extend(blocks.into_iter().chain(avoids).take_while(|tag| {
+        bytes += tag.len();
+        bytes <= BLOCK_BYTES
+    }));
     tags
 }
 

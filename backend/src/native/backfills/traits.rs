@@ -3,6 +3,7 @@
 
 use matchwright_config::QueueConfig;
 use matchwright_model::{Attributes, OPEN_PREFIX, Player, Pool, QUEUE_ARGUMENT, Ticket, Traits};
+use prost_types::{Struct, value::Kind};
 
 /// How many items of a list are compared.
 const LIST_ITEMS: usize = 64;
@@ -45,7 +46,8 @@ impl<'a> TraitReader<'a> {
         Self { pools: &queue.pools, rating: queue.rating_attribute(), agreements }
     }
 
-    pub(crate) fn read(&self, tickets: &[&Ticket]) -> Traits {
+    /// `properties` are the match's, which hold the values that its function agreed on.
+    pub(crate) fn read(&self, tickets: &[&Ticket], properties: Option<&Struct>) -> Traits {
         let mut traits = Traits::default();
         let Some(first) = tickets.first() else { return traits };
         let fields = &mut traits.fields;
@@ -53,7 +55,12 @@ impl<'a> TraitReader<'a> {
             first.players().iter().take(1).flat_map(|one| first.attributes_of(one).iter());
         let names = leaders.chain(first.attributes()).map(|(name, _)| name);
         for name in names.filter(|name| *name != QUEUE_ARGUMENT && !name.starts_with(OPEN_PREFIX)) {
-            match common(tickets.iter().map(|ticket| self.of_party(ticket, name))).first() {
+            let shared = common(tickets.iter().map(|ticket| self.of_party(ticket, name)));
+            let chosen = properties.and_then(|all| match all.fields.get(name)?.kind.as_ref()? {
+                Kind::StringValue(text) => shared.iter().find(|it| **it == Label::Text(text)),
+                _ => None,
+            });
+            match chosen.or(shared.first()) {
                 Some(Label::Number(number)) => _ = fields.double_args.insert(name.into(), *number),
                 Some(Label::Text(text)) => {
                     _ = fields.string_args.insert(name.into(), (*text).into())
@@ -174,6 +181,14 @@ mod tests {
     }
 
     #[test]
+    fn of_several_shared_items_the_one_that_is_played_counts() {
+        let solo = ticket(json!({"map": ["ice", "sand"]}), &[json!({})]);
+        let reader = TraitReader { pools: &[], rating: "rating", agreements: Vec::new() };
+        let played = to_struct(json!({"map": "sand"}).as_object().unwrap());
+        assert_eq!(reader.read(&[&solo], Some(&played)).fields.string_args["map"], "sand");
+    }
+
+    #[test]
     fn a_match_has_what_its_tickets_share_and_what_any_insists_on() {
         let party = ticket(
             json!({"mode": "ranked", "maps": ["ice", "sand"], "rating": 1000, "open.0": 9}),
@@ -186,7 +201,7 @@ mod tests {
         let agreements =
             vec![Agreement { attribute: "platform", unless: Some("crossplay"), mixed: None }];
         let reader = TraitReader { pools: &[], rating: "rating", agreements };
-        let fields = reader.read(&[&party, &solo]).fields;
+        let fields = reader.read(&[&party, &solo], None).fields;
         assert_eq!(
             json!([fields.string_args, fields.double_args]),
             json!([

@@ -108,8 +108,12 @@ pub fn check_ladder(ladder: &str) -> Parsed<()> {
     ladder.splitn(2, '.').try_for_each(check_name)
 }
 
-/// `None` for a queue without a rating model.
-pub(crate) fn rating(queue: &str, mut section: Section<'_>) -> Option<RatingConfig> {
+/// `None` for a queue without a rating model. `sides` are those of its matches, if they have any.
+pub(crate) fn rating(
+    queue: &str,
+    sides: &[&str],
+    mut section: Section<'_>,
+) -> Option<RatingConfig> {
     let models =
         [("elo", Model::elo()), ("glicko2", Model::glicko2()), ("weng-lin", Model::weng_lin())];
     if !section.has("model") && !section.is_empty() {
@@ -132,7 +136,17 @@ pub(crate) fn rating(queue: &str, mut section: Section<'_>) -> Option<RatingConf
     let rankings =
         [("plackett-luce", Ranking::PlackettLuce), ("bradley-terry", Ranking::BradleyTerry)];
     let ranking = section.get("ranking", "bradley-terry", one_of(&rankings));
-    let roles = section.get("roles", "[]", list(name));
+    let has_own_roles = section.has("roles");
+    let mut roles = section.get("roles", "[]", list(name));
+    if !has_own_roles {
+        roles.extend(sides.iter().map(|&side| side.into()));
+    } else if let Some(stray) =
+        roles.iter().find(|it| !sides.is_empty() && !sides.contains(&&***it))
+    {
+        let hint = matchwright_model::hint(stray, sides);
+        section
+            .refuse("roles", &format!("names {stray:?}, which is not one of params.sides; {hint}"));
+    }
     if roles.len() > MAX_ROLES {
         section.refuse("roles", &format!("lists over {MAX_ROLES} roles"));
     }
@@ -151,6 +165,7 @@ pub(crate) fn rating(queue: &str, mut section: Section<'_>) -> Option<RatingConf
             method,
             start: start.unwrap_or(model.start),
             start_rd: start_rd.unwrap_or(model.start_rd),
+            by_sides: !sides.is_empty(),
         },
         ladder: ladder.unwrap_or_else(|| queue.into()),
         roles,

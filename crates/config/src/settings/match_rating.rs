@@ -23,6 +23,7 @@ impl QueueConfig {
             attribute: self.rating_attribute().into(),
             start: config.model.start,
             start_rd: config.model.start_rd,
+            by_sides: config.model.by_sides,
             idle_period: config.idle_period.and_then(|period| period.try_into().ok()),
             ..Default::default()
         };
@@ -71,7 +72,12 @@ impl RatingConfig {
             Method::WengLin(_) => Method::WengLin(Ranking::BradleyTerry),
         };
         Some(Self {
-            model: Model { method, start: carried.start, start_rd: carried.start_rd },
+            model: Model {
+                method,
+                start: carried.start,
+                start_rd: carried.start_rd,
+                by_sides: carried.by_sides,
+            },
             ladder: carried.ladder.clone(),
             roles: carried.roles.clone(),
             idle_period: carried.idle_period.and_then(|period| period.try_into().ok()),
@@ -89,6 +95,30 @@ mod tests {
     fn queue(rating: &str) -> QueueConfig {
         let definition = format!("rating = {{ {rating}, recent_matches = 0 }}");
         QueueConfig::from_definition("duel", &definition, None).unwrap()
+    }
+
+    #[test]
+    fn each_side_has_a_ladder_unless_the_queue_says_otherwise() {
+        let hunt = |function: &str, rating: &str| {
+            let definition = format!(
+                "function = '{function}'
+                 params.sides = [{{ name = 'hunter', size = 1 }}, {{ name = 'prey', size = 4 }}]
+                 rating = {{ model = 'weng-lin', recent_matches = 0, {rating} }}"
+            );
+            QueueConfig::from_definition("hunt", &definition, None)
+        };
+        let ladders = |queue: &QueueConfig| {
+            Vec::from_iter(queue.rating_scheme().unwrap().ladders()).join(" ")
+        };
+        let usual = hunt("teams", "start = 0").unwrap();
+        assert_eq!(ladders(&usual), "hunt hunt.hunter hunt.prey");
+        let game = v1::Match { rating: Some(usual.match_rating()), ..Default::default() };
+        assert!(RatingConfig::of_match(&game, None).unwrap().model.by_sides);
+
+        assert_eq!(ladders(&hunt("teams", "roles = []").unwrap()), "hunt");
+        assert_eq!(ladders(&hunt("own", "start = 0").unwrap()), "hunt");
+        let refusal = hunt("teams", "roles = ['huntr']").unwrap_err().to_string();
+        assert!(refusal.contains("not one of params.sides; the nearest is hunter"), "{refusal}");
     }
 
     #[test]

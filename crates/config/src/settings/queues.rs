@@ -62,9 +62,14 @@ impl QueueConfig {
         self.attribute("rd_attribute", "rd")
     }
 
-    /// Likewise for the roles that a player accepts, favourite first.
+    /// Likewise for the roles that a player accepts, favourite first. A seat's side is its role.
     pub fn role_attribute(&self) -> &str {
-        self.attribute("role_attribute", "roles")
+        if self.sides().is_empty() { self.attribute("role_attribute", "roles") } else { "sides" }
+    }
+
+    /// The names of its matches' sides, in their order. Empty where teams are alike.
+    pub fn sides(&self) -> Vec<&str> {
+        side_names(&self.function, &self.params)
     }
 
     /// `None` for a queue without a rating model.
@@ -72,7 +77,8 @@ impl QueueConfig {
         let rating = self.rating.as_ref()?;
         let with_ladder = rating.roles.iter().map(|role| (&**role, rating.ladder_for(Some(role))));
         let seated = self.params.get("roles").and_then(|roles| roles.as_object());
-        let others = seated.into_iter().flat_map(|roles| roles.keys());
+        let others = seated.into_iter().flat_map(|roles| roles.keys()).map(String::as_str);
+        let others = others.chain(self.sides());
         let mut ranges = self.pools.iter().flat_map(|pool| &pool.ranges);
         Some(RatingScheme {
             is_filtered: ranges.any(|range| range.name == self.rating_attribute()),
@@ -81,7 +87,7 @@ impl QueueConfig {
             role_attribute: self.role_attribute(),
             ladder: &rating.ladder,
             role_ladders: with_ladder.collect(),
-            other_roles: others.filter(|it| !rating.roles.contains(it)).map(|it| &**it).collect(),
+            other_roles: others.filter(|it| rating.roles.iter().all(|role| role != it)).collect(),
         })
     }
 
@@ -99,6 +105,13 @@ impl QueueConfig {
     pub fn segment_of(&self, ticket: &Ticket) -> Segment {
         Segment::of(ticket, self.rating_attribute(), self.band_width)
     }
+}
+
+/// Another function's parameter `sides` may mean anything.
+fn side_names<'a>(function: &FunctionRef, params: &'a Params) -> Vec<&'a str> {
+    let is_teams = matches!(function, FunctionRef::Named { name, .. } if name == "teams");
+    let sides = params.get("sides").and_then(|sides| sides.as_array()).filter(|_| is_teams);
+    sides.into_iter().flatten().filter_map(|side| side["name"].as_str()).collect()
 }
 
 /// Who polls a queue.
@@ -138,7 +151,8 @@ pub(crate) fn queue_with(
     let allocator = section.get("allocator", "none", or_none(allocator));
     let ready_check = section.get("ready_check", "none", or_none(duration));
     let heartbeat_timeout = section.get("heartbeat_timeout", "none", or_none(duration));
-    let rating = history::rating(name, section.section("rating"));
+    let sides = function.as_ref().map(|it| side_names(it, &params_of_function)).unwrap_or_default();
+    let rating = history::rating(name, &sides, section.section("rating"));
     let band_width = section.get("band_width", "200", whole(1..=1_000_000));
     let fall_back_after = section.get("fall_back_after", "none", or_none(whole(1..=1_000_000)));
     let mut shadow = section.section("shadow");

@@ -24,6 +24,24 @@ fn changes(model: &Model, teams: &[Team]) -> Vec<Vec<f64>> {
 }
 
 #[test]
+fn by_sides_one_against_four_is_rated_as_a_duel_and_like_teams_as_ever() {
+    let game = |sizes: [usize; 2]| {
+        [
+            Team::new(1, vec![settled(1500.0); sizes[0]]),
+            Team::new(2, vec![settled(1560.0); sizes[1]]),
+        ]
+    };
+    for plain in models() {
+        let by_sides = Model { by_sides: true, ..plain };
+        let (hunt, duel) = (changes(&by_sides, &game([1, 4])), changes(&plain, &game([1, 1])));
+        assert_near(hunt[0][0], duel[0][0], 1e-9);
+        hunt[1].iter().for_each(|&loss| assert_near(loss, duel[1][0], 1e-9));
+        assert_near(by_sides.chances(&game([1, 4]))[0], plain.chances(&game([1, 1]))[0], 1e-9);
+        assert_eq!(by_sides.rate(&game([5, 5])), plain.rate(&game([5, 5])));
+    }
+}
+
+#[test]
 fn elo_takes_k_from_games_and_then_from_level() {
     for (rating, games, gain) in
         [(1200.0, 0, 20.0), (2500.0, 29, 20.0), (2399.0, 30, 10.0), (2400.0, 30, 5.0)]
