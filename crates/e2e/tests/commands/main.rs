@@ -8,6 +8,7 @@ mod desk;
 mod projects;
 mod python;
 mod queues;
+mod recipes;
 mod replays;
 mod tutorial;
 mod versions;

@@ -92,6 +92,24 @@ async fn a_member_speaks_and_sees_only_for_themselves() {
 }
 
 #[tokio::test]
+async fn a_player_cannot_give_themselves_a_head_start() {
+    let site = Site::undirected(Backing::Memory, LOBBY).await;
+    let game = site.caller("red", "game");
+    let subject = format!("tickets/{}", game.enqueue(party(&["ann"])).await);
+    let ann = site.bearer(&mint(&site, &subject, NONE).await);
+    let boost = json!({"attributes": {"head_start": 600}});
+    for (line, status) in [
+        (format!("PATCH /v1/{subject}"), 403),
+        (format!("POST /v1/{subject}/heartbeat"), 400),
+        ("POST /v1/tickets".into(), 403),
+    ] {
+        assert_eq!(ann.frontend(&line, boost.clone()).await.0, status, "{line}");
+    }
+    let ticket = game.ok_frontend(&format!("GET /v1/{subject}"), NONE).await;
+    assert!(!ticket.to_string().contains("head_start"), "{ticket}");
+}
+
+#[tokio::test]
 async fn a_member_who_leaves_a_ready_check_pays_for_it_alone() {
     for way in ["POST /v1/tickets/ID/decline", "DELETE /v1/tickets/ID"] {
         let site = Site::undirected(Backing::Memory, LOBBY).await;
