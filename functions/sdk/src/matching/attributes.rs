@@ -44,6 +44,9 @@ pub(super) fn is_among(label: &str, words: [&str; 4]) -> bool {
 
 /// Whether each player has a switch on: their own, or else their ticket's. `None` if nobody has it.
 pub(super) fn switches(input: &Input, parties: &Parties, name: &str) -> Option<Vec<Option<bool>>> {
+    if !is_given(input, name) {
+        return None;
+    }
     let read = |table: Table| {
         let (numbers, texts) = (table.numbers(name), table.texts(name));
         let is_on = Vec::from_iter(texts.dictionary().iter().map(|text| !is_among(text, OFF)));
@@ -60,6 +63,11 @@ pub(super) fn switches(input: &Input, parties: &Parties, name: &str) -> Option<V
         all[parties.players(ticket)].iter_mut().for_each(|own| *own = own.or(shared));
     }
     Some(all)
+}
+
+/// Whether any player or ticket has an attribute. To ask is far cheaper than to read its columns.
+pub(super) fn is_given(input: &Input, name: &str) -> bool {
+    input.players().has_attribute(name) || input.tickets().has_attribute(name)
 }
 
 /// Names for things such as platforms and roles, each with a code that counts from 0. An

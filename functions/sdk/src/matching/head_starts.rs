@@ -2,7 +2,7 @@
 
 use super::{
     MAX_NUMBER, Rules,
-    attributes::player_numbers,
+    attributes::{is_given, player_numbers},
     hints::log_absent,
     lists::{sort_key, sorted_places},
 };
@@ -11,7 +11,8 @@ use crate::{Input, Parties};
 /// Each ticket's head start in seconds, which is the longest of its players'. Empty if none has one.
 pub(super) fn read_head_starts(input: &Input, parties: &Parties, rules: &Rules) -> Vec<f64> {
     let name = &rules.head_start_attribute;
-    if [input.players(), input.tickets()].iter().all(|table| !table.numbers(name).any()) {
+    let has_numbers = || input.players().numbers(name).any() || input.tickets().numbers(name).any();
+    if !is_given(input, name) || !has_numbers() {
         if *name != Rules::default().head_start_attribute {
             log_absent(input, "head_start_attribute", name);
         }

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::lists::{Lists, sort_key};
+use super::{
+    attributes::is_given,
+    lists::{Lists, sort_key},
+};
 use crate::{Input, Numbers, Parties, Strings, Table, TextLists, Texts};
 
 /// Holds only the ids of players in this run.
@@ -71,10 +74,14 @@ impl IdLists {
         name: &str,
         running: &[Playing],
     ) -> Option<Self> {
+        let only_waiting = running.iter().all(|one| one.listed.is_empty());
+        if only_waiting && !is_given(input, name) {
+            return None;
+        }
         let (own, shared) =
             (Column::read(input.players(), name), Column::read(input.tickets(), name));
         let any_numbers = own.numbers.any() || shared.numbers.any();
-        if !any_numbers && running.iter().all(|one| one.listed.is_empty()) {
+        if !any_numbers && only_waiting {
             own.ids().chain(shared.ids()).next()?;
         }
         let waiting: Strings = input.players().ids();
