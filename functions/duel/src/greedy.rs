@@ -94,9 +94,21 @@ impl Round<'_> {
         ticket: usize,
         visit: &mut impl FnMut(usize, f64) -> bool,
     ) {
+        self.search_while(lanes, ticket, |_| true, visit);
+    }
+
+    /// As [`Round::search`], up to the first lane whose place is not `worth_a_look`.
+    #[inline]
+    pub(crate) fn search_while(
+        &self,
+        lanes: &mut Lanes,
+        ticket: usize,
+        worth_a_look: impl Fn(usize) -> bool,
+        visit: &mut impl FnMut(usize, f64) -> bool,
+    ) {
         let (seeker, nearest) = (&self.seekers[ticket], self.params.nearest);
         let mut looks_left = LANES_SEARCHED_IN_FULL * nearest;
-        for place in 0..lanes.of(ticket).len() {
+        for place in (0..lanes.of(ticket).len()).take_while(|&place| worth_a_look(place)) {
             let lane = lanes.of(ticket)[place];
             for place in 0..lanes.shelves(lane).len() {
                 let shelf = lanes.shelves(lane)[place];

@@ -3,12 +3,13 @@
 mod greedy;
 mod optimal;
 mod params;
+mod target;
 
 use matchwright_sdk::{
-    RowLists,
+    Proposal, RowLists,
     matching::{
-        Needs, Obstacle, Seekers, Shape,
-        internal::{IdLists, Lanes, log_absent},
+        MAX_NUMBER, Needs, Obstacle, Seekers, Shape,
+        internal::{Goal, IdLists, Lanes, Target, log_absent, validate_target},
     },
     prelude::*,
     serde_json::Value,
@@ -22,6 +23,12 @@ impl MatchFunction for Duel {
     fn run(&self, input: &Input, output: &mut Output) -> Result {
         let mut seekers =
             Seekers::read(input, &self.rules, Needs::rated(self.max_party_size), output);
+        let target = self.target_wait.map(|wait| {
+            let goal =
+                Goal { wait: wait.0, shape: Shape::new(2, 1), seats: 2, even_premades: false };
+            Target::open(input, &mut seekers, goal, None, output)
+        });
+        let target = target.as_ref();
         seekers.join_backfills(
             input,
             Shape::new(2, self.max_party_size),
@@ -40,11 +47,12 @@ impl MatchFunction for Duel {
             }
             lists
         });
-        let mut round = Round { params: self, seekers, recent, listed_recent };
+        let mut round = Round { params: self, target, seekers, recent, listed_recent };
 
-        match self.strategy {
-            Strategy::Greedy => round.pair_greedily(&mut lanes, None, output),
-            Strategy::Optimal => round.pair_optimally(&mut lanes, output),
+        match (target, &self.strategy) {
+            (Some(target), _) => round.pair_for_target(target, &mut lanes, output),
+            (None, Strategy::Greedy) => round.pair_greedily(&mut lanes, None, output),
+            (None, Strategy::Optimal) => round.pair_optimally(&mut lanes, output),
         }
         for ticket in round.seekers.by_wait() {
             if round.seekers.starts_with_bots(ticket, 2 * round.seekers[ticket].size) {
@@ -56,6 +64,7 @@ impl MatchFunction for Duel {
     }
 
     fn validate(&self) -> Result {
+        validate_target(self.target_wait, &self.rules)?;
         self.rules.validate()?;
         self.rules.validate_bots()
     }
@@ -63,12 +72,17 @@ impl MatchFunction for Duel {
     fn preset(given: &Value) -> Option<Value> {
         params::preset(given)
     }
+
+    fn check_given(given: &Value) -> Result {
+        params::check_given(given)
+    }
 }
 
 export_function!(Duel);
 
 struct Round<'a> {
     params: &'a Duel,
+    target: Option<&'a Target>,
     seekers: Seekers<'a>,
     /// Recent opponents as the host knows them, and as the tickets list them.
     recent: Option<RowLists>,
@@ -122,9 +136,13 @@ impl Round<'_> {
         let latency_cost = params.latency_weight * self.seekers.proposed_rtt_ms();
         proposal.team([older]).team([newer]);
         proposal.score(PAIR_WORTH - gap - latency_cost + wait_bonus - rematch);
-        proposal.explain("rating_gap", gap).explain("rating_window", window);
+        proposal.explain("rating_gap", gap);
+        self.explain_window(window, &mut proposal);
         proposal.explain("latency_cost", latency_cost).explain("wait_bonus", wait_bonus);
-        if params.strategy == Strategy::Greedy && cost != gap {
+        if let Some(target) = self.target {
+            let cost = self.target_cost(target, a, b);
+            target.explain(&self.seekers, [a, b].into_iter(), cost, &mut proposal);
+        } else if params.strategy == Strategy::Greedy && cost != gap {
             proposal.explain("cost", cost);
         }
         if rematch > 0.0 {
@@ -143,11 +161,22 @@ impl Round<'_> {
         for _ in 0..seeker.size {
             proposal.bot(1).property("rating", seeker.rating);
         }
-        proposal.explain("rating_window", seeker.window).explain("bots", seeker.size as f64);
+        self.explain_window(seeker.window, &mut proposal);
+        proposal.explain("bots", seeker.size as f64);
         proposal.note("no opponent was found within max_wait");
     }
 
+    /// Under a target there is none unless one was set.
+    fn explain_window(&self, window: f64, proposal: &mut Proposal) {
+        if self.target.is_none() || window < MAX_NUMBER {
+            proposal.explain("rating_window", window);
+        }
+    }
+
     fn obstacle(&self, lanes: &mut Lanes, ticket: usize) -> Obstacle {
+        if let Some(holding) = self.target.and_then(|it| self.holding_out(it, lanes, ticket)) {
+            return holding;
+        }
         let mut nearest: Option<(usize, f64)> = None;
         let mut any_blocked = false;
         self.search(lanes, ticket, &mut |other, gap| {

@@ -1,5 +1,8 @@
 use matchwright_sdk::{
-    matching::{MAX_NUMBER, Rules},
+    matching::{
+        MAX_NUMBER, Rules,
+        internal::{check_beside_target, target_preset},
+    },
     prelude::*,
     serde_json::{self, Value},
 };
@@ -8,6 +11,8 @@ use matchwright_sdk::{
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Duel {
+    /// The p95 of players' waits to aim for. It takes the place of windows, `strategy` and `cost`.
+    pub target_wait: Option<Seconds>,
     /// A set of other defaults. Parameters that are given still win.
     preset: Preset,
     /// How pairs are chosen.
@@ -46,6 +51,7 @@ pub(crate) struct Duel {
 impl Default for Duel {
     fn default() -> Self {
         Self {
+            target_wait: None,
             preset: Preset::Standard,
             strategy: Strategy::Greedy,
             nearest: 32,
@@ -112,5 +118,10 @@ const QUICK: &str = r#"{
 }"#;
 
 pub(crate) fn preset(given: &Value) -> Option<Value> {
-    serde_json::from_str(QUICK).ok().filter(|_| given["preset"] == "quick")
+    let quick = || serde_json::from_str(QUICK).ok().filter(|_| given["preset"] == "quick");
+    target_preset(given).or_else(quick)
+}
+
+pub(crate) fn check_given(given: &Value) -> Result {
+    check_beside_target(given, &["preset", "strategy", "cost", "exact_up_to", "slice_size"])
 }

@@ -86,6 +86,11 @@ pub trait MatchFunction: DeserializeOwned + JsonSchema {
     fn preset(_given: &serde_json::Value) -> Option<serde_json::Value> {
         None
     }
+
+    /// Refuses parameters that must not be given together. It sees them before any default.
+    fn check_given(_given: &serde_json::Value) -> Result {
+        Ok(())
+    }
 }
 
 /// Chooses among proposals. The implementing type is the evaluator's parameters.

@@ -53,6 +53,15 @@ fn mixed(criterion: &mut Criterion) {
             case(criterion, "mixed", &format!("{function}/{players}"), round);
         }
     }
+    // At 10 s most tickets are overdue, and at a minute most hold out.
+    for (function, sizes) in [("duel", SOLOS), ("teams", PARTIES)] {
+        for target in [10, 20, 60] {
+            case(criterion, "mixed", &format!("{function}-target-{target}s/10000"), || {
+                Round::new(function, &mixed_pool(10_000, sizes))
+                    .params(json!({"target_wait": target}))
+            });
+        }
+    }
     for players in [2_000, 100_000] {
         case(criterion, "mixed", &format!("duel-optimal/{players}"), || {
             Round::new("duel", &mixed_pool(players, SOLOS)).params(json!({"strategy": "optimal"}))

@@ -30,8 +30,9 @@ pub fn setups() -> Vec<(&'static str, &'static str, Value)> {
     });
     let royale = json!({
         "teams": 25, "team_size": 4, "shrink": [{"after": 0, "teams": 2}], "spread": {"best": 25},
-        "block_attribute": "none", "max_wait": 90, "on_max_wait": "bots"
+        "avoid_attribute": "blocked", "block_attribute": "none", "max_wait": 90, "on_max_wait": "bots"
     });
+    let strict_target = json!({"target_wait": 20, "roles": roles, "team_gap": {"max": 0}});
     let mut strict_roles = strict.clone();
     strict_roles["roles"] = roles.clone();
     vec![
@@ -45,6 +46,9 @@ pub fn setups() -> Vec<(&'static str, &'static str, Value)> {
         ("teams-raid", "teams", raid),
         ("teams-sides", "teams", sides),
         ("teams-royale", "teams", royale),
+        ("duel-target", "duel", json!({"target_wait": 100, "agree": agree})),
+        ("teams-target", "teams", json!({"target_wait": 100, "agree": agree})),
+        ("teams-strict-target", "teams", strict_target),
         ("buckets", "buckets", json!({"agree": agree})),
         ("buckets-royale", "buckets", json!({"teams": 25, "team_size": 4, "shrink": shrink})),
     ]

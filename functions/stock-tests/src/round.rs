@@ -4,7 +4,9 @@ use std::{
     time::Duration,
 };
 
-use matchwright_host::{Cost, Host, Input, Limits, MatchFunction, Module, Proposal, Waiting};
+use matchwright_host::{
+    Cost, Host, Input, Limits, MatchFunction, Module, Notice, Proposal, Waiting,
+};
 use matchwright_model::{Backfill, BackfillBody, Time, json, role_of};
 use matchwright_proto::{openmatch, v1};
 use serde_json::Value;
@@ -57,6 +59,17 @@ impl Round {
         self
     }
 
+    /// Moves the run to another time. The tickets keep their waits.
+    pub fn at(mut self, now: Time) -> Self {
+        let later = now.micros() - self.input.now.micros();
+        for ticket in &mut self.input.tickets {
+            let fields = &mut Arc::get_mut(ticket).unwrap().fields;
+            fields.create_time = Time::from_micros(fields.create_time.micros() + later);
+        }
+        self.input.now = now;
+        self
+    }
+
     pub fn ask_about_all(mut self) -> Self {
         self.input.asked_about = (0..self.input.tickets.len()).collect();
         self
@@ -103,6 +116,8 @@ impl Round {
             matches: output.proposals.into_iter().map(read).collect(),
             given_up: output.given_up.into_iter().map(|one| (id(one.row), one.reason)).collect(),
             waiting: output.waiting.into_iter().map(|one| (id(one.row), one)).collect(),
+            memory: output.memory.to_vec(),
+            notices: output.notices,
             logs: run.logs,
             cost: run.cost,
         }
@@ -115,6 +130,8 @@ pub struct Outcome {
     pub matches: Vec<Match>,
     pub given_up: BTreeMap<String, String>,
     pub waiting: BTreeMap<String, Waiting>,
+    pub memory: Vec<u8>,
+    pub notices: Vec<Notice>,
     pub logs: Vec<String>,
     pub cost: Cost,
 }

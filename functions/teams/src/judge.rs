@@ -1,12 +1,18 @@
 //! Whether a full lobby is good enough to play now.
 
-use matchwright_sdk::matching::{Draft, Lobby, Obstacle, Seekers, Verdict};
+use matchwright_sdk::matching::{
+    Draft, Lobby, Obstacle, Seekers, Verdict,
+    internal::{Holding, Target},
+};
 
 use crate::params::Teams;
 
 /// Why a full lobby was rejected. The lesser of two is nearer to being played.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Flaw {
+    Holding(Holding),
+    /// None was sought, and will not be for so many seconds.
+    NotDue(f64),
     /// Its cost.
     ShortOfAim(f64),
     /// By how much it is under the floor.
@@ -26,6 +32,7 @@ pub(crate) struct Measures {
 
 pub(crate) struct Judge<'a> {
     params: &'a Teams,
+    target: Option<&'a Target>,
     /// Each ticket's rating, with some of what its party adds taken off.
     aimed: Vec<f64>,
     is_busy: bool,
@@ -34,10 +41,11 @@ pub(crate) struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub(crate) fn new(params: &'a Teams, seekers: &Seekers) -> Self {
+    pub(crate) fn new(params: &'a Teams, target: Option<&'a Target>, seekers: &Seekers) -> Self {
         // What a party rating adds is a guess. Aiming halfway keeps teams even if it is wrong,
         // as long as the limit on the team gap leaves room for that.
-        let most = params.aim.discount.min(params.team_gap.limit(0.0) / 2.0);
+        let most = if target.is_some() { 0.0 } else { params.aim.discount };
+        let most = most.min(params.team_gap.limit(0.0) / 2.0);
         let discount = |ticket| most.min(seekers[ticket].party_allowance / 2.0);
         let aimed = seekers.tickets().map(|t| seekers[t].rating - discount(t)).collect();
 
@@ -50,7 +58,7 @@ impl<'a> Judge<'a> {
             lacking == 0
         });
         let close_enough = params.aim.base.min(params.team_gap.limit(0.0)) / 2.0;
-        Self { params, aimed, is_busy, close_enough }
+        Self { params, target, aimed, is_busy, close_enough }
     }
 
     pub(crate) fn improve(&self, draft: &mut Draft) {
@@ -99,6 +107,11 @@ impl<'a> Judge<'a> {
         if quality < floor {
             return Err(Flaw::Quality(floor - quality));
         }
+        if let Some(target) = self.target {
+            let cost = target.cost(seekers, lobby);
+            let holding = target.holding(seekers, lobby.tickets(), cost);
+            return holding.map_or(Ok(cost), |holding| Err(Flaw::Holding(holding)));
+        }
         let premade_gap = if *prefer_premades { lobby.premade_gap() } else { 0 };
         let off_role_gap = if roles.is_empty() { 0 } else { lobby.off_role_gap() };
         let cost = lobby.team_gap_in(&self.aimed)
@@ -116,6 +129,9 @@ impl<'a> Judge<'a> {
     pub(crate) fn obstacle(&self, flaw: Flaw, wait: f64) -> Obstacle {
         let Teams { aim, team_gap, spread, sides, .. } = self.params;
         match flaw {
+            Flaw::Holding(holding) => holding.obstacle(),
+            Flaw::NotDue(seconds) => Obstacle::new("tickets that have waited longer choose first")
+                .clears_in(Some(seconds)),
             Flaw::ShortOfAim(cost) => Obstacle::new("holding out for more even teams")
                 .clears_in(Some(aim.settles_at(cost) - wait)),
             Flaw::Quality(_) => Obstacle::new("the best lobby in reach is under the quality floor"),

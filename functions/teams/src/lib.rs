@@ -6,11 +6,10 @@ mod round;
 
 use matchwright_sdk::{prelude::*, serde_json::Value};
 use params::Teams;
-use round::Round;
 
 impl MatchFunction for Teams {
     fn run(&self, input: &Input, output: &mut Output) -> Result {
-        Round::open(self, input, output).play(input, output);
+        round::run(self, input, output);
         Ok(())
     }
 
@@ -18,8 +17,12 @@ impl MatchFunction for Teams {
         self.check()
     }
 
-    fn preset(_given: &Value) -> Option<Value> {
-        Some(params::own_defaults())
+    fn preset(given: &Value) -> Option<Value> {
+        Some(params::preset(given))
+    }
+
+    fn check_given(given: &Value) -> Result {
+        params::check_given(given)
     }
 }
 

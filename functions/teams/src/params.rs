@@ -3,7 +3,9 @@ use std::collections::BTreeMap;
 use matchwright_sdk::{
     matching::{
         MAX_NUMBER, Roles, Rules, Seekers, Shape, Side, Sides, Spread,
-        internal::{at_most, ordered, show_defaults},
+        internal::{
+            at_most, check_beside_target, ordered, show_defaults, target_preset, validate_target,
+        },
     },
     prelude::*,
     serde_json::{self, Value},
@@ -14,6 +16,8 @@ use matchwright_sdk::{
 #[serde(default)]
 #[schemars(transform = show_own_defaults)]
 pub(crate) struct Teams {
+    /// The p95 of players' waits to aim for. It takes the place of windows, `aim` and the floor.
+    pub target_wait: Option<Seconds>,
     /// Teams in a match. They may have 1,000 seats in all.
     #[schemars(range(min = 1, max = 1000))]
     teams: Option<usize>,
@@ -49,6 +53,7 @@ pub(crate) struct Teams {
 impl Default for Teams {
     fn default() -> Self {
         Self {
+            target_wait: None,
             teams: None,
             team_size: None,
             sides: Vec::new(),
@@ -80,13 +85,24 @@ pub(crate) struct Shrink {
 }
 
 /// Where this function's defaults differ from those of [`Rules`].
-pub(crate) fn own_defaults() -> Value {
+fn own_defaults() -> Value {
     const DEFAULTS: &str = r#"{
         "window": {"per_rd": 0, "per_second": 8, "max": 600},
         "ping": {"base": 40, "per_second": 2, "best_region_counts": false},
         "widen_every": 0
     }"#;
     serde_json::from_str(DEFAULTS).unwrap_or_default()
+}
+
+pub(crate) fn preset(given: &Value) -> Value {
+    let Some(mut preset) = target_preset(given) else { return own_defaults() };
+    preset["quality"]["floor"] = 0.into();
+    preset
+}
+
+pub(crate) fn check_given(given: &Value) -> Result {
+    let tuned = ["aim", "quality.floor", "quality.floor_per_second", "quality.min_floor"];
+    check_beside_target(given, &tuned)
 }
 
 fn show_own_defaults(schema: &mut schemars::Schema) {
@@ -125,6 +141,7 @@ impl Teams {
         // Rounded, since weights such as 0.7, 0.2 and 0.1 add up to a hair under 1.
         let best = ((balance_weight + ping_weight + wait_weight) * 1e9).round() / 1e9;
         ordered(("quality.floor", floor), ("the sum of the quality weights", best))?;
+        validate_target(self.target_wait, &self.rules)?;
         self.rules.validate()?;
         self.rules.validate_bots()
     }

@@ -14,7 +14,7 @@ fn every_scenario_makes_matches() {
     let files = fs::read_dir(repository("examples/scenarios")).unwrap();
     let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
     let names = Vec::from_iter(names.filter(|name| name != "three-regions.toml"));
-    assert_eq!(names.len(), 13);
+    assert_eq!(names.len(), 18);
     for name in names {
         let duration = match &name {
             name if name.starts_with("busy") || name.contains("10000") => "10s",

@@ -8,7 +8,7 @@ use super::{
     lobby::Member,
     marks::Marks,
     swaps::weakest_and_strongest,
-    teammates::{Avoids, RoleEvenness, TeamRules},
+    teammates::{Avoids, Evenness, TeamRules},
 };
 
 /// Tickets gathered from each shelf beyond those that could fill the match.
@@ -28,7 +28,7 @@ pub(super) struct Traits {
     pub strengths: Vec<f64>,
     pub roles: Option<Roles>,
     pub marks: Option<Marks>,
-    pub evenness: RoleEvenness,
+    pub evenness: Evenness,
 }
 
 impl Traits {

@@ -7,7 +7,8 @@ use super::{
     marks::Marks,
     packing::Packing,
     spreading::{Spreading, Steps},
-    teammates::{RoleEvenness, TeamRules},
+    target::Terms,
+    teammates::{Evenness, TeamRules},
 };
 use crate::{Output, Proposal};
 
@@ -34,15 +35,17 @@ pub(super) fn steps_allowed_with_bots(seekers: &Seekers, anchor: usize) -> u64 {
 
 /// Finds full teams for a ticket among the nearest that it may play with. Parties are never split.
 pub struct LobbyBuilder {
-    lanes: Lanes,
+    pub(super) lanes: Lanes,
     /// The same tickets with parties shelved by their roles, once that has been needed.
     lanes_by_roles: Option<Lanes>,
-    traits: Traits,
-    bench: Bench,
-    prefer_premades: bool,
-    steps_taken: u64,
+    pub(super) traits: Traits,
+    pub(super) bench: Bench,
+    /// By ticket, for those on the bench of a search for the cheapest lobby.
+    pub(super) terms: Vec<Terms>,
+    pub(super) prefer_premades: bool,
+    pub(super) steps_taken: u64,
     /// The latest place, by wait, of a ticket that a lobby was to be built around.
-    rows_passed: usize,
+    pub(super) rows_passed: usize,
     reserve: usize,
 }
 
@@ -101,12 +104,13 @@ impl LobbyBuilder {
         strengths: Vec<f64>,
         roles: Option<Roles>,
     ) -> Self {
-        let traits = Traits { values, strengths, roles, marks: None, evenness: RoleEvenness::NONE };
+        let traits = Traits { values, strengths, roles, marks: None, evenness: Evenness::NONE };
         Self {
             lanes: traits.lanes(seekers, Shelving::BySize),
             lanes_by_roles: None,
             traits,
             bench: Bench::default(),
+            terms: Vec::new(),
             prefer_premades: true,
             steps_taken: 0,
             rows_passed: 0,
@@ -122,7 +126,7 @@ impl LobbyBuilder {
     /// Makes a split accept a team gap wider by `points` for each player by which it evens out the
     /// teams' counts of those off their favourite role, as long as the gap stays `within` a limit.
     pub fn even_out_roles(mut self, points: f64, within: f64) -> Self {
-        self.traits.evenness = RoleEvenness { points, within };
+        self.traits.evenness = Evenness { roles: points, premades: 0.0, within };
         self
     }
 
@@ -157,8 +161,7 @@ impl LobbyBuilder {
                 self.gather(seekers, anchor, place, shape, Shelving::ByRoles);
                 built = self.pack(seekers, shape, tries, false, judge);
             }
-            if matches!(built, Err(Shortfall::Undecided)) && self.reserve > RESERVE / RESERVE_SHARES
-            {
+            if matches!(built, Err(Shortfall::Undecided)) && self.has_reserve() {
                 built = self.pack(seekers, shape, tries, true, judge);
             }
             match built {
@@ -245,6 +248,10 @@ impl LobbyBuilder {
         lobby.members.len() < tickets
     }
 
+    pub(super) fn has_reserve(&self) -> bool {
+        self.reserve > RESERVE / RESERVE_SHARES
+    }
+
     fn patience(&self) -> usize {
         SPREADING_STEPS + self.reserve / RESERVE_SHARES
     }
@@ -256,12 +263,12 @@ impl LobbyBuilder {
     }
 
     /// Whether parties in reach, with roles unlike those on the bench, may have been passed over.
-    fn may_hide_roles(&self) -> bool {
+    pub(super) fn may_hide_roles(&self) -> bool {
         self.traits.roles.is_some() && self.bench.left_parties_out
     }
 
     /// Fills the bench from the ticket's lane at `place`.
-    fn gather(
+    pub(super) fn gather(
         &mut self,
         seekers: &Seekers,
         anchor: usize,
@@ -280,8 +287,17 @@ impl LobbyBuilder {
             self.bench.gather((lanes, lane, shelving), context, anchor, shape) as u64;
     }
 
+    /// What to say of a bench that has too few.
+    pub(super) fn lack_of_players(&self) -> Shortfall {
+        match &self.bench {
+            bench if bench.left_avoided_out => Shortfall::Avoided,
+            bench if bench.left_parties_out => Shortfall::Seats(bench.players),
+            bench => Shortfall::Players(bench.players),
+        }
+    }
+
     /// The best lobby from the bench. A search `on_reserve` goes on for longer.
-    fn pack(
+    pub(super) fn pack(
         &mut self,
         seekers: &Seekers,
         shape: Shape,
@@ -291,12 +307,7 @@ impl LobbyBuilder {
     ) -> Result<Lobby, Shortfall> {
         let (bench, context) = (&self.bench, (seekers, &self.traits));
         if bench.players < shape.seats() {
-            if bench.left_avoided_out {
-                return Err(Shortfall::Avoided);
-            }
-            let shortfall =
-                if bench.left_parties_out { Shortfall::Seats } else { Shortfall::Players };
-            return Err(shortfall(bench.players));
+            return Err(self.lack_of_players());
         }
         let roles = self.traits.roles.as_ref();
         let scarce =

@@ -109,7 +109,8 @@ impl Seekers<'_> {
                 && let Some(ticket) = search.next(|ticket| self.is_free(ticket))
             {
                 let seeker = &self[ticket];
-                let is_near = |own: f64| rating.is_none_or(|it| (it - own).abs() <= seeker.window);
+                let tolerance = self.tolerance(ticket, || self.regions.rtt_ms(ticket, region?));
+                let is_near = |own: f64| rating.map_or(0.0, |it| (it - own).abs()) <= tolerance;
                 let fits = seeker.size <= most_free
                     && (sides.is_some() || is_near(seeker.rating))
                     && suits(ticket, backfill)

@@ -106,6 +106,10 @@ impl Lobby {
         self.members.iter().map(|member| member.size).sum()
     }
 
+    pub fn has_bots(&self) -> bool {
+        self.seats_taken() < self.seats()
+    }
+
     fn seats(&self) -> usize {
         self.sides.as_deref().map_or(self.shape.seats(), Side::seats)
     }

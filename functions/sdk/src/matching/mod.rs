@@ -94,6 +94,7 @@ mod split;
 mod spreading;
 mod supply;
 mod swaps;
+mod target;
 mod teammates;
 
 pub use attributes::player_numbers;
@@ -122,5 +123,8 @@ pub mod internal {
         lanes::{Lane, Lanes, Nearest, Shelf},
         lists::Lists,
         rules::{at_most, ordered, show_defaults},
+        target::{
+            Goal, Holding, Places, Target, check_beside_target, target_preset, validate_target,
+        },
     };
 }

@@ -3,9 +3,10 @@
 use std::fmt::Display;
 
 use super::{
-    OnMaxWait, Seekers, Shape, Shortfall, Windows,
+    MAX_NUMBER, OnMaxWait, Seekers, Shape, Shortfall, Windows,
     groups::{RuleCodes, overlap},
     limits::{Limits, Ramp},
+    lists::sort_short,
     pings::DOUBTS,
     reading::{ROUNDING, pace},
     regions::UNNAMED,
@@ -79,6 +80,17 @@ impl Seekers<'_> {
 
         let mut shared = std::mem::take(&mut self.shared);
         self.regions.shared(tickets.iter().copied(), &mut shared);
+        if self.by_mean_ping && shared.len() > 1 {
+            let total = |region: usize| {
+                let ping =
+                    |t: usize| Some(self.regions.to(t, region)?.rtt_ms * self[t].size as f64);
+                tickets.iter().filter_map(|&ticket| ping(ticket)).sum::<f64>()
+            };
+            let mut ranked =
+                Vec::from_iter(shared.drain(..).map(|it| (total(it.worst.region), it)));
+            sort_short(&mut ranked, |ranked| ranked.0);
+            shared.extend(ranked.into_iter().map(|ranked| ranked.1));
+        }
         // A ticket that accepts the unnamed region accepts no other.
         if shared.first().is_some_and(|only| only.worst.region == UNNAMED) {
             shared.clear();
@@ -120,7 +132,7 @@ impl Seekers<'_> {
 
     /// The seconds since a ticket joined.
     #[inline]
-    fn waited(&self, ticket: usize) -> f64 {
+    pub(super) fn waited(&self, ticket: usize) -> f64 {
         self[ticket].wait - self[ticket].head_start
     }
 
@@ -152,8 +164,9 @@ impl Seekers<'_> {
             let (seeker, Obstacle { text, clears_in }) = (&self[ticket], obstacle(ticket));
             let limits = self.limits(ticket);
             let mut report = output.report_waiting(ticket, text);
-            if self.rated {
-                report.window("rating", seeker.window);
+            let tolerance = self.tolerance(ticket, || None);
+            if self.rated && (self.prices.is_empty() || tolerance < MAX_NUMBER) {
+                report.window("rating", tolerance);
             }
             report.window("rtt_ms", seeker.rtt_limit_ms);
             let bots = limits.on_max_wait == OnMaxWait::Bots && self.regions.any(ticket);

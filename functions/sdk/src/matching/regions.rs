@@ -84,6 +84,46 @@ impl Regions {
         name(&self.names, region)
     }
 
+    /// Of named regions, whose codes are below this.
+    pub(super) fn count(&self) -> usize {
+        self.names.len()
+    }
+
+    /// The code of the region at this place among those that a ticket accepts, nearest first.
+    #[inline]
+    pub(super) fn nearest(&self, ticket: usize, place: usize) -> usize {
+        self.nearest_first[ticket].get(place).map_or(UNNAMED, |code| code.wrapping_sub(1))
+    }
+
+    #[inline]
+    pub(super) fn to(&self, ticket: usize, region: usize) -> Option<&Accepted> {
+        let accepted = &self.accepted[ticket];
+        // Halving pays only in a long list.
+        let from =
+            if accepted.len() > 6 { accepted.partition_point(|to| to.region < region) } else { 0 };
+        accepted[from..].iter().find(|to| to.region >= region).filter(|to| to.region == region)
+    }
+
+    /// The same tickets, each with only the regions to `keep`.
+    pub(super) fn filtered(&self, keep: impl Fn(usize, &Accepted) -> bool) -> Self {
+        let mut access = Access::new(self.accepted.rows());
+        let Access { accepted, nearest_first } = &mut access;
+        for ticket in 0..self.accepted.rows() {
+            let (before, codes) = (&self.accepted[ticket], &self.nearest_first[ticket]);
+            before.iter().filter(|to| keep(ticket, to)).for_each(|&to| accepted.push(to));
+            let kept = &*accepted.open_row();
+            for &code in codes {
+                let is_kept = |to: &Accepted| to.region.wrapping_add(1) == code;
+                if kept.len() == codes.len() || kept.iter().any(is_kept) {
+                    nearest_first.push(code);
+                }
+            }
+            accepted.end_row();
+            nearest_first.end_row();
+        }
+        Self::new(self.names.clone(), access)
+    }
+
     /// Whether a ticket accepts any region.
     #[inline]
     pub fn any(&self, ticket: usize) -> bool {

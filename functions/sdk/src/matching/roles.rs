@@ -11,6 +11,7 @@ use super::{
     hints::log_absent,
     lists::Lists,
     rules::at_most,
+    target::Places,
 };
 use crate::{Input, Output, Result};
 
@@ -157,6 +158,12 @@ impl Roles {
             }
         }
         self
+    }
+
+    #[doc(hidden)]
+    pub fn places(&self) -> Places {
+        let taken = (0..self.players.rows()).map(|ticket| self.taken_by(ticket)).collect();
+        Places { seats: self.seat_counts(u64::MAX).collect(), taken }
     }
 
     pub(super) fn count(&self) -> usize {

@@ -84,6 +84,13 @@ pub struct Seekers<'a> {
     pub(super) avoids: Option<Avoids>,
     /// Whether any ticket takes more seats than it has players.
     pub(super) any_alone: bool,
+    /// With a target wait, the cost that each ticket accepts. Otherwise it is empty.
+    pub(super) prices: Vec<f64>,
+    /// What each millisecond over a ticket's best ping counts for, beside its own rating gap.
+    pub(super) lone_ping_cost: f64,
+    /// Whether a match's best region is that of the lowest mean ping, not the lowest worst.
+    pub(super) by_mean_ping: bool,
+    pub(super) reach_limit: f64,
     blocks: Option<IdLists>,
     widest: f64,
 }
@@ -126,6 +133,10 @@ impl<'a> Seekers<'a> {
             order,
             avoids: None,
             any_alone: false,
+            prices: Vec::new(),
+            lone_ping_cost: 0.0,
+            by_mean_ping: false,
+            reach_limit: f64::INFINITY,
         };
         for ticket in 0..seekers.all.len() {
             let (Seeker { size, rating, .. }, most) = (seekers[ticket], needs.max_party_size);
@@ -192,6 +203,11 @@ impl<'a> Seekers<'a> {
         !self.taken[ticket]
     }
 
+    #[inline]
+    pub(super) fn can_play(&self, ticket: usize) -> bool {
+        self.is_free(ticket) && self.regions.any(ticket)
+    }
+
     pub fn give_up(&mut self, ticket: usize, reason: impl std::fmt::Display, output: &mut Output) {
         self.taken[ticket] = true;
         output.give_up(ticket, reason);
@@ -217,7 +233,40 @@ impl<'a> Seekers<'a> {
     /// The rating gap past which a search from this ticket can stop.
     #[inline]
     pub fn reach(&self, ticket: usize) -> f64 {
-        if self.rules.windows == Windows::Mutual { self[ticket].window } else { self.widest }
+        let is_mutual = self.rules.windows == Windows::Mutual;
+        lower(if is_mutual { self[ticket].window } else { self.widest }, self.reach_limit)
+    }
+
+    /// Has searches stop at this rating gap, whatever the windows allow.
+    #[doc(hidden)]
+    pub fn limit_reach(&mut self, gap: f64) {
+        self.reach_limit = gap;
+    }
+
+    /// With a target wait, what a ticket's ping to one of its regions counts for, in rating points.
+    #[inline]
+    pub(super) fn detour(&self, ticket: usize, region: usize) -> f64 {
+        if self.prices.is_empty() {
+            return 0.0;
+        }
+        let to = self.regions.to(ticket, region);
+        to.map_or(0.0, |to| self.lone_ping_cost * (to.rtt_ms - self[ticket].best_rtt_ms))
+    }
+
+    /// The region of the lane at this place among a ticket's. It has one for each of its groups in
+    /// each of its regions.
+    #[inline]
+    pub(super) fn region_of_lane(&self, ticket: usize, place: usize) -> usize {
+        self.regions.nearest(ticket, place / self.groups[ticket].len())
+    }
+
+    /// The widest rating gap that a ticket would accept by itself, at this ping.
+    #[inline]
+    pub(super) fn tolerance(&self, ticket: usize, rtt_ms: impl FnOnce() -> Option<f64>) -> f64 {
+        let Seeker { window, best_rtt_ms, .. } = self[ticket];
+        let Some(price) = self.prices.get(ticket) else { return window };
+        let extra_ms = rtt_ms().map_or(0.0, |rtt_ms| rtt_ms - best_rtt_ms);
+        lower(window, price - self.lone_ping_cost * extra_ms)
     }
 
     #[inline]

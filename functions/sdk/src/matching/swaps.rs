@@ -3,7 +3,7 @@
 use super::{
     Lobby,
     lobby::extremes,
-    teammates::{RoleEvenness, TeamRules},
+    teammates::{Evenness, TeamRules},
 };
 
 /// Rounds of swaps for each team, at most.
@@ -20,9 +20,9 @@ impl Lobby {
         while rules.marks.is_some() && self.swap_marked(rules, &mut steps) {}
         self.narrow_gap(rules, &mut steps);
         // Evening out comes last. Among many teams it would bar the first step to all favourites.
-        let plain = &TeamRules { evenness: RoleEvenness::NONE, ..*rules };
+        let plain = &TeamRules { evenness: Evenness::NONE, ..*rules };
         while rules.roles.is_some() && self.swap_for_favourites(plain, &mut steps) {}
-        while rules.evenness.points > 0.0
+        while rules.evenness.roles > 0.0
             && rules.roles.is_some()
             && self.off_role_gap() > 0
             && self.swap_for_favourites(rules, &mut steps)

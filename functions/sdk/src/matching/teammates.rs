@@ -100,17 +100,25 @@ impl Avoids {
     }
 }
 
-/// What like counts of players off their favourite role are worth to a split.
+/// What even teams are worth to a split, in points of team gap.
 #[derive(Clone, Copy)]
-pub(super) struct RoleEvenness {
-    /// Of team gap, for each player of difference.
-    pub points: f64,
+pub(super) struct Evenness {
+    /// For each player by which their counts of those off their favourite role differ.
+    pub roles: f64,
+    /// For each unit of [`unevenness`].
+    pub premades: f64,
     /// The team gap that is not exceeded for their sake.
     pub within: f64,
 }
 
-impl RoleEvenness {
-    pub(super) const NONE: Self = Self { points: 0.0, within: 0.0 };
+impl Evenness {
+    pub(super) const NONE: Self = Self { roles: 0.0, premades: 0.0, within: 0.0 };
+}
+
+/// How bad a premade gap is. One player is nothing, two are 1, and more add less.
+#[inline]
+pub(super) fn unevenness(premade_gap: usize) -> f64 {
+    if premade_gap > 1 { 0.5 + 0.25 * premade_gap as f64 } else { 0.0 }
 }
 
 /// What has a say, beside strengths, in how a lobby is divided.
@@ -118,7 +126,7 @@ pub(super) struct TeamRules<'a> {
     pub roles: Option<&'a Roles>,
     pub avoids: Option<&'a Avoids>,
     pub marks: Option<&'a Marks>,
-    pub evenness: RoleEvenness,
+    pub evenness: Evenness,
 }
 
 impl TeamRules<'_> {
@@ -128,15 +136,18 @@ impl TeamRules<'_> {
         self.roles.is_some() || self.avoids.is_some()
     }
 
-    /// The `gap` between the teams' totals, plus what uneven roles cost. Past the limit those count
-    /// as their worst, so that only the gap matters there.
+    /// The `gap` between the teams' totals, plus what uneven roles and premades cost. Past the limit
+    /// those count as their worst, so that only the gap matters there.
     #[inline]
     pub(super) fn cost(&self, lobby: &Lobby, gap: f64) -> f64 {
-        if self.roles.is_none() {
-            return gap;
+        let (Evenness { roles, premades, within }, size) = (self.evenness, lobby.shape.team_size);
+        let (is_within, mut points) = (gap <= within * size as f64, 0.0);
+        if self.roles.is_some() {
+            points += roles * if is_within { lobby.off_role_gap() } else { size } as f64;
         }
-        let (RoleEvenness { points, within }, size) = (self.evenness, lobby.shape.team_size as f64);
-        let uneven = if gap <= within * size { lobby.off_role_gap() as f64 } else { size };
-        gap + points * size * uneven
+        if premades > 0.0 {
+            points += premades * unevenness(if is_within { lobby.premade_gap() } else { size });
+        }
+        gap + points * size as f64
     }
 }

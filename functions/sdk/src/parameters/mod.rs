@@ -18,12 +18,13 @@ use crate::{Evaluator, MatchFunction, Result};
 
 /// Reads and validates a match function's parameters.
 pub(crate) fn for_function<F: MatchFunction>(json: &str) -> Result<F, String> {
-    validated(parse(json, F::preset)?, F::validate)
+    let preset = |given: &Value| F::check_given(given).map(|()| F::preset(given));
+    validated(parse(json, preset)?, F::validate)
 }
 
 /// Reads and validates an evaluator's parameters.
 pub(crate) fn for_evaluator<E: Evaluator>(json: &str) -> Result<E, String> {
-    validated(parse(json, |_| None)?, E::validate)
+    validated(parse(json, |_| Ok(None))?, E::validate)
 }
 
 /// The parameters' JSON Schema. Doc comments become its descriptions.
@@ -35,10 +36,10 @@ pub fn schema<P: JsonSchema>() -> Value {
 
 fn parse<P: DeserializeOwned + JsonSchema>(
     json: &str,
-    preset: fn(&Value) -> Option<Value>,
+    preset: impl Fn(&Value) -> Result<Option<Value>>,
 ) -> Result<P, String> {
     let mut given = checked(json, schema::<P>)?;
-    if let Some(preset) = preset(&given) {
+    if let Some(preset) = preset(&given).map_err(|error| error.to_string())? {
         lay_under(&mut given, preset);
     }
     serde_path_to_error::deserialize(&given).or_else(|error| {

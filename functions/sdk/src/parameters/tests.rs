@@ -50,7 +50,7 @@ fn read(json: &str) -> Result<Tuning, String> {
     let preset = |given: &Value| {
         (given["strategy"] == "optimal").then(|| json!({"team_size": 2, "window": {"base": 9}}))
     };
-    validated(parse(json, preset)?, |tuning: &Tuning| match tuning.team_size {
+    validated(parse(json, |given| Ok(preset(given)))?, |tuning: &Tuning| match tuning.team_size {
         13 => Err("team_size: 13 is unlucky".into()),
         _ => Ok(()),
     })
@@ -130,10 +130,10 @@ fn a_module_without_parameters_takes_none() {
     struct Empty {}
 
     let refusal = "size: unknown parameter; none is taken here, so remove it";
-    assert_eq!(parse("{}", |_| None), Ok(Unit));
-    assert_eq!(parse("{}", |_| None), Ok(Empty {}));
-    assert_eq!(parse::<Unit>(r#"{"size": 1}"#, |_| None).unwrap_err(), refusal);
-    assert_eq!(parse::<Empty>(r#"{"size": 1}"#, |_| None).unwrap_err(), refusal);
+    assert_eq!(parse("{}", |_| Ok(None)), Ok(Unit));
+    assert_eq!(parse("{}", |_| Ok(None)), Ok(Empty {}));
+    assert_eq!(parse::<Unit>(r#"{"size": 1}"#, |_| Ok(None)).unwrap_err(), refusal);
+    assert_eq!(parse::<Empty>(r#"{"size": 1}"#, |_| Ok(None)).unwrap_err(), refusal);
 }
 
 #[test]

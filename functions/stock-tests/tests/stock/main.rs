@@ -13,6 +13,7 @@ mod properties;
 mod reference;
 mod seats;
 mod shared;
+mod target;
 mod teams;
 
 use matchwright_stock_tests::{Outcome, Party, Round, solo};

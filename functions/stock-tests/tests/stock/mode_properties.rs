@@ -33,6 +33,7 @@ struct Mode {
     has_sides: bool,
     has_roles: bool,
     spreads: bool,
+    has_target: bool,
 }
 
 fn some(dice: &mut Dice, names: &[&'static str]) -> Vec<&'static str> {
@@ -53,7 +54,7 @@ impl Wishes {
         let (avoid, blocked) = (others([0, 0, 1, 3][id % 4]), others(usize::from(id % 9 == 4)));
         let (fill, is_new) = (dice.below(8) > 0, dice.below(3) == 0);
         let (wait, head_start) =
-            (dice.pick(&[0.0, 20.0, 40.0, 70.0]), dice.pick(&[0.0, 0.0, 25.0]));
+            (dice.pick(&[3.0, 20.0, 40.0, 70.0]), dice.pick(&[0.0, 0.0, 25.0]));
         let (maps, roles) = (some(dice, maps), some(dice, &ROLES));
         let sides = some(dice, &SIDES[..mode.sizes.len().min(SIDES.len())]);
         let party = (party(id, &ratings).waited(wait))
@@ -83,15 +84,17 @@ impl Mode {
         let sizes = dice.pick(shapes).to_vec();
         let has_sides = sizes.iter().any(|&size| size != sizes[0]);
         let [has_roles, spreads] = [(); 2].map(|()| !has_sides && dice.below(2) == 0);
-        Self { sizes, has_sides, has_roles, spreads }
+        Self { sizes, has_sides, has_roles, spreads, has_target: dice.below(2) == 0 }
     }
 
     /// Ratings rule nobody out.
     fn parameters(&self) -> Value {
-        let mut all = json!({
-            "window": {"base": 9999, "max": 9999}, "team_gap": {"base": 9999, "max": 9999},
-            "quality": {"floor": 0}, "agree": [{"attribute": "map"}],
-        });
+        let open = json!({"base": 9999, "max": 9999});
+        let mut all = match self.has_target {
+            true => json!({"target_wait": 1}),
+            false => json!({"window": open, "team_gap": open, "quality": {"floor": 0}}),
+        };
+        all["agree"] = json!([{"attribute": "map"}]);
         if self.has_sides {
             let side = |(size, name): (&usize, &str)| json!({"name": name, "size": size});
             all["sides"] = self.sizes.iter().zip(SIDES).map(side).collect();

@@ -11,7 +11,19 @@ fn a_mistake_is_refused_with_its_name_and_the_fix() {
     };
     let sides = json!([{"name": "hunter", "size": 1}, {"name": "prey", "size": 4}]);
     let beside_sides = |name: &str, value| json!({"sides": sides, name: value});
+    let beside_target = |name: &str, value| json!({"target_wait": "20s", name: value});
     let cases = [
+        ("duel", json!({"target_wait": 0}), "target_wait: must be from 1 second to 1 day"),
+        ("buckets", json!({"target_wait": 20}), "target_wait: unknown parameter"),
+        ("duel", beside_target("max_wait", json!(10)), "20 s is above max_wait, 10 s; lower it"),
+        ("duel", beside_target("strategy", json!("optimal")), "strategy: does not go with target_"),
+        ("teams", beside_target("window", json!({"base": 50})), "set only window.max"),
+        ("teams", beside_target("quality", json!({"floor": 0.5})), "quality.floor: does not go"),
+        (
+            "teams",
+            beside_target("overrides", json!([{"tag": "a", "ping": {"per_second": 9}}])),
+            "overrides[0].ping.per_second: does not go with target_wait",
+        ),
         ("teams", json!({"playlist": 1}), "playlist: unknown parameter; valid here: "),
         ("teams", beside_sides("teams", json!(2)), "teams: does not go with sides"),
         ("teams", beside_sides("team_size", json!(5)), "team_size: does not go with sides"),

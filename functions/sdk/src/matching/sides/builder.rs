@@ -73,6 +73,9 @@ impl SideBuilder {
         let mut shortfall = Shortfall::Steps;
         self.rows_passed = self.rows_passed.max(seekers.place(anchor));
         for place in 0..self.lanes[0].of(anchor).len() {
+            if seekers.detour(anchor, seekers.region_of_lane(anchor, place)) > seekers.reach_limit {
+                break;
+            }
             let mut best: Option<(Merit, Lobby)> = None;
             for side in self.sides_of(anchor) {
                 if self.steps_taken > steps_allowed(self.rows_passed)
@@ -182,6 +185,7 @@ impl SideBuilder {
         let (anchor, lanes) = (first.ticket, &mut self.lanes[side]);
         let (rating, lane) = (self.sides.rating(anchor, first.team), lanes.of(anchor)[place]);
         let (mut found, mut avoided) = (if side == first.team { first.size } else { 0 }, 0);
+        let region = seekers.region_of_lane(anchor, place);
         let room = self.sides.all[side].size - found;
         let avoids = seekers.avoids.as_ref().filter(|_| side == first.team);
         self.steps_taken += 8;
@@ -201,6 +205,7 @@ impl SideBuilder {
                 }
                 if other == anchor
                     || gap > seekers.window(anchor, other)
+                    || gap + seekers.detour(other, region) > seekers.reach_limit
                     || seekers.blocked(anchor, other)
                 {
                     continue;

@@ -14,6 +14,7 @@ use super::{
     attributes::{Labels, player_numbers},
     lobby::Member,
     rules::at_most,
+    target::Places,
 };
 use crate::{Input, Output, Result};
 
@@ -119,6 +120,14 @@ impl Sides {
     /// rating there.
     pub fn join_backfills(&self, input: &Input, seekers: &mut Seekers, output: &mut Output) {
         seekers.join(input, Side::shape(&self.all), (None, Some(self)), &|_, _| true, output);
+    }
+
+    #[doc(hidden)]
+    pub fn places(&self) -> Places {
+        let bit = |ticket, side: usize| self.choice(ticket, side).map(|_| 1 << side);
+        let taken = |ticket| (0..self.all.len()).filter_map(|side| bit(ticket, side)).sum::<u8>();
+        let seats = self.all.iter().map(|side| side.size).collect();
+        Places { seats, taken: (0..self.choices.len()).map(taken).collect() }
     }
 
     /// A side's place among those that a ticket accepts, if it is one of them.

@@ -1,23 +1,29 @@
 //! One run: running matches are filled first, then new ones made, and then those with bots.
 
+mod target;
+
 use matchwright_sdk::{
     Input, Output,
     matching::{
-        Draft, Lobby, LobbyBuilder, Needs, Obstacle, Roles, Seekers, Shape, Shortfall, SideAim,
-        SideBuilder, Sides,
+        Draft, Lobby, LobbyBuilder, MAX_NUMBER, Needs, Obstacle, Roles, Seekers, Shape, Shortfall,
+        SideAim, SideBuilder, Sides,
+        internal::{Goal, Target},
     },
 };
 
+use self::target::Refusals;
 use crate::{
     judge::{Flaw, Judge},
     params::Teams,
 };
 
-pub(crate) struct Round<'a> {
+struct Round<'a> {
     params: &'a Teams,
+    target: Option<&'a Target>,
     seekers: Seekers<'a>,
     builder: Builder,
     judge: Judge<'a>,
+    refusals: Refusals,
 }
 
 enum Builder {
@@ -28,35 +34,48 @@ enum Builder {
 /// Why a ticket leads no match. There is a flaw if a full lobby was found.
 type Failure = (Shortfall, Option<Flaw>);
 
-impl<'a> Round<'a> {
-    /// Reads the tickets, gives up those that can never match, and fills running matches.
-    pub(crate) fn open(params: &'a Teams, input: &Input, output: &mut Output) -> Self {
-        let shape = params.shape();
-        let mut seekers =
-            Seekers::read(input, &params.rules, Needs::rated(shape.team_size), output);
-        seekers.read_fill(input, &params.fill_attribute, shape.team_size);
-        seekers.read_avoids(input, &params.avoid_attribute);
-        let builder = if params.sides.is_empty() {
-            let roles = (!params.roles.is_empty()).then(|| {
-                Roles::read(input, &params.role_attribute, &params.roles, &mut seekers, output)
-                    .with_ratings(input, &seekers)
-            });
-            seekers.join_backfills(input, shape, roles.as_ref(), &|_, _| true, output);
-            let ratings: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].rating).collect();
-            let builder = LobbyBuilder::new(&seekers, ratings.clone(), ratings, roles)
-                .prefer_premades(params.prefer_premades)
-                .even_out_roles(params.aim.off_role_weight, params.team_gap.limit(0.0))
-                .spread(params.spread.read(input, &seekers));
-            Builder::Teams(builder.into())
-        } else {
-            let sides = Sides::read(input, &params.sides, &mut seekers, output);
-            sides.join_backfills(input, &mut seekers, output);
-            Builder::Sides(SideBuilder::new(&seekers, sides).into())
-        };
-        Self { judge: Judge::new(params, &seekers), params, seekers, builder }
-    }
+/// Reads the tickets, gives up those that can never match, fills running matches, and makes new ones.
+pub(crate) fn run(params: &Teams, input: &Input, output: &mut Output) {
+    let shape = params.shape();
+    let mut seekers = Seekers::read(input, &params.rules, Needs::rated(shape.team_size), output);
+    seekers.read_fill(input, &params.fill_attribute, shape.team_size);
+    seekers.read_avoids(input, &params.avoid_attribute);
+    let roles = (!params.roles.is_empty()).then(|| {
+        Roles::read(input, &params.role_attribute, &params.roles, &mut seekers, output)
+            .with_ratings(input, &seekers)
+    });
+    let sides =
+        (!params.sides.is_empty()).then(|| Sides::read(input, &params.sides, &mut seekers, output));
+    let target = params.target_wait.map(|wait| {
+        let (seats, even_premades) = (params.seats(), params.prefer_premades);
+        let places = roles.as_ref().map(Roles::places).or(sides.as_ref().map(Sides::places));
+        let goal = Goal { wait: wait.0, shape, seats, even_premades };
+        Target::open(input, &mut seekers, goal, places.as_ref(), output)
+    });
+    let target = target.as_ref();
 
-    pub(crate) fn play(mut self, input: &Input, output: &mut Output) {
+    let builder = if let Some(sides) = sides {
+        sides.join_backfills(input, &mut seekers, output);
+        Builder::Sides(SideBuilder::new(&seekers, sides).into())
+    } else {
+        seekers.join_backfills(input, shape, roles.as_ref(), &|_, _| true, output);
+        let ratings: Vec<_> = seekers.tickets().map(|ticket| seekers[ticket].rating).collect();
+        let builder = LobbyBuilder::new(&seekers, ratings.clone(), ratings, roles)
+            .prefer_premades(params.prefer_premades)
+            .spread(params.spread.read(input, &seekers));
+        let limit = params.team_gap.limit(0.0);
+        Builder::Teams(Box::new(match target {
+            Some(target) => builder.weigh_as(target, limit),
+            None => builder.even_out_roles(params.aim.off_role_weight, limit),
+        }))
+    };
+    let judge = Judge::new(params, target, &seekers);
+    Round { params, target, seekers, builder, judge, refusals: Refusals::default() }
+        .play(input, output);
+}
+
+impl Round<'_> {
+    fn play(mut self, input: &Input, output: &mut Output) {
         let (by_wait, seats) = (self.seekers.by_wait(), self.params.seats());
         let mut failures = vec![(Shortfall::Fit, None); by_wait.len()];
         for &anchor in &by_wait {
@@ -79,17 +98,20 @@ impl<'a> Round<'a> {
     /// A full match, or else one of as many teams as can be had, if the ticket's wait allows that.
     fn build_largest(&mut self, anchor: usize) -> Result<Lobby, Failure> {
         let full = self.params.shape();
-        let mut built = self.build(anchor, full);
+        let mut built = self.build_one(anchor, full);
         let mut most = match &built {
             // A ticket that holds out has a full match to settle for.
-            Ok(_) | Err((Shortfall::Steps, _) | (_, Some(Flaw::ShortOfAim(_)))) => return built,
+            Ok(_)
+            | Err((Shortfall::Steps, _) | (_, Some(Flaw::ShortOfAim(_) | Flaw::Holding(_)))) => {
+                return built;
+            }
             Err((Shortfall::Players(found) | Shortfall::Seats(found), _)) => found / full.team_size,
             Err(_) => full.teams - 1,
         };
         // The most that there are players for usually works. After that, the range is halved.
         let (mut fewest, mut teams) = (self.params.fewest_teams(self.seekers[anchor].wait), most);
         while fewest <= most {
-            match self.build(anchor, Shape::new(teams, full.team_size)) {
+            match self.build_one(anchor, Shape::new(teams, full.team_size)) {
                 Ok(lobby) => (built, fewest) = (Ok(lobby), teams + 1),
                 Err(failure) => (built, most) = (built.or(Err(failure)), teams - 1),
             }
@@ -98,9 +120,18 @@ impl<'a> Round<'a> {
         built
     }
 
-    fn build(&mut self, anchor: usize, shape: Shape) -> Result<Lobby, Failure> {
+    fn build_one(&mut self, anchor: usize, shape: Shape) -> Result<Lobby, Failure> {
+        match self.target {
+            Some(target) => self.build_for_target(target, anchor, shape),
+            None => self.build(anchor, shape, f64::INFINITY),
+        }
+    }
+
+    /// Favourite sides are not put before a team gap that is wide beside the search's `reach`.
+    fn build(&mut self, anchor: usize, shape: Shape, reach: f64) -> Result<Lobby, Failure> {
         let (seekers, judge, mut flaw) = (&self.seekers, &self.judge, None);
-        let aim = self.side_aim(anchor);
+        let SideAim { enough, limit } = self.side_aim(anchor);
+        let aim = SideAim { enough: enough.min(reach / 16.0), limit: limit.min(reach / 4.0) };
         let built = match &mut self.builder {
             Builder::Teams(builder) => {
                 let mut verdict = |draft: &mut Draft| {
@@ -150,14 +181,27 @@ impl<'a> Round<'a> {
         proposal
             .score(measures.quality)
             .explain("team_gap", measures.team_gap)
-            .explain("team_gap_limit", measures.team_gap_limit)
             .explain("rating_spread", spread)
-            .explain("rating_window", window)
             .explain("mean_wait", measures.mean_wait)
             .explain("quality_balance", balance)
             .explain("quality_ping", ping)
-            .explain("quality_wait", wait)
-            .explain("quality_floor", measures.floor);
+            .explain("quality_wait", wait);
+        for (name, limit) in
+            [("team_gap_limit", measures.team_gap_limit), ("rating_window", window)]
+        {
+            // Under a target there is no limit unless one was set.
+            if self.target.is_none() || limit < MAX_NUMBER {
+                proposal.explain(name, limit);
+            }
+        }
+        match self.target {
+            None => _ = proposal.explain("quality_floor", measures.floor),
+            // Bots come when it is too late to weigh anything.
+            Some(_) if lobby.has_bots() => {}
+            Some(target) => {
+                target.explain(seekers, lobby.tickets(), target.cost(seekers, lobby), &mut proposal)
+            }
+        }
         if lobby.shape().teams < self.params.shape().teams {
             proposal.note("fewer teams than a full match, after a long wait");
         }
