@@ -50,6 +50,10 @@ impl Common {
         let database = database.for_tenant(tenant.name());
         let database = if tenant.is_keyed() { database.rationed() } else { database };
         let history = History::start(&config, database, &tenant, &catalog, &stop).await?;
+        let attendant = store.clone();
+        tokio::spawn(
+            stop.clone().run_until_cancelled_owned(async move { attendant.keep_attending().await }),
+        );
         let statuses = Statuses::new(store.clone(), catalog.clone(), watchers.clone());
         let native = Arc::new(Native {
             store: store.clone(),

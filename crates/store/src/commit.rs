@@ -28,6 +28,10 @@ pub(crate) struct Commit {
 }
 
 impl Commit {
+    pub(crate) fn only_reads(&self) -> bool {
+        self.writes.is_empty() && self.tally.attended == Time::default()
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         let of = |((_, name), value): &KeyValue| name.len() + value.as_ref().map_or(0, Bytes::len);
         self.guards.iter().chain(&self.writes).map(of).sum()
@@ -56,6 +60,8 @@ pub(crate) struct Tally {
     // The fields of these names are raised to them.
     pub(crate) sequence: u64,
     pub(crate) cooling: Time,
+    pub(crate) attended: Time,
+    pub(crate) resumed: Time,
 }
 
 impl Tally {
@@ -78,6 +84,8 @@ impl Tally {
             bytes: self.bytes + other.bytes,
             sequence: self.sequence.max(other.sequence),
             cooling: self.cooling.max(other.cooling),
+            attended: self.attended.max(other.attended),
+            resumed: self.resumed.max(other.resumed),
         }
     }
 
@@ -93,6 +101,8 @@ impl Tally {
         }
         meta.sequence = meta.sequence.max(self.sequence);
         meta.cooling = meta.cooling.max(self.cooling);
+        meta.attended = meta.attended.max(self.attended);
+        meta.resumed = meta.resumed.max(self.resumed);
     }
 }
 

@@ -113,7 +113,7 @@ impl Batch {
                 };
                 let Made { commit, refusal, unreadable } = made;
                 step.keys = commit.guards.iter().map(|(key, _)| key.clone()).collect();
-                let only_reads = commit.writes.is_empty();
+                let only_reads = commit.only_reads();
                 // Steps on one record take turns. And what was read before a call came is too old.
                 if step.keys.iter().any(|key| round.wanted.contains(key))
                     || (only_reads && step.stage == Stage::New)

@@ -139,16 +139,16 @@ impl LaterFields {
     }
 }
 
-/// Packs a struct as the list of its fields. Those after a `;` are newer than some stored records,
+/// Packs a struct as the list of its fields. Each after a `;` is newer than some stored records,
 /// and `..later` keeps what is newer than this version.
 macro_rules! fields {
-    ($name:ident { $($field:ident),* $(; $newer:ident)? $(, ..$later:ident)? }) => {
+    ($name:ident { $($field:ident),* $(; $newer:ident)* $(, ..$later:ident)? }) => {
         impl $crate::format::Pack for $name {
             fn pack(&self, out: &mut Vec<u8>) {
-                let known = [$(stringify!($field),)* $(stringify!($newer))?].len();
+                let known = [$(stringify!($field),)* $(stringify!($newer),)*].len();
                 $crate::format::start_list(known $(+ self.$later.count)?, out);
                 $(self.$field.pack(out);)*
-                $(self.$newer.pack(out);)?
+                $(self.$newer.pack(out);)*
                 $(out.extend_from_slice(&self.$later.bytes);)?
             }
 
@@ -159,9 +159,9 @@ macro_rules! fields {
                 $(let ($newer, more) = match more {
                     0 => (Default::default(), 0),
                     _ => (Pack::unpack(input)?, more - 1),
-                };)?
+                };)*
                 let _later = pack::LaterFields::read(more, input)?;
-                Some(Self { $($field,)* $($newer,)? $($later: _later)? })
+                Some(Self { $($field,)* $($newer,)* $($later: _later)? })
             }
         }
     };

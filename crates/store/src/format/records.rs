@@ -55,19 +55,14 @@ pub(crate) struct Meta {
     /// When the last cooldown ends.
     pub(crate) cooling: Time,
     pub(crate) bytes: u64,
+    /// When a frontend last showed that it was there, and when their last outage ended.
+    pub(crate) attended: Time,
+    pub(crate) resumed: Time,
 }
 
 fields!(Meta {
-    now,
-    clock,
-    sequence,
-    entries,
-    searching,
-    proposed,
-    assigned,
-    confirming,
-    cooling,
-    bytes
+    now, clock, sequence, entries, searching, proposed, assigned, confirming, cooling, bytes;
+    attended; resumed
 });
 
 impl Meta {

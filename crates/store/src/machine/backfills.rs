@@ -93,6 +93,13 @@ impl Draft<'_> {
         Some(self.rewrite_backfill(id, backfill, body.clone()))
     }
 
+    pub(super) fn backfill_is_due(&mut self, id: &Id, backfill: Backfill) {
+        match self.reprieve(backfill.due, self.settings.backfill_lifetime()) {
+            Some(due) => self.save(id, &Backfill { due, ..backfill }),
+            None => self.delete_backfill(id),
+        }
+    }
+
     pub(crate) fn delete_backfill(&mut self, id: &Id) {
         if let Some(mut backfill) = self.remove(id) {
             self.release_waiting(id, &mut backfill);

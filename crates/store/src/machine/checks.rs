@@ -137,8 +137,19 @@ impl Draft<'_> {
         Some(Answer::Taken)
     }
 
+    /// A check that has run out starts over if an outage may have kept answers from us.
+    pub(super) fn end_check(&mut self, id: &Id, mut game: Match) {
+        if let Some(check) = &mut game.check
+            && let Some(later) = check.deadline.and_then(|end| self.reprieve(end, check.window))
+        {
+            check.deadline = Some(later);
+            return self.save_held(id, game);
+        }
+        self.fail_check(id, &game);
+    }
+
     /// Ends the tickets of those who have not accepted, and returns the others.
-    pub(super) fn fail_check(&mut self, id: &Id, game: &Match) {
+    fn fail_check(&mut self, id: &Id, game: &Match) {
         for (ticket_id, ticket) in self.tickets_of(id, game) {
             let absent = game.check.as_ref().map_or(&[][..], |it| awaited_of(it, &ticket_id));
             named(absent).for_each(|player| self.penalise(player));

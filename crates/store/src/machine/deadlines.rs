@@ -38,7 +38,7 @@ impl Draft<'_> {
             }
             Kind::Backfill => {
                 let found = self.load::<Backfill>(id);
-                self.if_due(deadline, found, |draft, _| draft.delete_backfill(id))
+                self.if_due(deadline, found, |draft, backfill| draft.backfill_is_due(id, backfill))
             }
             Kind::Opening => {
                 let found = self.load::<Seats>(id);

@@ -218,7 +218,7 @@ impl Draft<'_> {
             None => self.remove_match(id, &game),
             // Players are blamed only if their director was there until the end.
             Some(end) if runs_out(&game).is_some_and(|time| time <= end) => {
-                self.fail_check(id, &game)
+                self.end_check(id, game)
             }
             Some(_) => self.void_match(id, Setback::Lapsed),
         }

@@ -1,6 +1,7 @@
 //! The state machine. Each step is a method of [`Draft`], and a pure function of the records that it
 //! reads and the time. What it decides is a [`Commit`], which holds only while they are unchanged.
 
+mod attendance;
 mod backfills;
 mod checks;
 mod claims;

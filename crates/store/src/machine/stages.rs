@@ -66,6 +66,7 @@ impl Draft<'_> {
 
     /// The one place where a ticket changes state.
     pub(super) fn enter(&mut self, id: &Id, mut ticket: Ticket, mut stage: Stage<'_>) {
+        self.excuse(&mut ticket);
         let last_moment = earlier(ticket.expires, ticket.vanishes).filter(|it| *it <= self.now);
         if matches!(stage, Stage::Searching(_)) && last_moment.is_some() {
             let outlived = last_moment == ticket.expires;

@@ -215,10 +215,12 @@ impl Draft<'_> {
         self.ticket(id);
     }
 
-    pub(super) fn ticket_is_due(&mut self, id: &Id, ticket: Ticket) {
+    pub(super) fn ticket_is_due(&mut self, id: &Id, mut ticket: Ticket) {
         let has_vanished = ticket.vanishes.is_some_and(|time| time <= self.now);
         if ticket.state.is_finished() {
             self.remove_ticket(id, &ticket);
+        } else if self.excuse(&mut ticket) {
+            self.save_ticket(id, ticket);
         } else if ticket.match_id.is_some() && has_vanished {
             self.pull_into(id, ticket, Stage::Ended(Ending::Vanished, None));
         } else {

@@ -46,7 +46,9 @@ impl Store {
         id: Id,
         assignment: Bytes,
     ) -> Result<Option<Acknowledged>, Error> {
-        self.about(id, move |draft, id| draft.acknowledge_backfill(id, &assignment)).await
+        self.heard(
+            self.about(id, move |draft, id| draft.acknowledge_backfill(id, &assignment)).await,
+        )
     }
 
     /// Every backfill that exists throughout the call, in no order and perhaps more than once.

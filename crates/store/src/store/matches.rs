@@ -43,7 +43,7 @@ impl Store {
         id: Id,
         player: Option<Text>,
     ) -> Result<Option<(Answer, TicketRecord)>, Error> {
-        self.about(id, move |draft, id| draft.accept_match(id, player.as_ref())).await
+        self.heard(self.about(id, move |draft, id| draft.accept_match(id, player.as_ref())).await)
     }
 
     /// Ends a ticket and voids its match. That player gets a cooldown, or else all of the ticket's.

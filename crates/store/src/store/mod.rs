@@ -1,5 +1,6 @@
 //! The store as the services call it.
 
+mod attendance;
 mod backfills;
 mod feed;
 mod glance;
@@ -11,7 +12,10 @@ mod runner;
 mod sweep;
 mod tickets;
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 pub use feed::Feed;
 use matchwright_model::{
@@ -46,6 +50,8 @@ struct Parts {
     last_pass: tokio::sync::Mutex<Option<room::Pass>>,
     /// The earliest that it may. Whoever sweeps holds the lock.
     sweeps_again: tokio::sync::Mutex<Instant>,
+    /// Since this process last attended.
+    has_missed_a_caller: AtomicBool,
 }
 
 impl Store {
@@ -70,10 +76,9 @@ impl Store {
     pub(crate) fn unswept(tables: impl Tables + 'static, settings: Settings) -> Self {
         let rules = Rules { settings, capacity: None };
         let (runner, last_pass) = (Runner::start(Box::new(tables), rules), Default::default());
-        Self {
-            parts: Arc::new(Parts { runner, last_pass, sweeps_again: Instant::now().into() }),
-            shelf: Shelf::default(),
-        }
+        let sweeps_again = Instant::now().into();
+        let parts = Parts { runner, last_pass, sweeps_again, has_missed_a_caller: false.into() };
+        Self { parts: Arc::new(parts), shelf: Shelf::default() }
     }
 
     pub(crate) fn swept(self) -> Self {

@@ -62,7 +62,7 @@ impl Store {
         id: Id,
         refresh: Option<(u64, Bytes)>,
     ) -> Result<Option<(Beat, TicketRecord)>, Error> {
-        self.about(id, move |draft, id| draft.heartbeat(id, refresh.as_ref())).await
+        self.heard(self.about(id, move |draft, id| draft.heartbeat(id, refresh.as_ref())).await)
     }
 
     /// Cancels an unfinished ticket, voiding the native match that holds it. Until the deadline of

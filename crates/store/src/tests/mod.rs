@@ -25,6 +25,7 @@ macro_rules! on_every_store {
     };
 }
 
+mod attendance;
 mod backfills;
 mod batches;
 mod capacity;

@@ -60,3 +60,18 @@ async fn where_there_are_keys_a_stranger_is_not_told_where_redis_is() {
     assert_eq!(reply.status(), 503);
     assert!(!reply.text().await.unwrap().contains("127.0.0.1"));
 }
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_pause_of_redis_expires_only_those_who_stay_silent_after_it() {
+    let live = Deployment::start(Backing::Redis, &["queues.duel.heartbeat_timeout=1200ms"]).await;
+    let there = live.enqueue(player("duel", "ann", 1500.0)).await;
+    let gone = live.enqueue(player("duel", "bob", 1500.0)).await;
+    live.redis.as_ref().unwrap().command::<()>(&["CLIENT", "PAUSE", "1500"]);
+    eventually("the silent one to expire", async || {
+        let beat = live.ok(&format!("POST /v1/tickets/{there}/heartbeat"), json!({})).await;
+        assert_eq!(beat["state"], "SEARCHING");
+        (live.state(&gone).await == "EXPIRED").then_some(())
+    })
+    .await;
+}

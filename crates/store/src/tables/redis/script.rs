@@ -62,7 +62,8 @@ pub(super) fn argument(
             ],
             out,
         );
-        pack_figures(&[(3, it.sequence as i64), (9, it.cooling.micros())], out);
+        let [cooling, attended, resumed] = [it.cooling, it.attended, it.resumed].map(Time::micros);
+        pack_figures(&[(3, it.sequence as i64), (9, cooling), (11, attended), (12, resumed)], out);
         commit.valid_until.pack(out);
         commit.begins.pack(out);
     }

@@ -88,6 +88,9 @@ impl Process {
         for _ in 0..2 {
             tasks.spawn(role.act(tenant.clone(), store.clone()));
         }
+        if matches!(role, Role::Frontend) {
+            tasks.spawn(async move { store.keep_attending().await });
+        }
         Self { is_dead, tasks }
     }
 }
@@ -147,8 +150,9 @@ async fn live(
     let mut causes = BTreeSet::new();
     for tenant in &tenants {
         let store = Store::unswept(tenant.tables.clone(), settings());
-        for _ in 0..4 {
-            sleep(seconds(100)).await;
+        // With no frontend left, some deadlines wait for an hour.
+        for pause in [100, 3_600, 100, 100, 100] {
+            sleep(seconds(pause)).await;
             while store.apply_deadlines().await.unwrap().is_zero() {}
             tenant.check().await;
         }

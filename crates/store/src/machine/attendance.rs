@@ -1,0 +1,49 @@
+//! Our outage is nobody's absence. Silence is held against a caller only if some frontend could
+//! have heard them throughout, so frontends keep showing the store that they are there.
+
+use std::time::Duration;
+
+use matchwright_model::Time;
+
+use super::Draft;
+use crate::format::Ticket;
+
+/// A longer gap in the frontends' attendance is an outage.
+const LONGEST_GAP: Duration = Duration::from_secs(1);
+
+/// Frontends of earlier releases do not attend, so one that is gone for good must not hold off
+/// deadlines for ever. A longer outage still counts once it ends.
+const LONGEST_WAIT: Duration = Duration::from_secs(3_600);
+
+impl Draft<'_> {
+    /// With `has_failed`, the frontend has turned a sign of life away since it last attended.
+    pub(crate) fn attend(&mut self, has_failed: bool) {
+        self.tally.attended = self.now;
+        if has_failed || self.gap().is_some() {
+            self.tally.resumed = self.now;
+        }
+    }
+
+    /// How long no frontend has attended, if one ever did and that is an outage.
+    fn gap(&self) -> Option<Duration> {
+        let attended = Some(self.totals.attended).filter(|time| *time != Time::default())?;
+        Some(self.now.since(attended)).filter(|gap| *gap > LONGEST_GAP)
+    }
+
+    /// The new end of a `silence` that has run out at `deadline`, if an outage fell within it. It
+    /// then counts from the end of the outage.
+    pub(super) fn reprieve(&self, deadline: Time, silence: Duration) -> Option<Time> {
+        let is_out = self.gap().is_some_and(|gap| gap < LONGEST_WAIT);
+        let resumed = if is_out { self.now } else { self.totals.resumed };
+        let later = resumed + self.after(silence).since(self.now);
+        (deadline <= self.now && later > deadline).then_some(later)
+    }
+
+    /// Gives a ticket that has missed its heartbeats longer, if it is due a reprieve.
+    pub(super) fn excuse(&self, ticket: &mut Ticket) -> bool {
+        let silence = ticket.vanishes.zip(ticket.heartbeat_timeout);
+        let later = silence.and_then(|(deadline, timeout)| self.reprieve(deadline, timeout));
+        ticket.vanishes = later.or(ticket.vanishes);
+        later.is_some()
+    }
+}
