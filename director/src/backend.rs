@@ -5,6 +5,7 @@ use std::{error::Error, sync::Arc, time::Duration};
 use matchwright_config::Config;
 use matchwright_proto::v1::{backend_client::BackendClient, tenants_client::TenantsClient};
 use matchwright_server::{auth::TENANT_HEADER, tls};
+use tokio::time::Instant;
 use tonic::{
     Code, Request, Response, Status,
     metadata::AsciiMetadataValue,
@@ -12,7 +13,7 @@ use tonic::{
     transport::Channel,
 };
 
-use crate::trouble::Trouble;
+use crate::{delay::Delay, trouble::Trouble};
 
 /// Leases in one call: few round trips, and far below the limit on a message's size.
 pub(crate) const BATCH: usize = 1_000;
@@ -75,6 +76,7 @@ impl Backends {
             signature: Signature { bearer, tenant: None },
             address: config.director.backend.to_string().into(),
             trouble: Arc::default(),
+            delay: Arc::default(),
         };
         Ok(Self { connect: Box::new(connect), of_no_tenant })
     }
@@ -87,7 +89,8 @@ impl Backends {
     pub(crate) fn of(&self, tenant: &str) -> anyhow::Result<Backend> {
         let Backend { signature, address, .. } = self.of_no_tenant.clone();
         let signature = Signature { tenant: Some(tenant.try_into()?), ..signature };
-        Ok(Backend { channel: (self.connect)()?, signature, address, trouble: Arc::default() })
+        let (trouble, delay) = Default::default();
+        Ok(Backend { channel: (self.connect)()?, signature, address, trouble, delay })
     }
 }
 
@@ -116,6 +119,8 @@ pub(crate) struct Backend {
     address: Arc<str>,
     /// One for all calls, so that an outage is one line in the log, however many queues there are.
     trouble: Arc<Trouble>,
+    /// Of its unary calls.
+    pub(crate) delay: Arc<Delay>,
 }
 
 impl Backend {
@@ -137,7 +142,10 @@ impl Backend {
         name: &str,
         call: impl Future<Output = Result<Response<T>, E>>,
     ) -> Result<T, CallError> {
-        self.watch(name, CALL_TIMEOUT, call).await.map(Response::into_inner)
+        let began = Instant::now();
+        let outcome = self.watch(name, CALL_TIMEOUT, call).await;
+        self.delay.note(began.elapsed());
+        outcome.map(Response::into_inner)
     }
 
     /// Awaits an exchange, and logs when the backend goes away or comes back.

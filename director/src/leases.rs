@@ -9,25 +9,36 @@ use matchwright_proto::v1::{
 use parking_lot::Mutex;
 use tokio::{
     sync::{Notify, OwnedSemaphorePermit, oneshot},
-    time::{Instant, MissedTickBehavior},
+    time::{Instant, sleep_until, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
 use crate::backend::{BATCH, Backend};
 
-/// How long players stay stuck in a match whose director has died.
-pub(crate) const DURATION: prost_types::Duration =
-    prost_types::Duration { seconds: 1, nanos: 500_000_000 };
+/// A lease's term is how long players stay stuck in a match whose director has died.
+const SHORTEST_TERM: Duration = Duration::from_millis(1_500);
+const LONGEST_TERM: Duration = Duration::from_secs(20);
 
-/// Several renewals can fail before a lease lapses. Most matches are settled before their first.
+/// How often leases are looked over. Most matches are settled before their first renewal.
 const RENEWAL_INTERVAL: Duration = Duration::from_millis(250);
 
-/// How often the ready checks are asked after, which renews their leases too.
+/// How often the ready checks are asked after, which renews their leases too. Very many are asked
+/// after less often.
 const CONFIRM_INTERVAL: Duration = Duration::from_millis(200);
+const CONFIRM_TIME_EACH: Duration = Duration::from_micros(250);
 
-#[derive(Default)]
+/// Short while all is quiet. It grows with the matches that are held, so that renewing them costs
+/// little however many they are, and with the backend's `delay`, so that a slow renewal is in time.
+fn term(placing: usize, checking: usize, delay: Duration) -> Duration {
+    let by_load = Duration::from_millis((10 * placing + checking) as u64).min(LONGEST_TERM / 2);
+    by_load.max(6 * delay).clamp(SHORTEST_TERM, LONGEST_TERM)
+}
+
 pub(crate) struct Leases {
     held: Mutex<HashMap<String, Renewal>>,
+    term: Mutex<Duration>,
+    /// Notified when a match waits for its renewal.
+    hurry: Notify,
     /// Those whose ready check should start without waiting for the next round.
     unconfirmed: Mutex<Vec<Lease>>,
     more_unconfirmed: Notify,
@@ -36,9 +47,13 @@ pub(crate) struct Leases {
 struct Renewal {
     token: String,
     since: Instant,
+    /// It does not lapse before this.
+    lasts_until: Instant,
     ended: CancellationToken,
     /// Present during its ready check.
     accepted: Option<oneshot::Sender<()>>,
+    /// Present while its match waits for a renewal.
+    renewed: Option<oneshot::Sender<()>>,
 }
 
 /// A lease that is renewed until this is dropped.
@@ -46,7 +61,7 @@ pub(crate) struct Held {
     pub(crate) lease: Lease,
     /// Cancelled when the backend says that the match is no more.
     pub(crate) ended: CancellationToken,
-    leases: Arc<Leases>,
+    pub(crate) leases: Arc<Leases>,
     _room_in_queue: OwnedSemaphorePermit,
 }
 
@@ -70,10 +85,31 @@ impl Drop for Held {
 }
 
 impl Leases {
-    pub(crate) fn hold(self: &Arc<Self>, lease: Lease, room: OwnedSemaphorePermit) -> Held {
+    pub(crate) fn new() -> Self {
+        let (held, hurry, unconfirmed, more_unconfirmed) = Default::default();
+        Self { held, term: SHORTEST_TERM.into(), hurry, unconfirmed, more_unconfirmed }
+    }
+
+    /// How long a lease should be just now.
+    pub(crate) fn term(&self) -> Duration {
+        *self.term.lock()
+    }
+
+    pub(crate) fn hold(
+        self: &Arc<Self>,
+        lease: Lease,
+        lasts_until: Instant,
+        room: OwnedSemaphorePermit,
+    ) -> Held {
         let ended = CancellationToken::new();
-        let (token, since) = (lease.token.clone(), Instant::now());
-        let renewal = Renewal { token, since, ended: ended.clone(), accepted: None };
+        let renewal = Renewal {
+            token: lease.token.clone(),
+            since: Instant::now(),
+            lasts_until,
+            ended: ended.clone(),
+            accepted: None,
+            renewed: None,
+        };
         self.held.lock().insert(lease.match_id.clone(), renewal);
         Held { lease, ended, leases: self.clone(), _room_in_queue: room }
     }
@@ -82,17 +118,35 @@ impl Leases {
         self.held.lock().len()
     }
 
+    /// Waits until a match's lease is known to have half a term left, so that no server is taken
+    /// for a match that has lapsed or is about to.
+    pub(crate) async fn secure(&self, match_id: &str) {
+        let (needed, (renewed, outcome)) = (Instant::now() + self.term() / 2, oneshot::channel());
+        match self.held.lock().get_mut(match_id) {
+            Some(renewal) if renewal.lasts_until < needed => renewal.renewed = Some(renewed),
+            _ => return,
+        }
+        self.hurry.notify_one();
+        _ = outcome.await;
+    }
+
     /// Never returns.
     pub(crate) async fn keep(&self, backend: &Backend) {
-        let renewing = every(RENEWAL_INTERVAL, || async {
-            let due = self.those(|renewal| {
-                renewal.accepted.is_none() && renewal.since.elapsed() >= RENEWAL_INTERVAL
-            });
-            join_all(due.chunks(BATCH).map(|batch| self.renew(backend, batch))).await;
-        });
-        let confirming = every(CONFIRM_INTERVAL, || {
-            self.confirm(backend, self.those(|renewal| renewal.accepted.is_some()))
-        });
+        let renewing = async {
+            loop {
+                _ = timeout(RENEWAL_INTERVAL, self.hurry.notified()).await;
+                let due = self.due(self.revise_term(backend));
+                join_all(due.chunks(BATCH).map(|batch| self.renew(backend, batch))).await;
+            }
+        };
+        let confirming = async {
+            loop {
+                let (began, leases) = (Instant::now(), self.those(|it| it.accepted.is_some()));
+                let interval = CONFIRM_TIME_EACH * leases.len() as u32;
+                self.confirm(backend, leases).await;
+                sleep_until(began + interval.clamp(CONFIRM_INTERVAL, self.term() / 3)).await;
+            }
+        };
         let starting = async {
             loop {
                 self.more_unconfirmed.notified().await;
@@ -101,6 +155,24 @@ impl Leases {
             }
         };
         tokio::join!(renewing, confirming, starting);
+    }
+
+    fn revise_term(&self, backend: &Backend) -> Duration {
+        let held = self.held.lock();
+        let checking = held.values().filter(|renewal| renewal.accepted.is_some()).count();
+        let revised = term(held.len() - checking, checking, backend.delay.worst());
+        *self.term.lock() = revised;
+        revised
+    }
+
+    /// Several renewals can fail before one of these lapses.
+    fn due(&self, term: Duration) -> Vec<Lease> {
+        let now = Instant::now();
+        self.those(|renewal| {
+            let runs_low = renewal.lasts_until < now + term * 3 / 4;
+            let is_new = now < renewal.since + RENEWAL_INTERVAL;
+            renewal.renewed.is_some() || (renewal.accepted.is_none() && runs_low && !is_new)
+        })
     }
 
     fn those(&self, wanted: impl Fn(&Renewal) -> bool) -> Vec<Lease> {
@@ -112,45 +184,72 @@ impl Leases {
     }
 
     async fn renew(&self, backend: &Backend, leases: &[Lease]) {
-        let request = RenewRequest { leases: leases.into(), lease_duration: Some(DURATION) };
+        let (began, term) = (Instant::now(), self.term());
+        let request = RenewRequest { leases: leases.into(), lease_duration: term.try_into().ok() };
         if let Ok(response) = backend.call("Renew", backend.client().renew(request)).await {
-            self.each(&response.results, LeaseState::Ended, |renewal| renewal.ended.cancel());
+            let is_prompt = began.elapsed() <= term / 2;
+            self.extend(&response.results, began + term, |renewal, _| {
+                _ = renewal.renewed.take_if(|_| is_prompt).map(|renewed| renewed.send(()));
+            });
         }
     }
 
     /// Only Confirm's HELD counts as accepted: Renew may say it of a check that has yet to start.
     async fn confirm(&self, backend: &Backend, leases: Vec<Lease>) {
+        let (began, term) = (Instant::now(), self.term());
         let confirm = |batch: &[Lease]| {
-            let request = ConfirmRequest { leases: batch.into(), lease_duration: Some(DURATION) };
-            async {
+            let request =
+                ConfirmRequest { leases: batch.into(), lease_duration: term.try_into().ok() };
+            async move {
                 let Ok(response) = backend.call("Confirm", backend.client().confirm(request)).await
                 else {
                     return;
                 };
-                self.each(&response.results, LeaseState::Ended, |renewal| renewal.ended.cancel());
-                self.each(&response.results, LeaseState::Held, |renewal| {
-                    _ = renewal.accepted.take().map(|accepted| accepted.send(()));
+                self.extend(&response.results, began + term, |renewal, state| {
+                    let accepted = renewal.accepted.take_if(|_| state == LeaseState::Held);
+                    _ = accepted.map(|accepted| accepted.send(()));
                 });
             }
         };
         join_all(Vec::from_iter(leases.chunks(BATCH).map(confirm))).await;
     }
 
-    fn each(&self, results: &[LeaseStatus], state: LeaseState, act: impl Fn(&mut Renewal)) {
+    /// Takes in a reply, and acts on each lease that has not ended.
+    fn extend(
+        &self,
+        results: &[LeaseStatus],
+        lasts_until: Instant,
+        act: impl Fn(&mut Renewal, LeaseState),
+    ) {
         let mut held = self.held.lock();
-        for status in results.iter().filter(|status| status.state() == state) {
-            if let Some(renewal) = held.get_mut(&status.match_id) {
-                act(renewal);
+        for status in results {
+            match (held.get_mut(&status.match_id), status.state()) {
+                (Some(renewal), LeaseState::Ended) => renewal.ended.cancel(),
+                (Some(renewal), state) => {
+                    renewal.lasts_until = lasts_until;
+                    act(renewal, state);
+                }
+                (None, _) => {}
             }
         }
     }
 }
 
-async fn every<F: Future>(period: Duration, work: impl Fn() -> F) {
-    let mut interval = tokio::time::interval(period);
-    interval.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    loop {
-        interval.tick().await;
-        work().await;
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::delay::Delay;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_term_grows_with_the_load_and_the_delay_and_shrinks_again() {
+        let delay = Delay::default();
+        let seconds = |placing, checking| term(placing, checking, delay.worst()).as_secs_f64();
+        let by_load = [(150, 0), (0, 1_500), (400, 0), (80_000, 0)].map(|(a, b)| seconds(a, b));
+        assert_eq!(by_load, [1.5, 1.5, 4.0, 10.0]);
+        delay.note(Duration::from_secs(2));
+        delay.note(Duration::from_millis(1));
+        assert_eq!(seconds(1, 0), 12.0);
+        tokio::time::advance(Duration::from_secs(10)).await;
+        assert_eq!(seconds(1, 0), 1.5);
     }
 }

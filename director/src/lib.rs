@@ -9,6 +9,7 @@
 
 mod allocator;
 mod backend;
+mod delay;
 mod directing;
 mod leases;
 mod place;

@@ -1,10 +1,11 @@
 //! One match's way: the ready check, a game server, and then its assignment or release.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, pin::pin, sync::Arc, time::Duration};
 
 use matchwright_proto::v1::{Assignment, ClaimedMatch, Match};
 use matchwright_server::telemetry::{Span, metrics};
 use prost_types::Struct;
+use tokio::time::timeout;
 
 use crate::{
     allocator::{Allocation, JOIN_TOKEN},
@@ -18,7 +19,9 @@ use crate::{
 /// Places the matches of one queue.
 pub(crate) struct Placer {
     directing: Arc<Directing>,
-    supply: Arc<Supply>,
+    pub(crate) supply: Arc<Supply>,
+    /// How far ahead the queue claims.
+    pub(crate) horizon: Duration,
     trouble: Trouble,
 }
 
@@ -30,23 +33,30 @@ enum Ending {
 }
 
 impl Placer {
-    pub(crate) fn new(directing: Arc<Directing>, supply: Arc<Supply>) -> Self {
-        Self { directing, supply, trouble: Trouble::default() }
+    pub(crate) fn new(directing: Arc<Directing>, supply: Arc<Supply>, tick: Duration) -> Self {
+        Self { directing, horizon: supply.horizon(tick), supply, trouble: Trouble::default() }
     }
 
-    pub(crate) async fn place(&self, claimed: ClaimedMatch, held: Held) {
+    /// The match counts against its region from now on, and is placed in the background.
+    pub(crate) fn start(self: &Arc<Self>, claimed: ClaimedMatch, held: Held) {
         let Some(mut game) = claimed.r#match else { return };
         if self.supply.join_tokens {
             let private = join_tokens(&game);
             game.assignment = Some(Assignment { private, ..Assignment::default() });
         }
-        let mut errand = Errand::new(game);
-        errand.ended = held.ended.clone();
+        let (mut errand, joins) = (Errand::new(game).under(&held), !claimed.joins.is_empty());
+        if !joins {
+            self.supply.expect(&mut errand);
+        }
+        let (placer, needs_confirming) = (self.clone(), claimed.needs_confirming);
+        tokio::spawn(async move { placer.place(errand, held, needs_confirming, joins).await });
+    }
 
-        let joins = !claimed.joins.is_empty();
+    async fn place(&self, mut errand: Errand, held: Held, needs_confirming: bool, joins: bool) {
         let span = Span::start("place");
-        let finding = self.find_server(&mut errand, &held, claimed.needs_confirming, joins);
+        let finding = self.find_server(&mut errand, &held, needs_confirming, joins);
         let found = span.within(self.directing.give_up.run_until_cancelled(finding)).await;
+        errand.leave_lane();
         let ending = match &found {
             Some(Ok(_)) => Ending::Assigned,
             Some(Err(_)) if !held.ended.is_cancelled() => Ending::NoServer,
@@ -108,7 +118,17 @@ impl Placer {
             if server.is_none() {
                 server = self.supply.find_if_in_doubt(errand).await?;
             }
-            if !held.confirm().await {
+            // It counts against its region only at first, so that checks start at the pace at
+            // which servers can be found, however long players take.
+            let mut check = pin!(held.confirm());
+            let is_accepted = match timeout(self.horizon, &mut check).await {
+                Ok(is_accepted) => is_accepted,
+                Err(_) => {
+                    errand.leave_lane();
+                    check.await
+                }
+            };
+            if !is_accepted {
                 return Err(NoServer("its ready check failed".into()));
             }
         }

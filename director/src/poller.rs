@@ -3,13 +3,15 @@
 use std::{sync::Arc, time::Duration};
 
 use matchwright_proto::v1::{PollRequest, QueueReport, poll_response::Event};
-use tokio::{sync::Semaphore, time::sleep};
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, sleep},
+};
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Status};
 
 use crate::{
     directing::Directing,
-    leases,
     place::Placer,
     supply::Supply,
     trouble::{Backoff, Trouble},
@@ -26,7 +28,8 @@ const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
 pub(crate) struct Poller {
     queue: String,
     directing: Arc<Directing>,
-    placer: Placer,
+    tick: Duration,
+    placer: Arc<Placer>,
     room: Arc<Semaphore>,
     function_trouble: Trouble,
 }
@@ -36,13 +39,16 @@ impl Poller {
     pub(crate) fn spawn(
         directing: &Arc<Directing>,
         queue: &str,
+        tick: Option<prost_types::Duration>,
         supply: &Arc<Supply>,
         stop: CancellationToken,
     ) {
+        let tick = tick.and_then(|tick| tick.try_into().ok()).unwrap_or(DEFAULT_PAUSE);
         let poller = Arc::new(Self {
             queue: queue.into(),
             directing: directing.clone(),
-            placer: Placer::new(directing.clone(), supply.clone()),
+            tick,
+            placer: Placer::new(directing.clone(), supply.clone(), tick).into(),
             room: Arc::new(Semaphore::new(MAX_HELD)),
             function_trouble: Trouble::default(),
         });
@@ -58,7 +64,7 @@ impl Poller {
             let pause = match self.directing.give_up.run_until_cancelled(poll).await {
                 Some(Ok(next_due)) => {
                     backoff = Backoff::default();
-                    next_due
+                    next_due + self.courtesy()
                 }
                 Some(Err(_)) => backoff.next_pause(),
                 None => return,
@@ -67,12 +73,20 @@ impl Poller {
         }
     }
 
+    /// The first poll takes the queue's turn, so a director that is short of room comes late.
+    fn courtesy(&self) -> Duration {
+        let is_strained = self.placer.supply.is_strained();
+        if is_strained { self.tick.min(DEFAULT_PAUSE) / 20 } else { Duration::ZERO }
+    }
+
     /// Gives the time until the queue is next due.
-    async fn poll(self: &Arc<Self>) -> Result<Duration, Status> {
+    async fn poll(&self) -> Result<Duration, Status> {
+        let (leases, term) = (&self.directing.leases, self.directing.leases.term());
+        let lasts_until = Instant::now() + term;
         let request = PollRequest {
-            queues: vec![self.queue.clone()],
             max_matches: self.room.available_permits() as u32,
-            lease_duration: Some(leases::DURATION),
+            lease_duration: term.try_into().ok(),
+            ..self.placer.supply.wish(&self.queue, self.placer.horizon)
         };
         let mut events = match self.directing.backend.client().poll(request).await {
             // It has just been removed, as the next listing will show.
@@ -85,8 +99,7 @@ impl Poller {
                 Some(Event::Claimed(mut claimed)) => {
                     let Some(lease) = claimed.lease.take() else { continue };
                     let Ok(room) = self.room.clone().acquire_owned().await else { continue };
-                    let (poller, held) = (self.clone(), self.directing.leases.hold(lease, room));
-                    tokio::spawn(async move { poller.placer.place(claimed, held).await });
+                    self.placer.start(claimed, leases.hold(lease, lasts_until, room));
                 }
                 Some(Event::Report(report)) => {
                     self.log(&report);

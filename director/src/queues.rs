@@ -63,9 +63,9 @@ pub(crate) async fn direct(directing: Directing, shutdown: &CancellationToken) {
 }
 
 fn start(directing: &Arc<Directing>, job: &Job, shutdown: &CancellationToken) -> DropGuard {
-    let (Job { queue, allocator, .. }, stop) = (job, shutdown.child_token());
+    let (Job { queue, allocator, tick }, stop) = (job, shutdown.child_token());
     match directing.supplies.get(allocator) {
-        Some(supply) => Poller::spawn(directing, queue, supply, stop.clone()),
+        Some(supply) => Poller::spawn(directing, queue, *tick, supply, stop.clone()),
         None => tracing::error!(
             tenant = &*directing.tenant,
             queue,

@@ -1,7 +1,5 @@
 //! Tells the backend what became of each match, in batches that grow with the load.
 
-use std::time::Duration;
-
 use futures::future::join_all;
 use matchwright_proto::v1::{
     AssignRequest, LeaseStatus, MatchAssignment, MatchRelease, ReleaseRequest,
@@ -26,14 +24,13 @@ use crate::{
     trouble::Backoff,
 };
 
-/// Twice a lease. A backend that has been away so long has given the tickets back by itself.
-const RETRY_FOR: Duration = Duration::from_secs(3);
 const MAX_REASON_CHARS: usize = 500;
 
 pub(crate) struct Outcome {
     held: Held,
     server: Result<Allocation, NoServer>,
-    at: Instant,
+    /// After twice a lease, a backend that is away has given the tickets back by itself.
+    retry_until: Instant,
     /// Why the match will not be played, once that is certain.
     unplayed: Option<String>,
     done: oneshot::Sender<Option<String>>,
@@ -47,8 +44,9 @@ pub(crate) async fn settle(
 ) -> Option<String> {
     let (done, verdict) = oneshot::channel();
     let unplayed = server.as_ref().err().map(|NoServer(reason)| brief(reason));
+    let retry_until = Instant::now() + 2 * held.leases.term();
     // Nobody receives once a shutdown has run out of time; the lease then lapses.
-    _ = outcomes.send(Outcome { held, server, at: Instant::now(), unplayed, done });
+    _ = outcomes.send(Outcome { held, server, retry_until, unplayed, done });
     verdict.await.ok()?
 }
 
@@ -56,7 +54,7 @@ pub(crate) async fn settle(
 pub(crate) async fn run(backend: &Backend, mut outcomes: UnboundedReceiver<Outcome>) {
     let mut batch = Vec::new();
     while outcomes.recv_many(&mut batch, BATCH).await > 0 {
-        let until = batch.last().map_or_else(Instant::now, |newest| newest.at) + RETRY_FOR;
+        let until = batch.iter().map(|it| it.retry_until).max().unwrap_or_else(Instant::now);
         assign(backend, &mut batch, until).await;
         release(backend, &mut batch, until).await;
         for outcome in batch.drain(..) {
@@ -155,10 +153,12 @@ async fn retry<T, F>(until: Instant, call: impl Fn() -> F) -> Result<T, CallErro
 where
     F: Future<Output = Result<T, CallError>>,
 {
-    let mut backoff = Backoff::default();
+    let (mut backoff, mut is_first) = (Backoff::default(), true);
     loop {
         match call().await {
-            Err(error) if !is_refusal(&error) && Instant::now() < until => {
+            // A single call can outlast `until`, while its leases are still renewed.
+            Err(error) if !is_refusal(&error) && (is_first || Instant::now() < until) => {
+                is_first = false;
                 tokio::time::sleep(backoff.next_pause()).await;
             }
             outcome => return outcome,

@@ -85,7 +85,7 @@ impl Tenants {
     }
 
     fn start(&self, tenant: &str, work: &TaskTracker) -> anyhow::Result<DropGuard> {
-        let (backend, leases) = (self.backends.of(tenant)?, Arc::new(Leases::default()));
+        let (backend, leases) = (self.backends.of(tenant)?, Arc::new(Leases::new()));
         // Bounded all the same: a queue stops polling while it holds too many matches.
         let (outcomes, to_settle) = mpsc::unbounded_channel();
         let (stop, give_up) = (CancellationToken::new(), CancellationToken::new());

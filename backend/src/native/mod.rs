@@ -2,7 +2,7 @@
 //! them.
 //!
 //! A ticket's way: `poll` finds its queue due, `tick` runs the round, `claim` leases the match to
-//! the director, and `assign` checks the server that the director found for it. `queues` keeps each
+//! the director if its `wish` has room, and `assign` checks the server that it found. `queues` keeps each
 //! `queue` on the right `plan`. A tick also draws on `guests`, `backfills` and `facts`, and is
 //! watched by `shadow`, `waits` and `explain`. `draw` chooses its tickets, with `backlog` if they do
 //! not all fit, and without the `culprits` that make rounds fail.
@@ -24,6 +24,7 @@ mod requests;
 mod shadow;
 mod tick;
 mod waits;
+mod wish;
 
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, backend_server::Backend, lease_status};
@@ -32,7 +33,10 @@ use matchwright_store::{Lease, LeaseState, MAX_UNAVAILABLE_REGIONS, Setback, Sto
 use tonic::Request;
 
 pub(crate) use self::queues::Queues;
-use self::requests::{each, lease, lease_duration, max_matches, region_report};
+use self::{
+    requests::{each, lease, lease_duration, region_report},
+    wish::Wish,
+};
 use crate::refusal::{Refusal, Reply, ReplyStream, answer};
 
 pub(crate) struct NativeApi {
@@ -83,10 +87,9 @@ impl Backend for NativeApi {
     ) -> Reply<ReplyStream<v1::PollResponse>> {
         answer(async {
             let request = request.into_inner();
-            let (max_matches, lease) =
-                (max_matches(request.max_matches)?, lease_duration(request.lease_duration)?);
+            let (wish, lease) = (Wish::of(&request)?, lease_duration(request.lease_duration)?);
             let queues = self.queues.named("queues", &request.queues).await?;
-            Ok(poll::poll(queues, max_matches, lease))
+            Ok(poll::poll(queues, wish, lease))
         })
         .await
     }

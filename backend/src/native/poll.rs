@@ -13,6 +13,7 @@ use super::{
     backfills,
     claim::{CLAIM_BATCH, Claimer},
     queue::Queue,
+    wish::Wish,
 };
 use crate::{
     refusal::{ReplyStream, status},
@@ -21,15 +22,16 @@ use crate::{
 
 pub(super) fn poll(
     queues: Vec<Arc<Queue>>,
-    max_matches: usize,
+    wish: Wish,
     lease: Duration,
 ) -> ReplyStream<v1::PollResponse> {
     let (events, stream) = mpsc::channel(CLAIM_BATCH);
-    let claimer = Arc::new(Claimer { lease, allowance: max_matches.into(), events });
+    let claimer = Arc::new(Claimer { lease, allowance: wish.matches().into(), events });
+    let wish = Arc::new(wish);
     for queue in queues {
-        let claimer = claimer.clone();
+        let (claimer, wish) = (claimer.clone(), wish.clone());
         tokio::spawn(Span::current().within(async move {
-            let report = queue.tick_if_due(&claimer).await;
+            let report = queue.tick_if_due(&claimer, &wish).await;
             _ = claimer.events.send(report.map(Event::Report)).await;
         }));
     }
@@ -38,7 +40,11 @@ pub(super) fn poll(
 }
 
 impl Queue {
-    async fn tick_if_due(self: &Arc<Self>, claimer: &Claimer) -> Result<v1::QueueReport, Error> {
+    async fn tick_if_due(
+        self: &Arc<Self>,
+        claimer: &Claimer,
+        wish: &Wish,
+    ) -> Result<v1::QueueReport, Error> {
         let tick = self.config.tick;
         let due_in = |wait: Duration| v1::QueueReport {
             queue: self.name.clone(),
@@ -73,8 +79,9 @@ impl Queue {
         // A caller that reads slowly must not keep the queue from everyone else.
         drop(last_error);
 
-        let matches = claimer.claim(self, &accepted).await?;
-        self.room.lock().placed(accepted.len(), matches as usize);
+        let made = accepted.len();
+        let matches = claimer.claim(self, &wish.choose(accepted)).await?;
+        self.room.lock().placed(made, matches as usize);
         Ok(v1::QueueReport {
             ran: true,
             matches,

@@ -20,6 +20,10 @@ impl Allocator for ByMatchId {
         vec![best_region(game)]
     }
 
+    fn is_instant(&self) -> bool {
+        true
+    }
+
     async fn allocate(&self, order: Order<'_>) -> Result<Allocation, Failure> {
         Ok(Allocation::at(&order.game.id, order.region))
     }
@@ -65,6 +69,10 @@ impl Allocator for StaticList {
         let listed = game.regions.iter().find(|region| self.by_region.contains_key(*region));
         let any_will_do = game.regions.is_empty() || !self.regionless.servers.is_empty();
         Vec::from_iter(listed.cloned().or_else(|| any_will_do.then(|| best_region(game))))
+    }
+
+    fn is_instant(&self) -> bool {
+        true
     }
 
     async fn allocate(&self, Order { region, .. }: Order<'_>) -> Result<Allocation, Failure> {

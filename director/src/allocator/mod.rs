@@ -24,6 +24,11 @@ pub(crate) trait Allocator: Send + Sync {
 
     async fn allocate(&self, order: Order<'_>) -> Result<Allocation, Failure>;
 
+    /// Whether it calls nobody, and so has room for any number of matches.
+    fn is_instant(&self) -> bool {
+        false
+    }
+
     /// Whether a second call for a match gives the first one's server, even while that is under
     /// way. If not, no call is given up on, and the allocator itself must end each.
     fn is_idempotent(&self) -> bool {

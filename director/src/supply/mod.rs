@@ -4,6 +4,8 @@ mod health;
 mod measures;
 mod refusals;
 mod regions;
+mod room;
+mod wish;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -12,6 +14,7 @@ use health::{Era, Standing, Turn};
 use matchwright_config::{AllocationConfig, Config};
 use matchwright_proto::v1::Match;
 use regions::{Region, Regions};
+use room::Lane;
 use tokio::{
     sync::Notify,
     task::JoinSet,
@@ -21,6 +24,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     allocator::{self, Allocation, Allocator, ByMatchId, Cause, Failure, Order},
+    leases::{Held, Leases},
     trouble::Trouble,
 };
 
@@ -54,7 +58,11 @@ pub(crate) struct NoServer(pub(crate) String);
 pub(crate) struct Errand {
     pub(crate) game: Arc<Match>,
     /// Cancelled when the match is no more.
-    pub(crate) ended: CancellationToken,
+    ended: CancellationToken,
+    /// Where its lease is kept.
+    leases: Option<Arc<Leases>>,
+    /// Its place in a region's line, until it asks for a server.
+    lane: Option<Arc<Lane>>,
     /// Whether any call may have allocated a server.
     pub(crate) may_hold_a_server: bool,
     /// The regions that have failed it, and why.
@@ -65,8 +73,24 @@ pub(crate) struct Errand {
 
 impl Errand {
     pub(crate) fn new(game: Match) -> Self {
-        let (ended, failed, late_calls) = Default::default();
-        Self { game: game.into(), ended, may_hold_a_server: false, failed, late_calls }
+        let (ended, leases, lane, failed, late_calls) = Default::default();
+        Self {
+            game: game.into(),
+            ended,
+            leases,
+            lane,
+            may_hold_a_server: false,
+            failed,
+            late_calls,
+        }
+    }
+
+    pub(crate) fn under(self, held: &Held) -> Self {
+        Self { ended: held.ended.clone(), leases: Some(held.leases.clone()), ..self }
+    }
+
+    pub(crate) fn leave_lane(&mut self) {
+        self.lane = None;
     }
 
     fn no_server(&self, last_word: Option<&str>) -> NoServer {
@@ -149,10 +173,20 @@ impl Supply {
                 return Err(errand.no_server(all_out));
             };
 
+            let lane = region.lanes.join(&errand.game.queue);
+            errand.leave_lane();
+            let leases = errand.leases.as_deref().filter(|_| !self.allocator.is_instant());
+            let match_id = &errand.game.id;
             let turn = async {
                 let on_trial = region.standing() != Standing::Good;
                 let trial = if on_trial { region.trial.acquire().await.ok() } else { None };
-                (trial, region.calls.acquire().await)
+                let first_in_lane = lane.lock().await;
+                let call = region.calls.acquire().await;
+                drop(first_in_lane);
+                if let Some(leases) = leases {
+                    leases.secure(match_id).await;
+                }
+                (trial, call)
             };
             let (mut trial, _call) = tokio::select! {
                 biased;
@@ -169,9 +203,14 @@ impl Supply {
                 Standing::OnTrial if trial.is_some() => {}
                 _ => continue,
             }
-            let asking = self.ask(errand, region, deadline);
+            let (began, asking) = (Instant::now(), self.ask(errand, region, deadline));
             let outcome = self.measured(&region.name, asking).await;
             let is_refused = outcome.as_ref().is_err_and(|failure| failure.kind == Cause::Refused);
+            region.pace.lock().time(began.elapsed());
+            // Refusals count, or a few bad matches could take all of a region's room for good.
+            if (outcome.is_ok() || is_refused) && region.health.lock().era() == era {
+                region.pace.lock().trust();
+            }
             if !is_refused || region.refusals.lock().is_news(&errand.game) {
                 self.record(region, era, outcome.as_ref().err());
             }
@@ -188,7 +227,9 @@ impl Supply {
             Vec::from_iter(names.iter().take(MAX_REGIONS_TRIED).map(|name| self.regions.get(name)))
         };
         let served = known(&self.allocator.regions_for(game));
-        if !served.is_empty() {
+        if let Some(first) = served.first() {
+            // Once the regions that it passed over are known, polls pass over them too.
+            known(game.regions.split(|name| *name == first.name).next().unwrap_or_default());
             return Ok(served);
         }
         // With no log line of their own, since players can make up any number of names.
@@ -263,6 +304,9 @@ impl Supply {
             None => health.succeeded(era, now, rules),
         };
         drop(health);
+        if matches!(turn, Some(Turn::TakenOut { .. })) {
+            region.pace.lock().distrust();
+        }
         let (allocator, region) = (&self.name, &region.name);
         match (turn, failure) {
             (Some(Turn::TakenOut { hold_off, news }), Some(Failure { kind, reason })) => {

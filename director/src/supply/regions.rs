@@ -8,6 +8,7 @@ use tokio::{sync::Semaphore, time::Instant};
 use super::{
     health::{Health, Standing},
     refusals::Refusals,
+    room::{Lanes, Pace},
 };
 
 /// Players' pings name the regions, so there may be any number. The least used are forgotten.
@@ -17,6 +18,8 @@ pub(super) struct Region {
     pub(super) name: String,
     pub(super) health: Mutex<Health>,
     pub(super) refusals: Mutex<Refusals>,
+    pub(super) pace: Mutex<Pace>,
+    pub(super) lanes: Lanes,
     /// For each region apart, so that one that hangs takes no turns from the others.
     pub(super) calls: Semaphore,
     /// Held by the one match that tries a region on trial.
@@ -41,7 +44,7 @@ impl Region {
 pub(super) struct Regions {
     /// Each with the time of its last use.
     known: Mutex<HashMap<String, (Arc<Region>, Instant)>>,
-    concurrency: usize,
+    pub(super) concurrency: usize,
 }
 
 impl Regions {
@@ -64,6 +67,8 @@ impl Regions {
             name: name.into(),
             health: Mutex::default(),
             refusals: Mutex::default(),
+            pace: Pace::new(self.concurrency).into(),
+            lanes: Lanes::default(),
             calls: Semaphore::new(self.concurrency),
             trial: Semaphore::new(1),
         });

@@ -2,6 +2,7 @@ mod agones;
 mod agones_stand_in;
 mod failover;
 mod ready_checks;
+mod room;
 mod stand_in;
 mod webhook;
 
@@ -193,7 +194,6 @@ async fn leases_are_renewed_together_until_their_match_is_placed_or_ends() {
     let rig = Rig::start(&["gate"], games(3, "gate"));
     let last_renewed = |state: &State| state.renewals.last().map(|request| request.leases.len());
     rig.backend.until(|state| last_renewed(state) == Some(3)).await;
-    assert_eq!(rig.backend.0.borrow().renewals[0].lease_duration.unwrap().to_string(), "1.500s");
 
     rig.backend.change(|state| state.ended.push("m1".into()));
     rig.backend.until(|state| last_renewed(state) == Some(2)).await;
@@ -204,11 +204,24 @@ async fn leases_are_renewed_together_until_their_match_is_placed_or_ends() {
 }
 
 #[tokio::test]
+async fn no_server_is_taken_for_a_match_whose_lease_lapsed_on_its_way() {
+    let rig = Rig::start(
+        &["gate"],
+        State { is_late: true, ended: vec!["m0".into()], ..games(2, "gate") },
+    );
+    rig.gate.open.add_permits(2);
+    rig.backend.until(|state| state.assigned().len() == 1).await;
+    assert_eq!(Vec::from_iter(rig.gate.asked.lock().iter().map(|game| game.id.clone())), ["m1"]);
+}
+
+#[tokio::test]
 async fn a_queue_asks_only_for_as_many_matches_as_it_has_room_for() {
     let rig = Rig::start(&["gate"], games(7, "gate"));
     rig.backend.until(|state| state.polls.len() >= 2).await;
     let state = rig.backend.0.borrow();
     assert_eq!((state.polls[0].max_matches, state.polls[1].max_matches), (10_000, 9_993));
+    let eu = state.polls[1].regions.iter().find(|room| room.region == "eu").unwrap();
+    assert_eq!((state.polls[0].max_matches_per_region, eu.max_matches), (Some(100), 93));
 }
 
 #[tokio::test]

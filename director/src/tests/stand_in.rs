@@ -25,6 +25,8 @@ pub(super) struct State {
     /// The next calls to Assign fail with these.
     pub(super) assign_failures: Vec<Status>,
     pub(super) next_due: Duration,
+    /// Whether a poll takes most of its leases' term.
+    pub(super) is_late: bool,
 
     pub(super) polls: Vec<PollRequest>,
     pub(super) renewals: Vec<RenewRequest>,
@@ -92,7 +94,11 @@ impl backend_server::Backend for StandIn {
 
     async fn poll(&self, request: Request<PollRequest>) -> Reply<Self::PollStream> {
         let request = request.into_inner();
-        let queue = request.queues[0].clone();
+        let (queue, is_late) = (request.queues[0].clone(), self.0.borrow().is_late);
+        if is_late {
+            let term = Duration::try_from(request.lease_duration.unwrap()).unwrap();
+            tokio::time::sleep(term * 2 / 3).await;
+        }
         self.change(|state| {
             state.polls.push(request.clone());
             if state.hung_queue == queue {

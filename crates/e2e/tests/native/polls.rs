@@ -9,6 +9,7 @@ use super::*;
 
 on_both_stores!(
     a_poll_claims_up_to_its_limit_once_a_tick,
+    a_poll_claims_the_oldest_that_each_region_has_room_for,
     a_lease_is_renewed_released_or_assigned,
     a_lapsed_or_voided_match_returns_its_tickets,
 );
@@ -20,6 +21,7 @@ fn request(queue: &str, max_matches: u32, lease: Duration) -> v1::PollRequest {
         queues: vec![queue.into()],
         max_matches,
         lease_duration: lease.try_into().ok(),
+        ..Default::default()
     }
 }
 
@@ -86,6 +88,37 @@ async fn a_poll_claims_up_to_its_limit_once_a_tick(backing: Backing) {
     let (claimed, report) = poll(&live, limited).await;
     assert_eq!((claimed.len(), report.ran), (0, false));
     assert!((3_000..3_600).contains(&report.next_due.unwrap().seconds));
+}
+
+async fn a_poll_claims_the_oldest_that_each_region_has_room_for(backing: Backing) {
+    let live = Deployment::start(backing, &["queues.duel.tick=1ms"]).await;
+    let (eu, both) = (json!({"eu": 20}), json!({"eu": 20, "us": 25}));
+    for (pair, pings) in [&eu, &eu, &both, &json!({}), &json!({"asia": 20})].iter().enumerate() {
+        for side in ["a", "b"] {
+            let attributes = json!({"rating": 3_000 * pair});
+            let player =
+                json!({"id": format!("{side}{pair}"), "attributes": attributes, "rtt_ms": pings});
+            live.enqueue(json!({"queue": "duel", "players": [player]})).await;
+        }
+    }
+    let claim = async |rooms: &[(&str, u32, bool)], max_matches_per_region| {
+        let room = |&(region, max_matches, overflow): &(&str, _, _)| v1::RegionRoom {
+            region: region.into(),
+            max_matches,
+            overflow,
+        };
+        let (regions, plain) =
+            (rooms.iter().map(room).collect(), request("duel", 0, Duration::from_secs(60)));
+        let wish = v1::PollRequest { regions, max_matches_per_region, ..plain };
+        let ran = async || Some(poll(&live, wish.clone()).await).filter(|(_, report)| report.ran);
+        let claimed = eventually("a round", ran).await.0.into_iter();
+        let pairs = claimed.map(|one| one.r#match.unwrap().teams[0].players[0].id[1..].to_owned());
+        Vec::from_iter(pairs).join(" ")
+    };
+    assert_eq!(claim(&[], Some(0)).await, "");
+    assert_eq!(claim(&[("eu", 1, false), ("", 0, false)], None).await, "0 4");
+    assert_eq!(claim(&[("eu", 0, true)], Some(1)).await, "2 3");
+    assert_eq!(claim(&[], None).await, "1");
 }
 
 async fn a_lease_is_renewed_released_or_assigned(backing: Backing) {

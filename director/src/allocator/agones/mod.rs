@@ -4,11 +4,7 @@ mod link;
 mod request;
 mod status;
 
-use std::{
-    collections::BTreeMap,
-    sync::atomic::{AtomicUsize, Ordering},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::Context;
 use async_trait::async_trait;
@@ -31,8 +27,6 @@ pub(super) struct Agones {
     /// By region. Under the empty name is one that takes every match.
     fleets: BTreeMap<String, (AgonesFleet, Link)>,
     timeout: Duration,
-    /// Spreads the matches that name no region.
-    turn: AtomicUsize,
 }
 
 impl Agones {
@@ -45,12 +39,7 @@ impl Agones {
             let link = Link::open(fleet).with_context(|| fleet.url.to_string())?;
             Ok((region.clone(), (fleet.clone(), link)))
         });
-        Ok(Self {
-            tenant: tenant.into(),
-            fleets: fleets.collect::<anyhow::Result<_>>()?,
-            timeout,
-            turn: 0.into(),
-        })
+        Ok(Self { tenant: tenant.into(), fleets: fleets.collect::<anyhow::Result<_>>()?, timeout })
     }
 
     /// Looks for the server of a call that has not told of one, until `end`. It takes no other.
@@ -83,7 +72,8 @@ impl Allocator for Agones {
         }
         if game.regions.is_empty() {
             let mut all = Vec::from_iter(self.fleets.keys().cloned());
-            all.rotate_left(self.turn.fetch_add(1, Ordering::Relaxed) % self.fleets.len());
+            // Ids are random, so this spreads the matches.
+            all.rotate_left(game.id.bytes().map(usize::from).sum::<usize>() % self.fleets.len());
             return all;
         }
         game.regions.iter().filter(|region| self.fleets.contains_key(*region)).cloned().collect()

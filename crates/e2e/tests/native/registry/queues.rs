@@ -28,7 +28,7 @@ async fn only_the_waits_of_claimed_matches_are_sampled() {
         site.enqueue(player("ranked", id, rating)).await;
     }
     let poll =
-        v1::PollRequest { queues: vec!["ranked".into()], max_matches: 1, lease_duration: None };
+        v1::PollRequest { queues: vec!["ranked".into()], max_matches: 1, ..Default::default() };
     let mut events = site.native_backend().poll(poll).await.unwrap().into_inner();
     while events.message().await.unwrap().is_some() {}
 

@@ -90,7 +90,7 @@ impl Site {
     pub(crate) async fn poll(&self, queue: &str) -> (Vec<v1::ClaimedMatch>, v1::QueueReport) {
         let lease_duration = Duration::from_secs(60).try_into().ok();
         let request =
-            v1::PollRequest { queues: vec![queue.into()], max_matches: 0, lease_duration };
+            v1::PollRequest { queues: vec![queue.into()], lease_duration, ..Default::default() };
         let mut replies = self.native_backend().poll(request).await.unwrap().into_inner();
         let mut claimed = Vec::new();
         loop {

@@ -21,8 +21,11 @@ fn long() -> Option<prost_types::Duration> {
 
 /// The matches and the error of the queue's next round.
 async fn round(clients: &Clients, queue: &str) -> (Vec<v1::ClaimedMatch>, String) {
-    let request =
-        v1::PollRequest { queues: vec![queue.into()], max_matches: 0, lease_duration: long() };
+    let request = v1::PollRequest {
+        queues: vec![queue.into()],
+        lease_duration: long(),
+        ..Default::default()
+    };
     eventually("a round", async || {
         let replies = clients.native_backend().poll(request.clone()).await.unwrap().into_inner();
         let events: Vec<_> =

@@ -1,0 +1,81 @@
+//! What a poll has room for, in all and in each region.
+
+use foldhash::HashMap;
+use matchwright_model::Invalid;
+use matchwright_proto::v1;
+use parking_lot::Mutex;
+
+use super::{backfills::Claimable, requests::max_matches};
+
+/// Twice as many as the stock director tracks.
+const MAX_REGIONS: usize = 2_000;
+
+/// All the queues of one poll draw on it.
+pub(super) struct Wish {
+    matches: usize,
+    /// The empty name is that of the matches that name no region.
+    regions: Mutex<HashMap<String, Room>>,
+    elsewhere: Room,
+}
+
+#[derive(Clone, Copy)]
+struct Room {
+    matches: usize,
+    overflows: bool,
+}
+
+impl Wish {
+    pub(super) fn of(request: &v1::PollRequest) -> Result<Self, Invalid> {
+        if request.regions.len() > MAX_REGIONS {
+            let problem = format!(
+                "may list {MAX_REGIONS} regions; give the others' room in max_matches_per_region"
+            );
+            return Err(Invalid::new("regions", problem));
+        }
+        let listed = request.regions.iter().map(|it| {
+            (it.region.clone(), Room { matches: it.max_matches as usize, overflows: it.overflow })
+        });
+        let elsewhere = request.max_matches_per_region.map_or(usize::MAX, |most| most as usize);
+        Ok(Self {
+            matches: max_matches(request.max_matches)?,
+            regions: Mutex::new(listed.collect()),
+            elsewhere: Room { matches: elsewhere, overflows: false },
+        })
+    }
+
+    pub(super) fn matches(&self) -> usize {
+        self.matches
+    }
+
+    /// Those that their regions have room for. If any may be left out, the oldest come first.
+    pub(super) fn choose(&self, mut accepted: Vec<Claimable>) -> Vec<Claimable> {
+        let mut regions = self.regions.lock();
+        let rooms = regions.values().chain([&self.elsewhere]).map(|room| room.matches);
+        if rooms.fold(self.matches, usize::min) < accepted.len() {
+            accepted.sort_by_cached_key(|next| {
+                next.proposal.tickets().map(|ticket| ticket.fields.create_time).min()
+            });
+        }
+        accepted.retain(|next| {
+            next.joins.is_some() || self.take_room(&mut regions, next.proposal.regions())
+        });
+        accepted
+    }
+
+    fn take_room<'a>(
+        &self,
+        regions: &mut HashMap<String, Room>,
+        mut best_first: impl Iterator<Item = &'a str>,
+    ) -> bool {
+        for name in [best_first.next().unwrap_or_default()].into_iter().chain(best_first) {
+            let room = regions.entry(name.into()).or_insert(self.elsewhere);
+            if room.matches > 0 {
+                room.matches -= 1;
+                return true;
+            } else if !room.overflows {
+                break;
+            }
+        }
+        false
+    }
+}
