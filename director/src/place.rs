@@ -2,9 +2,12 @@
 
 use std::{collections::BTreeMap, pin::pin, sync::Arc, time::Duration};
 
-use matchwright_proto::v1::{Assignment, ClaimedMatch, Match};
+use matchwright_proto::v1::{
+    Assignment, ClaimedMatch, Lease, Match, RenewRequest, lease_status::State as LeaseState,
+};
 use matchwright_server::telemetry::{Span, metrics};
 use prost_types::Struct;
+use sha2::{Digest, Sha256};
 use tokio::time::timeout;
 
 use crate::{
@@ -41,7 +44,7 @@ impl Placer {
     pub(crate) fn start(self: &Arc<Self>, claimed: ClaimedMatch, held: Held) {
         let Some(mut game) = claimed.r#match else { return };
         if self.supply.join_tokens {
-            let private = join_tokens(&game);
+            let private = join_tokens(&game, &claimed.seed);
             game.assignment = Some(Assignment { private, ..Assignment::default() });
         }
         let (mut errand, joins) = (Errand::new(game).under(&held), !claimed.joins.is_empty());
@@ -64,6 +67,7 @@ impl Placer {
         };
         let server = found.unwrap_or_else(|| Err(NoServer("the director is stopping".into())));
 
+        let private_lease = errand.game.private.then(|| held.lease.clone());
         let unplayed = if held.ended.is_cancelled() {
             drop(held);
             Some("the match ended before it could be assigned".into())
@@ -82,11 +86,23 @@ impl Placer {
             ending => ending,
         };
         self.measure(&errand.game, ending, span);
-        if let Some(reason) = unplayed.filter(|_| errand.may_hold_a_server) {
+        if let Some(reason) = unplayed.filter(|_| errand.may_hold_a_server)
+            && self.is_over(private_lease).await
+        {
             self.supply.free(&errand.game, &reason).await;
             let freeing = self.supply.free_after_late_calls(errand, &reason);
             self.directing.give_up.run_until_cancelled(freeing).await;
         }
+    }
+
+    /// A private match may go on under another lease, and is then given the same server again.
+    async fn is_over(&self, private_lease: Option<Lease>) -> bool {
+        let Some(lease) = private_lease else { return true };
+        let request = RenewRequest { leases: vec![lease], lease_duration: None };
+        let (backend, mut client) = (&self.directing.backend, self.directing.backend.client());
+        let results =
+            backend.call("Renew", client.renew(request)).await.unwrap_or_default().results;
+        results.iter().any(|it| it.state() == LeaseState::Ended && !it.offered_again)
     }
 
     fn measure(&self, game: &Match, ending: Ending, span: Span) {
@@ -139,10 +155,17 @@ impl Placer {
     }
 }
 
-fn join_tokens(game: &Match) -> BTreeMap<String, Struct> {
+/// With a seed they are the same at each claim, since a server from an earlier one knows them.
+fn join_tokens(game: &Match, seed: &str) -> BTreeMap<String, Struct> {
     let players = game.teams.iter().flat_map(|team| &team.players).filter(|seat| !seat.bot);
-    let token = || [(JOIN_TOKEN.to_owned(), hex::encode(rand::random::<[u8; 16]>()).into())];
-    players.map(|seat| (seat.id.clone(), Struct { fields: token().into() })).collect()
+    let token = |player: &str| {
+        let token = match seed {
+            "" => hex::encode(rand::random::<[u8; 16]>()),
+            _ => hex::encode(&Sha256::digest(format!("{seed} {player}"))[..16]),
+        };
+        [(JOIN_TOKEN.to_owned(), token.into())]
+    };
+    players.map(|seat| (seat.id.clone(), Struct { fields: token(&seat.id).into() })).collect()
 }
 
 /// The allocator's own private data is laid over the tokens.

@@ -24,6 +24,8 @@ pub(crate) enum Refusal {
     OverQuota(#[from] Exceeded),
     #[error(transparent)]
     Token(#[from] TokenError),
+    #[error("this token's player has left the ticket")]
+    LeftParty,
     #[error("a token makes no tokens")]
     TokenFromToken,
     #[error("a stored record cannot be read: {0}")]
@@ -96,6 +98,12 @@ pub(crate) enum Refusal {
     QueueDeleted { queue: String, id: Id },
     #[error("match {0} is being changed by many at once; try again")]
     MatchContended(Id),
+
+    #[error(
+        "the private match of this idempotency_key was cancelled or got no game server; \
+         use a new key to make another"
+    )]
+    CalledOff,
 
     // History.
     #[error("match {0} has no result yet")]
@@ -172,9 +180,11 @@ impl From<Refusal> for Status {
             // Not RESOURCE_EXHAUSTED: HTTP clients repeat a 429 by themselves, and would queue a
             // player who has long since left.
             Cooling { player, left } => {
-                return precondition(turned_away("COOLDOWN", &player, left));
+                return precondition(with_retry_time("COOLDOWN", &player, left));
             }
-            Banned { player, left } => return precondition(turned_away("BANNED", &player, left)),
+            Banned { player, left } => {
+                return precondition(with_retry_time("BANNED", &player, left));
+            }
             History(error) => history_code(&error),
             Invalid(_) | Required(_) | ServersField { .. } => Code::InvalidArgument,
             NoTicket(_)
@@ -189,10 +199,12 @@ impl From<Refusal> for Status {
             | UnknownId { .. }
             | NoTenant { .. } => Code::NotFound,
             PlayerBusy { .. } => Code::AlreadyExists,
-            TokenFromToken => Code::PermissionDenied,
-            NotEditable { .. } | MatchOver(_) | QueueDeleted { .. } | TenantServed(_) => {
-                Code::FailedPrecondition
-            }
+            TokenFromToken | LeftParty => Code::PermissionDenied,
+            NotEditable { .. }
+            | CalledOff
+            | MatchOver(_)
+            | QueueDeleted { .. }
+            | TenantServed(_) => Code::FailedPrecondition,
             TicketContended(_) | MatchContended(_) | PurgeUnderWay => Code::Aborted,
             ReplyFull(_) | TooManyStreams(_) => Code::ResourceExhausted,
             TenantStopping(_) => Code::Unavailable,
@@ -207,7 +219,7 @@ impl From<Refusal> for Status {
     }
 }
 
-fn turned_away(reason: &str, player: &str, left: Duration) -> ErrorDetails {
+fn with_retry_time(reason: &str, player: &str, left: Duration) -> ErrorDetails {
     let mut details =
         ErrorDetails::with_error_info(reason, DOMAIN, [("player".to_owned(), player.to_owned())]);
     details.set_retry_info(Some(left));
@@ -240,10 +252,18 @@ pub(crate) fn created(id: Id, body: Bytes, outcome: Created) -> Result<TicketRec
     match outcome {
         Created::New { create_time } => Ok(TicketRecord::just_created(id, create_time, body)),
         Created::Repeated(first) => Ok(first),
-        Created::PlayerBusy { player, ticket } => Err(Refusal::PlayerBusy { player, ticket }),
-        Created::Cooling { player, left } => Err(Refusal::Cooling { player, left }),
-        Created::Banned { player, left } => Err(Refusal::Banned { player, left }),
-        Created::OverQuota(excess) => Err(matchwright_store::Error::OverQuota(excess).into()),
+        obstacle => Err(obstructed(obstacle)),
+    }
+}
+
+/// Why players could not be put on a ticket.
+pub(crate) fn obstructed(obstacle: Created) -> Refusal {
+    match obstacle {
+        Created::PlayerBusy { player, ticket } => Refusal::PlayerBusy { player, ticket },
+        Created::Cooling { player, left } => Refusal::Cooling { player, left },
+        Created::Banned { player, left } => Refusal::Banned { player, left },
+        Created::OverQuota(excess) => matchwright_store::Error::OverQuota(excess).into(),
+        Created::New { .. } | Created::Repeated(_) => Refusal::Unanswered,
     }
 }
 

@@ -35,6 +35,11 @@ impl Tokens for TokenIssuer {
         let lifetime = checked(*lifetime, TICKET_LIFETIME).or_status()?;
         let ticket = views::decode(&self.statuses.stored(&id.as_str().into()).await?)?;
         let party = Vec::from_iter(ticket.players().iter().map(|member| member.id.as_str()));
+        // A friend may yet join a ticket of one.
+        let player = match party[..] {
+            [only] if player.is_empty() && !whole_party && ticket.fields.is_native => only,
+            _ => player.as_str(),
+        };
         let player = spoken_for(&party, player, *whole_party).or_status()?;
         self.sign(Caller::of(&request)?, Scope::Ticket { id: id.clone(), player }, lifetime)
     }
@@ -122,15 +127,25 @@ impl Voice {
         Ok(())
     }
 
+    /// Refuses a player who is no longer of the party.
+    pub(crate) fn check_among<'a>(
+        &self,
+        mut party: impl Iterator<Item = &'a str>,
+    ) -> Result<(), Refusal> {
+        let is_member = self.player().is_none_or(|own| party.any(|member| member == own));
+        is_member.then_some(()).ok_or(Refusal::LeftParty)
+    }
+
     /// The ticket with nothing of the party's other players but their ids.
-    pub(crate) fn censor(&self, mut ticket: v1::Ticket) -> v1::Ticket {
-        let Some(own) = &self.0 else { return ticket };
+    pub(crate) fn censor(&self, mut ticket: v1::Ticket) -> Result<v1::Ticket, Refusal> {
+        self.check_among(ticket.players.iter().map(|player| player.id.as_str()))?;
+        let Some(own) = &self.0 else { return Ok(ticket) };
         for other in ticket.players.iter_mut().filter(|player| player.id != *own) {
             *other = v1::Player { id: std::mem::take(&mut other.id), ..Default::default() };
         }
         if let Some(assignment) = &mut ticket.assignment {
             assignment.private.retain(|player, _| player == own);
         }
-        ticket
+        Ok(ticket)
     }
 }

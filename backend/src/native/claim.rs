@@ -108,6 +108,7 @@ impl Claimer {
             lease: Some(offered),
             needs_confirming: claim.ready_check.is_some(),
             joins: joins.as_ref().map(|joins| (&joins.match_id).into()).unwrap_or_default(),
+            ..Default::default()
         };
         (claim, claimed)
     }

@@ -18,6 +18,7 @@ mod facts;
 mod guests;
 mod plan;
 mod poll;
+mod private;
 mod queue;
 mod queues;
 mod requests;
@@ -56,6 +57,7 @@ fn statuses(leases: &[Lease], states: Vec<LeaseState>) -> Vec<v1::LeaseStatus> {
             match_id: (&lease.match_id).into(),
             state: state.into(),
             reason: setback.map_or("", Setback::reason).into(),
+            offered_again: setback == Some(Setback::OfferedAgain),
         }
     };
     leases.iter().zip(states).map(status).collect()

@@ -79,12 +79,13 @@ impl Queue {
         // A caller that reads slowly must not keep the queue from everyone else.
         drop(last_error);
 
+        let private = claimer.claim_private(self, wish).await?;
         let made = accepted.len();
         let matches = claimer.claim(self, &wish.choose(accepted)).await?;
         self.room.lock().placed(made, matches as usize);
         Ok(v1::QueueReport {
             ran: true,
-            matches,
+            matches: private + matches,
             error,
             ..due_in(tick.saturating_sub(began.elapsed()))
         })

@@ -62,6 +62,11 @@ impl Wish {
         accepted
     }
 
+    /// Takes room for one match with these regions, if there is any.
+    pub(super) fn admits<'a>(&self, best_first: impl Iterator<Item = &'a str>) -> bool {
+        self.take_room(&mut self.regions.lock(), best_first)
+    }
+
     fn take_room<'a>(
         &self,
         regions: &mut HashMap<String, Room>,

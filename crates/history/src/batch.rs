@@ -23,6 +23,8 @@ pub struct TicketNews {
     pub segment: Segment,
     /// That of its match, once it has one.
     pub rating_gap: Option<f64>,
+    /// Its match is private, so it did not wait for one.
+    pub is_private: bool,
 }
 
 /// What history has yet to hear of a ticket's players.

@@ -103,7 +103,7 @@ impl Database {
         // Service levels count only the endings that are new here.
         let (ended, mut tallies) =
             (session.insert_giving(endings, "ticket_id").await?, Tallies::default());
-        for news in tickets.iter().filter(|news| ended.contains(&news.trail.id)) {
+        for news in tickets.iter().filter(|it| !it.is_private && ended.contains(&it.trail.id)) {
             for event in &news.trail.events {
                 tallies.count(news, event.kind(), time_of(event.time));
             }

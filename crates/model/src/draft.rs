@@ -68,6 +68,53 @@ impl Draft {
         Ok(())
     }
 
+    /// Joiners go last. Stored ratings are kept by place, so they have to be looked up again.
+    pub(crate) fn regroup(
+        &mut self,
+        joiners: Vec<v1::Player>,
+        leavers: &[String],
+    ) -> Result<(), Invalid> {
+        if joiners.is_empty() && leavers.is_empty() {
+            return Ok(());
+        }
+        let Some(party) = self.party.as_mut().filter(|_| !self.annex.from_open_match) else {
+            return Err(Invalid::new(
+                "id",
+                "is an Open Match ticket, whose party is fixed; make a new one",
+            ));
+        };
+        for (place, leaver) in leavers.iter().enumerate() {
+            let problem = match party.players.iter().position(|player| player.id == *leaver) {
+                None => "is not in this ticket's party; name one who is",
+                Some(_) if party.players.len() == 1 => {
+                    "is the last of the party; cancel the ticket"
+                }
+                Some(found) => {
+                    party.players.remove(found);
+                    continue;
+                }
+            };
+            let problem = format!("{} {problem}", Invalid::quote(leaver));
+            return Err(Invalid::new(format!("remove_players[{place}]"), problem));
+        }
+        limits::check_party_size(party.players.len() + joiners.len())?;
+        for (place, joiner) in joiners.into_iter().enumerate() {
+            let checked = if party.players.iter().any(|player| player.id == joiner.id) {
+                let id = Invalid::quote(&joiner.id);
+                Err(Invalid::new(
+                    "id",
+                    format!("{id} is in the party already; edit them in players"),
+                ))
+            } else {
+                party::check_player(&joiner)
+            };
+            checked.map_err(|error| error.within(&format!("add_players[{place}]")))?;
+            party.players.push(joiner);
+        }
+        self.annex.ladders.clear();
+        Ok(())
+    }
+
     pub(crate) fn set_players(&mut self, edits: Vec<v1::Player>) -> Result<(), Invalid> {
         if !edits.is_empty() {
             // Checked as given, so that a mistake is reported at its place in the request.
@@ -76,9 +123,8 @@ impl Draft {
         for (place, mut edit) in edits.into_iter().enumerate() {
             let Some(player) = self.players().iter_mut().find(|player| player.id == edit.id) else {
                 let id = Invalid::quote(&edit.id);
-                let problem = format!(
-                    "{id} is not in this ticket's party; a changed party needs a new ticket"
-                );
+                let problem =
+                    format!("{id} is not in this ticket's party; give a new player in add_players");
                 return Err(Invalid::new(format!("players[{place}].id"), problem));
             };
             let attributes = &mut player.attributes.get_or_insert_default().fields;

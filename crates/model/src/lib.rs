@@ -42,7 +42,7 @@ pub use id::Id;
 pub use invalid::Invalid;
 pub use ladders::{RatingScheme, rate_seats_by_role};
 pub use nearest::{hint, nearest};
-pub use party::{Background, Player};
+pub use party::{Background, Player, check_player};
 pub use pem::{NotPem, pem_text};
 pub use pool::{NumberRange, Pool};
 pub use printable::printable;

@@ -67,6 +67,11 @@ pub(crate) fn named_players(players: &[v1::Player]) -> Result<Box<[Player]>, Inv
     checked.collect()
 }
 
+/// Checks one player, as a party's are checked.
+pub fn check_player(player: &v1::Player) -> Result<(), Invalid> {
+    named_player(player).map(drop)
+}
+
 fn named_player(player: &v1::Player) -> Result<Player, Invalid> {
     if player.id.is_empty() {
         return Err(Invalid::new("id", "is required; give the game's id for this player"));

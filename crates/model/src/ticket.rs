@@ -55,6 +55,7 @@ impl Ticket {
     /// This ticket's body after an edit.
     pub fn edited_body(&self, request: v1::UpdateTicketRequest) -> Result<Bytes, Invalid> {
         let mut draft = Draft::of(&self.body)?;
+        draft.regroup(request.add_players, &request.remove_players)?;
         draft.set_players(request.players)?;
         draft.set_attributes(request.attributes.unwrap_or_default())?;
         draft.set_tags(request.add_tags, &request.remove_tags);

@@ -115,6 +115,7 @@ impl backend_server::Backend for StandIn {
                     r#match: Some(game),
                     lease: Some(lease),
                     needs_confirming,
+                    ..Default::default()
                 })
             });
             let next_due = state.next_due.try_into().ok();

@@ -1,5 +1,6 @@
 //! The calls that rewrite a ticket's body.
 
+use bytes::Bytes;
 use matchwright_model::{Id, Invalid, QUEUE_ARGUMENT, Ticket, limits};
 use matchwright_proto::v1;
 use matchwright_store::{Beat, State, TicketRecord};
@@ -23,13 +24,22 @@ impl Native {
             limits::check_party_size(request.players.len())?;
         }
         self.latency.admit(&mut request.players)?;
+        if !request.add_players.is_empty() {
+            limits::check_party_size(request.add_players.len())?;
+            self.history.quota.check_room_for_tickets()?;
+        }
+        for (place, joiner) in request.add_players.iter_mut().enumerate() {
+            let admitted = self.latency.admit_one(joiner);
+            admitted.map_err(|error| error.within(&format!("add_players[{place}]")))?;
+        }
+        let regroups = !request.add_players.is_empty() || !request.remove_players.is_empty();
         for _ in 0..ATTEMPTS {
             let stored = self.statuses.stored(&id).await?;
             if stored.state != State::Searching {
                 return Err(Refusal::NotEditable { state: views::state_name(&stored), id });
             }
             let (ticket, mut edit) = (views::decode(&stored)?, request.clone());
-            for player in &mut edit.players {
+            for player in edit.players.iter_mut().chain(&mut edit.add_players) {
                 player.rtt_time = Some((stored.create_time + stored.waited).into());
             }
             if let Some(name) = ticket.fields.attributes.text(QUEUE_ARGUMENT)
@@ -38,13 +48,31 @@ impl Native {
             {
                 edit.players.iter_mut().for_each(|player| player.recent_opponents.clear());
             }
-            let body = self.history.rate_edited(ticket.edited_body(edit)?).await?;
-            let edited = self.store.edit_ticket(id.clone(), stored.version, body);
-            if let Some(edited) = edited.await? {
+            let body = ticket.edited_body(edit)?;
+            let edited = if regroups {
+                self.regroup(&stored, body).await?
+            } else {
+                let body = self.history.rate_edited(body).await?;
+                self.store.edit_ticket(id.clone(), stored.version, body).await?
+            };
+            if let Some(edited) = edited {
                 return Ok(edited);
             }
         }
         Err(Refusal::TicketContended(id))
+    }
+
+    /// The changed party is rated as a new one is. `None` if the ticket has moved on.
+    async fn regroup(
+        &self,
+        stored: &TicketRecord,
+        body: Bytes,
+    ) -> Result<Option<TicketRecord>, Refusal> {
+        let body = self.history.rate_new(vec![body]).await.pop().ok_or(Refusal::Unanswered)??;
+        let changed = views::decode(&TicketRecord { body: body.clone(), ..stored.clone() })?;
+        let players = changed.players().iter().map(|player| player.id.clone()).collect();
+        let outcome = self.store.regroup(stored.id.clone(), stored.version, body, players).await?;
+        outcome.transpose().map_err(refusals::obstructed)
     }
 
     /// A heartbeat for a finished ticket changes nothing, and its reply tells the caller the end.
@@ -80,7 +108,7 @@ impl Native {
         stored: &TicketRecord,
         player: &str,
         samples: &v1::Player,
-    ) -> Result<Option<(u64, bytes::Bytes)>, Invalid> {
+    ) -> Result<Option<(u64, Bytes)>, Invalid> {
         let (created, now) = (stored.create_time, stored.create_time + stored.waited);
         let body = Ticket::body_with_party(&stored.body, |party| {
             let is_meant = |member: &v1::Player| player.is_empty() || member.id == player;

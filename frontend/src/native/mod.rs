@@ -3,10 +3,11 @@
 mod answers;
 mod create;
 mod edits;
+mod private;
 
 use std::{sync::Arc, time::Duration};
 
-use futures::{StreamExt, TryStreamExt};
+use futures::StreamExt;
 use matchwright_history::native_match;
 use matchwright_model::{Id, Invalid, Reader};
 use matchwright_proto::v1::{self, frontend_server::Frontend};
@@ -47,7 +48,7 @@ impl Native {
     }
 
     async fn show(&self, voice: &Voice, stored: &TicketRecord) -> Reply<v1::Ticket> {
-        Ok(Response::new(voice.censor(self.statuses.show(stored).await?)))
+        reply(voice.censor(self.statuses.show(stored).await?))
     }
 }
 
@@ -77,7 +78,7 @@ impl Frontend for Native {
         let request = request.into_inner();
         let wait = checked_wait(request.wait).or_status()?;
         let ticket = self.statuses.await_news(&request.id.into(), wait).await?;
-        Ok(Response::new(voice.censor(ticket)))
+        reply(voice.censor(ticket))
     }
 
     async fn update_ticket(&self, request: Request<v1::UpdateTicketRequest>) -> Reply<v1::Ticket> {
@@ -88,7 +89,7 @@ impl Frontend for Native {
     async fn watch_ticket(&self, request: Request<v1::WatchTicketRequest>) -> Reply<Updates> {
         let voice = admit_to_ticket(&request, &request.get_ref().id)?;
         let updates = self.statuses.clone().follow(request.into_inner().id.into()).await?;
-        Ok(Response::new(updates.map_ok(move |ticket| voice.censor(ticket)).boxed()))
+        Ok(Response::new(updates.map(move |ticket| Ok(voice.censor(ticket?)?)).boxed()))
     }
 
     async fn accept_match(&self, request: Request<v1::AcceptMatchRequest>) -> Reply<v1::Ticket> {
@@ -117,7 +118,11 @@ impl Frontend for Native {
         let id = Id::from(request.into_inner().id);
         if let Some(player) = voice.player() {
             // In a ready check a cancel is everyone's decline, and only this one should pay for it.
-            self.store.decline_match(id.clone(), Some(player.into())).await.or_status()?;
+            let declined = self.store.decline_match(id.clone(), Some(player.into())).await;
+            if let Some((_, stored)) = declined.or_status()? {
+                let ticket = views::decode(&stored)?;
+                voice.check_among(ticket.players().iter().map(|member| member.id.as_str()))?;
+            }
         }
         let stored = self.store.cancel_ticket(id.clone()).await.or_status()?;
         self.show(&voice, &stored.ok_or(Refusal::NoTicket(id))?).await
@@ -147,6 +152,10 @@ impl Frontend for Native {
             id,
             ticket,
         }))
+    }
+
+    async fn create_match(&self, request: Request<v1::CreateMatchRequest>) -> Reply<v1::Match> {
+        reply(self.book(request.into_inner()).await)
     }
 
     async fn get_match(&self, request: Request<v1::GetMatchRequest>) -> Reply<v1::Match> {

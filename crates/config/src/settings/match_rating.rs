@@ -11,11 +11,14 @@ const PLACKETT_LUCE: &str = "plackett-luce";
 const BRADLEY_TERRY: &str = "bradley-terry";
 
 impl QueueConfig {
+    /// What a match carries that moves no rating, whatever its queue.
+    pub fn unrated() -> v1::MatchRating {
+        v1::MatchRating { model: UNRATED.into(), ..Default::default() }
+    }
+
     /// For the matches that it makes now.
     pub fn match_rating(&self) -> v1::MatchRating {
-        let Some(config) = &self.rating else {
-            return v1::MatchRating { model: UNRATED.into(), ..Default::default() };
-        };
+        let Some(config) = &self.rating else { return Self::unrated() };
         let common = v1::MatchRating {
             model: config.model.name().into(),
             ladder: config.ladder.clone(),

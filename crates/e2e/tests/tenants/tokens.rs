@@ -128,6 +128,26 @@ async fn a_member_who_leaves_a_ready_check_pays_for_it_alone() {
 }
 
 #[tokio::test]
+async fn a_token_changes_no_party_sees_nothing_of_a_joiner_and_ends_when_its_player_leaves() {
+    let site = Site::undirected(Backing::Memory, LOBBY).await;
+    let game = site.caller("red", "game");
+    let subject = format!("tickets/{}", game.enqueue(party(&["ann"])).await);
+    let ann = site.bearer(&mint(&site, &subject, NONE).await);
+    let line = |verb: &str| format!("{verb} /v1/{subject}");
+    let join = json!({"add_players": [{"id": "bob"}]});
+    assert_eq!(ann.frontend(&line("PATCH"), join.clone()).await.0, 403);
+    game.ok_frontend(&line("PATCH"), join).await;
+    assert_eq!(ann.ok_frontend(&line("GET"), NONE).await["players"][1], json!({"id": "bob"}));
+
+    game.ok_frontend(&line("PATCH"), json!({"remove_players": ["ann"]})).await;
+    for verb in ["GET", "DELETE"] {
+        assert_eq!(ann.frontend(&line(verb), NONE).await.0, 403, "{verb}");
+    }
+    assert_eq!(ann.frontend(&(line("POST") + "/heartbeat"), NONE).await.0, 400);
+    assert_eq!(game.ok_frontend(&line("GET"), NONE).await["state"], "SEARCHING");
+}
+
+#[tokio::test]
 async fn a_game_server_runs_its_own_match() {
     let site = Site::undirected(Backing::Memory, LOBBY).await;
     let (tickets, lease) = confirming(&site).await;

@@ -130,18 +130,22 @@ struct FlatNews {
     band: Option<i64>,
     #[prost(double, optional, tag = "6")]
     rating_gap: Option<f64>,
+    #[prost(bool, tag = "7")]
+    is_private: bool,
 }
 
 impl Packed {
     fn of(batch: Batch) -> Self {
-        let flat = |TicketNews { trail, party, create_time, segment, rating_gap }| FlatNews {
-            trail,
-            party: party as i32,
-            create_micros: create_time.micros(),
-            region: segment.region.to_string(),
-            band: segment.band,
-            rating_gap,
-        };
+        let flat =
+            |TicketNews { trail, party, create_time, segment, rating_gap, is_private }| FlatNews {
+                trail,
+                party: party as i32,
+                create_micros: create_time.micros(),
+                region: segment.region.to_string(),
+                band: segment.band,
+                rating_gap,
+                is_private,
+            };
         let (matches, queues) = batch.matches.into_iter().map(|it| (it.game, it.queue)).unzip();
         let whole = Flat { tickets: batch.tickets.into_iter().map(flat).collect(), matches };
         let mut deflated = Vec::new();
@@ -161,6 +165,7 @@ impl Packed {
             create_time: Time::from_micros(flat.create_micros),
             segment: Segment { region: flat.region.as_str().into(), band: flat.band },
             rating_gap: flat.rating_gap,
+            is_private: flat.is_private,
         };
         let matches = matches.into_iter().zip(self.queues);
         Ok(Batch {
@@ -186,6 +191,7 @@ mod tests {
             create_time: Time::from_micros(place),
             segment: Segment { region: "eu".into(), band: Some(-100) },
             rating_gap: Some(2.5),
+            is_private: true,
         };
         let game = v1::Match { id: event.match_id.clone(), ..Default::default() };
         Batch { tickets: (0..50).map(news).collect(), matches: vec![PlayedMatch::new(game, None)] }

@@ -142,6 +142,7 @@ impl Gatherer {
                     create_time: outline.create_time,
                     segment: outline.segment.clone(),
                     rating_gap: game.and_then(|game| rating_gap(game, queue.rating_attribute())),
+                    is_private: game.is_some_and(|game| game.private),
                 });
             }
             if !is_over && self.players < REMEMBERED_PLAYERS {

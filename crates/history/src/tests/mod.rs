@@ -240,7 +240,14 @@ fn ticket(id: &str, players: &[&str], events: &[(Kind, u64)]) -> TicketNews {
         latency: players.iter().map(sample).collect(),
     };
     let segment = Segment { region: "eu".into(), band: Some(1200) };
-    TicketNews { trail, party: Party::New, create_time: START, segment, rating_gap: Some(40.0) }
+    TicketNews {
+        trail,
+        party: Party::New,
+        create_time: START,
+        segment,
+        rating_gap: Some(40.0),
+        is_private: false,
+    }
 }
 
 /// Repeats a call for as long as it says to, as a game server would.

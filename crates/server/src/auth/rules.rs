@@ -60,6 +60,7 @@ static RULES: &[Rule] = &[
     rule("/matchwright.v1.Frontend/CancelTicket", GAME),
     rule("/matchwright.v1.Frontend/CountTickets", GAME),
     rule("/matchwright.v1.Frontend/GetPlayer", GAME),
+    rule("/matchwright.v1.Frontend/CreateMatch", GAME),
     rule("/matchwright.v1.Frontend/GetMatch", GAME),
     rule("/matchwright.v1.Bulk/CreateTickets", GAME).by_item("tickets"),
     rule("/matchwright.v1.Bulk/CancelTickets", GAME),

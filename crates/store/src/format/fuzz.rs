@@ -31,6 +31,7 @@ fn fuzz_stored_records() {
             data: "data".into(),
         }],
         joined: vec![Joiners { body: "roster".into(), seats: vec![index] }],
+        booking: Some(Booking { regions: vec!["eu".into()], ..Booking::default() }),
         ..Match::default()
     };
     let seats = vec![OpenSeat { index, role: "tank".into(), holder: None }];

@@ -21,7 +21,7 @@ pub(crate) enum Table {
     Deadlines,
     /// When each queue may next run.
     Turns,
-    /// A queue's openings lie side by side here, by [`listing`].
+    /// A queue's openings lie side by side here, as do its private matches, by [`listing`].
     Listings,
 
     Tickets,
@@ -90,6 +90,11 @@ pub(crate) fn from_digits(value: &[u8]) -> Option<Time> {
 
 pub(crate) fn listing(queue: &str, match_id: &str) -> Key {
     Table::Listings.key(&format!("{queue}\0{match_id}"))
+}
+
+/// Stands for a queue in the [`listing`] of its private matches. No queue's name has a colon.
+pub(crate) fn offers_of(queue: &str) -> String {
+    format!("offers:{queue}")
 }
 
 /// The kinds of record that fall due, by the letter that marks their deadlines.

@@ -180,18 +180,36 @@ pub(crate) struct Match {
     pub(crate) size: u64,
     /// When its lease ended, or when players last joined it.
     pub(crate) since: Option<Time>,
+    pub(crate) booking: Option<Booking>,
     pub(crate) later: LaterFields,
 }
 
 record!(Match, Matches, Match, size);
 fields!(Match {
     token, tickets, players, due, assignment, region, lease_end, check, joins, setback, traits,
-    private, joined, revision, finished, size; since, ..later
+    private, joined, revision, finished, size; since; booking, ..later
 });
 fields!(Joining { match_id, generation, seats });
 fields!(SeatIndex { team, seat });
 fields!(PrivateEntry { ticket, player, data });
 fields!(Joiners { body, seats });
+
+/// What makes a match private.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Booking {
+    pub(crate) queue: Text,
+    pub(crate) regions: Vec<Text>,
+    pub(crate) seed: Text,
+    pub(crate) created: Time,
+    pub(crate) expires: Time,
+    /// How often a director has had it.
+    pub(crate) claims: u64,
+    /// `None` while a director has it.
+    pub(crate) offered_from: Option<Time>,
+    pub(crate) later: LaterFields,
+}
+
+fields!(Booking { queue, regions, seed, created, expires, claims, offered_from, ..later });
 
 /// A ready check. Unlike the other records, it is stored as a map.
 #[derive(Debug, Clone, Default)]

@@ -57,8 +57,12 @@ impl Draft<'_> {
 
     /// An ended lease goes by its setback, for as long as that is known.
     fn lease_state(&mut self, lease: &Lease) -> LeaseState {
-        match self.game(&lease.match_id).filter(|game| game.token == lease.token) {
+        match self.game(&lease.match_id) {
             None => LeaseState::Ended(None),
+            // Only a private match that has not been called off keeps its booking.
+            Some(game) if game.token != lease.token => {
+                LeaseState::Ended(game.booking.map(|_| Setback::OfferedAgain))
+            }
             Some(Match { setback: Some(label), .. }) => {
                 LeaseState::Ended(Setback::from_label(&label))
             }
@@ -85,14 +89,27 @@ impl Draft<'_> {
     /// Ends a held match, and gives back the tickets and seats that it still holds.
     pub(super) fn void_match(&mut self, id: &Id, setback: Setback) {
         let Some(mut game) = self.game(id).filter(|game| game.lease_end.is_some()) else { return };
+        if let Some(booking) = game.booking.take() {
+            return self.void_private(id, game, booking, setback);
+        }
         if let Some(joins) = &game.joins {
             self.free_seats(id, &joins.match_id);
         }
-        let (tickets, _) = self.let_go(id, &mut game, ENDED_AGE);
-        self.save_stub(id, Match { setback: Some(setback.label().into()), ..game });
-        for (id, ticket) in tickets {
+        for (id, ticket) in self.give_up_match(id, game, setback) {
             self.enter(&id, ticket, Stage::Searching(setback));
         }
+    }
+
+    /// Leaves a stub, and gives the tickets that the match still held.
+    pub(super) fn give_up_match(
+        &mut self,
+        id: &Id,
+        mut game: Match,
+        setback: Setback,
+    ) -> Vec<(Id, Ticket)> {
+        let (tickets, _) = self.let_go(id, &mut game, ENDED_AGE);
+        self.save_stub(id, Match { setback: Some(setback.label().into()), ..game });
+        tickets
     }
 
     pub(crate) fn claim_match(&mut self, new: &NewMatch) -> bool {

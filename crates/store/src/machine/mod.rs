@@ -9,7 +9,9 @@ mod deadlines;
 mod draft;
 mod matches;
 mod openings;
+mod parties;
 mod players;
+mod private;
 mod queues;
 mod room;
 mod stages;
@@ -45,6 +47,7 @@ pub(crate) trait Source {
     fn take(&mut self, commit: Commit);
 }
 
+#[allow(clippy::large_enum_variant, reason = "it is only returned, and a box would cost each step")]
 pub(crate) enum Decision {
     /// Read all of these, and ask again.
     Lacks(Vec<Key>),

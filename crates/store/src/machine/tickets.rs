@@ -14,6 +14,12 @@ use crate::{
     records::{Beat, Cause, Created, Ending, NewTicket, Setback, State, TicketRecord},
 };
 
+/// An idempotency key as it is stored.
+pub(super) fn leaders_key(new: &NewTicket, key: &str) -> Text {
+    let leader = new.players.first().map_or("", Text::as_str);
+    format!("{}:{leader}{key}", leader.len()).into()
+}
+
 impl Draft<'_> {
     pub(crate) fn get_ticket(&mut self, id: &Id) -> Option<TicketRecord> {
         // All at once, so that one read is enough.
@@ -46,21 +52,28 @@ impl Draft<'_> {
     }
 
     pub(crate) fn create_ticket(&mut self, new: &NewTicket) -> Created {
-        let key = new.idempotency_key.as_ref().map(|key| {
-            let leader = new.players.first().map_or("", Text::as_str);
-            Text::from(format!("{}:{leader}{key}", leader.len()))
-        });
+        let key = new.idempotency_key.as_ref().map(|key| leaders_key(new, key));
         if let Some(refusal) = self.stands_in_the_way(new, key.as_ref()) {
             return refusal;
         }
-        let size = RECORD_BYTES + new.body.len() as u64;
+        self.needs_room_for_tickets(std::slice::from_ref(new), 0);
+        let ticket = self.new_ticket(new, key);
+        self.save_ticket(&new.id, ticket);
+        Created::New { create_time: self.now }
+    }
+
+    pub(super) fn needs_room_for_tickets(&mut self, new: &[NewTicket], more_bytes: u64) {
+        let size = new.iter().map(|it| RECORD_BYTES + it.body.len() as u64).sum::<u64>();
         match self.capacity.map(|capacity| capacity.tickets) {
-            Some(limit) if self.totals.unfinished() >= limit => {
+            Some(limit) if self.totals.unfinished() + new.len() as u64 > limit => {
                 self.refuse(Error::OverQuota(Excess::Tickets { limit }));
             }
-            _ => self.needs_room_to_begin(size),
+            _ => self.needs_room_to_begin(size + more_bytes),
         }
+    }
 
+    /// Writes all but the record itself.
+    pub(super) fn new_ticket(&mut self, new: &NewTicket, key: Option<Text>) -> Ticket {
         let (id, settings) = (&new.id, self.settings);
         new.players.iter().for_each(|player| self.link(Table::PlayerTickets, player, id));
         key.iter().for_each(|key| self.link(Table::IdempotencyKeys, key, id));
@@ -77,17 +90,20 @@ impl Draft<'_> {
             idempotency_key: key,
             heartbeat_timeout: new.heartbeat_timeout,
             vanishes: new.heartbeat_timeout.map(|timeout| self.after(timeout)),
-            size,
+            size: RECORD_BYTES + new.body.len() as u64,
             queue: new.queue.clone(),
             ..Ticket::default()
         };
         self.tally.count(State::Searching, 1);
         self.log(id, &ticket, Cause::Created);
-        self.save_ticket(id, ticket);
-        Created::New { create_time: self.now }
+        ticket
     }
 
-    fn stands_in_the_way(&mut self, new: &NewTicket, key: Option<&Text>) -> Option<Created> {
+    pub(super) fn stands_in_the_way(
+        &mut self,
+        new: &NewTicket,
+        key: Option<&Text>,
+    ) -> Option<Created> {
         let first = key.and_then(|key| self.follow(Table::IdempotencyKeys, key));
         if let Some(first) = first.and_then(|first| self.get_ticket(&first))
             && (new.is_native || !first.state.has_ended())
@@ -114,9 +130,22 @@ impl Draft<'_> {
         version: u64,
         body: &Bytes,
     ) -> Option<TicketRecord> {
-        self.get_ticket(id).filter(|it| it.state == State::Searching && it.version == version)?;
-        let mut ticket = self.ticket(id)?;
+        let ticket = self.editable(id, version)?;
         self.needs_room_to_begin(body.len() as u64);
+        self.rewrite(id, ticket, body)
+    }
+
+    pub(super) fn editable(&mut self, id: &Id, version: u64) -> Option<Ticket> {
+        self.get_ticket(id).filter(|it| it.state == State::Searching && it.version == version)?;
+        self.ticket(id)
+    }
+
+    pub(super) fn rewrite(
+        &mut self,
+        id: &Id,
+        mut ticket: Ticket,
+        body: &Bytes,
+    ) -> Option<TicketRecord> {
         ticket.revision += 1;
         self.replace_body(id, &mut ticket, body);
         self.log(id, &ticket, Cause::Edited);

@@ -73,6 +73,8 @@ labelled! {
         Declined = "other_declined",
         NoShow = "other_no_show",
         BackfillClosed = "backfill_closed",
+        /// A private match goes on without this lease.
+        OfferedAgain = "offered_again",
     }
 }
 
@@ -86,6 +88,7 @@ impl Setback {
             Self::Declined => "a player declined the match",
             Self::NoShow => "a player did not accept the match in time",
             Self::BackfillClosed => "the backfill that it was to fill has closed",
+            Self::OfferedAgain => "the private match was released or lapsed, and is offered again",
         }
     }
 }

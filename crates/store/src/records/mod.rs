@@ -4,6 +4,7 @@ mod capacity;
 mod causes;
 mod changes;
 mod matches;
+mod private;
 
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ pub use causes::*;
 pub use changes::*;
 pub use matches::*;
 use matchwright_model::{BackfillBody, Id, Text, Time, storage::Excess};
+pub use private::*;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum State {

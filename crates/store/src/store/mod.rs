@@ -6,6 +6,7 @@ mod feed;
 mod glance;
 mod matches;
 mod pace;
+mod private;
 mod queues;
 mod room;
 mod runner;

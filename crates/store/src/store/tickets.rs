@@ -55,6 +55,17 @@ impl Store {
         self.about(id, move |draft, id| draft.edit_ticket(id, version, &body)).await
     }
 
+    /// As [`Self::edit_ticket`], with these `players` from now on, unless one of them cannot queue.
+    pub async fn regroup(
+        &self,
+        id: Id,
+        version: u64,
+        body: Bytes,
+        players: Vec<Text>,
+    ) -> Result<Option<Result<TicketRecord, Created>>, Error> {
+        self.about(id, move |draft, id| draft.regroup(id, version, &body, &players)).await
+    }
+
     /// Keeps an unfinished ticket from vanishing. It may also replace the body that the ticket has
     /// at a version, which voids no proposal or claim.
     pub async fn heartbeat(

@@ -39,6 +39,7 @@ mod log;
 mod model;
 mod openings;
 mod outages;
+mod private;
 mod queues;
 mod replicas;
 mod room;

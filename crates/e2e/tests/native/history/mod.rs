@@ -6,6 +6,8 @@ mod corrections;
 mod import;
 mod ladders;
 mod outages;
+mod parties;
+mod private;
 
 use matchwright_e2e::*;
 use serde_json::{Value, json};

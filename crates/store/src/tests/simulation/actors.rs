@@ -62,6 +62,7 @@ impl Actor<'_> {
                 let new = openings::seats_of(&id, game.revision, &seats);
                 store.open_seats(NewOpening { lifetime: seconds(4), ..new }).await.map(drop)
             }
+            (7, ..) if world.one_in(3) => self.book_match().await,
             _ => self.create_ticket().await,
         }
     }
@@ -84,6 +85,30 @@ impl Actor<'_> {
         Ok(())
     }
 
+    async fn book_match(&self) -> Result<(), Error> {
+        let first = self.world.below(PLAYERS);
+        let tickets = [first, first + 1].map(|player| NewTicket {
+            players: vec![format!("p{player}").into()],
+            ..ticket(&self.new_id())
+        });
+        let new =
+            NewPrivateMatch { tickets: tickets.into(), ..private::private(&self.new_id(), &[]) };
+        self.store.book_match(new).await.map(drop)
+    }
+
+    /// Gives a private match a server, or leaves its lease to lapse.
+    async fn take_an_offer(&self) -> Result<(), Error> {
+        let Some(offer) = self.store.offers("duel".into()).await?.pop() else { return Ok(()) };
+        let lease = Lease { match_id: offer.id, token: self.new_id() };
+        if self.store.take_offers(vec![lease.clone()], LEASE).await?[0].is_some()
+            && self.world.one_in(2)
+        {
+            let given = MatchAssignment { lease, assignment: body("server"), ..Default::default() };
+            self.store.assign_matches(vec![given]).await?;
+        }
+        Ok(())
+    }
+
     async fn follow_ticket(&self, id: Id) -> Result<(), Error> {
         let Some(seen) = self.tenant.read(&self.store, &id).await? else { return Ok(()) };
         let (store, body) = (&self.store, body(&self.new_id()));
@@ -94,6 +119,10 @@ impl Actor<'_> {
             (_, 1) => store.delete_ticket(id).await,
             (_, 2) => store.edit_ticket(id, seen.version, body).await.map(drop),
             (_, 3) => store.heartbeat(id, Some((seen.version, body))).await.map(drop),
+            (_, 4) => {
+                let players = vec![format!("p{}", self.world.below(PLAYERS)).into()];
+                store.regroup(id, seen.version, body, players).await.map(drop)
+            }
             _ => store.heartbeat(id, None).await.map(drop),
         }
     }
@@ -107,6 +136,7 @@ impl Actor<'_> {
 
     async fn make_a_match(&self) -> Result<(), Error> {
         let (world, store, id) = (self.world, &self.store, self.new_id());
+        self.take_an_offer().await?;
         let opening = store.openings_of("duel".into()).await?.pop();
         let joins = opening.map(|Opening { match_id, generation, seats, .. }| {
             let seat: SeatIndex = seats[world.below(seats.len() as u64) as usize].index;
