@@ -75,3 +75,55 @@ fn took_erased(memory: &[u8], input: &Input, erased: &Erased) -> bool {
     });
     players.any(|(id, joined)| erased.covers(id, joined) && memory_names(memory, id))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use matchwright_config::Config;
+    use matchwright_host::Kind;
+    use matchwright_model::{Ticket, Time};
+    use matchwright_notes::erasure::erase;
+    use matchwright_server::{CancellationToken, Tenants};
+
+    use super::*;
+    use crate::round::{ModulePair, RoundKind};
+
+    #[tokio::test]
+    async fn a_round_under_way_brings_back_no_erased_player() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../functions/fixtures/function");
+        let settings =
+            format!("sandbox.deadline = '60s'\nfunctions.fixture.path = '{path}/function.wasm'");
+        let config = Config::from_toml(&settings).unwrap();
+        let tenant = Tenants::open(&config).unwrap().all().remove(0);
+        let matchmaker =
+            Matchmaker::open(&config, &tenant, &CancellationToken::new()).await.unwrap();
+        let module = |name: &str, kind| Configured {
+            module: matchmaker.library.find(&name.parse().unwrap(), kind).unwrap(),
+            parameters: "{}".into(),
+        };
+        let (function, evaluator) =
+            (module("fixture", Kind::Function), module("score", Kind::Evaluator));
+        let pair = ModulePair { function, evaluator };
+        let round = Round::new(&matchmaker, RoundKind::Queue, "q");
+
+        // The first two leave a memory. Ann is erased from it, and Cy from the round's own tickets.
+        for (player, erased, left) in
+            [("ann", "di", "+ann"), ("bob", "di", "+ann+bob"), ("eve", "ann", ""), ("cy", "cy", "")]
+        {
+            let ticket = Ticket::decode(player.into(), Time::default(), 1, Bytes::new()).unwrap();
+            let input = Input {
+                tickets: vec![Arc::new(ticket)],
+                parameters: r#"{"mode": "remember"}"#.into(),
+                memory: round.recall(Lane::Live, &pair.function).await,
+                ..Input::default()
+            };
+            let played = round.play(pair.clone(), input).await.unwrap();
+            assert_eq!(played.error(), None);
+            let shelf = matchmaker.store.shelf();
+            erase(shelf, &config.recordings, erased, Time::default()).await.unwrap();
+            round.remember(Lane::Live, &played).await;
+            assert_eq!(round.recall(Lane::Live, &pair.function).await, left, "{player}");
+        }
+    }
+}

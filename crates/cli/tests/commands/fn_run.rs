@@ -194,3 +194,13 @@ fn a_file_carries_memory_from_run_to_run() {
     fs::write(&path, vec![0; (256 << 10) + 1]).unwrap();
     fn_run(&reads, "id\nann\n", remember).assert_refused(2, "which no memory has");
 }
+
+#[test]
+fn a_replay_has_the_recorded_memory_unless_it_is_withheld() {
+    let replay = "fn replay crates/e2e/tests/native/registry/frozen-2.mwr --json \
+                  --function functions/fixtures/frozen/function-1.1.wasm \
+                  --evaluator functions/fixtures/frozen/evaluator-1.0.wasm";
+    assert_eq!(run(replay).json(0)["identical"], true);
+    let cold = run(&format!("{replay} --no-memory")).json(1);
+    assert_eq!([&cold["memory_differs"], &cold["notices_differ"]], [true, true]);
+}

@@ -83,7 +83,7 @@ async fn markup_stays_text_and_nothing_is_fetched_from_elsewhere() {
     let fixture = repository_file("functions/fixtures/function/function.wasm");
     let config = format!("functions.fixture.path = {fixture:?}");
     let (server, mut browser) = tokio::join!(Server::start(&config), Browser::start());
-    for (queue, mode) in [("chatty", "echo"), ("broken", "error")] {
+    for (queue, mode) in [("chatty", "echo"), ("broken", "error"), ("wary", "remember")] {
         let definition = json!({"function": "fixture", "params": {"mode": mode}}).to_string();
         server.post(&format!("/v1/queues/{queue}:apply"), json!({"definition": definition})).await;
         server.join("", queue, (&format!("{queue}{markup}"), 1500, &markup)).await;
@@ -96,6 +96,7 @@ async fn markup_stays_text_and_nothing_is_fetched_from_elsewhere() {
     let in_log = format!("<img src={address}>");
     for (place, parts) in [
         ("queues?queue=broken", [&markup, "broken Failing", "The last round failed"]),
+        ("queues?queue=wary", [&format!("+wary{markup}"), "wary Has a notice", "It had seen"]),
         ("waiting", [&markup, "chatty", "broken"]),
         ("matches", [&markup, &made, "1 v 1"]),
         (&format!("explain?id={made}"), [&markup, "bob", "Team 2"]),

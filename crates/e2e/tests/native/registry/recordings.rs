@@ -111,18 +111,28 @@ async fn every_failed_round_is_kept_within_bounds_and_fails_again() {
     );
 }
 
-/// The file is never made again: if this fails, the change to the format or the host is wrong.
-#[test]
-fn a_recording_of_the_first_format_replays_identically() {
+/// These files are never made again: if this fails, the change to the format or the host is wrong.
+fn replay_frozen(format: u8, contract: &str) -> (Recording, Outcome) {
     let read = |path: &str| fs::read(repository_file(path)).unwrap();
-    let recording =
-        Recording::decode(&read("crates/e2e/tests/native/registry/frozen-1.mwr")).unwrap();
-    let files = ["function", "evaluator"]
-        .map(|it| read(&format!("functions/fixtures/frozen/{it}-1.0.wasm")));
+    let file = read(&format!("crates/e2e/tests/native/registry/frozen-{format}.mwr"));
+    assert_eq!(file[7], format);
+    let recording = Recording::decode(&file).unwrap();
+    let files = [format!("function-{contract}"), "evaluator-1.0".into()]
+        .map(|it| read(&format!("functions/fixtures/frozen/{it}.wasm")));
     assert_eq!(recording.function.sha256, sha256(&files[0]));
     let again = replay(&matcher(&recording, files), recording.input.clone());
     assert!(recording.outcome.compare(&again).identical);
+    (recording, again)
+}
 
+#[test]
+fn a_recording_of_the_second_format_replays_identically_with_its_memory() {
+    assert_eq!(replay_frozen(2, "1.1").0.input.memory, "+ann");
+}
+
+#[test]
+fn a_recording_of_the_first_format_replays_identically() {
+    let (recording, again) = replay_frozen(1, "1.0");
     let (made, players) = (&again.matches[0], recording.input.tickets[0].players());
     assert_eq!((made.bots, made.score, again.given_up.len()), (2, Some(0.75), 1));
     assert_eq!(
