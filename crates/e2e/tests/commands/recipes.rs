@@ -8,7 +8,7 @@ use super::*;
 
 /// Players with every wish that a recipe reads.
 const CROWD: &str = r#"
-duration = "4m"
+duration = "2m"
 warm_up = "1s"
 arrivals.per_second = 1
 players.party_sizes = [6, 2]

@@ -33,3 +33,35 @@ async fn a_joiner_accepts_and_gets_the_running_matchs_server_and_a_token(backing
         assert_eq!(ticket["assignment"]["private"], json!({player: private}));
     }
 }
+
+#[tokio::test]
+async fn a_joiner_accepts_the_side_and_the_map_and_is_not_avoided_there() {
+    let settings = [
+        "queues.hunt={ function = 'teams', tick = '20ms' }",
+        "queues.hunt.params.sides=[{ name = 'hunter', size = 1 }, { name = 'prey', size = 2 }]",
+        "queues.hunt.params.agree=[{ attribute = 'map' }]",
+    ];
+    let game = Deployment::start(Backing::Memory, &settings).await.directed();
+    let join = async |id: &str, side: &str, map: &[&str], avoid: &[&str]| {
+        let attributes = json!({"rating": 1500, "sides": side, "map": map, "avoid": avoid});
+        game.enqueue(json!({"queue": "hunt", "players": [{"id": id, "attributes": attributes}]}))
+            .await
+    };
+    let ann = join("ann", "hunter", &["ice", "port"], &["fit"]).await;
+    join("bob", "prey", &["port", "ice"], &["pest"]).await;
+    join("cy", "prey", &["port", "ice"], &[]).await;
+    let made = ticket_when(&game, &ann, "ASSIGNED").await["match"].take();
+    assert_eq!(made["properties"]["map"], "port");
+
+    // These have waited longer than the one who fits, and make no match of their own.
+    join("pest", "prey", &["port"], &[]).await;
+    join("wary", "prey", &["port"], &["bob"]).await;
+    join("skater", "prey", &["ice"], &[]).await;
+    join("rival", "hunter", &["sea"], &[]).await;
+    let fit = join("fit", "prey", &["port"], &[]).await;
+    let path = format!("/v1/matches/{}", made["id"].as_str().unwrap());
+    game.ok(&format!("POST {path}/backfill"), json!({"leavers": ["cy"]})).await;
+    ticket_when(&game, &fit, "ASSIGNED").await;
+    let seat = game.ok(&format!("GET {path}"), NONE).await["teams"][1]["players"][2].take();
+    assert_eq!([&seat["id"], &seat["properties"]["role"]], ["fit", "prey"]);
+}
