@@ -1,11 +1,11 @@
 //! AssignTickets, the last call about a match.
 
-use std::iter::from_fn;
+use std::{iter::from_fn, slice::Chunks};
 
 use foldhash::HashSet;
 use matchwright_model::{Id, Invalid, assignment_body, limits};
 use matchwright_proto::openmatch::{self as om, assignment_failure::Cause};
-use matchwright_server::Items;
+use matchwright_server::{Item, Items};
 use matchwright_store::{AssignmentGroup, Store};
 use tonic::metadata::MetadataMap;
 
@@ -20,6 +20,9 @@ const MAX_ALL_OR_NONE: usize = 10_000;
 /// The store takes many times an id's size while it works on it.
 const IDS_AT_ONCE: usize = 2_000;
 
+/// About as many as fit a request.
+const MOST_IDS: usize = 200_000;
+
 /// Gives the tickets that were not assigned.
 pub(super) async fn assign(
     store: &Store,
@@ -27,11 +30,15 @@ pub(super) async fn assign(
     headers: &MetadataMap,
 ) -> Result<Vec<om::AssignmentFailure>, Refusal> {
     let groups = checked_groups(groups)?;
+    // Growing would leave copies behind, while room that stays unused is never touched.
+    let mut failures = Vec::with_capacity(ticket_ids(&groups).count());
     if let Some(unit) = headers.get(ALL_OR_NONE_HEADER) {
-        return assign_all_or_none(store, sets_that_go_together(groups, unit.as_encoded_bytes())?)
-            .await;
+        let mut sets = sets_that_go_together(&groups, unit.as_encoded_bytes())?;
+        while let Some(batch) = next_batch(&mut sets, |set| ticket_ids(set).count()) {
+            assign_all_or_none(store, &batch, &mut failures).await?;
+        }
+        return Ok(failures);
     }
-    let mut failures = Vec::new();
     for batch in batches(groups) {
         let missing = store.assign_tickets(batch).await?;
         failures.extend(missing.iter().map(|id| failure(id, Cause::TicketNotFound)));
@@ -49,58 +56,76 @@ fn batches(groups: Vec<AssignmentGroup>) -> impl Iterator<Item = Vec<AssignmentG
                 .then(|| AssignmentGroup { tickets, assignment: assignment.clone() })
         })
     });
-    from_fn(move || {
-        let (mut batch, mut ids) = (Vec::new(), 0);
-        while ids < IDS_AT_ONCE
-            && let Some(part) = parts.next()
-        {
-            ids += part.tickets.len();
-            batch.push(part);
-        }
-        (ids > 0).then_some(batch)
-    })
+    from_fn(move || next_batch(&mut parts, |part| part.tickets.len()))
 }
 
-fn checked_groups(given: Items) -> Result<Vec<AssignmentGroup>, Refusal> {
-    let (mut groups, mut seen, has_groups) = (Vec::new(), HashSet::default(), given.len() > 0);
-    for item in given {
-        let group: om::AssignmentGroup = item.decode()?;
-        let assignment = group
-            .assignment
-            .ok_or_else(|| Refusal::Invalid("AssignmentGroup.Assignment is required".into()))?;
-        let assignment =
-            assignment_body(&assignment).map_err(|error| error.within(&item.path()))?;
-        let tickets: Vec<Id> = group.ticket_ids.iter().map(|id| id.as_str().into()).collect();
-        if let Some(id) = tickets.iter().find(|&id| !seen.insert(id.clone())) {
-            let id = &id[..id.floor_char_boundary(limits::ID_BYTES)];
-            return Err(Refusal::Invalid(format!(
-                "Ticket id {id} is assigned multiple times in one assign tickets call"
-            )));
-        }
-        if !tickets.is_empty() {
-            groups.push(AssignmentGroup { tickets, assignment });
-        }
+fn next_batch<T>(
+    parts: &mut impl Iterator<Item = T>,
+    ids_of: impl Fn(&T) -> usize,
+) -> Option<Vec<T>> {
+    let (mut batch, mut ids) = (Vec::new(), 0);
+    while ids < IDS_AT_ONCE
+        && let Some(part) = parts.next()
+    {
+        ids += ids_of(&part);
+        batch.push(part);
     }
-    if seen.is_empty() && has_groups {
+    (ids > 0).then_some(batch)
+}
+
+/// Of several mistakes it gives the earliest, as Open Match does.
+fn checked_groups(mut given: Items) -> Result<Vec<AssignmentGroup>, Refusal> {
+    let (mut groups, has_groups) = (Vec::with_capacity(given.len().min(MOST_IDS)), given.len() > 0);
+    let read = given.try_for_each(|item| {
+        let group = checked_group(&item)?;
+        if !group.tickets.is_empty() {
+            groups.push(group);
+        }
+        Ok::<(), Refusal>(())
+    });
+    if let Some(id) = repeated_id(&groups) {
+        let id = &id[..id.floor_char_boundary(limits::ID_BYTES)];
+        return Err(Refusal::Invalid(format!(
+            "Ticket id {id} is assigned multiple times in one assign tickets call"
+        )));
+    }
+    read?;
+    if has_groups && groups.is_empty() {
         return Err(Refusal::Invalid("AssignmentGroupTicketIds is empty".into()));
     }
     Ok(groups)
+}
+
+fn checked_group(item: &Item) -> Result<AssignmentGroup, Refusal> {
+    let group: om::AssignmentGroup = item.decode()?;
+    let assignment = group
+        .assignment
+        .ok_or_else(|| Refusal::Invalid("AssignmentGroup.Assignment is required".into()))?;
+    let assignment = assignment_body(&assignment).map_err(|error| error.within(&item.path()))?;
+    let tickets = group.ticket_ids.iter().map(|id| id.as_str().into()).collect();
+    Ok(AssignmentGroup { tickets, assignment })
+}
+
+fn repeated_id(groups: &[AssignmentGroup]) -> Option<&Id> {
+    let mut seen: HashSet<&Id> = HashSet::default();
+    seen.reserve(ticket_ids(groups).count());
+    ticket_ids(groups).find(|&id| !seen.insert(id))
 }
 
 fn ticket_ids(groups: &[AssignmentGroup]) -> impl Iterator<Item = &Id> {
     groups.iter().flat_map(|group| &group.tickets)
 }
 
-fn sets_that_go_together(
-    groups: Vec<AssignmentGroup>,
+fn sets_that_go_together<'a>(
+    groups: &'a [AssignmentGroup],
     unit: &[u8],
-) -> Result<Vec<Vec<AssignmentGroup>>, Invalid> {
+) -> Result<Chunks<'a, AssignmentGroup>, Invalid> {
     let sets = match unit {
-        b"group" => groups.into_iter().map(|group| vec![group]).collect(),
-        b"call" => vec![groups],
+        b"group" => groups.chunks(1),
+        b"call" => groups.chunks(groups.len().max(1)),
         _ => return Err(Invalid::new(ALL_OR_NONE_HEADER, r#"must be "group" or "call""#)),
     };
-    if sets.iter().any(|set| ticket_ids(set).count() > MAX_ALL_OR_NONE) {
+    if sets.clone().any(|set| ticket_ids(set).count() > MAX_ALL_OR_NONE) {
         return Err(Invalid::new(
             ALL_OR_NONE_HEADER,
             format!("covers at most {MAX_ALL_OR_NONE} tickets at a time"),
@@ -116,16 +141,17 @@ fn failure(id: &Id, cause: Cause) -> om::AssignmentFailure {
 /// Lists every ticket that was not assigned: the missing ones, and the others of their sets.
 async fn assign_all_or_none(
     store: &Store,
-    sets: Vec<Vec<AssignmentGroup>>,
-) -> Result<Vec<om::AssignmentFailure>, Refusal> {
-    let missing = store.assign_all_or_none(sets.clone()).await?;
-    let mut failures = Vec::new();
+    sets: &[&[AssignmentGroup]],
+    failures: &mut Vec<om::AssignmentFailure>,
+) -> Result<(), Refusal> {
+    let copies = Vec::from_iter(sets.iter().map(|set| set.to_vec()));
+    let missing = store.assign_all_or_none(copies).await?;
     for (set, missing) in sets.iter().zip(missing).filter(|(_, missing)| !missing.is_empty()) {
         let missing = HashSet::from_iter(missing);
         let cause = |id| if missing.contains(id) { Cause::TicketNotFound } else { Cause::Unknown };
         failures.extend(ticket_ids(set).map(|id| failure(id, cause(id))));
     }
-    Ok(failures)
+    Ok(())
 }
 
 #[cfg(test)]

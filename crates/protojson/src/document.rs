@@ -27,6 +27,11 @@ pub(crate) enum Node {
 }
 
 impl Document {
+    /// Room that stays unused is never touched, while growing would leave copies behind.
+    pub(crate) fn with_room_for(nodes: usize) -> Self {
+        Self { nodes: Vec::with_capacity(nodes), ..Self::default() }
+    }
+
     pub(crate) fn of(value: &Value) -> Self {
         let mut document = Self::default();
         document.push_value(value);

@@ -27,7 +27,9 @@ pub(crate) fn document(text: &[u8]) -> Result<Document, JsonError> {
     if u32::try_from(text.len()).is_err() {
         return Err(JsonError::new("the JSON is over 4 GiB; split it"));
     }
-    let (mut reader, mut source) = (Reader::default(), serde_json::Deserializer::from_slice(text));
+    let document = Document::with_room_for((1 + text.len() / 2).min(2 * MAX_VALUES));
+    let mut reader = Reader { document, ..Reader::default() };
+    let mut source = serde_json::Deserializer::from_slice(text);
     match reader.deserialize(&mut source).and_then(|()| source.end()) {
         Ok(()) => Ok(reader.document),
         Err(error) => Err(reader

@@ -145,6 +145,9 @@ async fn read_message(
         if room.is_none() {
             room = Some(meter.reserve(length)?);
         }
+        if !joined.is_empty() {
+            joined.reserve(PREFIX_BYTES + size - joined.len());
+        }
     }
     let mut frame = if joined.is_empty() { first } else { joined.freeze() };
     frame.truncate(PREFIX_BYTES + stated_length(&frame).unwrap_or_default());
