@@ -22,6 +22,7 @@ mod private;
 mod queue;
 mod queues;
 mod requests;
+mod seniority;
 mod shadow;
 mod tick;
 mod waits;

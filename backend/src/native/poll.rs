@@ -81,7 +81,8 @@ impl Queue {
 
         let private = claimer.claim_private(self, wish).await?;
         let made = accepted.len();
-        let matches = claimer.claim(self, &wish.choose(accepted)).await?;
+        let chosen = wish.choose(accepted, &mut self.seniority.lock());
+        let matches = claimer.claim(self, &chosen).await?;
         self.room.lock().placed(made, matches as usize);
         Ok(v1::QueueReport {
             ran: true,

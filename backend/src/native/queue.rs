@@ -11,6 +11,7 @@ use super::{
     backlog::{Backlog, Room},
     culprits::Culprits,
     plan::Plan,
+    seniority::Seniority,
 };
 use crate::round::{LastSamples, Matchmaker, ModulePair, Round, RoundError, RoundKind};
 
@@ -31,6 +32,7 @@ pub(crate) struct Queue {
     pub(super) room: Mutex<Room>,
     pub(super) backlog: Mutex<Backlog>,
     pub(super) culprits: Mutex<Culprits>,
+    pub(super) seniority: Mutex<Seniority>,
     pub(super) sampled: LastSamples,
     pub(super) shadow_turns: Arc<Semaphore>,
     /// Held while a shadow of this queue runs or waits for its turn.

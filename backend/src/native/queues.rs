@@ -183,6 +183,7 @@ impl Queues {
             room: Mutex::default(),
             backlog: Mutex::default(),
             culprits: Mutex::default(),
+            seniority: Mutex::default(),
             sampled: LastSamples::default(),
             shadow_turns: self.shadow_turns.clone(),
             shadowing: old.map(|old| old.shadowing.clone()).unwrap_or_default(),

@@ -5,7 +5,7 @@ use matchwright_model::Invalid;
 use matchwright_proto::v1;
 use parking_lot::Mutex;
 
-use super::{backfills::Claimable, requests::max_matches};
+use super::{backfills::Claimable, requests::max_matches, seniority::Seniority};
 
 /// Twice as many as the stock director tracks.
 const MAX_REGIONS: usize = 2_000;
@@ -47,18 +47,21 @@ impl Wish {
         self.matches
     }
 
-    /// Those that their regions have room for. If any may be left out, the oldest come first.
-    pub(super) fn choose(&self, mut accepted: Vec<Claimable>) -> Vec<Claimable> {
-        let mut regions = self.regions.lock();
+    /// Those that their regions have room for. If any may be left out, they go by `seniority`.
+    pub(super) fn choose(
+        &self,
+        mut accepted: Vec<Claimable>,
+        seniority: &mut Seniority,
+    ) -> Vec<Claimable> {
+        let (mut regions, made) = (self.regions.lock(), accepted.len());
         let rooms = regions.values().chain([&self.elsewhere]).map(|room| room.matches);
-        if rooms.fold(self.matches, usize::min) < accepted.len() {
-            accepted.sort_by_cached_key(|next| {
-                next.proposal.tickets().map(|ticket| ticket.fields.create_time).min()
-            });
+        if rooms.fold(self.matches, usize::min) < made {
+            seniority.sort(&mut accepted);
         }
         accepted.retain(|next| {
             next.joins.is_some() || self.take_room(&mut regions, next.proposal.regions())
         });
+        seniority.note(&accepted[..accepted.len().min(self.matches)], made);
         accepted
     }
 

@@ -121,6 +121,24 @@ async fn a_poll_claims_the_oldest_that_each_region_has_room_for(backing: Backing
     assert_eq!(claim(&[], None).await, "1");
 }
 
+#[tokio::test]
+async fn old_matches_that_keep_falling_through_leave_room_for_the_others() {
+    let live = Deployment::start(Backing::Memory, &PAIRS).await;
+    let ids = enqueue(&live, 6).await;
+    let mut order = Vec::new();
+    for _ in 0..5 {
+        let one = request("pairs", 1, Duration::from_secs(60));
+        let ran = async || Some(poll(&live, one.clone()).await).filter(|(_, report)| report.ran);
+        let claimed = eventually("a round", ran).await.0.remove(0);
+        let game = claimed.r#match.unwrap();
+        let ticket = &game.teams[0].players[0].ticket_id;
+        order.push(ids.iter().position(|id| id == ticket).unwrap() / 2);
+        let releases = vec![v1::MatchRelease { lease: claimed.lease, reason: "refused".into() }];
+        live.native_backend().release(v1::ReleaseRequest { releases }).await.unwrap();
+    }
+    assert_eq!(order, [0, 0, 1, 0, 2]);
+}
+
 async fn a_lease_is_renewed_released_or_assigned(backing: Backing) {
     let live = Deployment::start(backing, &PAIRS).await;
     let ids = enqueue(&live, 2).await;

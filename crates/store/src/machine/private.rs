@@ -17,7 +17,7 @@ const LIFETIME: Duration = Duration::from_mins(30);
 /// One that keeps falling through rests this much longer each time, so that it takes little of a
 /// director's room.
 const REST: Duration = Duration::from_millis(500);
-const MOST_RESTS: u64 = 10;
+const MOST_RESTS: u64 = 60;
 
 const CALLED_OFF: &str = "another player left the private match";
 const NO_SERVER: &str = "no game server was found for the private match within its lifetime";
