@@ -62,6 +62,7 @@ pub(crate) struct Tally {
     pub(crate) cooling: Time,
     pub(crate) attended: Time,
     pub(crate) resumed: Time,
+    pub(crate) grace_end: Time,
 }
 
 impl Tally {
@@ -86,6 +87,7 @@ impl Tally {
             cooling: self.cooling.max(other.cooling),
             attended: self.attended.max(other.attended),
             resumed: self.resumed.max(other.resumed),
+            grace_end: self.grace_end.max(other.grace_end),
         }
     }
 
@@ -103,6 +105,7 @@ impl Tally {
         meta.cooling = meta.cooling.max(self.cooling);
         meta.attended = meta.attended.max(self.attended);
         meta.resumed = meta.resumed.max(self.resumed);
+        meta.grace_end = meta.grace_end.max(self.grace_end);
     }
 }
 

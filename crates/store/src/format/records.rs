@@ -55,14 +55,16 @@ pub(crate) struct Meta {
     /// When the last cooldown ends.
     pub(crate) cooling: Time,
     pub(crate) bytes: u64,
-    /// When a frontend last showed that it was there, and when their last outage ended.
+    /// When a frontend last showed that it was there, when their last outage ended, and until when
+    /// their outages excuse silence.
     pub(crate) attended: Time,
     pub(crate) resumed: Time,
+    pub(crate) grace_end: Time,
 }
 
 fields!(Meta {
     now, clock, sequence, entries, searching, proposed, assigned, confirming, cooling, bytes;
-    attended; resumed
+    attended; resumed; grace_end
 });
 
 impl Meta {

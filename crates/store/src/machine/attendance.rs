@@ -15,12 +15,19 @@ const LONGEST_GAP: Duration = Duration::from_secs(1);
 /// deadlines for ever. A longer outage still counts once it ends.
 const LONGEST_WAIT: Duration = Duration::from_secs(3_600);
 
+const LONGEST_GRACE: Duration = Duration::from_mins(10);
+
+/// Heartbeats come every third of a timeout, so an outage that can swallow two earns a whole
+/// timeout. Short ones earn little, or the absent would never expire while they recur.
+fn grace(outage: Duration) -> Duration {
+    outage.saturating_mul(3).min(LONGEST_GRACE)
+}
+
 impl Draft<'_> {
-    /// With `has_failed`, the frontend has turned a sign of life away since it last attended.
-    pub(crate) fn attend(&mut self, has_failed: bool) {
+    pub(crate) fn attend(&mut self) {
         self.tally.attended = self.now;
-        if has_failed || self.gap().is_some() {
-            self.tally.resumed = self.now;
+        if let Some(outage) = self.gap() {
+            (self.tally.resumed, self.tally.grace_end) = (self.now, self.after(grace(outage)));
         }
     }
 
@@ -31,11 +38,13 @@ impl Draft<'_> {
     }
 
     /// The new end of a `silence` that has run out at `deadline`, if an outage fell within it. It
-    /// then counts from the end of the outage.
+    /// then counts from the end of the outage, as far as the grace goes.
     pub(super) fn reprieve(&self, deadline: Time, silence: Duration) -> Option<Time> {
-        let is_out = self.gap().is_some_and(|gap| gap < LONGEST_WAIT);
-        let resumed = if is_out { self.now } else { self.totals.resumed };
-        let later = resumed + self.after(silence).since(self.now);
+        let (resumed, grace_end) = match self.gap().filter(|gap| *gap < LONGEST_WAIT) {
+            Some(so_far) => (self.now, self.totals.grace_end.max(self.after(grace(so_far)))),
+            None => (self.totals.resumed, self.totals.grace_end),
+        };
+        let later = grace_end.min(resumed + silence);
         (deadline <= self.now && later > deadline).then_some(later)
     }
 

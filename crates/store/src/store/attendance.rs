@@ -22,11 +22,14 @@ impl Store {
     }
 
     pub(crate) async fn attend(&self) -> Result<(), Error> {
-        let has_failed = self.parts.has_missed_a_caller.swap(false, Relaxed);
-        self.one(has_failed, |draft, has_failed| draft.attend(*has_failed)).await
+        if self.parts.has_missed_a_caller.swap(false, Relaxed) {
+            return Ok(());
+        }
+        self.one((), |draft, _| draft.attend()).await
     }
 
     /// A store can answer and yet take no sign of life, as when its disk or its queue is full.
+    /// A frontend does not attend while that goes on.
     pub(crate) fn heard<T>(&self, outcome: Result<T, Error>) -> Result<T, Error> {
         if matches!(outcome, Err(Error::Unavailable(_))) {
             self.parts.has_missed_a_caller.store(true, Relaxed);

@@ -7,6 +7,7 @@ on_every_store!(
     a_ready_check_starts_over_after_an_outage,
     a_lapsed_lease_returns_those_who_could_not_be_heard,
     a_backfill_outlasts_an_outage,
+    short_stalls_give_the_absent_little_longer,
 );
 
 const TIMEOUT: Duration = Duration::from_secs(9);
@@ -65,6 +66,16 @@ async fn a_quiet_store_expires_the_absent_on_time(backing: Backing) {
     assert_eq!(rig.states(["a"]).await, [EXPIRED]);
 }
 
+async fn short_stalls_give_the_absent_little_longer(backing: Backing) {
+    let (rig, stall) = (attended(backing, &["a"]).await, Duration::from_millis(1_100));
+    attend_for(&rig, seconds(7)).await;
+    rig.advance(stall);
+    attend_for(&rig, 3 * stall - MICROSECOND).await;
+    assert_eq!(rig.states(["a"]).await, [SEARCHING]);
+    rig.advance(MICROSECOND);
+    assert_eq!(rig.states(["a"]).await, [EXPIRED]);
+}
+
 async fn a_ready_check_starts_over_after_an_outage(backing: Backing) {
     let (rig, all) = (attended(backing, &[]).await, ["early", "late", "absent"]);
     rig.create(&all).await;
@@ -106,10 +117,14 @@ async fn a_backfill_outlasts_an_outage(backing: Backing) {
 }
 
 #[tokio::test]
-async fn a_heartbeat_that_the_store_could_not_take_is_an_outage() {
+async fn heartbeats_that_the_store_cannot_take_are_an_outage() {
     let rig = attended(Backing::Memory, &["a"]).await;
     attend_for(&rig, seconds(5)).await;
-    rig.store.heard::<()>(Err(Error::Unavailable("the disk is full".into()))).unwrap_err();
+    for _ in 0..6 {
+        rig.advance(seconds(1));
+        rig.store.heard::<()>(Err(Error::Unavailable("the disk is full".into()))).unwrap_err();
+        rig.store.attend().await.unwrap();
+    }
     attend_for(&rig, TIMEOUT - MICROSECOND).await;
     assert_eq!(rig.states(["a"]).await, [SEARCHING]);
     rig.advance(MICROSECOND);

@@ -8,7 +8,7 @@
 -- Times are microseconds. A Lua number holds them exactly, but `..` and `tostring` round them.
 
 local META, LOG = KEYS[#KEYS - 1], KEYS[#KEYS]
-local NOW, CLOCK, ENTRIES, FIELDS = 1, 2, 4, 12
+local NOW, CLOCK, ENTRIES, FIELDS = 1, 2, 4, 13
 local APPLIED, CONFLICT, REFUSED = 0, 1, 2
 
 local decided, clock, token, is_closed, commits = unpack(cmsgpack.unpack(ARGV[1]))

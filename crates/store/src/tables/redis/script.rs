@@ -62,8 +62,9 @@ pub(super) fn argument(
             ],
             out,
         );
-        let [cooling, attended, resumed] = [it.cooling, it.attended, it.resumed].map(Time::micros);
-        pack_figures(&[(3, it.sequence as i64), (9, cooling), (11, attended), (12, resumed)], out);
+        let times = [(9, it.cooling), (11, it.attended), (12, it.resumed), (13, it.grace_end)];
+        let times = times.map(|(place, time)| (place, time.micros()));
+        pack_figures(&[&[(3, it.sequence as i64)][..], &times[..]].concat(), out);
         commit.valid_until.pack(out);
         commit.begins.pack(out);
     }
