@@ -6,7 +6,7 @@ use matchwright_model::Id;
 use matchwright_query::{Place, Selection, Waiting};
 use matchwright_store::Error;
 
-use super::{backlog::Hand, queue::Queue};
+use super::{backlog::Picks, queue::Queue};
 use crate::blocking::off_thread;
 
 pub(super) struct Drawn {
@@ -38,9 +38,9 @@ impl Queue {
                 (culprits.aside(&waiting), culprits.take_searched(&waiting))
             };
             let places = searched.unwrap_or_else(|| {
-                let hand = Hand::new(&waiting, &aside, queue.config.rating_attribute());
+                let picks = Picks::new(&waiting, &aside, queue.config.rating_attribute());
                 let room = queue.room();
-                queue.backlog.lock().draw(hand, room, &mut rand::rng())
+                queue.backlog.lock().draw(picks, room, &mut rand::rng())
             });
             Drawn::of(waiting, places)
         });
@@ -51,14 +51,14 @@ impl Queue {
     pub(super) async fn draw_around(&self, id: &Id) -> Result<Drawn, Error> {
         let waiting = self.matchmaker.index.waiting(&self.config.pools).await?;
         let aside = self.culprits.lock().aside(&waiting);
-        let hand = Hand::new(&waiting, &aside, self.config.rating_attribute());
-        let room = self.room.lock().safe_weight();
-        let places = waiting.find(id).map(|own| hand.around(own, room)).unwrap_or_default();
+        let picks = Picks::new(&waiting, &aside, self.config.rating_attribute());
+        let room = self.round_size.lock().safe_weight();
+        let places = waiting.find(id).map(|own| picks.around(own, room)).unwrap_or_default();
         Ok(self.with_guests_rated(Drawn::of(waiting, places)).await)
     }
 
     pub(super) fn room(&self) -> usize {
-        self.room.lock().weight()
+        self.round_size.lock().weight()
     }
 
     async fn with_guests_rated(&self, drawn: Drawn) -> Drawn {

@@ -83,7 +83,7 @@ impl Queue {
         let made = accepted.len();
         let chosen = wish.choose(accepted, &mut self.seniority.lock());
         let matches = claimer.claim(self, &chosen).await?;
-        self.room.lock().placed(made, matches as usize);
+        self.round_size.lock().placed(made, matches as usize);
         Ok(v1::QueueReport {
             ran: true,
             matches: private + matches,

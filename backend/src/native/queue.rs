@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::Instant};
 
 use super::{
-    backlog::{Backlog, Room},
+    backlog::{Backlog, RoundSize},
     culprits::Culprits,
     plan::Plan,
     seniority::Seniority,
@@ -29,7 +29,7 @@ pub(crate) struct Queue {
     pub(super) reported: Mutex<Option<(Instant, String)>>,
     /// How many rounds in a row the function has failed.
     pub(super) failures: AtomicU32,
-    pub(super) room: Mutex<Room>,
+    pub(super) round_size: Mutex<RoundSize>,
     pub(super) backlog: Mutex<Backlog>,
     pub(super) culprits: Mutex<Culprits>,
     pub(super) seniority: Mutex<Seniority>,

@@ -180,7 +180,7 @@ impl Queues {
             last_error: old.map(|old| old.last_error.clone()).unwrap_or_default(),
             reported: Mutex::default(),
             failures: AtomicU32::new(0),
-            room: Mutex::default(),
+            round_size: Mutex::default(),
             backlog: Mutex::default(),
             culprits: Mutex::default(),
             seniority: Mutex::default(),

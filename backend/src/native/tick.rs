@@ -120,6 +120,15 @@ impl Queue {
         }
     }
 
+    /// Whether more failures in a row would take the queue to an earlier version of its function.
+    pub(super) fn awaits_fallback(&self) -> bool {
+        let name = self.modules().ok().and_then(|it| it.function.module.name.as_deref());
+        self.config.fall_back_after.is_some_and(|limit| self.failures.load(Relaxed) <= limit)
+            && !self.plan.is_pinned
+            && self.plan.fallback.is_none()
+            && name.is_some_and(|name| self.matchmaker.library.before_live(name).is_some())
+    }
+
     /// Tries to fall back after every `fall_back_after` failures, so a failed attempt is repeated.
     fn count_failure(self: &Arc<Self>) {
         let failures = self.failures.fetch_add(1, Relaxed).wrapping_add(1);

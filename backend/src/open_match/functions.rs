@@ -10,6 +10,7 @@ use matchwright_host::{Input, RunError};
 use matchwright_model::Pool;
 use matchwright_proto::openmatch::MatchProfile;
 use prost::Message;
+use rand::seq::SliceRandom;
 use tokio::sync::Semaphore;
 
 use super::{
@@ -52,15 +53,31 @@ pub(super) fn remote(origin: Arc<Origin>, Run { replies, budget }: Run) -> Propo
     proposals.map_err(move |fault| Failure::function(&function, fault)).boxed()
 }
 
-fn older_half(mut input: Input) -> Input {
-    let (tickets, backfills) = (input.tickets.len() / 2, input.backfills.len() / 2);
-    input.tickets.truncate(tickets);
-    input.backfills.truncate(backfills);
+/// Keeps half of the tickets and backfills.
+fn halved(mut input: Input) -> Input {
+    let (tickets, backfills) = (halve(&mut input.tickets), halve(&mut input.backfills));
+    let renumber = |rows: &mut Vec<usize>, kept: &[usize]| {
+        *rows = rows.iter().filter_map(|row| kept.binary_search(row).ok()).collect();
+    };
     for pool in &mut input.pools {
-        pool.tickets.retain(|&row| row < tickets);
-        pool.backfills.retain(|&row| row < backfills);
+        renumber(&mut pool.tickets, &tickets);
+        renumber(&mut pool.backfills, &backfills);
     }
     input
+}
+
+/// Keeps the oldest quarter, the newest eighth and an eighth by lot, so that records which nobody
+/// suits hide no others for good. Gives their old rows.
+fn halve<T: Clone>(records: &mut Vec<T>) -> Vec<usize> {
+    let (count, eighth) = (records.len(), records.len() / 8);
+    let oldest = count / 2 - 2 * eighth;
+    let mut between = Vec::from_iter(oldest..count - eighth);
+    between.shuffle(&mut rand::rng());
+    between.truncate(eighth);
+    between.sort_unstable();
+    let kept = Vec::from_iter((0..oldest).chain(between).chain(count - eighth..count));
+    *records = kept.iter().map(|&row| records[row].clone()).collect();
+    kept
 }
 
 /// Runs modules for FetchMatches. Clones share the limit on how many run at once.
@@ -100,8 +117,13 @@ impl ModuleRunner {
                 {
                     break run;
                 }
+                tracing::warn!(
+                    function = origin.function,
+                    tickets = input.tickets.len(),
+                    "a run passed a limit, and is repeated on half of its tickets"
+                );
                 (input, turn) =
-                    (Arc::new(older_half(Arc::unwrap_or_clone(input))), take_turn().await.ok());
+                    (Arc::new(halved(Arc::unwrap_or_clone(input))), take_turn().await.ok());
             };
             let proposed = run
                 .result

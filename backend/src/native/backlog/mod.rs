@@ -1,12 +1,12 @@
 //! Which of a queue's tickets a round takes, when they do not all fit.
 //!
-//! `room` says how much it may hold. Each line, which is one region of one pool, gets a share of
+//! `round_size` says how much it may hold. Each line, which is one region of one pool, gets a share of
 //! that, and its `progress` says whom to take. Every backend keeps its own account: each gets
 //! through the whole backlog in the rounds that fall to it.
 
 mod likeness;
 mod progress;
-mod room;
+mod round_size;
 #[cfg(test)]
 mod tests;
 
@@ -18,10 +18,10 @@ use matchwright_model::Ticket;
 use matchwright_query::{Line, Place, Waiting};
 use rand::{Rng, seq::SliceRandom};
 
-pub(super) use self::room::Room;
+pub(super) use self::round_size::RoundSize;
 use self::{
     progress::{Progress, first},
-    room::AMPLE,
+    round_size::AMPLE,
 };
 
 #[derive(Default)]
@@ -30,7 +30,7 @@ pub(super) struct Backlog {
 }
 
 /// The tickets drawn for one round.
-pub(super) struct Hand<'a> {
+pub(super) struct Picks<'a> {
     waiting: &'a Waiting,
     /// Those that sit out.
     aside: &'a HashSet<Place>,
@@ -43,15 +43,15 @@ pub(super) struct Hand<'a> {
 impl Backlog {
     pub(super) fn draw(
         &mut self,
-        mut hand: Hand<'_>,
+        mut picks: Picks<'_>,
         room: usize,
         dice: &mut impl Rng,
     ) -> Vec<Place> {
-        if let Some(all) = hand.everyone(room) {
+        if let Some(all) = picks.everyone(room) {
             self.lines = HashMap::default();
             return all;
         }
-        let (mut lines, mut known) = (hand.waiting.lines(), std::mem::take(&mut self.lines));
+        let (mut lines, mut known) = (picks.waiting.lines(), std::mem::take(&mut self.lines));
         // With very many lines, some have to wait for another round.
         lines.shuffle(dice);
         let (count, total) = (lines.len(), lines.iter().map(|(_, size)| size).sum::<usize>());
@@ -59,14 +59,14 @@ impl Backlog {
             let mut progress = known.remove(&line).unwrap_or_default();
             // Mostly by its size, which keeps to the order of arrival, and a little in equal parts.
             let share = (room * 3 * size / total + room / count) / 4;
-            let share = share.max(AMPLE.min(room / 2)).min(room.saturating_sub(hand.weight));
+            let share = share.max(AMPLE.min(room / 2)).min(room.saturating_sub(picks.weight));
             if share > 0 {
-                let places = hand.waiting.places_in(&line);
-                progress.draw(&mut hand, places, share, dice);
+                let places = picks.waiting.places_in(&line);
+                progress.draw(&mut picks, places, share, dice);
             }
             self.lines.insert(line, progress);
         }
-        hand.places
+        picks.places
     }
 
     pub(super) fn failed(&mut self) {
@@ -74,7 +74,7 @@ impl Backlog {
     }
 }
 
-impl<'a> Hand<'a> {
+impl<'a> Picks<'a> {
     pub(super) fn new(
         waiting: &'a Waiting,
         aside: &'a HashSet<Place>,
@@ -114,7 +114,7 @@ impl<'a> Hand<'a> {
         Some(weight(self.ticket(place)?.body().len()))
     }
 
-    /// Takes tickets until the whole hand weighs `until`, and gives them.
+    /// Takes tickets until the picks weigh `until`, and gives them.
     fn take(&mut self, mut places: impl Iterator<Item = Place>, until: usize) -> &[Place] {
         let before = self.places.len();
         while self.weight < until

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use matchwright_query::Place;
 use rand::{Rng, RngExt, seq::IndexedRandom};
 
-use super::{Hand, likeness::Likeness};
+use super::{Picks, likeness::Likeness};
 
 #[derive(Default)]
 pub(super) struct Progress {
@@ -25,39 +25,39 @@ impl Progress {
     /// oldest, an eighth the newest, and the rest take turns: first by age, then by likeness.
     pub(super) fn draw(
         &mut self,
-        hand: &mut Hand<'_>,
+        picks: &mut Picks<'_>,
         mut places: Vec<Place>,
         share: usize,
         dice: &mut impl Rng,
     ) {
-        let stayed = self.front.iter().filter(|&&place| hand.ticket(place).is_some()).count();
+        let stayed = self.front.iter().filter(|&&place| picks.ticket(place).is_some()).count();
         self.was_moving = 2 * stayed <= self.front.len();
-        let (start, spare) = (hand.weight, hand.aside.len());
+        let (start, spare) = (picks.weight, picks.aside.len());
 
         let part = if self.was_moving { share } else { share.div_ceil(4) };
-        let oldest = hand.take(first(&mut places, part + spare, |&it| it), start + part);
+        let oldest = picks.take(first(&mut places, part + spare, |&it| it), start + part);
         self.seen = self.seen.max(oldest.last().copied());
         self.front = oldest.to_vec();
         if self.was_moving {
             return;
         }
 
-        let until = hand.weight + share / 8;
-        hand.take(first(&mut places, share / 8 + spare, |&it| Reverse(it)), until);
+        let until = picks.weight + share / 8;
+        picks.take(first(&mut places, share / 8 + spare, |&it| Reverse(it)), until);
 
         let mut unseen = Vec::from_iter(places.extract_if(.., |place| Some(*place) > self.seen));
-        let next = hand.take(first(&mut unseen, share + spare, |&it| it), start + share * 3 / 4);
+        let next = picks.take(first(&mut unseen, share + spare, |&it| it), start + share * 3 / 4);
         self.seen = self.seen.max(next.last().copied());
 
         if self.sweep.is_empty() {
             // An order has not had its chance if many were missing from its pass.
             let is_nearly_whole = unseen.len() <= share.max(places.len() / 8);
-            self.begin_pass(hand, places, dice);
+            self.begin_pass(picks, places, dice);
             self.passes += usize::from(is_nearly_whole);
         }
         // At least one, however much the others weigh.
-        let until = (start + share).max(hand.weight + 1);
-        hand.take(std::iter::from_fn(|| self.sweep.pop()), until);
+        let until = (start + share).max(picks.weight + 1);
+        picks.take(std::iter::from_fn(|| self.sweep.pop()), until);
     }
 
     /// A failed round does not show that the front is stuck.
@@ -68,10 +68,10 @@ impl Progress {
     }
 
     /// This reads every ticket, but only once for all the rounds that the pass lasts.
-    fn begin_pass(&mut self, hand: &Hand<'_>, mut places: Vec<Place>, dice: &mut impl Rng) {
-        let ticket = |place: &Place| hand.waiting.ticket(*place);
+    fn begin_pass(&mut self, picks: &Picks<'_>, mut places: Vec<Place>, dice: &mut impl Rng) {
+        let ticket = |place: &Place| picks.waiting.ticket(*place);
         let Some(sample) = places.choose(dice).and_then(ticket) else { return };
-        let likeness = Likeness::of_pass(self.passes, hand.rating_attribute, sample, dice);
+        let likeness = Likeness::of_pass(self.passes, picks.rating_attribute, sample, dice);
         places.sort_by_cached_key(|place| ticket(place).map(|it| likeness.key(it)));
         // So that no two neighbours are parted in every pass.
         let start = dice.random_range(0..places.len());

@@ -48,7 +48,8 @@ impl Rig {
 
     async fn round(&mut self) -> Vec<usize> {
         let (waiting, aside) = (self.index.waiting(&self.pools).await.unwrap(), HashSet::default());
-        let places = self.backlog.draw(Hand::new(&waiting, &aside, "rating"), ROOM, &mut self.dice);
+        let places =
+            self.backlog.draw(Picks::new(&waiting, &aside, "rating"), ROOM, &mut self.dice);
         let tickets = waiting.select(places).tickets;
         for (pool, rows) in self.pools.iter().zip(&tickets.rows) {
             let held = (0..tickets.records.len())

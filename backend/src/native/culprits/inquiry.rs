@@ -9,9 +9,9 @@ use rand::seq::SliceRandom;
 use tokio::time::Instant;
 
 use super::{
-    FailedRound, Hearing,
-    search::{PATIENCE, Verdict, Witnesses, hunt, judge, passes},
-    trial::{Entrant, Trials},
+    FailedRound, Recheck,
+    search::{Controls, PATIENCE, Verdict, hunt, passes, test_suspect},
+    trial::{InputRow, Trials},
 };
 use crate::{blocking::off_thread, native::queue::Queue};
 
@@ -28,14 +28,14 @@ pub(super) async fn inquire(queue: Weak<Queue>) {
     let next_work = || {
         let queue = queue.upgrade()?;
         let mut culprits = queue.culprits.lock();
-        let work = (culprits.failed.take(), culprits.hearing.take());
+        let work = (culprits.failed.take(), culprits.recheck.take());
         culprits.is_inquiring = work.0.is_some() || work.1.is_some();
         culprits.is_inquiring.then_some(work)
     };
-    while let Some((failed, hearing)) = next_work() {
+    while let Some((failed, recheck)) = next_work() {
         let (began, mut has_led_somewhere) = (Instant::now(), false);
-        if let Some(hearing) = hearing {
-            has_led_somewhere |= hear(&queue, hearing).await == Some(true);
+        if let Some(recheck) = recheck {
+            has_led_somewhere |= test_suspects(&queue, recheck).await == Some(true);
         }
         if let Some(failed) = failed {
             has_led_somewhere |= find_suspects(&queue, failed).await.is_some();
@@ -50,37 +50,37 @@ pub(super) async fn inquire(queue: Weak<Queue>) {
 async fn find_suspects(queue: &Weak<Queue>, failed: FailedRound) -> Option<()> {
     let FailedRound { input, error, room } = failed;
     let (trials, whole) = (Trials::like(&input, queue), input.clone());
-    let mut entrants = off_thread(move || Entrant::all_of(&whole)).await;
+    let mut rows = off_thread(move || InputRow::all_of(&whole)).await;
     // Where it takes two to fail, the suspect is then not always the same one.
-    entrants.shuffle(&mut rand::rng());
-    let found = hunt(&trials, entrants, error).await.filter(|it| !it.suspects.is_empty())?;
+    rows.shuffle(&mut rand::rng());
+    let found = hunt(&trials, rows, error).await.filter(|it| !it.suspects.is_empty())?;
 
     let queue = queue.upgrade()?;
     let mut culprits = queue.culprits.lock();
     if found.clears_size {
-        queue.room.lock().restore(room);
+        queue.round_size.lock().restore(room);
     }
     culprits.suspects.extend(found.suspects.into_iter().map(|it| (it.id().clone(), it)));
     // Rounds that failed meanwhile had the same suspects in them.
     (culprits.failed, culprits.searched) = (None, Some(input.clone()));
-    culprits.hearing = Some(Hearing { input, may_clear: false });
+    culprits.recheck = Some(Recheck { input, may_clear: false });
     Some(())
 }
 
 /// Says whether any suspect was ended or cleared.
-async fn hear(queue: &Weak<Queue>, hearing: Hearing) -> Option<bool> {
+async fn test_suspects(queue: &Weak<Queue>, recheck: Recheck) -> Option<bool> {
     let (mut suspects, matched) = {
         let queue = queue.upgrade()?;
         let culprits = queue.culprits.lock();
-        let mut matched = culprits.witnesses.0.clone();
+        let mut matched = culprits.controls.0.clone();
         // A match may have been released since.
-        matched.retain(|witness| !culprits.is_suspect(witness.id()));
+        matched.retain(|control| !culprits.is_suspect(control.id()));
         (Vec::from_iter(culprits.suspects.values().cloned()), matched)
     };
     suspects.shuffle(&mut rand::rng());
-    let (trials, began) = (Trials::like(&hearing.input, queue), Instant::now());
-    let witnesses = Witnesses::hear(&trials, &matched).await?;
-    if witnesses.is_none() && !hearing.may_clear {
+    let (trials, began) = (Trials::like(&recheck.input, queue), Instant::now());
+    let controls = Controls::check(&trials, &matched).await?;
+    if controls.is_none() && !recheck.may_clear {
         return Some(false);
     }
 
@@ -90,14 +90,14 @@ async fn hear(queue: &Weak<Queue>, hearing: Hearing) -> Option<bool> {
         for suspect in batch {
             let verdict = match are_clear {
                 true => Verdict::Cleared,
-                false => judge(&trials, suspect, witnesses.as_ref()).await?,
+                false => test_suspect(&trials, suspect, controls.as_ref()).await?,
             };
             let queue = queue.upgrade()?;
             let is_settled = match verdict {
-                Verdict::Guilty { error, is_alone } => {
-                    queue.end(suspect, &error, is_alone, hearing.input.now).await
+                Verdict::Culprit { error, is_alone } => {
+                    queue.end(suspect, &error, is_alone, recheck.input.now).await
                 }
-                Verdict::Cleared => hearing.may_clear,
+                Verdict::Cleared => recheck.may_clear,
                 Verdict::Unproven => false,
             };
             let mut culprits = queue.culprits.lock();
@@ -107,7 +107,7 @@ async fn hear(queue: &Weak<Queue>, hearing: Hearing) -> Option<bool> {
             }
             if began.elapsed() > PATIENCE {
                 // The rest come after any failed round that waits.
-                culprits.hearing = culprits.hearing.take().or(has_settled.then_some(hearing));
+                culprits.recheck = culprits.recheck.take().or(has_settled.then_some(recheck));
                 return Some(has_settled);
             }
         }
@@ -117,7 +117,7 @@ async fn hear(queue: &Weak<Queue>, hearing: Hearing) -> Option<bool> {
 
 impl Queue {
     /// Says whether it ended. A backfill never does, and goes on sitting out.
-    async fn end(&self, culprit: &Entrant, error: &RunError, is_alone: bool, now: Time) -> bool {
+    async fn end(&self, culprit: &InputRow, error: &RunError, is_alone: bool, now: Time) -> bool {
         let (Some(ticket), Ok(modules)) = (culprit.ticket(), self.modules()) else { return false };
         let (module, text) = (&modules.function.module, error.to_string());
         // Its players read this, and the error of a run with others in it may name them.

@@ -13,24 +13,24 @@ use matchwright_model::{Id, Ticket, Time};
 use matchwright_query::{Place, Waiting};
 use matchwright_store::Opening;
 
-use self::trial::Entrant;
+use self::trial::InputRow;
 use super::queue::Queue;
 use crate::round::Played;
 
-/// Whole matches are kept as witnesses until they have this many tickets, and for this long.
-const WITNESSES: usize = 64;
-const WITNESS_LIFE: Duration = Duration::from_mins(10);
+/// Whole matches are kept as controls until they have this many tickets, and for this long.
+const CONTROLS: usize = 64;
+const CONTROL_LIFE: Duration = Duration::from_mins(10);
 
 #[derive(Default)]
 pub(super) struct Culprits {
-    suspects: HashMap<Id, Arc<Entrant>>,
+    suspects: HashMap<Id, Arc<InputRow>>,
     /// The tickets of some of the latest matches, and when those were made.
-    witnesses: (Vec<Arc<Entrant>>, Time),
+    controls: (Vec<Arc<InputRow>>, Time),
     /// A failed round whose suspects have just been found.
     searched: Option<Arc<Input>>,
     /// What the inquiry has yet to look into.
     failed: Option<FailedRound>,
-    hearing: Option<Hearing>,
+    recheck: Option<Recheck>,
     is_inquiring: bool,
 }
 
@@ -42,7 +42,7 @@ struct FailedRound {
 }
 
 /// The suspects are to be tried as if they were in this round.
-struct Hearing {
+struct Recheck {
     input: Arc<Input>,
     /// Set once a round has passed without them, so that the others have had their turn.
     may_clear: bool,
@@ -56,8 +56,8 @@ impl Culprits {
     /// The tickets that sit out. Where that would be all, none do, so that the failure stays in
     /// sight. A suspect that has been edited or has left is forgotten.
     pub(super) fn aside(&mut self, waiting: &Waiting) -> HashSet<Place> {
-        if waiting.now().since(self.witnesses.1) > WITNESS_LIFE {
-            self.witnesses.0 = Vec::new();
+        if waiting.now().since(self.controls.1) > CONTROL_LIFE {
+            self.controls.0 = Vec::new();
         }
         let mut aside = HashSet::default();
         self.suspects.retain(|_, suspect| {
@@ -90,17 +90,17 @@ impl Culprits {
         let (mut rows, mut distinct) = (Vec::<usize>::new(), HashSet::default());
         for made in decision.matches.iter().filter(|made| made.backfill().is_none()) {
             rows.extend(made.rows().iter().filter(|&&row| distinct.insert(row)));
-            if rows.len() >= WITNESSES {
+            if rows.len() >= CONTROLS {
                 break;
             }
         }
         if !rows.is_empty() {
-            let witnesses = rows.into_iter().map(|row| Entrant::of_ticket(input, row));
-            self.witnesses = (witnesses.collect(), input.now);
+            let controls = rows.into_iter().map(|row| InputRow::of_ticket(input, row));
+            self.controls = (controls.collect(), input.now);
         }
         if !self.suspects.is_empty() {
             input.tickets.iter().for_each(|ticket| _ = self.suspects.remove(&ticket.id));
-            self.hearing = Some(Hearing { input: input.clone(), may_clear: true });
+            self.recheck = Some(Recheck { input: input.clone(), may_clear: true });
         }
     }
 }
@@ -116,24 +116,27 @@ impl Queue {
     pub(super) fn learn_from(self: &Arc<Self>, played: &Played) {
         let (input, mut culprits) = (&played.input, self.culprits.lock());
         let suspects = input.tickets.iter().filter(|it| culprits.is_suspect(&it.id)).count();
+        let awaits_fallback = played.failure().is_some() && self.awaits_fallback();
         match (played.failure(), played.decision()) {
+            // A version that the queue can leave is blamed before any ticket is.
+            (Some(error), _) if awaits_fallback && !error.is_limit() => {}
             (Some(error), _) if suspects == 0 => {
                 self.backlog.lock().failed();
-                let room = self.room.lock().failed(input.weight(), error);
+                let room = self.round_size.lock().failed(input.weight(), error);
                 let (input, error) = (input.clone(), error.clone());
-                culprits.failed = Some(FailedRound { input, error, room });
+                culprits.failed = (!awaits_fallback).then_some(FailedRound { input, error, room });
             }
             // Nobody else waits for a turn.
             (Some(_), _) if suspects == input.tickets.len() => {
-                culprits.hearing = Some(Hearing { input: input.clone(), may_clear: true });
+                culprits.recheck = Some(Recheck { input: input.clone(), may_clear: true });
             }
             (_, Ok(decision)) => {
-                self.room.lock().passed(input.weight(), !decision.matches.is_empty());
+                self.round_size.lock().passed(input.weight(), !decision.matches.is_empty());
                 culprits.passed(input, decision);
             }
             _ => {}
         }
-        let has_work = culprits.failed.is_some() || culprits.hearing.is_some();
+        let has_work = culprits.failed.is_some() || culprits.recheck.is_some();
         if has_work && !std::mem::replace(&mut culprits.is_inquiring, true) {
             tokio::spawn(inquiry::inquire(Arc::downgrade(self)));
         }

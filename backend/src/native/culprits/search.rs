@@ -9,9 +9,9 @@ use tokio::time::Instant;
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Runs rounds that claim nothing, all at the same time and with the same seed.
-pub(super) trait Court<T> {
+pub(super) trait RunsTrials<T> {
     /// `None` ends the inquiry: the round could not be run.
-    fn run(&self, entrants: Vec<T>) -> impl Future<Output = Option<Outcome>> + Send;
+    fn run(&self, rows: Vec<T>) -> impl Future<Output = Option<Outcome>> + Send;
 }
 
 pub(super) enum Outcome {
@@ -30,7 +30,7 @@ pub(super) struct Found<T> {
     pub(super) clears_size: bool,
 }
 
-/// Entrants who may make a round fail when they join a `company` that passes.
+/// Rows who may make a round fail when they join a `company` that passes.
 struct Lead<T> {
     company: Vec<T>,
     among: Vec<T>,
@@ -45,7 +45,7 @@ fn is_by_crowd(error: &RunError, were_light: bool) -> bool {
 
 /// `all` together have failed with `error`.
 pub(super) async fn hunt<T: Clone>(
-    court: &impl Court<T>,
+    trials: &impl RunsTrials<T>,
     all: Vec<T>,
     error: RunError,
 ) -> Option<Found<T>> {
@@ -57,7 +57,7 @@ pub(super) async fn hunt<T: Clone>(
         let joined = |part: &[T]| [&company[..], part].concat();
         let error = match error {
             Some(error) => error,
-            None => match court.run(joined(&among)).await? {
+            None => match trials.run(joined(&among)).await? {
                 Outcome::Failed(error) => error,
                 Outcome::Passed { .. } => continue,
             },
@@ -69,9 +69,9 @@ pub(super) async fn hunt<T: Clone>(
         }
         let (first, second) = among.split_at(among.len() / 2);
         let lead = |part: &[T], error| Lead { company: company.clone(), among: part.into(), error };
-        match court.run(joined(first)).await? {
+        match trials.run(joined(first)).await? {
             Outcome::Failed(error) => leads.extend([lead(second, None), lead(first, Some(error))]),
-            Outcome::Passed { is_light, .. } => match court.run(joined(second)).await? {
+            Outcome::Passed { is_light, .. } => match trials.run(joined(second)).await? {
                 Outcome::Failed(error) => leads.push(lead(second, Some(error))),
                 Outcome::Passed { is_light: too, .. } if is_by_crowd(&error, is_light && too) => {
                     break;
@@ -87,7 +87,7 @@ pub(super) async fn hunt<T: Clone>(
 }
 
 /// Tickets that the modules have just matched, against which a suspect is compared.
-pub(super) struct Witnesses<T> {
+pub(super) struct Controls<T> {
     /// Whether one of them passes alone.
     pass_alone: bool,
     /// Two groups with nobody in common, each of which passes with one of the other.
@@ -97,8 +97,8 @@ pub(super) struct Witnesses<T> {
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Verdict {
-    /// Rounds fail with it, and pass with a witness in its place.
-    Guilty {
+    /// Rounds fail with it, and pass with a control in its place.
+    Culprit {
         error: RunError,
         is_alone: bool,
     },
@@ -107,49 +107,49 @@ pub(super) enum Verdict {
     Cleared,
 }
 
-impl<T: Clone> Witnesses<T> {
+impl<T: Clone> Controls<T> {
     /// The inner `None` means that the modules have not shown that they work at all.
-    pub(super) async fn hear(court: &impl Court<T>, matched: &[T]) -> Option<Option<Self>> {
+    pub(super) async fn check(trials: &impl RunsTrials<T>, matched: &[T]) -> Option<Option<Self>> {
         let Some(one) = matched.first() else { return Some(None) };
-        let Outcome::Passed { has_matched: true, is_light } = court.run(matched.into()).await?
+        let Outcome::Passed { has_matched: true, is_light } = trials.run(matched.into()).await?
         else {
             return Some(None);
         };
-        let pass_alone = passes(court, vec![one.clone()]).await?;
+        let pass_alone = passes(trials, vec![one.clone()]).await?;
         let (first, second) = matched.split_at(matched.len() / 2);
         let stand = !first.is_empty()
-            && passes(court, [first, &second[..1]].concat()).await?
-            && passes(court, [second, &first[..1]].concat()).await?;
+            && passes(trials, [first, &second[..1]].concat()).await?
+            && passes(trials, [second, &first[..1]].concat()).await?;
         let companies = stand.then(|| [first.into(), second.into()]);
         Some(Some(Self { pass_alone, companies, were_light: is_light }))
     }
 }
 
-pub(super) async fn passes<T>(court: &impl Court<T>, entrants: Vec<T>) -> Option<bool> {
-    Some(matches!(court.run(entrants).await?, Outcome::Passed { .. }))
+pub(super) async fn passes<T>(trials: &impl RunsTrials<T>, rows: Vec<T>) -> Option<bool> {
+    Some(matches!(trials.run(rows).await?, Outcome::Passed { .. }))
 }
 
-pub(super) async fn judge<T: Clone>(
-    court: &impl Court<T>,
+pub(super) async fn test_suspect<T: Clone>(
+    trials: &impl RunsTrials<T>,
     suspect: &T,
-    witnesses: Option<&Witnesses<T>>,
+    controls: Option<&Controls<T>>,
 ) -> Option<Verdict> {
-    if let Outcome::Failed(error) = court.run(vec![suspect.clone()]).await? {
-        match witnesses.filter(|_| !matches!(error, RunError::Deadline { .. })) {
+    if let Outcome::Failed(error) = trials.run(vec![suspect.clone()]).await? {
+        match controls.filter(|_| !matches!(error, RunError::Deadline { .. })) {
             None => return Some(Verdict::Unproven),
-            Some(it) if it.pass_alone => return Some(Verdict::Guilty { error, is_alone: true }),
+            Some(it) if it.pass_alone => return Some(Verdict::Culprit { error, is_alone: true }),
             Some(_) => {}
         }
     }
-    let Some(Witnesses { companies: Some(companies), were_light, .. }) = witnesses else {
+    let Some(Controls { companies: Some(companies), were_light, .. }) = controls else {
         return Some(Verdict::Cleared);
     };
     let mut verdict = Verdict::Cleared;
     for company in companies {
-        match court.run([&company[..], std::slice::from_ref(suspect)].concat()).await? {
+        match trials.run([&company[..], std::slice::from_ref(suspect)].concat()).await? {
             Outcome::Failed(RunError::Deadline { .. }) => return Some(Verdict::Unproven),
             Outcome::Failed(error) if !is_by_crowd(&error, *were_light) => {
-                verdict = Verdict::Guilty { error, is_alone: false };
+                verdict = Verdict::Culprit { error, is_alone: false };
             }
             _ => return Some(Verdict::Cleared),
         }
@@ -168,10 +168,10 @@ mod tests {
     /// Fails so on the rounds that the rule picks, and otherwise matches any two.
     struct Module(RunError, fn(&[u32]) -> bool);
 
-    impl Court<u32> for Module {
-        async fn run(&self, entrants: Vec<u32>) -> Option<Outcome> {
-            let (has_matched, is_light) = (entrants.len() > 1, entrants.len() < 50);
-            Some(match self.1(&entrants) {
+    impl RunsTrials<u32> for Module {
+        async fn run(&self, rows: Vec<u32>) -> Option<Outcome> {
+            let (has_matched, is_light) = (rows.len() > 1, rows.len() < 50);
+            Some(match self.1(&rows) {
                 true => Outcome::Failed(self.0.clone()),
                 false => Outcome::Passed { has_matched, is_light },
             })
@@ -181,11 +181,11 @@ mod tests {
     /// The suspects of a round of 0 to 199, and the guilty among them.
     async fn inquire(module: Module) -> (Vec<u32>, Vec<u32>) {
         let suspects = hunt(&module, (0..200).collect(), module.0.clone()).await.unwrap().suspects;
-        let witnesses = Witnesses::hear(&module, &[1_000, 1_001, 1_002, 1_003]).await.unwrap();
+        let controls = Controls::check(&module, &[1_000, 1_001, 1_002, 1_003]).await.unwrap();
         let mut guilty = Vec::new();
         for suspect in &suspects {
-            let verdict = judge(&module, suspect, witnesses.as_ref()).await.unwrap();
-            guilty.extend(matches!(verdict, Verdict::Guilty { .. }).then_some(suspect));
+            let verdict = test_suspect(&module, suspect, controls.as_ref()).await.unwrap();
+            guilty.extend(matches!(verdict, Verdict::Culprit { .. }).then_some(suspect));
         }
         (suspects, guilty)
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use matchwright_host::{Input, PoolRows, RunError};
 use matchwright_model::{Backfill, Id, Ticket};
 
-use super::search::{Court, Outcome};
+use super::search::{Outcome, RunsTrials};
 use crate::{
     blocking::off_thread,
     native::{facts, queue::Queue},
@@ -16,7 +16,7 @@ use crate::{
 const LIGHT: u64 = 16;
 
 /// A ticket or a backfill, as a round had it.
-pub(super) struct Entrant {
+pub(super) struct InputRow {
     record: Record,
     /// Keeps the order of those that were created at the same time.
     row: usize,
@@ -28,7 +28,7 @@ enum Record {
     Backfill(Arc<Backfill>),
 }
 
-impl Entrant {
+impl InputRow {
     pub(super) fn all_of(input: &Input) -> Vec<Arc<Self>> {
         let backfills = input.backfills.iter().enumerate().map(|(row, backfill)| {
             Self::new(input, Record::Backfill(backfill.clone()), row, |pool| &pool.backfills)
@@ -87,10 +87,10 @@ impl Trials {
     }
 }
 
-impl Court<Arc<Entrant>> for Trials {
-    async fn run(&self, entrants: Vec<Arc<Entrant>>) -> Option<Outcome> {
+impl RunsTrials<Arc<InputRow>> for Trials {
+    async fn run(&self, rows: Vec<Arc<InputRow>>) -> Option<Outcome> {
         let (queue, setting) = (self.queue.upgrade()?, self.setting.clone());
-        let input = off_thread(move || seated(Input::clone(&setting), entrants)).await;
+        let input = off_thread(move || seated(Input::clone(&setting), rows)).await;
         let modules = queue.modules().ok()?.clone();
         let played = queue.round(RoundKind::Rehearsal).play(modules, input).await.ok()?;
         let mut costs = played.round.evaluator_cost.into_iter().chain([played.round.cost]);
@@ -106,15 +106,15 @@ impl Court<Arc<Entrant>> for Trials {
     }
 }
 
-fn seated(mut input: Input, mut entrants: Vec<Arc<Entrant>>) -> Input {
-    entrants.sort_by_cached_key(|entrant| match &entrant.record {
-        Record::Ticket(ticket) => (ticket.fields.create_time, entrant.row),
-        Record::Backfill(backfill) => (backfill.fields.create_time, entrant.row),
+fn seated(mut input: Input, mut rows: Vec<Arc<InputRow>>) -> Input {
+    rows.sort_by_cached_key(|one| match &one.record {
+        Record::Ticket(ticket) => (ticket.fields.create_time, one.row),
+        Record::Backfill(backfill) => (backfill.fields.create_time, one.row),
     });
-    for entrant in entrants {
+    for one in rows {
         let (tickets, backfills) = (input.tickets.len(), input.backfills.len());
-        let pools = entrant.pools.iter();
-        match &entrant.record {
+        let pools = one.pools.iter();
+        match &one.record {
             Record::Ticket(ticket) => {
                 pools.for_each(|&pool| input.pools[pool].tickets.push(tickets));
                 input.tickets.push(ticket.clone());

@@ -1,4 +1,6 @@
-//! A backlog whose rounds fall to two backends in turn.
+//! Failed rounds where there are several backends, or several versions of the function.
+
+use matchwright_e2e::modules::{IDLES, tiny};
 
 use super::*;
 
@@ -22,4 +24,26 @@ async fn two_backends_drain_both_pools_of_a_queue_that_no_round_can_take_whole()
         }
     }
     assert!(made[0] + made[1] == 24 && !made.contains(&0), "{made:?}");
+}
+
+#[tokio::test]
+async fn a_version_that_traps_on_some_tickets_is_left_before_any_of_them_is_ended() {
+    let site = Site::start("").await;
+    let fixture = repository_file("functions/fixtures/function/function.wasm");
+    site.push("mine", &tiny(IDLES)).await.unwrap();
+    site.push("mine", &std::fs::read(fixture).unwrap()).await.unwrap();
+    let definition = "function = 'mine'\nparams.mode = 'picky'\ntick = '1ms'\nfall_back_after = 20";
+    site.apply("q", definition).await;
+    site.join("q", &["ann", "bob"]).await;
+    assert_eq!(site.round("q").await.0.len(), 1);
+
+    let mut ticket = player("q", "cy", 1500.0);
+    ticket["tags"] = json!(["poison"]);
+    let tagged = site.enqueue(ticket).await;
+    site.join("q", &["dee"]).await;
+    for _ in 0..20 {
+        assert_has(site.round("q").await.1, "crashed");
+    }
+    site.comes_to_run("q", "mine@1").await;
+    assert_eq!(site.state(&tagged).await, "SEARCHING");
 }

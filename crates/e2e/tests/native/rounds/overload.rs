@@ -140,7 +140,7 @@ async fn a_function_that_fails_on_everything_ends_nobody_and_goes_on_saying_so()
 }
 
 #[tokio::test]
-async fn a_fetch_that_passes_a_limit_is_run_again_on_the_older_half() {
+async fn a_fetch_that_passes_a_limit_is_run_again_on_half_with_the_oldest_and_the_newest() {
     let live = Deployment::start(Backing::Memory, &["sandbox.output_bytes=40000"]).await;
     for batch in 0..2 {
         let tickets = (0..520).map(|n| player("duel", &format!("{batch}-{n}"), 1500.0));
@@ -149,5 +149,6 @@ async fn a_fetch_that_passes_a_limit_is_run_again_on_the_older_half() {
     }
     let waiting = live.ids(everything()).await.unwrap();
     assert_eq!(live.matches(wasm("pairs", profile(everything(), NONE))).await.len(), 260);
-    assert_eq!(live.ids(everything()).await.unwrap(), waiting[520..]);
+    let left = live.ids(everything()).await.unwrap();
+    assert!(left.len() == 520 && left.iter().all(|id| waiting[260..910].contains(id)));
 }

@@ -19,7 +19,7 @@ const LEAST_FOR_DIRECTOR: usize = 10_000;
 /// For how many rounds a size is kept once growing past it has failed.
 const HOLD_ROUNDS: u32 = 16;
 
-pub(crate) struct Room {
+pub(crate) struct RoundSize {
     /// What the modules are thought to bear.
     borne: usize,
     /// What the director can place.
@@ -29,13 +29,13 @@ pub(crate) struct Room {
     hold: u32,
 }
 
-impl Default for Room {
+impl Default for RoundSize {
     fn default() -> Self {
         Self { borne: MOST, wanted: MOST, last_weight: 0, is_regrowing: false, hold: 0 }
     }
 }
 
-impl Room {
+impl RoundSize {
     pub(crate) fn weight(&self) -> usize {
         self.borne.min(self.wanted)
     }
@@ -85,7 +85,7 @@ mod tests {
     const OUTPUT: RunError = RunError::Output { limit: 0 };
 
     /// The weights of the rounds over an endless backlog, for modules that bear so much.
-    fn rounds(room: &mut Room, borne: usize, count: usize) -> Vec<usize> {
+    fn rounds(room: &mut RoundSize, borne: usize, count: usize) -> Vec<usize> {
         let round = |_| {
             let weight = room.weight();
             match weight <= borne {
@@ -100,7 +100,7 @@ mod tests {
     #[test]
     fn it_settles_under_what_the_modules_bear_and_seldom_fails_there() {
         for borne in [2, 3, 780, 49_999] {
-            let settled = rounds(&mut Room::default(), borne, 190).split_off(20);
+            let settled = rounds(&mut RoundSize::default(), borne, 190).split_off(20);
             let (passed, failed): (Vec<usize>, Vec<_>) =
                 settled.into_iter().partition(|&weight| weight <= borne);
             assert_eq!(failed.len(), 10, "{borne}");
@@ -110,14 +110,14 @@ mod tests {
 
     #[test]
     fn it_grows_back_at_once_after_a_busy_spell() {
-        let mut room = Room::default();
+        let mut room = RoundSize::default();
         assert_eq!(rounds(&mut room, 0, 20)[19], LEAST);
         assert_eq!(rounds(&mut room, MOST, 16)[15], MOST);
     }
 
     #[test]
     fn a_crash_leaves_room_for_a_match() {
-        let mut room = Room::default();
+        let mut room = RoundSize::default();
         room.failed(10, &RunError::Stack);
         assert_eq!(room.weight(), MOST);
         (0..20).for_each(|_| _ = room.failed(room.weight(), &RunError::Stack));
@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn it_follows_what_the_director_takes() {
-        let mut room = Room::default();
+        let mut room = RoundSize::default();
         for (taken, weight) in [(1_000, 16_000), (0, 10_000), (25_000, MOST)] {
             room.passed(MOST, true);
             room.placed(25_000, taken);
