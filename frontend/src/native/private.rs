@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use matchwright_config::QueueConfig;
 use matchwright_model::{
-    Attributes, Id, Invalid, Ticket, check_player, limits, rate_seats_by_role, seats_of,
+    Attributes, Id, Invalid, Ticket, check_player, limits, rate_seats_by_role, role_of, seats_of,
 };
 use matchwright_proto::v1;
 use matchwright_store::{Booked, NewPrivateMatch, NewTicket};
@@ -39,6 +39,7 @@ impl Native {
         };
         name_sides(&mut game, &queue.sides());
         if request.rated {
+            check_roles(&game, &queue)?;
             self.rate_seats(&mut game, &mut tickets, &queue).await?;
         }
         if game.regions.is_empty() {
@@ -160,12 +161,35 @@ fn check(request: &v1::CreateMatchRequest, queue: &QueueConfig) -> Result<(), In
     } else if request.rated && queue.rating.is_none() {
         let problem = "needs a queue with a rating; set its rating.model, or leave this out";
         Err(Invalid::new("rated", problem))
-    } else if request.rated && ![0, request.teams.len()].contains(&queue.sides().len()) {
+    } else if request.rated && !fits_sides(&request.teams, queue) {
         let sides = queue.sides().join(", ");
-        Err(Invalid::new("teams", format!("must be the queue's sides to be rated: {sides}")))
+        let problem = format!("to be rated, must be the queue's sides and no larger: {sides}");
+        Err(Invalid::new("teams", problem))
     } else {
         Ok(())
     }
+}
+
+fn fits_sides(teams: &[v1::PrivateTeam], queue: &QueueConfig) -> bool {
+    let size = |side: usize| queue.params.get("sides")?[side]["size"].as_f64();
+    let fits = |(side, team): (usize, &v1::PrivateTeam)| {
+        size(side).is_none_or(|size| team.players.len() as f64 <= size)
+    };
+    let sides = queue.sides().len();
+    sides == 0 || (sides == teams.len() && teams.iter().enumerate().all(fits))
+}
+
+/// Where roles have ladders, a player with no known role would be rated on one that nobody reads.
+fn check_roles(game: &v1::Match, queue: &QueueConfig) -> Result<(), Invalid> {
+    let Some(scheme) = queue.rating_scheme().filter(|it| !it.role_ladders.is_empty()) else {
+        return Ok(());
+    };
+    let mut roles = Vec::from_iter(scheme.role_ladders.iter().map(|(role, _)| *role));
+    roles.extend(scheme.other_roles.iter().copied());
+    let lost = seats_of(game).find(|(_, seat)| !seat.bot && !roles.contains(&role_of(seat)));
+    let Some((index, _)) = lost else { return Ok(()) };
+    let field = format!("teams[{}].players[{}].properties.role", index.team, index.seat);
+    Err(Invalid::new(field, format!("to be rated, must be one of {}", roles.join(", "))))
 }
 
 /// Where the teams are the queue's sides, they are named as in its other matches.

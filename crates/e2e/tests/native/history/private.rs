@@ -100,6 +100,11 @@ async fn a_rated_private_match_has_its_queues_sides() {
     let request = with(with(lobby(["ann", "bob"]), "queue", "hunt".into()), "rated", true.into());
     let alone = with(request.clone(), "teams", json!([{"players": [{"id": "ann"}]}]));
     assert_refused(game.http("POST /v1/matches", alone).await, 400, "hunter, prey");
+    let (mut crowded, mut misspelt) = (request.clone(), request.clone());
+    crowded["teams"][0]["players"] = json!([{"id": "ann"}, {"id": "cat"}]);
+    assert_refused(game.http("POST /v1/matches", crowded).await, 400, "no larger");
+    misspelt["teams"][1]["players"][0]["properties"] = json!({"role": "pray"});
+    assert_refused(game.http("POST /v1/matches", misspelt).await, 400, "properties.role");
     let made = game.ok("POST /v1/matches", request).await;
     let shown = assigned(&game, first_ticket(&made)).await;
     assert_eq!(shown["properties"]["team_names"], json!(["hunter", "prey"]));
