@@ -15,7 +15,7 @@ use crate::{
     directing::Directing,
     leases::Held,
     settle,
-    supply::{Errand, NoServer, Supply},
+    supply::{NoServer, Placement, Supply},
     trouble::Trouble,
 };
 
@@ -47,19 +47,25 @@ impl Placer {
             let private = join_tokens(&game, &claimed.seed);
             game.assignment = Some(Assignment { private, ..Assignment::default() });
         }
-        let (mut errand, joins) = (Errand::new(game).under(&held), !claimed.joins.is_empty());
+        let (mut placement, joins) = (Placement::new(game).under(&held), !claimed.joins.is_empty());
         if !joins {
-            self.supply.expect(&mut errand);
+            self.supply.expect(&mut placement);
         }
         let (placer, needs_confirming) = (self.clone(), claimed.needs_confirming);
-        tokio::spawn(async move { placer.place(errand, held, needs_confirming, joins).await });
+        tokio::spawn(async move { placer.place(placement, held, needs_confirming, joins).await });
     }
 
-    async fn place(&self, mut errand: Errand, held: Held, needs_confirming: bool, joins: bool) {
+    async fn place(
+        &self,
+        mut placement: Placement,
+        held: Held,
+        needs_confirming: bool,
+        joins: bool,
+    ) {
         let span = Span::start("place");
-        let finding = self.find_server(&mut errand, &held, needs_confirming, joins);
+        let finding = self.find_server(&mut placement, &held, needs_confirming, joins);
         let found = span.within(self.directing.give_up.run_until_cancelled(finding)).await;
-        errand.leave_lane();
+        placement.leave_lane();
         let ending = match &found {
             Some(Ok(_)) => Ending::Assigned,
             Some(Err(_)) if !held.ended.is_cancelled() => Ending::NoServer,
@@ -67,7 +73,7 @@ impl Placer {
         };
         let server = found.unwrap_or_else(|| Err(NoServer("the director is stopping".into())));
 
-        let private_lease = errand.game.private.then(|| held.lease.clone());
+        let private_lease = placement.game.private.then(|| held.lease.clone());
         let unplayed = if held.ended.is_cancelled() {
             drop(held);
             Some("the match ended before it could be assigned".into())
@@ -75,22 +81,22 @@ impl Placer {
             if let Err(NoServer(reason)) = &server
                 && let Some(matches) = self.trouble.failed()
             {
-                let queue = &errand.game.queue;
+                let queue = &placement.game.queue;
                 tracing::warn!(queue, reason, matches, "releasing matches that got no game server");
             }
-            let server = server.map(|server| with_join_tokens(server, &errand.game));
+            let server = server.map(|server| with_join_tokens(server, &placement.game));
             settle::settle(&self.directing.outcomes, held, server).await
         };
         let ending = match ending {
             Ending::Assigned if unplayed.is_some() => Ending::Ended,
             ending => ending,
         };
-        self.measure(&errand.game, ending, span);
-        if let Some(reason) = unplayed.filter(|_| errand.may_hold_a_server)
+        self.measure(&placement.game, ending, span);
+        if let Some(reason) = unplayed.filter(|_| placement.may_hold_a_server)
             && self.is_over(private_lease).await
         {
-            self.supply.free(&errand.game, &reason).await;
-            let freeing = self.supply.free_after_late_calls(errand, &reason);
+            self.supply.free(&placement.game, &reason).await;
+            let freeing = self.supply.free_after_late_calls(placement, &reason);
             self.directing.give_up.run_until_cancelled(freeing).await;
         }
     }
@@ -123,7 +129,7 @@ impl Placer {
 
     async fn find_server(
         &self,
-        errand: &mut Errand,
+        placement: &mut Placement,
         held: &Held,
         needs_confirming: bool,
         joins: bool,
@@ -132,7 +138,7 @@ impl Placer {
         let mut server = joins.then(Allocation::default);
         if needs_confirming {
             if server.is_none() {
-                server = self.supply.find_if_in_doubt(errand).await?;
+                server = self.supply.find_if_in_doubt(placement).await?;
             }
             // It counts against its region only at first, so that checks start at the pace at
             // which servers can be found, however long players take.
@@ -140,7 +146,7 @@ impl Placer {
             let is_accepted = match timeout(self.horizon, &mut check).await {
                 Ok(is_accepted) => is_accepted,
                 Err(_) => {
-                    errand.leave_lane();
+                    placement.leave_lane();
                     check.await
                 }
             };
@@ -150,7 +156,7 @@ impl Placer {
         }
         match server {
             Some(server) => Ok(server),
-            None => self.supply.find(errand).await,
+            None => self.supply.find(placement).await,
         }
     }
 }

@@ -86,7 +86,7 @@ impl Poller {
         let request = PollRequest {
             max_matches: self.room.available_permits() as u32,
             lease_duration: term.try_into().ok(),
-            ..self.placer.supply.wish(&self.queue, self.placer.horizon)
+            ..self.placer.supply.vacancies(&self.queue, self.placer.horizon)
         };
         let mut events = match self.directing.backend.client().poll(request).await {
             // It has just been removed, as the next listing will show.

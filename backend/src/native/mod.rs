@@ -2,10 +2,10 @@
 //! them.
 //!
 //! A ticket's way: `poll` finds its queue due, `tick` runs the round, `claim` leases the match to
-//! the director if its `wish` has room, and `assign` checks the server that it found. `queues` keeps each
-//! `queue` on the right `plan`. A tick also draws on `guests`, `backfills` and `facts`, and is
-//! watched by `shadow`, `waits` and `explain`. `draw` chooses its tickets, with `backlog` if they do
-//! not all fit, and without the `culprits` that make rounds fail.
+//! the director if it has `vacancies`, and `assign` checks the server that it found. `queues` keeps
+//! each `queue` on the right `plan`. A tick also draws on `guests`, `backfills` and `facts`, and is
+//! watched by `shadow`, `waits` and `explain`. `draw` chooses its tickets, with `backlog` if they
+//! do not all fit, and without the `culprits` that make rounds fail.
 
 mod assign;
 mod backfills;
@@ -25,8 +25,8 @@ mod requests;
 mod seniority;
 mod shadow;
 mod tick;
+mod vacancies;
 mod waits;
-mod wish;
 
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, backend_server::Backend, lease_status};
@@ -37,7 +37,7 @@ use tonic::Request;
 pub(crate) use self::queues::Queues;
 use self::{
     requests::{each, lease, lease_duration, region_report},
-    wish::Wish,
+    vacancies::Vacancies,
 };
 use crate::refusal::{Refusal, Reply, ReplyStream, answer};
 
@@ -90,9 +90,10 @@ impl Backend for NativeApi {
     ) -> Reply<ReplyStream<v1::PollResponse>> {
         answer(async {
             let request = request.into_inner();
-            let (wish, lease) = (Wish::of(&request)?, lease_duration(request.lease_duration)?);
+            let (vacancies, lease) =
+                (Vacancies::of(&request)?, lease_duration(request.lease_duration)?);
             let queues = self.queues.named("queues", &request.queues).await?;
-            Ok(poll::poll(queues, wish, lease))
+            Ok(poll::poll(queues, vacancies, lease))
         })
         .await
     }

@@ -13,7 +13,7 @@ use super::{
     backfills,
     claim::{CLAIM_BATCH, Claimer},
     queue::Queue,
-    wish::Wish,
+    vacancies::Vacancies,
 };
 use crate::{
     refusal::{ReplyStream, status},
@@ -22,16 +22,16 @@ use crate::{
 
 pub(super) fn poll(
     queues: Vec<Arc<Queue>>,
-    wish: Wish,
+    vacancies: Vacancies,
     lease: Duration,
 ) -> ReplyStream<v1::PollResponse> {
     let (events, stream) = mpsc::channel(CLAIM_BATCH);
-    let claimer = Arc::new(Claimer { lease, allowance: wish.matches().into(), events });
-    let wish = Arc::new(wish);
+    let claimer = Arc::new(Claimer { lease, allowance: vacancies.matches().into(), events });
+    let vacancies = Arc::new(vacancies);
     for queue in queues {
-        let (claimer, wish) = (claimer.clone(), wish.clone());
+        let (claimer, vacancies) = (claimer.clone(), vacancies.clone());
         tokio::spawn(Span::current().within(async move {
-            let report = queue.tick_if_due(&claimer, &wish).await;
+            let report = queue.tick_if_due(&claimer, &vacancies).await;
             _ = claimer.events.send(report.map(Event::Report)).await;
         }));
     }
@@ -43,7 +43,7 @@ impl Queue {
     async fn tick_if_due(
         self: &Arc<Self>,
         claimer: &Claimer,
-        wish: &Wish,
+        vacancies: &Vacancies,
     ) -> Result<v1::QueueReport, Error> {
         let tick = self.config.tick;
         let due_in = |wait: Duration| v1::QueueReport {
@@ -79,9 +79,9 @@ impl Queue {
         // A caller that reads slowly must not keep the queue from everyone else.
         drop(last_error);
 
-        let private = claimer.claim_private(self, wish).await?;
+        let private = claimer.claim_private(self, vacancies).await?;
         let made = accepted.len();
-        let chosen = wish.choose(accepted, &mut self.seniority.lock());
+        let chosen = vacancies.choose(accepted, &mut self.seniority.lock());
         let matches = claimer.claim(self, &chosen).await?;
         self.round_size.lock().placed(made, matches as usize);
         Ok(v1::QueueReport {

@@ -10,15 +10,19 @@ use prost::Message;
 use super::{
     claim::{CLAIM_BATCH, Claimer},
     queue::Queue,
-    wish::Wish,
+    vacancies::Vacancies,
 };
 
 impl Claimer {
     /// Claims and sends those that the poll has room for, oldest first.
-    pub(super) async fn claim_private(&self, queue: &Queue, wish: &Wish) -> Result<u32, Error> {
+    pub(super) async fn claim_private(
+        &self,
+        queue: &Queue,
+        vacancies: &Vacancies,
+    ) -> Result<u32, Error> {
         let (store, mut sent) = (&queue.matchmaker.store, 0);
         let mut offers = store.offers(queue.name.as_str().into()).await?;
-        offers.retain(|offer| wish.admits(offer.regions.iter().map(Text::as_str)));
+        offers.retain(|offer| vacancies.admits(offer.regions.iter().map(Text::as_str)));
         for batch in offers.chunks(CLAIM_BATCH) {
             let Ok(room) = self.events.reserve_many(batch.len()).await else { break };
             let left = self.allowance.update(Relaxed, Relaxed, |it| it.saturating_sub(batch.len()));

@@ -11,7 +11,7 @@ use super::{backfills::Claimable, requests::max_matches, seniority::Seniority};
 const MAX_REGIONS: usize = 2_000;
 
 /// All the queues of one poll draw on it.
-pub(super) struct Wish {
+pub(super) struct Vacancies {
     matches: usize,
     /// The empty name is that of the matches that name no region.
     regions: Mutex<HashMap<String, Room>>,
@@ -24,7 +24,7 @@ struct Room {
     overflows: bool,
 }
 
-impl Wish {
+impl Vacancies {
     pub(super) fn of(request: &v1::PollRequest) -> Result<Self, Invalid> {
         if request.regions.len() > MAX_REGIONS {
             let problem = format!(

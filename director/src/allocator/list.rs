@@ -88,7 +88,7 @@ mod tests {
     use matchwright_config::Config;
 
     use super::*;
-    use crate::supply::{self, Errand};
+    use crate::supply::{self, Placement};
 
     const SERVERS: &str = r#"
         [allocators.regional]
@@ -121,7 +121,7 @@ mod tests {
         ] {
             let regions: Vec<_> = regions.split_whitespace().map(String::from).collect();
             let game = Match { id: "m1".into(), regions, ..Match::default() };
-            let found = supplies[allocator].find(&mut Errand::new(game.clone())).await.ok();
+            let found = supplies[allocator].find(&mut Placement::new(game.clone())).await.ok();
             let found = found.as_ref().map(|found| (&*found.assignment.connection, &*found.region));
             assert_eq!(found, expected, "{allocator} {:?}", game.regions);
         }

@@ -5,7 +5,7 @@ mod measures;
 mod refusals;
 mod regions;
 mod room;
-mod wish;
+mod vacancies;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -55,7 +55,7 @@ pub(crate) fn from_config(config: &Config, tenant: &str) -> anyhow::Result<Suppl
 pub(crate) struct NoServer(pub(crate) String);
 
 /// One match's dealings with its allocator.
-pub(crate) struct Errand {
+pub(crate) struct Placement {
     pub(crate) game: Arc<Match>,
     /// Cancelled when the match is no more.
     ended: CancellationToken,
@@ -71,7 +71,7 @@ pub(crate) struct Errand {
     late_calls: JoinSet<bool>,
 }
 
-impl Errand {
+impl Placement {
     pub(crate) fn new(game: Match) -> Self {
         let (ended, leases, lane, failed, late_calls) = Default::default();
         Self {
@@ -139,44 +139,45 @@ impl Supply {
     }
 
     /// Asks the match's regions, best first, until one gives a server.
-    pub(crate) async fn find(&self, errand: &mut Errand) -> Result<Allocation, NoServer> {
-        let found = self.search(errand, false).await?;
-        found.ok_or_else(|| errand.no_server(None))
+    pub(crate) async fn find(&self, placement: &mut Placement) -> Result<Allocation, NoServer> {
+        let found = self.search(placement, false).await?;
+        found.ok_or_else(|| placement.no_server(None))
     }
 
     /// Spares players a ready check for a match that can get no server. While no region is known to
     /// work, it allocates first, one match at a time. Otherwise it gives `None`.
     pub(crate) async fn find_if_in_doubt(
         &self,
-        errand: &mut Errand,
+        placement: &mut Placement,
     ) -> Result<Option<Allocation>, NoServer> {
-        self.search(errand, true).await
+        self.search(placement, true).await
     }
 
     async fn search(
         &self,
-        errand: &mut Errand,
+        placement: &mut Placement,
         only_in_doubt: bool,
     ) -> Result<Option<Allocation>, NoServer> {
         let deadline = Instant::now() + self.rules.timeout;
-        let mut left = self.regions_for(&errand.game)?;
+        let mut left = self.regions_for(&placement.game)?;
         loop {
             left.retain(|region| {
-                let tried = errand.failed.iter().any(|(name, _)| *name == region.name);
+                let tried = placement.failed.iter().any(|(name, _)| *name == region.name);
                 !tried && !region.is_out()
             });
             if only_in_doubt && left.iter().any(|region| region.standing() == Standing::Good) {
                 return Ok(None);
             }
             let Some(region) = left.iter().find(|region| region.is_open()).or(left.first()) else {
-                let all_out = errand.failed.is_empty().then_some("all its regions are taken out");
-                return Err(errand.no_server(all_out));
+                let all_out =
+                    placement.failed.is_empty().then_some("all its regions are taken out");
+                return Err(placement.no_server(all_out));
             };
 
-            let lane = region.lanes.join(&errand.game.queue);
-            errand.leave_lane();
-            let leases = errand.leases.as_deref().filter(|_| !self.allocator.is_instant());
-            let match_id = &errand.game.id;
+            let lane = region.lanes.join(&placement.game.queue);
+            placement.leave_lane();
+            let leases = placement.leases.as_deref().filter(|_| !self.allocator.is_instant());
+            let match_id = &placement.game.id;
             let turn = async {
                 let on_trial = region.standing() != Standing::Good;
                 let trial = if on_trial { region.trial.acquire().await.ok() } else { None };
@@ -190,9 +191,9 @@ impl Supply {
             };
             let (mut trial, _call) = tokio::select! {
                 biased;
-                () = errand.ended.cancelled() => return Err(NoServer("the match ended".into())),
+                () = placement.ended.cancelled() => return Err(NoServer("the match ended".into())),
                 () = tokio::time::sleep_until(deadline) => {
-                    return Err(errand.no_server(Some("director.allocation_timeout has passed")));
+                    return Err(placement.no_server(Some("director.allocation_timeout has passed")));
                 }
                 turn = turn => turn,
             };
@@ -203,7 +204,7 @@ impl Supply {
                 Standing::OnTrial if trial.is_some() => {}
                 _ => continue,
             }
-            let (began, asking) = (Instant::now(), self.ask(errand, region, deadline));
+            let (began, asking) = (Instant::now(), self.ask(placement, region, deadline));
             let outcome = self.measured(&region.name, asking).await;
             let is_refused = outcome.as_ref().is_err_and(|failure| failure.kind == Cause::Refused);
             region.pace.lock().time(began.elapsed());
@@ -211,12 +212,12 @@ impl Supply {
             if (outcome.is_ok() || is_refused) && region.health.lock().era() == era {
                 region.pace.lock().trust();
             }
-            if !is_refused || region.refusals.lock().is_news(&errand.game) {
+            if !is_refused || region.refusals.lock().is_news(&placement.game) {
                 self.record(region, era, outcome.as_ref().err());
             }
             match outcome {
                 Ok(allocation) => return Ok(Some(allocation)),
-                Err(failure) => errand.failed.push((region.name.clone(), failure.reason)),
+                Err(failure) => placement.failed.push((region.name.clone(), failure.reason)),
             }
         }
     }
@@ -245,24 +246,24 @@ impl Supply {
     /// A call under way is left to finish, so that what it allocates is known.
     async fn ask(
         &self,
-        errand: &mut Errand,
+        placement: &mut Placement,
         region: &Region,
         deadline: Instant,
     ) -> Result<Allocation, Failure> {
         let (mut attempt, mut tls_failure) = (1, None);
         loop {
-            let repeat = std::mem::replace(&mut errand.may_hold_a_server, true);
-            let failure = match self.call(errand, region, repeat).await {
+            let repeat = std::mem::replace(&mut placement.may_hold_a_server, true);
+            let failure = match self.call(placement, region, repeat).await {
                 Ok(allocation) => return Ok(allocation),
                 Err(failure) => failure,
             };
-            errand.may_hold_a_server = repeat || failure.kind.may_have_allocated();
+            placement.may_hold_a_server = repeat || failure.kind.may_have_allocated();
             // A server that rejects a certificate may hang up before its reason has been read.
             if failure.kind == Cause::Handshake {
                 tls_failure = Some(failure.clone());
             }
             let wanted =
-                !errand.ended.is_cancelled() && !region.is_out() && Instant::now() < deadline;
+                !placement.ended.is_cancelled() && !region.is_out() && Instant::now() < deadline;
             if !wanted || !self.pause_to_retry(&failure, &mut attempt).await {
                 return Err(tls_failure
                     .filter(|_| failure.kind.worth_retrying())
@@ -273,12 +274,12 @@ impl Supply {
 
     async fn call(
         &self,
-        errand: &mut Errand,
+        placement: &mut Placement,
         region: &Region,
         repeat: bool,
     ) -> Result<Allocation, Failure> {
         let (allocator, game, name) =
-            (self.allocator.clone(), errand.game.clone(), region.name.clone());
+            (self.allocator.clone(), placement.game.clone(), region.name.clone());
         let mut call = Box::pin(async move {
             allocator.allocate(Order { game: &game, region: &name, repeat }).await
         });
@@ -290,7 +291,7 @@ impl Supply {
             region.health.lock().doubt();
             return call.await;
         }
-        errand.late_calls.spawn(async move {
+        placement.late_calls.spawn(async move {
             let answer = timeout(LATE_ANSWER, call).await;
             !matches!(answer, Ok(Err(failure)) if !failure.kind.may_have_allocated())
         });
@@ -330,9 +331,9 @@ impl Supply {
     }
 
     /// Frees a match again once its slow calls have ended, as the first release may have passed them.
-    pub(crate) async fn free_after_late_calls(&self, errand: Errand, reason: &str) {
-        if errand.late_calls.join_all().await.contains(&true) {
-            self.free(&errand.game, reason).await;
+    pub(crate) async fn free_after_late_calls(&self, placement: Placement, reason: &str) {
+        if placement.late_calls.join_all().await.contains(&true) {
+            self.free(&placement.game, reason).await;
         }
     }
 

@@ -4,7 +4,7 @@ use std::{collections::HashMap, time::Duration};
 
 use matchwright_proto::v1::{Match, PollRequest, RegionRoom};
 
-use super::{Errand, Supply, health::Standing};
+use super::{Placement, Supply, health::Standing};
 
 /// Beyond the tick, so that the allocator does not stand idle during the next round.
 const SLACK: Duration = Duration::from_millis(500);
@@ -16,7 +16,7 @@ impl Supply {
     }
 
     /// A poll with the room that each region has for this queue.
-    pub(crate) fn wish(&self, queue: &str, horizon: Duration) -> PollRequest {
+    pub(crate) fn vacancies(&self, queue: &str, horizon: Duration) -> PollRequest {
         let all = self.regions.all();
         let known = HashMap::<_, _>::from_iter(all.iter().map(|it| (it.name.as_str(), it)));
         let (is_instant, untried) = (self.allocator.is_instant(), self.regions.concurrency);
@@ -49,11 +49,11 @@ impl Supply {
     }
 
     /// Counts a match against the region that it is bound for, until it asks for a server.
-    pub(crate) fn expect(&self, errand: &mut Errand) {
+    pub(crate) fn expect(&self, placement: &mut Placement) {
         if !self.allocator.is_instant() {
-            let regions = self.regions_for(&errand.game).unwrap_or_default();
+            let regions = self.regions_for(&placement.game).unwrap_or_default();
             let first = regions.iter().find(|region| !region.is_out());
-            errand.lane = first.map(|region| region.lanes.join(&errand.game.queue));
+            placement.lane = first.map(|region| region.lanes.join(&placement.game.queue));
         }
     }
 

@@ -179,7 +179,7 @@ async fn agones_is_told_only_the_hashes_of_join_tokens() {
     let token = prost_types::Struct { fields: [("join_token".to_owned(), "abc".into())].into() };
     let assignment = Assignment { private: [("ann".into(), token)].into(), ..Default::default() };
     let game = Match { assignment: Some(assignment), ..game("m1", "duel", "eu") };
-    agones.open(&[]).unwrap().find(&mut Errand::new(game)).await.unwrap();
+    agones.open(&[]).unwrap().find(&mut Placement::new(game)).await.unwrap();
     let hash = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
     assert_eq!(
         agones.annotation("match").parse::<Value>().unwrap()["assignment"],
@@ -220,7 +220,7 @@ async fn the_server_is_given_as_much_of_its_match_as_kubernetes_allows() {
     for (attributes, properties) in [(1, 1), (300_000, 1), (1, 300_000)] {
         let mut game = Match { properties: text(properties), ..game("m1", "duel", "eu us") };
         game.teams[0].players[0].attributes = text(attributes);
-        supply.find(&mut Errand::new(game)).await.unwrap();
+        supply.find(&mut Placement::new(game)).await.unwrap();
         let shown: Value = agones.annotation("match").parse().unwrap();
         let seat = &shown["teams"][0]["players"][0];
         told.push(json!([agones.annotation("detail"), shown["id"], shown["properties"], seat]));

@@ -94,7 +94,7 @@ async fn refusals_take_a_region_out_only_if_they_are_of_different_players() {
     let refuse = async |players: [&str; 2]| {
         let team = |id: &str| Team { players: vec![Seat { id: id.into(), ..Seat::default() }] };
         let game = Match { teams: players.map(team).into(), ..game("m", "q", "eu") };
-        let reason = supply.find(&mut Errand::new(game)).await.unwrap_err();
+        let reason = supply.find(&mut Placement::new(game)).await.unwrap_err();
         assert_eq!(reason, NoServer("eu: Refused".into()));
     };
     for opponent in ["bob", "bob", "cat", "dan", "eve", "bob"] {
@@ -162,11 +162,11 @@ fn sluggish(is_idempotent: bool) -> (Arc<Mutex<bool>>, Supply) {
 
 #[tokio::test(start_paused = true)]
 async fn a_server_that_is_allocated_after_its_match_was_released_is_freed() {
-    let ((holds_a_server, supply), mut errand) =
-        (sluggish(true), Errand::new(game("m", "q", "eu")));
-    supply.find(&mut errand).await.unwrap_err();
-    supply.free(&errand.game, "no answer").await;
-    supply.free_after_late_calls(errand, "no answer").await;
+    let ((holds_a_server, supply), mut placement) =
+        (sluggish(true), Placement::new(game("m", "q", "eu")));
+    supply.find(&mut placement).await.unwrap_err();
+    supply.free(&placement.game, "no answer").await;
+    supply.free_after_late_calls(placement, "no answer").await;
     sleep(Duration::from_secs(60)).await;
     assert!(!*holds_a_server.lock());
 }
@@ -195,11 +195,11 @@ async fn with_nothing_to_be_had_the_reason_names_each_region_and_the_search_ends
 async fn before_ready_checks_only_the_matches_of_a_trial_take_servers() {
     let (cloud, supply) = Cloud::with(&[("eu", Some(Cause::Fatal))]);
     let before_checks = async |regions| {
-        let errands = (0..20).map(async |_| {
-            let found = supply.find_if_in_doubt(&mut Errand::new(game("m", "q", regions))).await;
+        let placements = (0..20).map(async |_| {
+            let found = supply.find_if_in_doubt(&mut Placement::new(game("m", "q", regions))).await;
             found.map(|server| server.is_some()).ok()
         });
-        let found = join_all(errands).await;
+        let found = join_all(placements).await;
         let count = |wanted| found.iter().filter(|&&found| found == wanted).count();
         (count(Some(true)), count(Some(false)), count(None), cloud.calls_to("eu"))
     };

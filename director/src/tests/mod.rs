@@ -22,7 +22,7 @@ use crate::{
     Director,
     allocator::{Allocation, Allocator, Cause, Failure, Order},
     backend::{self, Backends},
-    supply::{self, Errand, NoServer, Supply},
+    supply::{self, NoServer, Placement, Supply},
 };
 
 const CONFIG: &str = r#"
@@ -136,7 +136,7 @@ fn game(id: &str, queue: &str, regions: &str) -> Match {
 
 /// Gives the connection and the region, or why there is none.
 async fn find(supply: &Supply, id: &str, regions: &str) -> Result<String, String> {
-    let found = supply.find(&mut Errand::new(game(id, "duel", regions))).await;
+    let found = supply.find(&mut Placement::new(game(id, "duel", regions))).await;
     let found = found.map_err(|NoServer(reason)| reason)?;
     Ok(format!("{} in {}", found.assignment.connection, found.region))
 }

@@ -51,9 +51,9 @@ impl Site {
     }
 
     fn room(&self, queue: &str, region: &str) -> (u32, bool) {
-        let wish = self.supply.wish(queue, self.supply.horizon(TICK));
-        let listed = wish.regions.iter().find(|room| room.region == region);
-        let unlisted = (wish.max_matches_per_region.unwrap(), false);
+        let vacancies = self.supply.vacancies(queue, self.supply.horizon(TICK));
+        let listed = vacancies.regions.iter().find(|room| room.region == region);
+        let unlisted = (vacancies.max_matches_per_region.unwrap(), false);
         listed.map_or(unlisted, |room| (room.max_matches, room.overflow))
     }
 
@@ -61,11 +61,11 @@ impl Site {
     fn poll(self: &Arc<Self>, queue: &str, region: &str, waiting: u32) {
         for _ in 0..self.room(queue, region).0.min(waiting) {
             let (site, key) = (self.clone(), format!("{queue} {region}"));
-            let mut errand = Errand::new(game("m", queue, region));
-            site.supply.expect(&mut errand);
+            let mut placement = Placement::new(game("m", queue, region));
+            site.supply.expect(&mut placement);
             site.tallies.lock().entry(key.clone()).or_default().claimed += 1;
             tokio::spawn(async move {
-                let (began, found) = (Instant::now(), site.supply.find(&mut errand).await);
+                let (began, found) = (Instant::now(), site.supply.find(&mut placement).await);
                 site.tallies.lock().entry(key).and_modify(|tally| {
                     tally.placed += usize::from(found.is_ok());
                     tally.longest = tally.longest.max(began.elapsed());

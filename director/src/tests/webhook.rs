@@ -48,11 +48,11 @@ async fn a_call_carries_the_match_the_token_and_a_signature() {
         r#"{"connection": "h:1", "region": "eu-2", "private": {"ann": {"seat": 4}}, "x": 1}"#;
     let (hook, supply) =
         start(&[(200, reply)], "bearer_token = 'b'\nsigning_secret = \"s\\n\"").await;
-    let mut errand = Errand::new(game("m1", "duel", "eu"));
-    let found = supply.find(&mut errand).await.unwrap();
+    let mut placement = Placement::new(game("m1", "duel", "eu"));
+    let found = supply.find(&mut placement).await.unwrap();
     assert_eq!((&*found.assignment.connection, &*found.region), ("h:1", "eu-2"));
     assert_eq!(found.assignment.private["ann"].fields["seat"], 4.0.into());
-    supply.free(&errand.game, "a player left").await;
+    supply.free(&placement.game, "a player left").await;
 
     let bodies = Vec::from_iter(hook.lock().calls.iter().map(|(headers, body)| {
         assert_eq!(headers["authorization"], "Bearer b");
@@ -105,12 +105,12 @@ async fn each_reply_is_retried_or_fatal_as_documented_and_no_reason_holds_a_secr
         (200, &heavy, "an assignment of over 131072 bytes", (1, true, true)),
     ] {
         let (hook, supply) = start(&[(status, body); 3], "bearer_token = 'hunter2'").await;
-        let mut errand = Errand::new(game("m1", "duel", "eu"));
-        let NoServer(reason) = supply.find(&mut errand).await.unwrap_err();
+        let mut placement = Placement::new(game("m1", "duel", "eu"));
+        let NoServer(reason) = supply.find(&mut placement).await.unwrap_err();
         assert!(reason.contains(words) && !reason.contains("hunter2"), "{reason}");
         let calls = hook.lock().calls.len();
         assert_eq!(
-            (calls, !supply.out().is_empty(), errand.may_hold_a_server),
+            (calls, !supply.out().is_empty(), placement.may_hold_a_server),
             expected,
             "{reason}"
         );
