@@ -8,6 +8,7 @@
 //! | `round` | The steps that both APIs run: select, propose, evaluate, claim |
 //! | `modules` | The functions and evaluators that rounds run, by name and version |
 //! | `journal` | What rounds leave on the shelf: logs, costs and latest matches |
+//! | `history` | The database that frontends write, for what the store has forgotten |
 //!
 //! The `registry` asks `native` about its queues, and otherwise the four services know nothing of
 //! each other. Every error becomes a gRPC status in `refusal`.
@@ -16,6 +17,7 @@
 
 mod blocking;
 mod console;
+mod history;
 mod journal;
 mod modules;
 mod native;
@@ -27,6 +29,7 @@ mod round;
 use std::{sync::Arc, time::Duration};
 
 use matchwright_config::Config;
+use matchwright_history::Database;
 use matchwright_proto::{
     openmatch::backend_service_server::{self, BackendServiceServer},
     v1::{
@@ -52,7 +55,27 @@ pub async fn start(
     tenants: &Tenants,
     shutdown: CancellationToken,
 ) -> anyhow::Result<Server> {
+    serve(config, tenants, history::Source::named_by(config), shutdown).await
+}
+
+/// As [`start`], beside a frontend that has the same `database`.
+pub async fn start_with(
+    config: &Config,
+    tenants: &Tenants,
+    database: Database,
+    shutdown: CancellationToken,
+) -> anyhow::Result<Server> {
+    serve(config, tenants, history::Source::Shared(database), shutdown).await
+}
+
+async fn serve(
+    config: &Config,
+    tenants: &Tenants,
+    history: history::Source,
+    shutdown: CancellationToken,
+) -> anyhow::Result<Server> {
     let setup = Setup::new(Role::Backend, config, tenants, shutdown)?;
+    let services = move |config, tenant, stop| services(config, tenant, history.clone(), stop);
     setup.with_pages(console::page).serve_each(SERVICES, services).await
 }
 
@@ -60,9 +83,10 @@ pub async fn start(
 async fn services(
     config: Arc<Config>,
     tenant: Arc<Tenant>,
+    history: history::Source,
     stop: CancellationToken,
 ) -> anyhow::Result<Services> {
-    let matchmaker = round::Matchmaker::open(&config, &tenant, &stop).await?;
+    let matchmaker = round::Matchmaker::open(&config, &tenant, &history, &stop).await?;
     let queues = native::Queues::start(&matchmaker, &stop);
     let fetcher = open_match::Fetcher::new(&config, &matchmaker, &stop)?;
     let (api, index) =

@@ -7,6 +7,8 @@ use matchwright_store::Error;
 use tonic::{Code, Response, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
+use crate::history::Missing;
+
 /// A status travels in a header, which has room for only so much.
 const MAX_TEXT_BYTES: usize = 1_500;
 
@@ -44,6 +46,8 @@ pub(crate) enum Refusal {
     Quota(#[from] Exceeded),
     #[error(transparent)]
     Store(#[from] Error),
+    #[error(transparent)]
+    NoHistory(#[from] Missing),
     /// The server's stack has already refused the call, or its request stream has broken.
     #[error(transparent)]
     Transport(#[from] Status),
@@ -58,6 +62,20 @@ impl Refusal {
 impl From<Invalid> for Refusal {
     fn from(mistake: Invalid) -> Self {
         Self::Invalid(mistake.to_string())
+    }
+}
+
+impl From<matchwright_history::Error> for Refusal {
+    fn from(error: matchwright_history::Error) -> Self {
+        use matchwright_history::Error::*;
+        match error {
+            Invalid(mistake) => mistake.into(),
+            NotFound(text) => Self::NotFound(text),
+            Conflict(text) | TooEarlyOrLate(text) => Self::Conflict(text),
+            Store(error) => error.into(),
+            Unreadable(cause) => Self::Unreadable(cause),
+            other => Missing::Failed(other).into(),
+        }
     }
 }
 
@@ -87,6 +105,8 @@ pub(crate) fn status(refusal: impl Into<Refusal>) -> Status {
         Refusal::Unreadable(cause) => unreadable(cause),
         Refusal::Quota(exceeded) => exceeded.into(),
         Refusal::Store(error) => store_status(&error),
+        Refusal::NoHistory(Missing::Failed(error)) => Status::unavailable(error.to_string()),
+        Refusal::NoHistory(missing) => Status::failed_precondition(missing.to_string()),
         Refusal::Transport(status) => status,
     }
 }

@@ -21,6 +21,7 @@ use std::sync::Arc;
 
 use instance::{Common, SERVICE_NAMES};
 use matchwright_config::Config;
+use matchwright_history::Database;
 use matchwright_proto::v1::operator_server::OperatorServer;
 use matchwright_server::{CancellationToken, Role, Server, Setup, Tenants};
 
@@ -30,11 +31,22 @@ pub async fn start(
     tenants: &Tenants,
     shutdown: CancellationToken,
 ) -> anyhow::Result<Server> {
+    start_with(config, tenants, Database::open_for_all(config).await?, shutdown).await
+}
+
+/// As [`start`], with a database that the process has opened already.
+pub async fn start_with(
+    config: &Config,
+    tenants: &Tenants,
+    database: Database,
+    shutdown: CancellationToken,
+) -> anyhow::Result<Server> {
     let setup = Setup::new(Role::Frontend, config, tenants, shutdown)?;
+    history::look_after(&database, config, tenants, setup.stop());
     let common = Common {
         tenants: tenants.clone(),
         latency: Arc::new(latency::Latency::open(&config.latency)?),
-        database: history::open_database(config, tenants, setup.stop()).await?,
+        database,
     };
     let operator = OperatorServer::new(purge::Operator::new(config, tenants, &common.database));
     let services = move |config, tenant, stop| common.clone().services(config, tenant, stop);

@@ -17,7 +17,7 @@ use tonic::{Request, Response, Status};
 use crate::refusals::Refusal;
 
 /// Whose shelf and rows hold what is the deployment's own. No tenant can have this name.
-pub(crate) const NO_TENANT: &str = "_operator";
+const NO_TENANT: &str = "_operator";
 
 /// How long a purge waits for the services of a tenant that has just been suspended.
 const STOP_PATIENCE: Duration = Duration::from_secs(30);

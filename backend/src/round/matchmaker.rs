@@ -9,6 +9,7 @@ use matchwright_store::Store;
 
 use super::record::Recorder;
 use crate::{
+    history::{History, Source},
     journal::Journal,
     modules::{Configured, Library, ModuleUse},
 };
@@ -21,6 +22,7 @@ pub(crate) struct Matchmaker {
     pub(crate) library: Arc<Library>,
     pub(crate) journal: Arc<Journal>,
     pub(crate) recorder: Recorder,
+    pub(crate) history: History,
 }
 
 impl Matchmaker {
@@ -28,6 +30,7 @@ impl Matchmaker {
     pub(crate) async fn open(
         config: &Config,
         tenant: &Arc<Tenant>,
+        history: &Source,
         shutdown: &CancellationToken,
     ) -> anyhow::Result<Arc<Self>> {
         let store = tenant.store();
@@ -48,6 +51,7 @@ impl Matchmaker {
             library,
             journal,
             recorder,
+            history: History::new(history, tenant),
         });
         // A cache outside the data folder is shared, and is filled by whoever needs a module.
         let keeps_code = config.data_dir.is_some() && config.sandbox.cache_dir.is_none();

@@ -85,7 +85,9 @@ mod tests {
         let config = Config::default();
         let tenant = Tenants::open(&config).unwrap().all().remove(0);
         let matchmaker =
-            Matchmaker::open(&config, &tenant, &CancellationToken::new()).await.unwrap();
+            Matchmaker::open(&config, &tenant, &Default::default(), &CancellationToken::new())
+                .await
+                .unwrap();
         let stock = |name: &str, kind| Configured {
             module: matchmaker.library.find(&name.parse().unwrap(), kind).unwrap(),
             parameters: "{}".into(),

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use matchwright_config::{Address, Config, ConfigArgs, SecretUrl};
 use matchwright_director::Director;
+use matchwright_history::Database;
 use matchwright_server::{CancellationToken, Server, Tenants};
 use matchwright_wording::table;
 
@@ -46,10 +47,19 @@ impl Deployment {
         config.mint_director_key();
         let tenants = Tenants::open(&config)?;
         let (stop_director, stop_servers) = (CancellationToken::new(), CancellationToken::new());
+        let database = Database::open_for_all(&config).await?;
         // The backend first: it checks every module and its parameters before a ticket is taken.
-        let backend = matchwright_backend::start(&config, &tenants, stop_servers.clone()).await?;
+        let backend = matchwright_backend::start_with(
+            &config,
+            &tenants,
+            database.clone(),
+            stop_servers.clone(),
+        )
+        .await?;
         let query = matchwright_query::start(&config, &tenants, stop_servers.clone()).await?;
-        let frontend = matchwright_frontend::start(&config, &tenants, stop_servers.clone()).await?;
+        let frontend =
+            matchwright_frontend::start_with(&config, &tenants, database, stop_servers.clone())
+                .await?;
 
         config.director.backend = backend.grpc_addr().into();
         let way = backend.in_memory();

@@ -1,6 +1,7 @@
 use std::ops::Deref;
 
 use matchwright_config::{Config, Sources};
+use matchwright_history::Database;
 use matchwright_server::{CancellationToken, Server, Tenants};
 use matchwright_testkit::{Backing, RedisServer};
 
@@ -34,13 +35,25 @@ impl Deployment {
         let tenants =
             || if redis.is_some() { Tenants::open(&config).unwrap() } else { shared.clone() };
         let shutdown = CancellationToken::new();
+        let database = Database::open_for_all(&config).await.unwrap();
         let ports = |server: Server| Ports { grpc: server.grpc_addr(), http: server.http_addr() };
         let clients = Clients::new(
             ports(
-                matchwright_frontend::start(&config, &tenants(), shutdown.clone()).await.unwrap(),
+                matchwright_frontend::start_with(
+                    &config,
+                    &tenants(),
+                    database.clone(),
+                    shutdown.clone(),
+                )
+                .await
+                .unwrap(),
             ),
             ports(matchwright_query::start(&config, &tenants(), shutdown.clone()).await.unwrap()),
-            ports(matchwright_backend::start(&config, &tenants(), shutdown.clone()).await.unwrap()),
+            ports(
+                matchwright_backend::start_with(&config, &tenants(), database, shutdown.clone())
+                    .await
+                    .unwrap(),
+            ),
         );
         Self { clients, redis, config, shutdown }
     }

@@ -192,6 +192,16 @@ impl Binding {
     }
 }
 
+impl Database {
+    /// Whether the frontends of the store that has this shelf keep history somewhere else.
+    pub async fn is_foreign_to(&self, shelf: &Shelf) -> Result<bool, Error> {
+        let own = self.identity().await?;
+        // History can be read while the store is away.
+        let stored = shelf.note(NOTE).await.unwrap_or_default();
+        Ok(read(stored.as_deref()).is_some_and(|bound| bound.identity != own))
+    }
+}
+
 fn read(stored: Option<&[u8]>) -> Option<Bound> {
     Bound::decode(stored?).ok()
 }

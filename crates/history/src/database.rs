@@ -1,6 +1,7 @@
 use std::{
     collections::HashSet,
     mem,
+    path::PathBuf,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -14,8 +15,11 @@ use tokio::sync::{OnceCell, RwLock, Semaphore};
 
 use crate::{
     Error, schema,
-    sql::{Access, Dialect, Pools, Row, Session, Statement, sql},
+    sql::{Access, Dialect, Pools, Row, SQLITE_FILE, Session, Statement, sql},
 };
+
+/// No tenant can have this name.
+const NO_TENANT: &str = "_operator";
 
 /// The longest that a call takes before it gives up.
 const DEADLINE: Duration = Duration::from_secs(8);
@@ -102,6 +106,17 @@ impl Database {
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    /// As [`Self::open`], for a process that goes on to use [`Self::for_tenant`].
+    pub async fn open_for_all(config: &Config) -> Result<Self, Error> {
+        Self::open(config, NO_TENANT).await
+    }
+
+    /// Whether the config names PostgreSQL, or a data folder in which a frontend has kept history.
+    pub fn is_named_by(config: &Config) -> bool {
+        let has_file = |folder: &PathBuf| folder.join(SQLITE_FILE).exists();
+        config.history.url.is_some() || config.data_dir.as_ref().is_some_and(has_file)
     }
 
     /// Another tenant's part of the same database, over the same connections.

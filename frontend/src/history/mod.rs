@@ -17,7 +17,6 @@ use matchwright_server::{CancellationToken, Tenant, Tenants, catalog::Catalog};
 use matchwright_store::Store;
 
 use self::quota::HistoryQuota;
-use crate::purge::NO_TENANT;
 
 #[derive(Clone)]
 pub(crate) struct History {
@@ -102,23 +101,22 @@ impl History {
     }
 }
 
-/// The database that all tenants share.
-pub(crate) async fn open_database(
+/// Does the chores of the database that all tenants share.
+pub(crate) fn look_after(
+    database: &Database,
     config: &Config,
     tenants: &Tenants,
     stop: &CancellationToken,
-) -> Result<Database, Error> {
+) {
     if config.history.url.is_none() && config.data_dir.is_none() {
         tracing::info!(
             "ratings and history are in a temporary file that ends with this process; \
              to keep them, give --data-dir or set history.url"
         );
     }
-    let database = Database::open(config, NO_TENANT).await?;
     let tenants = tenants.clone();
     let expiring = keep_expiring(database.clone(), move || store_time(tenants.clone()));
     tokio::spawn(stop.clone().run_until_cancelled_owned(expiring));
-    Ok(database)
 }
 
 /// Not this machine's, which if it ran ahead would remove rows early.

@@ -4,6 +4,7 @@ use std::{fs, net::SocketAddr, path::PathBuf};
 
 use matchwright_config::{Config, Secret, Sources};
 pub(crate) use matchwright_e2e::*;
+use matchwright_history::Database;
 use matchwright_server::{CancellationToken, Server, Tenants, auth::TENANT_HEADER};
 pub(crate) use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -64,11 +65,25 @@ impl Site {
         config.sandbox.cache_dir = Some(compiled_folder());
 
         let (tenants, shutdown) = (Tenants::open(&config).unwrap(), CancellationToken::new());
+        let database = Database::open_for_all(&config).await.unwrap();
         let ports = |server: Server| Ports { grpc: server.grpc_addr(), http: server.http_addr() };
         let clients = Clients::new(
-            ports(matchwright_frontend::start(&config, &tenants, shutdown.clone()).await.unwrap()),
+            ports(
+                matchwright_frontend::start_with(
+                    &config,
+                    &tenants,
+                    database.clone(),
+                    shutdown.clone(),
+                )
+                .await
+                .unwrap(),
+            ),
             ports(matchwright_query::start(&config, &tenants, shutdown.clone()).await.unwrap()),
-            ports(matchwright_backend::start(&config, &tenants, shutdown.clone()).await.unwrap()),
+            ports(
+                matchwright_backend::start_with(&config, &tenants, database, shutdown.clone())
+                    .await
+                    .unwrap(),
+            ),
         );
         config.director.backend = clients.backend_ports.grpc.into();
         Self { clients, tenants, redis, config, file, shutdown, _folder: folder }

@@ -11,6 +11,7 @@ mod value;
 
 pub(crate) use pools::Pools;
 pub(crate) use session::Session;
+pub(crate) use sqlite::FILE_NAME as SQLITE_FILE;
 pub(crate) use statement::{Insert, Lookup, Statement, sql};
 pub(crate) use value::{Row, Value, values};
 

@@ -4,6 +4,7 @@ use std::{ops::Deref, time::Duration};
 
 use futures::TryStreamExt;
 use matchwright_config::Config;
+use matchwright_history::Database;
 use matchwright_proto::v1::{self, poll_response::Event, registry_client::RegistryClient};
 use matchwright_server::{CancellationToken, Server, Tenants};
 use tonic::{Status, Streaming, transport::Channel};
@@ -29,9 +30,13 @@ impl Site {
         let mut config = Config::from_toml(&toml).unwrap().on_free_ports();
         config.sandbox.cache_dir = Some(matchwright_e2e::compiled_folder());
         let (tenants, shutdown) = (Tenants::open(&config).unwrap(), CancellationToken::new());
+        let database = Database::open_for_all(&config).await.unwrap();
         let ports = |server: Server| Ports { grpc: server.grpc_addr(), http: server.http_addr() };
-        let frontend = matchwright_frontend::start(&config, &tenants, shutdown.clone()).await;
-        let backend = matchwright_backend::start(&config, &tenants, shutdown.clone()).await;
+        let frontend =
+            matchwright_frontend::start_with(&config, &tenants, database.clone(), shutdown.clone())
+                .await;
+        let backend =
+            matchwright_backend::start_with(&config, &tenants, database, shutdown.clone()).await;
         let (frontend, backend) = (ports(frontend.unwrap()), ports(backend.unwrap()));
         Self { clients: Clients::new(frontend, backend, backend), shutdown }
     }

@@ -20,7 +20,7 @@ pub(crate) use self::link::Link;
 use super::{Access, temporary::TemporaryFolder};
 use crate::{Error, private};
 
-const FILE_NAME: &str = "history.sqlite";
+pub(crate) const FILE_NAME: &str = "history.sqlite";
 
 /// How long a call waits for its turn, in this process and then among processes.
 const PATIENCE: Duration = Duration::from_secs(4);
