@@ -12,6 +12,7 @@ mod open_match;
 mod opt_in;
 mod purge;
 mod refusals;
+mod sight;
 mod status;
 mod tokens;
 mod views;

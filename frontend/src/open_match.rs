@@ -15,6 +15,7 @@ use crate::{
     latency::Latency,
     opt_in,
     refusals::{self, Refusal, Reply, reply, unreadable},
+    sight::Sight,
     views,
     watch::{Interest, Watchers},
 };
@@ -89,8 +90,9 @@ impl FrontendService for OpenMatch {
     }
 
     async fn get_ticket(&self, request: Request<om::GetTicketRequest>) -> Reply<om::Ticket> {
-        let id = Id::from(request.into_inner().ticket_id);
-        self.show(&live(&id, self.store.ticket(id.clone()).await.or_status()?)?).await
+        let (sight, id) = (Sight::of(&request)?, Id::from(request.into_inner().ticket_id));
+        let stored = live(&id, self.store.ticket(id.clone()).await.or_status()?)?;
+        Ok(sight.show(self.show(&stored).await?))
     }
 
     async fn watch_assignments(

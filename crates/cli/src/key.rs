@@ -44,7 +44,7 @@ struct New {
     operator: bool,
 
     /// What it may do; may be repeated
-    #[arg(long, default_value = "game", value_delimiter = ',', value_parser = ["game", "director", "deploy"])]
+    #[arg(long, default_value = "game", value_delimiter = ',', value_parser = ["game", "director", "deploy", "support"])]
     role: Vec<String>,
 
     /// Its name in the audit list

@@ -88,16 +88,18 @@ pub enum KeyRole {
     Game,
     Director,
     Deploy,
+    Support,
 }
 
 impl KeyRole {
-    pub const ALL: [Self; 3] = [Self::Game, Self::Director, Self::Deploy];
+    pub const ALL: [Self; 4] = [Self::Game, Self::Director, Self::Deploy, Self::Support];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Game => "game",
             Self::Director => "director",
             Self::Deploy => "deploy",
+            Self::Support => "support",
         }
     }
 }
@@ -107,7 +109,8 @@ impl KeyRole {
 pub struct Roles(u8);
 
 impl Roles {
-    pub const ALL: Self = Self::only(KeyRole::Game).and(KeyRole::Director).and(KeyRole::Deploy);
+    pub const ALL: Self =
+        Self::only(KeyRole::Game).and(KeyRole::Director).and(KeyRole::Deploy).and(KeyRole::Support);
 
     pub const fn only(role: KeyRole) -> Self {
         Self(1 << role as u8)

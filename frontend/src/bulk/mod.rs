@@ -22,6 +22,7 @@ use self::{
 use crate::{
     native::Native,
     refusals::{Refusal, reply},
+    sight::Sight,
     watch::Watchers,
 };
 
@@ -145,6 +146,7 @@ impl Bulk for Handler {
     }
 
     async fn get_tickets(&self, request: Request<v1::GetTicketsRequest>) -> Reply {
+        let sight = Sight::of(&request)?;
         let (ids, store) = (request.into_inner().ids, &self.native.store);
         let (admitted, mut results) = self.admit("ids", ids.len(), Class::Ordinary)?;
         for ids in ids[..admitted].chunks(READ_TOGETHER) {
@@ -157,7 +159,7 @@ impl Bulk for Handler {
             };
             results.add(store, outcomes).await?;
         }
-        Ok(results.into_reply())
+        Ok(sight.show(results.into_reply()))
     }
 
     async fn watch_queue(

@@ -19,6 +19,7 @@ use crate::{
     history::History,
     latency::Latency,
     refusals::{Refusal, Reply, reply},
+    sight::Sight,
     status::{Statuses, Updates},
     tokens::{Voice, admit_to_match, admit_to_ticket},
     views,
@@ -75,10 +76,10 @@ impl Frontend for Native {
 
     async fn get_ticket(&self, request: Request<v1::GetTicketRequest>) -> Reply<v1::Ticket> {
         let voice = admit_to_ticket(&request, &request.get_ref().id)?;
-        let request = request.into_inner();
+        let (sight, request) = (Sight::of(&request)?, request.into_inner());
         let wait = checked_wait(request.wait).or_status()?;
         let ticket = self.statuses.await_news(&request.id.into(), wait).await?;
-        reply(voice.censor(ticket))
+        Ok(sight.show(reply(voice.censor(ticket))?))
     }
 
     async fn update_ticket(&self, request: Request<v1::UpdateTicketRequest>) -> Reply<v1::Ticket> {
@@ -138,7 +139,7 @@ impl Frontend for Native {
     }
 
     async fn get_player(&self, request: Request<v1::GetPlayerRequest>) -> Reply<v1::PlayerStatus> {
-        let id = request.into_inner().id;
+        let (sight, id) = (Sight::of(&request)?, request.into_inner().id);
         let found = self.store.player(id.as_str().into()).await.or_status()?;
         let ticket = match &found.ticket {
             Some(ticket) => Some(self.statuses.show(ticket).await?),
@@ -146,12 +147,12 @@ impl Frontend for Native {
             None => return Err(Refusal::NoPlayer(id).into()),
         };
         let latest = found.latest_match.map(|stored| views::roster(stored, Reader::Player(&id)));
-        Ok(Response::new(v1::PlayerStatus {
+        Ok(sight.show(Response::new(v1::PlayerStatus {
             r#match: latest.transpose()?,
             cooldown_seconds: found.cooldown.map(views::seconds),
             id,
             ticket,
-        }))
+        })))
     }
 
     async fn create_match(&self, request: Request<v1::CreateMatchRequest>) -> Reply<v1::Match> {
@@ -160,6 +161,7 @@ impl Frontend for Native {
 
     async fn get_match(&self, request: Request<v1::GetMatchRequest>) -> Reply<v1::Match> {
         admit_to_match(&request, &request.get_ref().id)?;
-        reply(self.whole_match(request.into_inner().id.into()).await)
+        let (sight, id) = (Sight::of(&request)?, request.into_inner().id);
+        Ok(sight.show(reply(self.whole_match(id.into()).await)?))
     }
 }

@@ -126,7 +126,8 @@ fn keys(
     let (tenant, mut keys) = (tenant.map(String::from), Vec::<Key>::new());
     for mut section in sections {
         let hash = section.required("hash", "`matchwright key new` makes one", hash);
-        let roles = section.required("role", r#"give "game", "director" or "deploy""#, roles);
+        let roles =
+            section.required("role", r#"give "game", "director", "deploy" or "support""#, roles);
         let label = section.optional("label", label);
         let (Some(hash), Some(roles)) = (hash, roles) else { continue };
         if *owners.entry(hash).or_insert_with(|| tenant.clone()) != tenant {
@@ -207,7 +208,7 @@ mod tests {
         let hash = "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
         assert_eq!(Secret::new("abc").hash().to_string(), hash);
         let text = entry("tenants.red.keys", "abc", "'game'")
-            + &entry("tenants.red.keys", "abc", "['director', 'deploy']");
+            + &entry("tenants.red.keys", "abc", "['director', 'deploy', 'support']");
         let config = Config::from_toml(&text).unwrap();
         let [key] = &config.tenants["red"].keys[..] else { panic!() };
         assert_eq!((Some(key.hash), key.roles), (KeyHash::parse(hash), Roles::ALL));

@@ -9,7 +9,7 @@ use matchwright_server::{CancellationToken, Server, Tenants, auth::TENANT_HEADER
 pub(crate) use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub(crate) const ROLES: [&str; 3] = ["game", "director", "deploy"];
+pub(crate) const ROLES: [&str; 4] = ["game", "director", "deploy", "support"];
 
 /// The key of a tenant, or of `operator`, for a role.
 pub(crate) fn key(owner: &str, role: &str) -> String {

@@ -34,6 +34,37 @@ fn expected(
     })
 }
 
+/// All that a `support` key may call. To add one is to vouch that it changes nothing.
+const SUPPORT_READS: &[&str] = &[
+    "FrontendService.GetTicket",
+    "FrontendService.GetBackfill",
+    "Frontend.GetTicket",
+    "Frontend.CountTickets",
+    "Frontend.GetPlayer",
+    "Frontend.GetMatch",
+    "Bulk.GetTickets",
+    "Backfills.GetBackfill",
+    "History.GetResult",
+    "History.GetRating",
+    "History.ExportRatings",
+    "History.ListRatings",
+    "History.GetPlayerHistory",
+    "History.GetTicketTrail",
+    "History.GetServiceLevels",
+    "Registry.DescribeQueues",
+    "Registry.GetQueue",
+    "Registry.GetExperiment",
+    "Registry.ExplainTicket",
+    "Registry.ExplainMatch",
+    "Console.GetOverview",
+    "Console.GetQueueLoad",
+    "Console.ListRecentMatches",
+];
+
+fn is_for_support(method: &MethodDescriptor) -> bool {
+    SUPPORT_READS.contains(&&*format!("{}.{}", method.parent_service().name(), method.name()))
+}
+
 fn methods() -> Vec<MethodDescriptor> {
     let pool = DescriptorPool::decode(matchwright_proto::DESCRIPTORS).unwrap();
     pool.services().flat_map(|service| Vec::from_iter(service.methods())).collect()
@@ -105,7 +136,7 @@ async fn every_method_and_route_lets_in_only_its_roles() {
         );
         for role in ROLES {
             let (own, operator) = (site.caller("red", role), site.caller("operator", role));
-            let has_role = roles.contains(&role);
+            let has_role = roles.contains(&role) || (role == "support" && is_for_support(&method));
             let more = [
                 ("a tenant's", own.clone(), has_role && !is_operators),
                 ("a straying", own.of("blue"), is_listing),
@@ -141,6 +172,16 @@ async fn every_method_and_route_lets_in_only_its_roles() {
         walked += 1;
     }
     assert_eq!(walked, Rule::all().iter().filter(|rule| rule.reach != Reach::Public).count());
+}
+
+#[test]
+fn support_has_only_methods_that_http_calls_safe() {
+    let reads = Vec::from_iter(methods().into_iter().filter(is_for_support));
+    assert_eq!(reads.len(), SUPPORT_READS.len());
+    // Its list of ids is too long for a URL.
+    for method in reads.iter().filter(|method| method.name() != "GetTickets") {
+        assert!(http_line(method).starts_with("GET "), "{}", method.full_name());
+    }
 }
 
 #[test]
