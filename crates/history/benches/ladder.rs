@@ -128,7 +128,7 @@ async fn play(database: &Database, config: &Config, players: u64) -> f64 {
             queue: "teams".into(),
             create_time: Some(Time::system().into()),
             teams: [0..5, 5..10]
-                .map(|seats| v1::Team { players: seats.map(seat).collect() })
+                .map(|seats| v1::Team { players: seats.map(seat).collect(), ..Default::default() })
                 .into(),
             ..Default::default()
         };

@@ -63,6 +63,17 @@ impl Attributes {
         self.0.is_empty()
     }
 
+    /// About what they take in memory.
+    pub fn bytes(&self) -> usize {
+        let inner = |value: &Value| match value {
+            Value::Number(_) => 0,
+            Value::Text(text) => text.len(),
+            Value::TextList(list) => list.iter().map(|it| size_of_val(it) + it.len()).sum(),
+            Value::NumberMap(map) => map.iter().map(|it| size_of_val(it) + it.0.len()).sum(),
+        };
+        self.0.iter().map(|entry| size_of_val(entry) + entry.0.len() + inner(&entry.1)).sum()
+    }
+
     fn find<'a, T>(&'a self, name: &str, of_kind: impl Fn(&'a Value) -> Option<T>) -> Option<T> {
         let candidates = if self.0.len() <= SCAN_UP_TO {
             &self.0[..]

@@ -3,7 +3,7 @@ use matchwright_proto::openmatch;
 use prost::Message;
 use prost_types::Struct;
 
-use crate::{Fields, Id, Invalid, Time, limits};
+use crate::{Fields, Id, Invalid, Seated, Time, limits};
 
 /// A backfill's stored form: two partial `openmatch.Backfill` messages, apart because a match
 /// replaces the first and keeps the second.
@@ -77,6 +77,8 @@ impl Traits {
 pub struct Backfill {
     pub id: Id,
     pub fields: Fields,
+    /// Team after team. Only a queue's backfill has any.
+    pub seated: Vec<Seated>,
     message: openmatch::Backfill,
 }
 
@@ -96,7 +98,8 @@ impl Backfill {
         for part in [&body.fields, &body.persistent] {
             message.merge(&**part).map_err(|error| Invalid::new("backfill", error.to_string()))?;
         }
-        Ok(Self { id, fields: Fields::new(create_time, message.search_fields.as_ref()), message })
+        let fields = Fields::new(create_time, message.search_fields.as_ref());
+        Ok(Self { id, fields, seated: Vec::new(), message })
     }
 
     /// This backfill as Open Match shows it, with its generation and extensions.

@@ -92,7 +92,10 @@ async fn a_region_is_taken_out_tried_with_one_match_at_a_time_and_brought_back()
 async fn refusals_take_a_region_out_only_if_they_are_of_different_players() {
     let (_, supply) = Cloud::with(&[("eu", Some(Cause::Refused))]);
     let refuse = async |players: [&str; 2]| {
-        let team = |id: &str| Team { players: vec![Seat { id: id.into(), ..Seat::default() }] };
+        let team = |id: &str| Team {
+            players: vec![Seat { id: id.into(), ..Seat::default() }],
+            ..Default::default()
+        };
         let game = Match { teams: players.map(team).into(), ..game("m", "q", "eu") };
         let reason = supply.find(&mut Placement::new(game)).await.unwrap_err();
         assert_eq!(reason, NoServer("eu: Refused".into()));

@@ -128,7 +128,7 @@ fn game(id: &str, queue: &str, regions: &str) -> Match {
     Match {
         id: id.into(),
         queue: queue.into(),
-        teams: seats.map(|seat| Team { players: vec![seat] }).into(),
+        teams: seats.map(|seat| Team { players: vec![seat], ..Default::default() }).into(),
         regions: regions.split_whitespace().map(String::from).collect(),
         ..Match::default()
     }

@@ -83,7 +83,8 @@ impl Native {
                 };
                 seated.map_err(|error| error.within(&format!("teams[{number}].players[{place}]")))
             });
-            teams.push(v1::Team { players: seats.collect::<Result<_, _>>()? });
+            teams
+                .push(v1::Team { players: seats.collect::<Result<_, _>>()?, ..Default::default() });
         }
         Ok((teams, tickets))
     }

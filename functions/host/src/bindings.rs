@@ -14,7 +14,7 @@ pub(crate) mod wire {
         function::matchwright::function::{
             round::{
                 Attribute, Entry, Input, Notice, Output, PingQuality, Pool, ProposalBackfill,
-                ProposalExtension, Table, WaitingReport,
+                ProposalExtension, Seating, Table, WaitingReport,
             },
             types::{
                 Extension, NumberColumn, NumberMapColumn, RowLists, Strings, TextColumn,

@@ -157,6 +157,7 @@ priced_by_fields! {
     Extension { type_url, value }
     Pool { name, tickets, backfills }
     PingQuality { age_seconds, estimated }
+    Seating { offsets, teams, arriving }
     Entry { id, attributes, tags, extensions, persistent_fields }
     ProposalExtension { name, value }
     ProposalBackfill { numbers, texts, tags, extensions }

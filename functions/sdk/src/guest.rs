@@ -60,6 +60,8 @@ fn send(output: &Output, sink: &wire::Output) {
     sink.set_scores(&output.scores.owners, &output.scores.values);
     sink.add_regions(&output.regions.owners, &output.regions.values);
     sink.add_bots(&output.bots.owners, &output.bots.values);
+    let (teams, counts) = &output.empty_places;
+    sink.add_empty_places(&counts.owners, teams, &counts.values);
     for (name, column) in output.properties.iter() {
         sink.set_property(name, &column.owners, &column.values);
     }

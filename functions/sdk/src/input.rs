@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use crate::{
-    Entry, Extension, NumberMaps, Numbers, RowLists, Strings, TextLists, Texts,
+    Entry, Extension, NumberMaps, Numbers, RowLists, Seated, Strings, TextLists, Texts,
     columns::{flags, span, waits, widen},
     wire,
 };
@@ -33,6 +33,11 @@ impl Input {
     /// Free places on running game servers. Row 0 is the oldest.
     pub fn backfills(&self) -> Table<'_> {
         Table { input: &self.0, table: wire::Table::Backfills }
+    }
+
+    /// The players who are in the backfills' matches already.
+    pub fn seated(&self) -> Seated<'_> {
+        Seated::new(&self.0)
     }
 
     pub fn pools(&self) -> Vec<Pool> {

@@ -43,6 +43,7 @@ mod input;
 pub mod matching;
 mod output;
 pub mod parameters;
+mod seated;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 mod wire;
@@ -54,6 +55,7 @@ pub use input::{Input, Parties, Ping, Pings, Pool, Table};
 pub use output::{BackfillEdit, Bot, MEMORY_BYTES, Notice, Output, Proposal, Waiting};
 pub use schemars;
 use schemars::JsonSchema;
+pub use seated::Seated;
 use serde::de::DeserializeOwned;
 pub use serde_json;
 

@@ -96,7 +96,10 @@ mod tests {
                 properties: Some(Struct { fields: [("role".into(), (*role).into())].into() }),
                 ..Default::default()
             };
-            let teams = vec![v1::Team { players: roles.iter().map(player).collect() }];
+            let teams = vec![v1::Team {
+                players: roles.iter().map(player).collect(),
+                ..Default::default()
+            }];
             let chosen = choose(&v1::Match { teams, ..Default::default() }, seats())?;
             Ok(Vec::from_iter(chosen.iter().map(|(index, id)| format!("{id} {}", index.seat))))
         };

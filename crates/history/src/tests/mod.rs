@@ -202,7 +202,7 @@ fn game(id: &str, queue: &str, teams: &[&[&str]]) -> v1::Match {
         create_time: Some(START.into()),
         teams: teams
             .iter()
-            .map(|team| v1::Team { players: team.iter().map(seat).collect() })
+            .map(|team| v1::Team { players: team.iter().map(seat).collect(), ..Default::default() })
             .collect(),
         ..Default::default()
     }

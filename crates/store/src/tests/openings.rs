@@ -15,7 +15,8 @@ on_every_store!(
 /// One team of these players.
 fn roster(players: &[&str]) -> Bytes {
     let seat = |id: &&str| v1::Seat { id: id.to_string(), ..Default::default() };
-    let teams = vec![v1::Team { players: players.iter().map(seat).collect() }];
+    let teams =
+        vec![v1::Team { players: players.iter().map(seat).collect(), ..Default::default() }];
     v1::Match { teams, ..Default::default() }.encode_to_vec().into()
 }
 

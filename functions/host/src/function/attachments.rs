@@ -20,6 +20,9 @@ use crate::{
 /// What a JSON value takes in the host, beside its text.
 const BYTES_PER_VALUE: usize = 64;
 
+/// Of one proposal. Each becomes an open seat in the store.
+const EMPTY_PLACES: u64 = 1_000;
+
 impl Job {
     pub(super) fn set_scores(&mut self, proposals: &[u32], scores: Vec<f64>) -> Checked {
         for (proposal, score) in side_by_side(proposals, scores)? {
@@ -58,17 +61,47 @@ impl Job {
     pub(super) fn add_bots(&mut self, proposals: &[u32], teams: Vec<u32>) -> Checked {
         for (proposal, team) in side_by_side(proposals, teams)? {
             let proposal = self.attach(proposal, Chains::<(usize, usize)>::ITEM_BYTES)?;
-            let count = self.sheet.teams_of(proposal).len();
-            if team as usize >= count {
-                mistake!(
-                    "proposal {proposal}: it has a bot in team {team}, but {count} teams, counted \
-                     from 0; add the team, even if it has no tickets"
-                );
-            }
-            self.sheet.bots.push(proposal, (self.bots.len(), team as usize));
+            let team = self.check_team(proposal, team, "a bot")?;
+            self.sheet.bots.push(proposal, (self.bots.len(), team));
             self.bots.push(proposal);
         }
         Ok(())
+    }
+
+    pub(super) fn add_empty_places(
+        &mut self,
+        proposals: &[u32],
+        teams: &[u32],
+        counts: Vec<u32>,
+    ) -> Checked {
+        let places = side_by_side(teams, counts)?.collect();
+        for (proposal, (team, count)) in side_by_side(proposals, places)? {
+            let proposal = self.attach(proposal, Chains::<(usize, u32)>::ITEM_BYTES)?;
+            let team = self.check_team(proposal, team, "empty places")?;
+            if count == 0 {
+                continue;
+            }
+            self.sheet.empty_places.push(proposal, (team, count));
+            let total: u64 = self.sheet.empty_places.of(proposal).map(|it| u64::from(it.1)).sum();
+            if total > EMPTY_PLACES {
+                mistake!(
+                    "proposal {proposal}: it has {total} empty places, over the limit of \
+                     {EMPTY_PLACES}; give what each team lacks, once"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn check_team(&self, proposal: usize, team: u32, with: &str) -> Checked<usize> {
+        let count = self.sheet.teams_of(proposal).len();
+        if team as usize >= count {
+            mistake!(
+                "proposal {proposal}: it has {with} in team {team}, but {count} teams, counted \
+                 from 0; add the team, even if it has no tickets"
+            );
+        }
+        Ok(team as usize)
     }
 
     pub(super) fn set_match_property(

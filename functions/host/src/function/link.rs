@@ -70,6 +70,19 @@ fn link_input(calls: &mut Calls<'_, Job>) -> wasmtime::Result<()> {
         Ok(s.job.reader.recent_opponents(&mut s.surcharge))
     })?;
 
+    type Column = (This, String);
+    calls.query("seating", |s, _: (This,)| Ok(s.job.reader.seating()))?;
+    calls.query("seated-ids", |s, _: (This,)| Ok(s.job.reader.seated_ids()))?;
+    calls.query("seated-numbers", |s, (_, name): Column| Ok(s.job.reader.seated_numbers(&name)))?;
+    calls.query("seated-texts", |s, (_, name): Column| Ok(s.job.reader.seated_texts(&name)))?;
+    calls.query("seated-text-lists", |s, (_, name): Column| {
+        s.job.reader.seated_text_lists(&name).into_lists()
+    })?;
+    calls.query("seated-number-maps", |s, (_, name): Column| {
+        s.job.reader.seated_number_maps(&name).into_maps()
+    })?;
+    calls.query("seated-pings", |s, _: (This,)| s.job.reader.seated_pings().into_maps())?;
+
     calls.query("entry", |s, (_, table, row): (This, Table, u32)| {
         s.job.reader.entry(table, row, &mut s.surcharge)
     })?;
@@ -106,6 +119,12 @@ fn link_output(calls: &mut Calls<'_, Job>) -> wasmtime::Result<()> {
     calls.command("add-bots", |s, (_, proposals, teams): (This, Rows, Rows)| {
         s.job.add_bots(&proposals, teams)
     })?;
+    calls.command(
+        "add-empty-places",
+        |s, (_, proposals, teams, counts): (This, Rows, Rows, Rows)| {
+            s.job.add_empty_places(&proposals, &teams, counts)
+        },
+    )?;
 
     calls.command("set-property", |s, (_, name, proposals, values): Property| {
         s.job.set_match_property(name, &proposals, &values)

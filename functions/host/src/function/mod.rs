@@ -7,6 +7,7 @@ mod link;
 mod notices;
 mod output;
 mod reader;
+mod seated;
 mod sheet;
 mod survey;
 #[cfg(test)]

@@ -183,6 +183,10 @@ impl Proposal {
             teams[team].players.push(v1::Seat { bot: true, properties, ..Default::default() });
         }
 
+        for &(team, count) in self.sheet.empty_places.of(self.number) {
+            teams[team].empty_places += count;
+        }
+
         let explanation = v1::Explanation {
             numbers: self.explanation().map(|(name, value)| (name.into(), value)).collect(),
             notes: self.notes().map(Into::into).collect(),

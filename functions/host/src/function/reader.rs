@@ -26,7 +26,7 @@ const ROW_FUEL: u64 = 16;
 pub(super) struct Reader {
     pub(super) input: Arc<Input>,
     survey: OnceCell<Survey>,
-    memory_limit: usize,
+    pub(super) memory_limit: usize,
 }
 
 /// A row of any table.

@@ -25,6 +25,8 @@ pub(super) struct Sheet {
     pub(super) explained: Chains<(u32, f64)>,
     /// Each bot's number and team.
     pub(super) bots: Chains<(usize, usize)>,
+    /// A team, and by how many players it starts short. Never by none.
+    pub(super) empty_places: Chains<(usize, u32)>,
     pub(super) properties: Chains<(Holder, u32, Value)>,
     /// Those with a row are for that ticket.
     pub(super) extensions: Chains<(Option<usize>, String, Any)>,

@@ -43,8 +43,8 @@ fn a_proposal_becomes_a_native_match() {
     let expected = v1::Match {
         queue: "casual".into(),
         teams: vec![
-            v1::Team { players: vec![ann, bob] },
-            v1::Team { players: vec![seat("t1", "t1", 3.0), bot, healer] },
+            v1::Team { players: vec![ann, bob], ..Default::default() },
+            v1::Team { players: vec![seat("t1", "t1", 3.0), bot, healer], ..Default::default() },
         ],
         regions: vec!["eu".into(), "us".into()],
         properties: object(json!({"map": "dust", "rules": {"rounds": [1, 2]}})),

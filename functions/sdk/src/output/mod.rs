@@ -21,6 +21,8 @@ pub struct Output {
     pub(crate) regions: Sparse<wire::Strings>,
     /// The team of each bot.
     pub(crate) bots: Sparse<Vec<u32>>,
+    /// The teams, beside their proposals and counts.
+    pub(crate) empty_places: (Vec<u32>, Sparse<Vec<u32>>),
     pub(crate) properties: Named<Sparse<wire::Strings>>,
     /// The players, beside their proposals and values.
     pub(crate) player_properties: Named<(Vec<u32>, Sparse<wire::Strings>)>,

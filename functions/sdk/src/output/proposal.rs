@@ -91,6 +91,17 @@ impl<'a> Proposal<'a> {
         Bot { output: self.output, number }
     }
 
+    /// Says that a team starts short, by so many players. A queue with `auto_backfill` then offers
+    /// those places, and so may the game server. A proposal may have 1,000.
+    pub fn empty_places(&mut self, team: usize, count: usize) -> &mut Self {
+        if count > 0 {
+            let (teams, counts) = &mut self.output.empty_places;
+            teams.push(team as u32);
+            counts.push(self.number, count as u32);
+        }
+        self
+    }
+
     /// Sets an extension of the match.
     pub fn extension(&mut self, name: &str, value: Extension) -> &mut Self {
         self.extend(None, name, value)
@@ -102,7 +113,8 @@ impl<'a> Proposal<'a> {
         self.extend(Some(ticket as u32), name, value)
     }
 
-    /// Opens a backfill, so that later tickets can join this match.
+    /// Opens one of Open Match's backfills, so that later tickets can join this match. In a queue,
+    /// use [`Proposal::empty_places`].
     pub fn open_backfill(&mut self) -> BackfillEdit<'_> {
         self.backfill(None)
     }

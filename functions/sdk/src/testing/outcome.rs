@@ -42,6 +42,8 @@ pub struct Proposed {
     pub score: Option<f64>,
     pub regions: Vec<String>,
     pub bots: Vec<ProposedBot>,
+    /// By team, for those that start short.
+    pub empty_places: BTreeMap<usize, usize>,
     pub properties: BTreeMap<String, Value>,
     /// By player, then by name.
     pub player_properties: BTreeMap<String, BTreeMap<String, Value>>,
@@ -183,6 +185,16 @@ impl Outcome {
             }
             bots.push((number, proposal.bots.len()));
             proposal.bots.push(ProposedBot { team: team as usize, ..ProposedBot::default() });
+        }
+        let (teams, counts) = &output.empty_places;
+        for (&team, (number, count)) in teams.iter().zip(values(counts)) {
+            let proposal = &mut self.proposals[number];
+            if team as usize >= proposal.teams.len() {
+                return Err(format!(
+                    "proposal {number} has empty places in team {team}, but no such team"
+                ));
+            }
+            *proposal.empty_places.entry(team as usize).or_default() += count as usize;
         }
         for (name, column) in output.bot_properties.iter() {
             for (bot, json) in texts(column) {

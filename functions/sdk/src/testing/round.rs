@@ -95,7 +95,14 @@ impl Round {
         round.tickets.sort_by(|a, b| b.row.waited.total_cmp(&a.row.waited));
         round.backfills.sort_by(|a, b| b.row.waited.total_cmp(&a.row.waited));
         let parties: Vec<_> = round.tickets.iter().map(Ticket::player_rows).collect();
+        let seated = || round.backfills.iter().flat_map(|backfill| &backfill.seated);
         Input(wire::Input {
+            seating: wire::Seating {
+                offsets: wire::offsets(round.backfills.iter().map(|it| it.seated.len())),
+                teams: seated().map(|(team, ..)| *team).collect(),
+                arriving: seated().map(|(_, arriving, _)| u8::from(*arriving)).collect(),
+            },
+            seated: seated().map(|(.., row)| row.clone()).collect(),
             party_offsets: wire::offsets(parties.iter().map(Vec::len)),
             players: parties.concat(),
             tickets: round.tickets.drain(..).map(|ticket| ticket.row).collect(),

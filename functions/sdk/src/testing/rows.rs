@@ -12,7 +12,7 @@ pub struct Ticket {
     players: Vec<Player>,
 }
 
-/// One member of a party.
+/// One member of a party, or of a running match.
 #[derive(Debug, Clone, Default)]
 pub struct Player {
     row: Row,
@@ -22,6 +22,26 @@ pub struct Player {
 #[derive(Debug, Clone, Default)]
 pub struct Backfill {
     pub(super) row: Row,
+    /// Each with their team and whether they are arriving, team after team.
+    pub(super) seated: Vec<(u32, bool, Row)>,
+}
+
+impl Backfill {
+    /// Adds a player who is in one of the match's teams already.
+    pub fn seated(self, team: usize, player: Player) -> Self {
+        self.seat(team as u32, false, player)
+    }
+
+    /// Adds a joiner who has claimed a seat, and may yet fail to take it.
+    pub fn arriving(self, team: usize, player: Player) -> Self {
+        self.seat(team as u32, true, player)
+    }
+
+    fn seat(mut self, team: u32, arriving: bool, player: Player) -> Self {
+        let place = self.seated.partition_point(|(other, ..)| *other <= team);
+        self.seated.insert(place, (team, arriving, player.row));
+        self
+    }
 }
 
 impl Ticket {

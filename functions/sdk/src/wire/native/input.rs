@@ -53,6 +53,8 @@ pub(crate) struct Input {
     pub players: Vec<Row>,
     pub backfills: Vec<Row>,
     pub party_offsets: Vec<u32>,
+    pub seated: Vec<Row>,
+    pub seating: wire::Seating,
 }
 
 impl Input {
@@ -135,21 +137,47 @@ impl Input {
     }
 
     pub(crate) fn numbers(&self, table: Table, name: &str) -> wire::NumberColumn {
-        wire::numbers(self.each(table, |row| row.numbers.get(name).copied()))
+        numbers(self.rows(table), name)
     }
 
     pub(crate) fn texts(&self, table: Table, name: &str) -> wire::TextColumn {
-        wire::texts(self.each(table, |row| row.texts.get(name).map(String::as_str)))
+        texts(self.rows(table), name)
     }
 
     pub(crate) fn text_lists(&self, table: Table, name: &str) -> wire::TextListColumn {
-        wire::text_lists(self.each(table, |row| row.text_lists.get(name).map(borrowed)))
+        text_lists(self.rows(table), name)
     }
 
     pub(crate) fn number_maps(&self, table: Table, name: &str) -> wire::NumberMapColumn {
-        wire::number_maps(self.each(table, |row| {
-            Some(row.number_maps.get(name)?.iter().map(|(key, value)| (&**key, *value)).collect())
-        }))
+        number_maps(self.rows(table), name)
+    }
+
+    pub(crate) fn seating(&self) -> wire::Seating {
+        self.seating.clone()
+    }
+
+    pub(crate) fn seated_ids(&self) -> wire::Strings {
+        wire::strings(&borrowed(self.seated.iter().map(|row| &row.id)))
+    }
+
+    pub(crate) fn seated_numbers(&self, name: &str) -> wire::NumberColumn {
+        numbers(&self.seated, name)
+    }
+
+    pub(crate) fn seated_texts(&self, name: &str) -> wire::TextColumn {
+        texts(&self.seated, name)
+    }
+
+    pub(crate) fn seated_text_lists(&self, name: &str) -> wire::TextListColumn {
+        text_lists(&self.seated, name)
+    }
+
+    pub(crate) fn seated_number_maps(&self, name: &str) -> wire::NumberMapColumn {
+        number_maps(&self.seated, name)
+    }
+
+    pub(crate) fn seated_pings(&self) -> wire::NumberMapColumn {
+        pings(&self.seated)
     }
 
     pub(crate) fn has_tag(&self, table: Table, tag: &str) -> Vec<u8> {
@@ -165,10 +193,7 @@ impl Input {
     }
 
     pub(crate) fn pings(&self) -> wire::NumberMapColumn {
-        wire::number_maps(self.each(Table::Players, |row| {
-            let pings = row.pings.iter().map(|(region, sample)| (&**region, sample.rtt_ms));
-            (!row.pings.is_empty()).then(|| pings.collect())
-        }))
+        pings(&self.players)
     }
 
     pub(crate) fn ping_quality(&self) -> wire::PingQuality {
@@ -201,6 +226,33 @@ impl Input {
     pub(crate) fn extension(&self, table: Table, row: u32, name: &str) -> Option<wire::Extension> {
         self.rows(table)[row as usize].extensions.get(name).cloned()
     }
+}
+
+fn numbers(rows: &[Row], name: &str) -> wire::NumberColumn {
+    wire::numbers(rows.iter().map(|row| row.numbers.get(name).copied()).collect())
+}
+
+fn texts(rows: &[Row], name: &str) -> wire::TextColumn {
+    wire::texts(rows.iter().map(|row| row.texts.get(name).map(String::as_str)).collect())
+}
+
+fn text_lists(rows: &[Row], name: &str) -> wire::TextListColumn {
+    wire::text_lists(rows.iter().map(|row| row.text_lists.get(name).map(borrowed)).collect())
+}
+
+fn number_maps(rows: &[Row], name: &str) -> wire::NumberMapColumn {
+    let maps = rows.iter().map(|row| {
+        Some(row.number_maps.get(name)?.iter().map(|(key, value)| (&**key, *value)).collect())
+    });
+    wire::number_maps(maps.collect())
+}
+
+fn pings(rows: &[Row]) -> wire::NumberMapColumn {
+    let maps = rows.iter().map(|row| {
+        let pings = row.pings.iter().map(|(region, sample)| (&**region, sample.rtt_ms));
+        (!row.pings.is_empty()).then(|| pings.collect())
+    });
+    wire::number_maps(maps.collect())
 }
 
 fn find(rows: &[Row], wanted: impl Fn(&Row) -> bool) -> Vec<u32> {

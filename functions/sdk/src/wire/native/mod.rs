@@ -41,6 +41,7 @@ records! {
     Extension { type_url: String, value: Vec<u8> }
     Pool { name: String, tickets: Vec<u32>, backfills: Vec<u32> }
     PingQuality { age_seconds: Vec<f64>, estimated: Vec<u8> }
+    Seating { offsets: Vec<u32>, teams: Vec<u32>, arriving: Vec<u8> }
     Entry {
         id: String,
         create_time: i64,
