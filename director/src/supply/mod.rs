@@ -305,7 +305,8 @@ impl Supply {
             None => health.succeeded(era, now, rules),
         };
         drop(health);
-        if matches!(turn, Some(Turn::TakenOut { .. })) {
+        let is_full = failure.is_some_and(|failure| failure.kind == Cause::Full);
+        if is_full || matches!(turn, Some(Turn::TakenOut { .. })) {
             region.pace.lock().distrust();
         }
         let (allocator, region) = (&self.name, &region.name);

@@ -44,7 +44,7 @@ impl Region {
 pub(super) struct Regions {
     /// Each with the time of its last use.
     known: Mutex<HashMap<String, (Arc<Region>, Instant)>>,
-    pub(super) concurrency: usize,
+    concurrency: usize,
 }
 
 impl Regions {

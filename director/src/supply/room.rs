@@ -11,8 +11,9 @@ use parking_lot::Mutex;
 /// Bounds what is claimed in vain when a quick region turns slow or full, and so leaves most of a
 /// queue's room to the other regions.
 const MOST_TRUSTED: usize = 2_500;
-/// What a region is trusted with after it was out, and with how many more for each answer.
-const LEAST_TRUSTED: usize = 3;
+/// What a region is trusted with at its first poll and after it was full or out, and with how many
+/// more for each answer.
+pub(super) const LEAST_TRUSTED: usize = 3;
 const TRUST_PER_ANSWER: usize = 7;
 
 /// What a region has shown that it can do.

@@ -4,7 +4,7 @@ use std::{collections::HashMap, time::Duration};
 
 use matchwright_proto::v1::{Match, PollRequest, RegionRoom};
 
-use super::{Placement, Supply, health::Standing};
+use super::{Placement, Supply, health::Standing, room::LEAST_TRUSTED};
 
 /// Beyond the tick, so that the allocator does not stand idle during the next round.
 const SLACK: Duration = Duration::from_millis(500);
@@ -19,13 +19,13 @@ impl Supply {
     pub(crate) fn vacancies(&self, queue: &str, horizon: Duration) -> PollRequest {
         let all = self.regions.all();
         let known = HashMap::<_, _>::from_iter(all.iter().map(|it| (it.name.as_str(), it)));
-        let (is_instant, untried) = (self.allocator.is_instant(), self.regions.concurrency);
+        let is_instant = self.allocator.is_instant();
         let standing = |name: &str| known.get(name).map_or(Standing::Good, |it| it.standing());
         let is_out = |name: &str| matches!(standing(name), Standing::Out { .. });
         let room = |name: &str| match known.get(name) {
             _ if is_out(name) => 0,
             Some(region) => region.lanes.room(queue, region.pace.lock().capacity(horizon)),
-            None => untried,
+            None => LEAST_TRUSTED,
         };
         let names = known.keys().copied().filter(|name| !name.is_empty()).chain([""]);
         let regions = names.filter_map(|name| {
@@ -43,7 +43,7 @@ impl Supply {
         PollRequest {
             queues: vec![queue.into()],
             regions: regions.collect(),
-            max_matches_per_region: (!is_instant).then_some(untried as u32),
+            max_matches_per_region: (!is_instant).then_some(LEAST_TRUSTED as u32),
             ..PollRequest::default()
         }
     }

@@ -221,7 +221,7 @@ async fn a_queue_asks_only_for_as_many_matches_as_it_has_room_for() {
     let state = rig.backend.0.borrow();
     assert_eq!((state.polls[0].max_matches, state.polls[1].max_matches), (10_000, 9_993));
     let eu = state.polls[1].regions.iter().find(|room| room.region == "eu").unwrap();
-    assert_eq!((state.polls[0].max_matches_per_region, eu.max_matches), (Some(100), 93));
+    assert_eq!((state.polls[0].max_matches_per_region, eu.max_matches), (Some(3), 93));
 }
 
 #[tokio::test]

@@ -94,7 +94,7 @@ async fn a_slow_region_is_kept_busy_with_few_matches_and_holds_up_no_other() {
     let site = Site::new();
     site.run(30, &[("q", "2000", u32::MAX), ("q", "20", 1)]).await;
     let (slow, idle) = (site.tally("q 2000"), site.tally("q 20"));
-    assert!(slow.placed >= 1_350 && slow.claimed <= slow.placed + 175, "{}", slow.placed);
+    assert!(slow.placed >= 1_300 && slow.claimed <= slow.placed + 175, "{}", slow.placed);
     assert!(slow.longest <= 4 * TICK);
     assert_eq!((idle.placed, idle.longest), (30, Duration::from_millis(20)));
 }
@@ -116,7 +116,7 @@ async fn queues_share_a_region_evenly_and_a_quiet_one_waits_behind_no_backlog() 
     // A backlog gets what quiet queues leave.
     let site = Site::new();
     site.run(30, &[busy[0], ("x", "500", 2), ("y", "500", 2), ("z", "500", 2)]).await;
-    assert!(site.tally("a 500").placed >= 5_400, "{}", site.tally("a 500").placed);
+    assert!(site.tally("a 500").placed >= 5_200, "{}", site.tally("a 500").placed);
 }
 
 #[tokio::test(start_paused = true)]
@@ -125,7 +125,7 @@ async fn a_full_fleet_gets_a_few_matches_after_each_hold_off_and_soon_all_that_i
         let (site, key) = (Site::new(), format!("q {region}"));
         *site.fleet.is_full.lock() = true;
         site.run(30, &[("q", region, 2_500)]).await;
-        assert_eq!(site.tally(&key).claimed, 100 + 3 + 3);
+        assert_eq!(site.tally(&key).claimed, 3 + 3 + 3);
         assert_eq!(site.room("q", region), (0, true));
 
         *site.fleet.is_full.lock() = false;
