@@ -119,7 +119,7 @@ pub(crate) struct Backend {
     address: Arc<str>,
     /// One for all calls, so that an outage is one line in the log, however many queues there are.
     trouble: Arc<Trouble>,
-    /// Of its unary calls.
+    /// Of the unary calls that it answers.
     pub(crate) delay: Arc<Delay>,
 }
 
@@ -143,9 +143,9 @@ impl Backend {
         call: impl Future<Output = Result<Response<T>, E>>,
     ) -> Result<T, CallError> {
         let began = Instant::now();
-        let outcome = self.watch(name, CALL_TIMEOUT, call).await;
-        self.delay.note(began.elapsed());
-        outcome.map(Response::into_inner)
+        let response = self.watch(name, CALL_TIMEOUT, call).await?;
+        self.delay.note(began);
+        Ok(response.into_inner())
     }
 
     /// Awaits an exchange, and logs when the backend goes away or comes back.

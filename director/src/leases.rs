@@ -9,7 +9,7 @@ use matchwright_proto::v1::{
 use parking_lot::Mutex;
 use tokio::{
     sync::{Notify, OwnedSemaphorePermit, oneshot},
-    time::{Instant, sleep_until, timeout},
+    time::{Instant, sleep_until, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
 
@@ -17,7 +17,8 @@ use crate::backend::{BATCH, Backend};
 
 /// A lease's term is how long players stay stuck in a match whose director has died.
 const SHORTEST_TERM: Duration = Duration::from_millis(1_500);
-const LONGEST_TERM: Duration = Duration::from_secs(20);
+const LONGEST_TERM: Duration = Duration::from_secs(10);
+const TERM_EACH_CHECK: Duration = Duration::from_micros(375);
 
 /// How often leases are looked over. Most matches are settled before their first renewal.
 const RENEWAL_INTERVAL: Duration = Duration::from_millis(250);
@@ -27,11 +28,12 @@ const RENEWAL_INTERVAL: Duration = Duration::from_millis(250);
 const CONFIRM_INTERVAL: Duration = Duration::from_millis(200);
 const CONFIRM_TIME_EACH: Duration = Duration::from_micros(250);
 
-/// Short while all is quiet. It grows with the matches that are held, so that renewing them costs
-/// little however many they are, and with the backend's `delay`, so that a slow renewal is in time.
-fn term(placing: usize, checking: usize, delay: Duration) -> Duration {
-    let by_load = Duration::from_millis((10 * placing + checking) as u64).min(LONGEST_TERM / 2);
-    by_load.max(6 * delay).clamp(SHORTEST_TERM, LONGEST_TERM)
+/// Matches that wait for a server are few, since polls ask only for what can soon be placed. Ready
+/// checks are not, so past 4,000 the term grows to keep their renewal cheap. It also outlasts a
+/// backend that keeps stalling, which would otherwise let no match be placed.
+fn term(checking: usize, delay: Duration) -> Duration {
+    let by_checks = TERM_EACH_CHECK * checking as u32;
+    by_checks.max(3 * delay).clamp(SHORTEST_TERM, LONGEST_TERM)
 }
 
 pub(crate) struct Leases {
@@ -134,9 +136,9 @@ impl Leases {
     pub(crate) async fn keep(&self, backend: &Backend) {
         let renewing = async {
             loop {
-                _ = timeout(RENEWAL_INTERVAL, self.hurry.notified()).await;
-                let due = self.due(self.revise_term(backend));
+                let (began, due) = (Instant::now(), self.due(self.revise_term(backend)));
                 join_all(due.chunks(BATCH).map(|batch| self.renew(backend, batch))).await;
+                _ = timeout_at(began + RENEWAL_INTERVAL, self.hurry.notified()).await;
             }
         };
         let confirming = async {
@@ -160,18 +162,18 @@ impl Leases {
     fn revise_term(&self, backend: &Backend) -> Duration {
         let held = self.held.lock();
         let checking = held.values().filter(|renewal| renewal.accepted.is_some()).count();
-        let revised = term(held.len() - checking, checking, backend.delay.worst());
+        let revised = term(checking, backend.delay.expected());
         *self.term.lock() = revised;
         revised
     }
 
-    /// Several renewals can fail before one of these lapses.
+    /// Several renewals can fail before one of these lapses. One from a longer term is cut short.
     fn due(&self, term: Duration) -> Vec<Lease> {
         let now = Instant::now();
         self.those(|renewal| {
-            let runs_low = renewal.lasts_until < now + term * 3 / 4;
+            let is_fit = (now + term * 3 / 4..now + term * 5 / 4).contains(&renewal.lasts_until);
             let is_new = now < renewal.since + RENEWAL_INTERVAL;
-            renewal.renewed.is_some() || (renewal.accepted.is_none() && runs_low && !is_new)
+            renewal.renewed.is_some() || (renewal.accepted.is_none() && !is_fit && !is_new)
         })
     }
 
@@ -237,19 +239,29 @@ impl Leases {
 
 #[cfg(test)]
 mod tests {
+    use tokio::{sync::Semaphore, time::advance};
+
     use super::*;
-    use crate::delay::Delay;
+
+    #[test]
+    fn a_term_grows_only_with_thousands_of_checks_or_a_slow_backend() {
+        let seconds = |(checks, delay)| term(checks, Duration::from_millis(delay)).as_secs_f64();
+        let cases = [(0, 0), (4_000, 500), (8_000, 0), (80_000, 0), (1, 2_000)];
+        assert_eq!(cases.map(seconds), [1.5, 1.5, 3.0, 10.0, 6.0]);
+    }
 
     #[tokio::test(start_paused = true)]
-    async fn a_term_grows_with_the_load_and_the_delay_and_shrinks_again() {
-        let delay = Delay::default();
-        let seconds = |placing, checking| term(placing, checking, delay.worst()).as_secs_f64();
-        let by_load = [(150, 0), (0, 1_500), (400, 0), (80_000, 0)].map(|(a, b)| seconds(a, b));
-        assert_eq!(by_load, [1.5, 1.5, 4.0, 10.0]);
-        delay.note(Duration::from_secs(2));
-        delay.note(Duration::from_millis(1));
-        assert_eq!(seconds(1, 0), 12.0);
-        tokio::time::advance(Duration::from_secs(10)).await;
-        assert_eq!(seconds(1, 0), 1.5);
+    async fn a_lease_is_renewed_when_it_runs_low_or_outlasts_the_term() {
+        let (leases, room) = (Arc::new(Leases::new()), Arc::new(Semaphore::new(3)));
+        let _held = [1_000, 1_500, 9_000].map(|millis| {
+            let lease = Lease { match_id: millis.to_string(), token: String::new() };
+            let lasts_until = Instant::now() + Duration::from_millis(millis);
+            leases.hold(lease, lasts_until, room.clone().try_acquire_owned().unwrap())
+        });
+        assert_eq!(leases.due(SHORTEST_TERM), []);
+        advance(RENEWAL_INTERVAL).await;
+        let mut due = Vec::from_iter(leases.due(SHORTEST_TERM).into_iter().map(|it| it.match_id));
+        due.sort();
+        assert_eq!(due, ["1000", "9000"]);
     }
 }

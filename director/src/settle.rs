@@ -1,5 +1,7 @@
 //! Tells the backend what became of each match, in batches that grow with the load.
 
+use std::time::Duration;
+
 use futures::future::join_all;
 use matchwright_proto::v1::{
     AssignRequest, LeaseStatus, MatchAssignment, MatchRelease, ReleaseRequest,
@@ -26,10 +28,12 @@ use crate::{
 
 const MAX_REASON_CHARS: usize = 500;
 
+/// A lease outlasts an outage of the store, so a match that has its server waits for one to end.
+const RETRY_TIME: Duration = Duration::from_secs(30);
+
 pub(crate) struct Outcome {
     held: Held,
     server: Result<Allocation, NoServer>,
-    /// After twice a lease, a backend that is away has given the tickets back by itself.
     retry_until: Instant,
     /// Why the match will not be played, once that is certain.
     unplayed: Option<String>,
@@ -44,7 +48,7 @@ pub(crate) async fn settle(
 ) -> Option<String> {
     let (done, verdict) = oneshot::channel();
     let unplayed = server.as_ref().err().map(|NoServer(reason)| brief(reason));
-    let retry_until = Instant::now() + 2 * held.leases.term();
+    let retry_until = Instant::now() + RETRY_TIME;
     // Nobody receives once a shutdown has run out of time; the lease then lapses.
     _ = outcomes.send(Outcome { held, server, retry_until, unplayed, done });
     verdict.await.ok()?

@@ -18,6 +18,9 @@ use crate::{
     settings::ENDED_AGE,
 };
 
+/// What a director gets after an outage of ours, which would otherwise waste its game servers.
+const TIME_TO_RENEW: Duration = Duration::from_millis(1_500);
+
 /// The tickets that a match held, and their players.
 type Held = (Vec<(Id, Ticket)>, Vec<Text>);
 
@@ -237,7 +240,10 @@ impl Draft<'_> {
             Some(end) if runs_out(&game).is_some_and(|time| time <= end) => {
                 self.end_check(id, game)
             }
-            Some(_) => self.void_match(id, Setback::Lapsed),
+            Some(end) => match self.reprieve(end, TIME_TO_RENEW) {
+                None => self.void_match(id, Setback::Lapsed),
+                lease_end => self.save_held(id, Match { lease_end, ..game }),
+            },
         }
     }
 

@@ -12,7 +12,7 @@ const ATTEND_INTERVAL: Duration = Duration::from_millis(250);
 
 impl Store {
     /// For a frontend to run while it takes calls. While none does, or none reaches the store, no
-    /// missed heartbeat, ready check or acknowledgement counts. It never returns.
+    /// missed heartbeat, ready check, acknowledgement or renewal counts. It never returns.
     pub async fn keep_attending(&self) {
         loop {
             // The store logs its own outages.

@@ -5,6 +5,7 @@ on_every_store!(
     nobody_vanishes_while_no_frontend_attends,
     a_quiet_store_expires_the_absent_on_time,
     a_ready_check_starts_over_after_an_outage,
+    a_lease_outlasts_an_outage_by_a_moment,
     a_lapsed_lease_returns_those_who_could_not_be_heard,
     a_backfill_outlasts_an_outage,
     short_stalls_give_the_absent_little_longer,
@@ -94,11 +95,25 @@ async fn a_ready_check_starts_over_after_an_outage(backing: Backing) {
     assert!(rig.cooldown("player absent").await.is_some());
 }
 
+async fn a_lease_outlasts_an_outage_by_a_moment(backing: Backing) {
+    let rig = attended(backing, &[]).await;
+    rig.create(&["a", "b"]).await;
+    rig.claim_match("kept", &["a"]).await;
+    rig.claim_match("orphan", &["b"]).await;
+    rig.advance(LEASE + seconds(10));
+    sweep(&rig.store).await;
+    attend_for(&rig, Duration::from_millis(1_500) - MICROSECOND).await;
+    assert_eq!(rig.renew("kept", LEASE).await, LeaseState::Held);
+    rig.advance(MICROSECOND);
+    assert_eq!(rig.states(["a", "b"]).await, [PROPOSED, SEARCHING]);
+}
+
 async fn a_lapsed_lease_returns_those_who_could_not_be_heard(backing: Backing) {
     let rig = attended(backing, &["a", "b"]).await;
-    rig.claim_new(NewMatch { ready_check: Some(seconds(1)), ..checked("m", &["a", "b"]) }).await;
+    rig.claim_new(NewMatch { ready_check: Some(seconds(2)), ..checked("m", &["a", "b"]) }).await;
     rig.confirm("m", LEASE).await;
     rig.advance(seconds(20));
+    attend_for(&rig, Duration::from_millis(1_500)).await;
     assert_eq!(rig.states(["a", "b"]).await, [SEARCHING; 2]);
     assert_eq!(rig.renew("m", LEASE).await, ended(Setback::Lapsed));
     assert_eq!(rig.cooldown("player a").await, None);
