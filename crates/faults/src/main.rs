@@ -14,7 +14,7 @@ mod rig;
 #[cfg(test)]
 mod tests;
 
-use std::{fs, path::PathBuf, process::ExitCode};
+use std::{fs, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Context, ensure};
 use clap::Parser;
@@ -48,6 +48,9 @@ struct Arguments {
     /// New tickets a second
     #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u32).range(5..=1_000))]
     rate: u32,
+    /// How soon the players of a killed director or backend must search again
+    #[arg(long, value_name = "MS", default_value_t = 2_000)]
+    recovery_ms: u64,
     /// The folder of the servers' binaries [default: this program's]
     #[arg(long, value_name = "DIR")]
     binaries: Option<PathBuf>,
@@ -71,7 +74,8 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<bool> {
-    let Arguments { seed, faults, redis, only, rate, binaries, cache, break_claim } = arguments;
+    let Arguments { seed, faults, redis, only, rate, recovery_ms, binaries, cache, break_claim } =
+        arguments;
     let seed = seed.unwrap_or_else(|| rand::random::<u32>().into());
     let acts = match break_claim {
         true => vec![Act::with_broken_claim(seed, faults as usize)],
@@ -83,7 +87,7 @@ fn run(arguments: Arguments) -> anyhow::Result<bool> {
         None => std::env::current_exe()?.with_file_name(""),
     };
     println!("Seed {seed}");
-    let report = play(&acts, binaries, cache, rate)?;
+    let report = play(&acts, binaries, cache, rate, Duration::from_millis(recovery_ms))?;
     println!("\n{report}");
     Ok(report.violations.is_empty())
 }
@@ -94,6 +98,7 @@ fn play(
     binaries: PathBuf,
     cache: Option<PathBuf>,
     rate: u32,
+    recovery: Duration,
 ) -> anyhow::Result<Report> {
     rig::find_programs(&binaries, acts)?;
     let folder = tempfile::Builder::new().prefix("matchwright-faults-").tempdir()?.keep();
@@ -115,6 +120,7 @@ fn play(
             _ = tokio::signal::ctrl_c() => anyhow::bail!("interrupted"),
         }
     })?;
+    report.judge_recoveries(recovery);
     if report.violations.is_empty() {
         fs::remove_dir_all(&report.logs)?;
     }

@@ -8,7 +8,6 @@ use crate::{
     plan::{Act, Fault, Role, STATES},
 };
 
-const RECOVERY_TARGET: Duration = Duration::from_secs(2);
 const EXAMPLES: usize = 5;
 
 #[derive(Debug, Default)]
@@ -47,6 +46,16 @@ impl Report {
         }
     }
 
+    /// Counts each recovery that took over `limit` as a broken promise.
+    pub(crate) fn judge_recoveries(&mut self, limit: Duration) {
+        for (role, times) in &self.recoveries {
+            for time in times.iter().filter(|time| **time > limit) {
+                let evidence = format!("a killed {}'s players waited {time:.2?}", role.name());
+                self.violations.entry(Promise::FreedSoon).or_default().push(evidence);
+            }
+        }
+    }
+
     fn write_kills(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "\n{:10}", "Kills at")?;
         STATES.iter().try_for_each(|state| write!(f, "{:>12}", state.as_str_name()))?;
@@ -60,15 +69,14 @@ impl Report {
         for (role, times) in &self.recoveries {
             let mut times = times.clone();
             times.sort();
-            let (count, late) = (times.len(), times.iter().filter(|it| **it > RECOVERY_TARGET));
+            let count = times.len();
             writeln!(
                 f,
-                "A killed {}'s players searched again after {:.2?} (median) and {:.2?} (worst); \
-                 {} of {count} took over {RECOVERY_TARGET:?}",
+                "A killed {}'s players searched again after {:.2?} (median) and {:.2?} (worst) \
+                 in {count} kills",
                 role.name(),
                 times[count / 2],
                 times[count - 1],
-                late.count(),
             )?;
         }
         Ok(())

@@ -13,13 +13,14 @@ const SEED: u64 = 1;
 
 /// Low, because these share the machine with one another and run debug builds.
 const RATE: u32 = 8;
+/// Long, for the same reasons.
+const RECOVERY: Duration = Duration::from_secs(15);
 
 fn play(act: Act) -> Report {
     let tests = std::env::current_exe().unwrap();
     let binaries = tests.ancestors().nth(2).unwrap();
-    let report =
-        crate::play(&[act], binaries.into(), Some(binaries.with_file_name("tmp/compiled")), RATE)
-            .unwrap();
+    let cache = Some(binaries.with_file_name("tmp/compiled"));
+    let report = crate::play(&[act], binaries.into(), cache, RATE, RECOVERY).unwrap();
     println!("{report}");
     report
 }
@@ -52,8 +53,10 @@ fn every_promise_holds_through_faults_on_one_redis() {
         Redis(Restart),
         Kill(Role::Frontend, State::Assigned),
     ];
-    let report = survive(Act::new(SEED, Topology::Single, faults));
+    let mut report = survive(Act::new(SEED, Topology::Single, faults));
     assert_eq!(report.recoveries.len(), 2, "{report}");
+    report.judge_recoveries(Duration::ZERO);
+    assert_eq!(report.violations[&Promise::FreedSoon].len(), 2);
 }
 
 #[test]
