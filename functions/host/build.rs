@@ -1,8 +1,10 @@
-//! Lists the stock modules in `dist/` for the crate to embed.
+//! Lists the stock modules in `dist/` for the crate to embed, and assembles the stand-in for WASI.
 
 use std::{env, fmt::Write, fs, io, path::Path};
 
 const EVALUATOR_EXPORT: &[u8] = b"matchwright:function/evaluating@1.";
+
+const STAND_IN: &str = "src/wasi/stand_in.wat";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=dist");
@@ -20,6 +22,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let wasm = format!(r#"concat!(env!("CARGO_MANIFEST_DIR"), "/dist/{name}.wasm")"#);
         writeln!(list, "({name:?}, Kind::{kind}, include_bytes!({wasm})),")?;
     }
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("stock.rs"), format!("&[{list}]"))?;
+    let out = env::var("OUT_DIR")?;
+    fs::write(Path::new(&out).join("stock.rs"), format!("&[{list}]"))?;
+
+    println!("cargo::rerun-if-changed={STAND_IN}");
+    fs::write(Path::new(&out).join("stand_in.wasm"), wat::parse_file(STAND_IN)?)?;
     Ok(())
 }

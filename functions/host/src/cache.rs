@@ -43,6 +43,8 @@ impl<'a> CacheFile<'a> {
     pub(crate) fn of(engine: &'a Engine, folder: &'a Path, wasm: &[u8]) -> Self {
         let mut name = Digester(Sha256::new_with_prefix(Sha256::digest(wasm)));
         engine.precompile_compatibility_hash().hash(&mut name);
+        // It is compiled into each module that imports WASI.
+        name.write(&crate::wasi::STAND_IN);
         let name = hex::encode(name.0.finalize());
         Self { engine, folder, path: folder.join(name).with_extension(ENDING) }
     }

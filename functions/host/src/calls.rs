@@ -5,7 +5,7 @@ use wasmtime::{
     component::{ComponentNamedList, Lift, Linker, LinkerInstance, Lower, Resource, ResourceType},
 };
 
-use crate::{RunError, bindings::wire, error::message, sandbox::State};
+use crate::{RunError, bindings::wire, error::message, sandbox::State, wasi};
 
 /// Prices in fuel, near what the same time would buy inside the module.
 const CALL_FUEL: u64 = 500;
@@ -13,12 +13,22 @@ const ALLOCATION_FUEL: u64 = 100;
 const NUMBER_FUEL: u64 = 16;
 pub(crate) const BYTE_FUEL: u64 = 2;
 
-/// A linker with the interface that both worlds import.
+/// A linker with the interface that both worlds import, and the one behind WASI.
 pub(crate) fn linker<Job: 'static>(engine: &Engine) -> wasmtime::Result<Linker<State<Job>>> {
     let mut linker = Linker::new(engine);
     let mut calls = Calls::of(&mut linker, "diagnostics")?;
-    calls.command("log", |state: &mut State<Job>, (line,): (String,)| state.log(&line))?;
+    calls.command("log", |state: &mut State<Job>, (line,): (String,)| state.log.line(&line))?;
     calls.command("abort", |_, (text,): (String,)| Err(RunError::Aborted(message(&text))))?;
+
+    let mut calls = Calls { instance: linker.instance(wasi::SYSTEM)?, prefix: String::new() };
+    calls.query("now", |state, (): ()| Ok(state.system.nanoseconds()))?;
+    calls.query("seed", |state, (): ()| Ok(state.system.seed))?;
+    calls.command("write", |state, (is_error, bytes): (bool, Vec<u8>)| {
+        state.log.write(is_error, &bytes)
+    })?;
+    calls.command("exit", |_, (status,): (u32,)| {
+        Err(RunError::Trapped(format!("it exited with status {status}")))
+    })?;
     Ok(linker)
 }
 

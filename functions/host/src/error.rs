@@ -4,8 +4,7 @@ use matchwright_model::printable;
 
 use crate::limits::{MESSAGE_BYTES, MODULE_BYTES, STACK_BYTES};
 
-const BUILD: &str = "build the crate as a cdylib with `cargo build --release --target \
-                     wasm32-unknown-unknown`";
+const BUILD: &str = "build it with `matchwright fn build`";
 
 /// Why a file cannot be used as a module. The text gives the fix.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -29,13 +28,13 @@ pub enum LoadError {
     )]
     ContractVersion { version: String },
     #[error(
-        "the module imports {name}, but a run has no clock, files, network or randomness of its \
-         own; {BUILD} (in Python, pass --stub-wasi), and take the time and the seed from the input"
+        "the module imports {name}, but a run gets only the contract and, in a core module, WASI \
+         preview 1; {BUILD}, or pass --stub-wasi to the tool that makes the component"
     )]
     UnknownImport { name: String },
     #[error(
         "the module must export one match function or one evaluator; \
-         call `export_function!` or `export_evaluator!` once in its crate"
+         in Rust, call `export_function!` or `export_evaluator!` once in its crate"
     )]
     Exports,
     #[error(
@@ -75,7 +74,7 @@ pub enum RunError {
     Returned(String),
     #[error("the module stopped: {0}")]
     Aborted(String),
-    #[error("the module crashed: {0}; run it natively, in its own tests, to find the line")]
+    #[error("the module crashed: {0}; see its log, or run it natively to find the line")]
     Trapped(String),
     #[error(
         "the module used up its {limit} units of fuel; look for an endless loop or for work that \

@@ -15,6 +15,7 @@ use crate::{
     compiled::{compiled_module, parameters},
     error::{message, mistake},
     sandbox::State,
+    wasi::System,
 };
 
 /// What an evaluator is given.
@@ -56,8 +57,10 @@ impl Evaluator {
     pub fn run(&self, input: impl Into<Arc<EvaluatorInput>>, limits: &Limits) -> Run<Vec<usize>> {
         let input = input.into();
         let tickets = input.candidates.iter().map(|one| one.tickets.len().max(1)).sum();
+        let system = System { now: input.now, seed: input.seed };
         self.sandbox.run(
             Job { input },
+            system,
             tickets,
             limits,
             |store| {

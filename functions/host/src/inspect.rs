@@ -2,7 +2,7 @@
 
 use wasmparser::{Parser, Payload};
 
-use crate::{Kind, LoadError, error::message, limits::MODULE_BYTES};
+use crate::{Kind, LoadError, error::message, limits::MODULE_BYTES, wasi};
 
 const PACKAGE: &str = "matchwright:function/";
 const VERSIONS: [&str; 2] = ["1.0.", "1.1."];
@@ -23,7 +23,12 @@ pub(crate) fn kind_of(wasm: &[u8]) -> Result<Kind, LoadError> {
     if let Some(version) = versions.find(|version| !is_known(version)) {
         return Err(LoadError::ContractVersion { version: message(version) });
     }
-    if let Some((name, item)) = imports.iter().find(|(name, _)| !name.starts_with(PACKAGE)) {
+    let calls = Names::read(&wasi::STAND_IN).expect("the stand-in is valid").exports;
+    let is_offered = |name: &str, item: Option<&str>| match name {
+        wasi::MODULE => item.is_some_and(|call| calls.contains(&call)),
+        _ => name.starts_with(PACKAGE),
+    };
+    if let Some((name, item)) = imports.iter().find(|(name, item)| !is_offered(name, *item)) {
         let name = item.map_or(name.to_string(), |item| format!("{item} from {name}"));
         return Err(LoadError::UnknownImport { name: message(&name) });
     }

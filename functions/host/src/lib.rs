@@ -22,11 +22,14 @@ mod host;
 mod inspect;
 mod kind;
 mod limits;
+mod log;
 mod round;
 mod sandbox;
 mod stock;
+mod wasi;
 mod worker;
 
+pub use component::with_contract;
 pub use cores::{Cores, Share, Stopwatch};
 pub use error::{LoadError, RunError};
 pub use evaluator::{Candidate, Evaluator, EvaluatorInput};

@@ -6,9 +6,10 @@ pub const MODULE_BYTES: usize = 64 << 20;
 /// A run's call stack. Run modules on threads that have at least twice this much.
 pub const STACK_BYTES: usize = 512 << 10;
 
-/// What one run may instantiate. A Python component has a few dozen instances and one memory.
+/// What one run may instantiate. A Python component has a few dozen instances, and one in
+/// TypeScript three memories. [`Limits::memory_bytes`] is for all of them together.
 pub(crate) const INSTANCES: usize = 256;
-pub(crate) const MEMORIES: usize = 2;
+pub(crate) const MEMORIES: usize = 4;
 pub(crate) const TABLES: usize = 8;
 pub(crate) const TABLE_ROWS: usize = 1 << 17;
 

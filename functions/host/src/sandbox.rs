@@ -5,7 +5,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use matchwright_model::printable;
 use wasmtime::{Engine, ResourceLimiter, Store, Trap, UpdateDeadline, WasmBacktrace};
 
 use crate::{
@@ -14,6 +13,8 @@ use crate::{
     cores::{Stopwatch, give_way},
     error::message,
     limits::{INSTANCES, MEMORIES, TABLE_ROWS, TABLES},
+    log::Log,
+    wasi::System,
 };
 
 /// What a run did. The logs and the cost are there even when it failed.
@@ -45,22 +46,9 @@ pub(crate) struct State<Job> {
     pub(crate) job: Job,
     /// Fuel for a call's work that its arguments and result do not show.
     pub(crate) surcharge: u64,
+    pub(crate) system: System,
+    pub(crate) log: Log,
     memory: Memory,
-    logs: Vec<String>,
-    log_bytes: usize,
-    log_limit: usize,
-}
-
-impl<Job> State<Job> {
-    pub(crate) fn log(&mut self, line: &str) -> Result<(), RunError> {
-        // The line's end counts, so that empty lines are not free.
-        self.log_bytes += line.len() + 1;
-        if self.log_bytes > self.log_limit {
-            return Err(RunError::Log { limit: self.log_limit });
-        }
-        self.logs.push(printable(line).into_owned());
-        Ok(())
-    }
 }
 
 #[derive(Clone)]
@@ -78,6 +66,7 @@ impl Sandbox {
     pub(crate) fn run<Job: 'static, Answer, T>(
         &self,
         job: Job,
+        system: System,
         tickets: usize,
         limits: &Limits,
         call: impl FnOnce(&mut Store<State<Job>>) -> wasmtime::Result<Answer>,
@@ -85,14 +74,21 @@ impl Sandbox {
     ) -> Run<T> {
         let (start, fuel_limit) = (Stopwatch::start(), limits.fuel_for(tickets));
         let deadline = Instant::now().checked_add(limits.deadline);
-        let mut store = self.store(job, limits, start);
+        let mut store = self.store(job, system, limits, start);
         let armed = deadline.map(|deadline| self.alarm.set(deadline));
         let answer = store.set_fuel(fuel_limit).and_then(|()| call(&mut store));
         drop(armed);
 
         let fuel = fuel_limit - store.get_fuel().unwrap_or(0);
-        let State { job, memory, logs, .. } = store.into_data();
-        let answer = answer.map_err(|error| explain(&error, limits, fuel_limit));
+        let State { job, memory, log, .. } = store.into_data();
+        let (logs, last_words) = log.finish();
+        let answer =
+            answer.map_err(|error| match (explain(&error, limits, fuel_limit), last_words) {
+                (RunError::Trapped(cause), Some(words)) => {
+                    RunError::Trapped(format!("{cause}, after printing \"{words}\""))
+                }
+                (error, _) => error,
+            });
         let result = answer.and_then(|answer| finish(job, answer));
         let cost = Cost { fuel, fuel_limit, memory_bytes: memory.used, time: start.elapsed() };
         Run { result, logs, cost }
@@ -104,17 +100,22 @@ impl Sandbox {
         limits: &Limits,
         call: impl FnOnce(&mut Store<State<Job>>) -> wasmtime::Result<T>,
     ) -> Result<T, RunError> {
-        self.run(Job::default(), 0, limits, call, |_, answer| Ok(answer)).result
+        self.run(Job::default(), System::default(), 0, limits, call, |_, answer| Ok(answer)).result
     }
 
-    fn store<Job>(&self, job: Job, limits: &Limits, start: Stopwatch) -> Store<State<Job>> {
+    fn store<Job>(
+        &self,
+        job: Job,
+        system: System,
+        limits: &Limits,
+        start: Stopwatch,
+    ) -> Store<State<Job>> {
         let state = State {
             job,
             surcharge: 0,
+            system,
+            log: Log::new(limits.log_bytes),
             memory: Memory { used: 0, limit: limits.memory_bytes },
-            logs: Vec::new(),
-            log_bytes: 0,
-            log_limit: limits.log_bytes,
         };
         let mut store = Store::new(&self.engine, state);
         store.limiter(|state| &mut state.memory);

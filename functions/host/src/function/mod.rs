@@ -26,7 +26,7 @@ pub use self::{
 pub(crate) use self::{job::Job, link::linker};
 use crate::{
     Limits, Run, RunError, bindings::function::MatchFunctionPre, compiled::compiled_module,
-    error::message, sandbox::State,
+    error::message, sandbox::State, wasi::System,
 };
 
 compiled_module!(
@@ -41,8 +41,10 @@ impl MatchFunction {
     pub fn run(&self, input: impl Into<Arc<Input>>, limits: &Limits) -> Run<Output> {
         let input = input.into();
         let weight = input.weight();
+        let system = System { now: input.now, seed: input.seed };
         self.sandbox.run(
             Job::new(input, limits),
+            system,
             weight,
             limits,
             |store| {

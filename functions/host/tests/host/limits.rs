@@ -134,3 +134,20 @@ fn a_hundred_thousand_tickets_fit_the_defaults() {
     assert_eq!(output.proposals[49_999].rows(), [99_998, 99_999]);
     assert!(accepted(&SCORE, &output).into_iter().eq(0..50_000));
 }
+
+#[test]
+fn the_memory_limit_is_for_all_memories_together() {
+    let pairs = matchwright_host::stock("pairs").unwrap();
+    let pairs = wit_component::ComponentEncoder::default().module(pairs).unwrap().encode().unwrap();
+    // A component is a list of sections, so these add three memories of a mebibyte to its own.
+    let with = |memories: usize| {
+        let instances = "(core instance (instantiate 0))".repeat(memories);
+        let inner = format!("(component (component (core module (memory 16)) {instances}))");
+        let instantiate_it = [5, 4, 1, 0, 1, 0];
+        function(&[&pairs[..], &wat::parse_str(inner).unwrap()[8..], &instantiate_it].concat())
+    };
+    let (alone, crowded) = (with(0).run(queue(2), &limits()).cost.memory_bytes, with(3));
+    let run = |memory_bytes| crowded.run(queue(2), &Limits { memory_bytes, ..limits() }).result;
+    assert!(run(alone + (3 << 20)).is_ok());
+    assert_eq!(run(alone + (3 << 20) - 1).unwrap_err().label(), "memory");
+}

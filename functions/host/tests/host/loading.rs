@@ -59,10 +59,15 @@ fn another_version_of_the_contract_is_refused() {
 
 #[test]
 fn imports_that_are_not_offered_are_named() {
-    let import = r#"(import "wasi_snapshot_preview1" "fd_write" (func))"#;
-    let error = refusal(&format!("(module {import} {RUN})"));
-    assert_says(&error, "imports fd_write from wasi_snapshot_preview1");
-    assert_says(&error, "--target wasm32-unknown-unknown");
+    for (from, call) in [
+        ("wasi_snapshot_preview1", "sock_connect"),
+        ("wasi_unstable", "fd_write"),
+        ("matchwright:sandbox/system", "now"),
+    ] {
+        let error = refusal(&format!(r#"(module (import "{from}" "{call}" (func)) {RUN})"#));
+        assert_says(&error, &format!("imports {call} from {from}"));
+        assert_says(&error, "matchwright fn build");
+    }
     let error = refusal(r#"(component (import "wasi:clocks/wall-clock@0.2.0" (instance)))"#);
     assert_says(error, "imports wasi:clocks/wall-clock@0.2.0");
 }

@@ -10,3 +10,4 @@ mod memory;
 mod output;
 mod shares;
 mod support;
+mod wasi;
