@@ -6,12 +6,15 @@ use std::{
 };
 
 use bytes::Bytes;
-use matchwright_host::{Evaluator, Limits, LoadError, MatchFunction, Module};
+use matchwright_host::{Evaluator, Host, Limits, LoadError, MatchFunction, Module};
 use matchwright_recording::sha256;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::{compiler::Compiler, error::ModuleError};
+use super::{
+    compiler::{Compiler, Soonest},
+    error::ModuleError,
+};
 use crate::blocking::off_thread;
 
 /// How long a failure to fetch a file stands before the next attempt.
@@ -28,14 +31,17 @@ pub(crate) struct Code {
     compiler: Arc<Compiler>,
     sha256: OnceLock<String>,
     compiled: OnceLock<Module>,
+    /// Stands in for a stock module until that is compiled in full.
+    draft: OnceLock<Module>,
     attempt: tokio::sync::Mutex<()>,
     failure: Mutex<Option<(Instant, ModuleError)>>,
 }
 
 impl Code {
     pub(super) fn new(compiler: &Arc<Compiler>, source: Source) -> Arc<Self> {
-        let (sha256, compiled, attempt, failure) = Default::default();
-        Arc::new(Self { source, compiler: compiler.clone(), sha256, compiled, attempt, failure })
+        let (sha256, compiled, draft, attempt, failure) = Default::default();
+        let compiler = compiler.clone();
+        Arc::new(Self { source, compiler, sha256, compiled, draft, attempt, failure })
     }
 
     /// Takes the compiled form from a caller who has it already.
@@ -65,11 +71,11 @@ impl Code {
     }
 
     pub(super) fn compiled(&self) -> Option<Module> {
-        self.compiled.get().cloned()
+        self.compiled.get().or(self.draft.get()).cloned()
     }
 
     pub(crate) fn is_compiled(&self) -> bool {
-        self.compiled.get().is_some()
+        self.compiled.get().or(self.draft.get()).is_some()
     }
 
     pub(crate) fn sha256(&self) -> &str {
@@ -112,6 +118,20 @@ impl Code {
         }
     }
 
+    /// Compiles a stock module in full, with cores that nothing else wants. Returns at once.
+    pub(crate) fn compile_in_background(self: &Arc<Self>) {
+        let (Source::Stock(wasm), code) = (&self.source, Arc::downgrade(self)) else { return };
+        let wasm = *wasm;
+        Host::in_background(move || {
+            if let Some(code) = code.upgrade().filter(|code| code.compiled.get().is_none())
+                && let Ok(module) = code.compiler.built_in(wasm)
+            {
+                code.sha256();
+                code.adopt(module);
+            }
+        });
+    }
+
     /// Waits, the first time for as long as compiling takes.
     pub(crate) async fn module(self: &Arc<Self>) -> Result<Module, ModuleError> {
         if let Some(module) = self.compiled() {
@@ -151,9 +171,8 @@ impl Code {
             return Err(error);
         }
         let loaded = self.load().await;
-        match &loaded {
-            Ok(module) => self.adopt(module.clone()),
-            Err(error) => *self.failure.lock() = Some((Instant::now(), error.clone())),
+        if let Err(error) = &loaded {
+            *self.failure.lock() = Some((Instant::now(), error.clone()));
         }
         self.compiler.attempts.send_replace(());
         loaded
@@ -163,11 +182,51 @@ impl Code {
         let (wasm, code) = (self.wasm().await?, self.clone());
         // Hashing blocks, so it is done here before any async thread asks for the hash.
         off_thread(move || _ = code.sha256()).await;
-        if self.is_pushed() {
-            return self.compiler.pushed(wasm).await;
-        }
-        // It does not queue behind pushed modules, because a round may be waiting for it.
+        // The operator's modules do not queue behind pushed ones, because a round may be waiting.
         let compiler = self.compiler.clone();
-        Ok(off_thread(move || compiler.built_in(&wasm)).await?)
+        let module = match self.source {
+            Source::Pushed { .. } => compiler.pushed(wasm).await?,
+            Source::Config(_) => off_thread(move || compiler.built_in(&wasm)).await?,
+            Source::Stock(wasm) => match off_thread(move || compiler.soonest(wasm)).await? {
+                Soonest::Cached(module) => module,
+                Soonest::Draft(draft) => {
+                    self.compile_in_background();
+                    return Ok(self.draft.get_or_init(|| draft).clone());
+                }
+            },
+        };
+        self.adopt(module.clone());
+        Ok(module)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use matchwright_config::Config;
+    use matchwright_host::stock;
+    use matchwright_server::{open_store, quota::Account};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_stock_module_runs_as_a_draft_until_its_full_code_is_made_and_kept() {
+        let (mut config, cache) = (Config::default(), tempfile::tempdir().unwrap());
+        config.sandbox.cache_dir = Some(cache.path().into());
+        let store = open_store(&config).unwrap();
+        let account = Account::new("default", &store, None);
+        let compiler = Compiler::new(&config, &account, store.shelf().clone());
+        let score = || Code::new(&compiler, Source::Stock(stock("score").unwrap()));
+
+        let first = score();
+        first.evaluator().await.unwrap();
+        assert!(first.draft.get().is_some() && first.is_compiled());
+        let (done, all_before) = tokio::sync::oneshot::channel();
+        Host::in_background(|| _ = done.send(()));
+        all_before.await.unwrap();
+        assert!(first.compiled.get().is_some());
+
+        let restarted = score();
+        restarted.evaluator().await.unwrap();
+        assert!(restarted.draft.get().is_none());
     }
 }

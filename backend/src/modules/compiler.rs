@@ -24,10 +24,18 @@ use crate::blocking::off_thread;
 /// Two, so that a large module does not hold up the rest.
 const COMPILES_AT_ONCE: usize = 2;
 
-type Compiled = Arc<OnceLock<Result<Module, LoadError>>>;
+type ByHash<T> = LazyLock<Mutex<HashMap<String, Arc<OnceLock<Result<T, LoadError>>>>>>;
 
-/// The operator's modules by hash, which are the same for every tenant. Runs share no state.
-static BUILT_IN: LazyLock<Mutex<HashMap<String, Compiled>>> = LazyLock::new(Mutex::default);
+/// The operator's modules, which are the same for every tenant. Runs share no state.
+static BUILT_IN: ByHash<Module> = LazyLock::new(Mutex::default);
+static SOONEST: ByHash<Soonest> = LazyLock::new(Mutex::default);
+
+/// The form of a stock module that can be had soonest.
+#[derive(Clone)]
+pub(super) enum Soonest {
+    Cached(Module),
+    Draft(Module),
+}
 
 pub(super) struct Compiler {
     host: Host,
@@ -57,12 +65,29 @@ impl Compiler {
 
     /// A stock module or one of the config's, at no cost to the tenant. This blocks.
     pub(super) fn built_in(&self, wasm: &[u8]) -> Result<Module, LoadError> {
+        self.once(&BUILT_IN, wasm, || self.host.load(wasm))
+    }
+
+    /// As [`Self::built_in`], for a stock module that someone waits for.
+    pub(super) fn soonest(&self, wasm: &[u8]) -> Result<Soonest, LoadError> {
+        self.once(&SOONEST, wasm, || match self.host.load_cached(wasm) {
+            Some(module) => Ok(Soonest::Cached(module)),
+            None => self.host.load_draft(wasm).map(Soonest::Draft),
+        })
+    }
+
+    fn once<T: Clone>(
+        &self,
+        shared: &ByHash<T>,
+        wasm: &[u8],
+        load: impl FnOnce() -> Result<T, LoadError>,
+    ) -> Result<T, LoadError> {
         if self.runner.account.quotas().is_none() {
-            return self.host.load(wasm);
+            return load();
         }
         let hash = sha256(wasm);
-        let compiled = BUILT_IN.lock().entry(hash).or_default().clone();
-        compiled.get_or_init(|| self.host.load(wasm)).clone()
+        let loaded = shared.lock().entry(hash).or_default().clone();
+        loaded.get_or_init(load).clone()
     }
 
     /// Its time is charged afterwards. One compile may take as much as the whole hour's.

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use wasmtime::{Config, Engine, PoolingAllocationConfig};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use wasmtime::{Config, Engine, OptLevel, PoolingAllocationConfig, RegallocAlgorithm};
 
 use crate::limits::{INSTANCES, MEMORIES, STACK_BYTES, TABLE_ROWS, TABLES};
 
@@ -21,12 +22,30 @@ const WARM_SLOTS: u32 = 8;
 pub(crate) static ENGINE: LazyLock<Engine> =
     LazyLock::new(|| engine().expect("wasmtime supports this machine"));
 
+/// One thread, which on Linux gets about a third of the usual share of a busy core. wasmtime
+/// compiles on the pool that it is called from.
+pub(crate) static BACKGROUND: LazyLock<ThreadPool> = LazyLock::new(|| {
+    let pool = ThreadPoolBuilder::new().num_threads(1).thread_name(|_| "compiler".into());
+    #[cfg(target_os = "linux")]
+    let pool = pool.start_handler(|_| _ = rustix::process::nice(5));
+    pool.build().expect("the system can start a thread")
+});
+
 /// All that compiled code depends on.
 pub(crate) fn config() -> Config {
     let mut config = Config::new();
     config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(STACK_BYTES);
     // Without these, the same run could give different answers on different processors.
     config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
+    config
+}
+
+/// Compiles over twice as fast, to slower code that [`ENGINE`] can load. Fuel is counted before
+/// either of these settings has its say.
+pub(crate) fn draft_config() -> Config {
+    let mut config = config();
+    config.cranelift_opt_level(OptLevel::None);
+    config.cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
     config
 }
 

@@ -1,11 +1,14 @@
 use std::{fmt, path::Path, sync::Arc};
 
-use wasmtime::component::{Component, Linker};
+use wasmtime::{
+    Engine,
+    component::{Component, Linker},
+};
 
 use crate::{
     CompileLimits, Evaluator, Kind, Limits, LoadError, MatchFunction, RunError, Share, cache,
     component::as_component,
-    engine::ENGINE,
+    engine::{BACKGROUND, ENGINE, draft_config},
     error::describe,
     evaluator, function, inspect,
     sandbox::{Sandbox, State},
@@ -72,6 +75,31 @@ impl Host {
         let kind = inspect::kind_of(wasm)?;
         let component = self.compile(wasm, Some(limits))?;
         share.run(|| self.link(kind, &component))
+    }
+
+    /// As [`Self::load`], if the cache has the module.
+    pub fn load_cached(&self, wasm: &[u8]) -> Option<Module> {
+        let component = cache::CacheFile::of(&ENGINE, self.cache.as_deref()?, wasm).read()?;
+        self.link(inspect::kind_of(wasm).ok()?, &component).ok()
+    }
+
+    /// As [`Self::load`] in under half of the time, for code that gives the same results for the
+    /// same fuel but runs slower. It is not cached.
+    ///
+    /// For stock modules alone: wasmtime does not vouch for this way against a hostile one.
+    pub fn load_draft(&self, wasm: &[u8]) -> Result<Module, LoadError> {
+        let kind = inspect::kind_of(wasm)?;
+        let wasm = as_component(wasm).map_err(LoadError::Mismatch)?;
+        let code = Engine::new(&draft_config()).and_then(|it| it.precompile_component(&wasm));
+        // SAFETY: wasmtime trusts these bytes to be its own output, which they have just been.
+        #[allow(unsafe_code, reason = "another engine's code cannot be loaded otherwise")]
+        let component = code.and_then(|code| unsafe { Component::deserialize(&ENGINE, code) });
+        self.link(kind, &component.map_err(|error| LoadError::Invalid(describe(error)))?)
+    }
+
+    /// Has `work` done in its turn, on one thread of low priority. What it loads is compiled there.
+    pub fn in_background(work: impl FnOnce() + Send + 'static) {
+        BACKGROUND.spawn(work);
     }
 
     fn link(&self, kind: Kind, component: &Component) -> Result<Module, LoadError> {

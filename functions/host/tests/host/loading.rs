@@ -1,4 +1,4 @@
-use matchwright_host::{Kind, LoadError, MODULE_BYTES, stock, stock_modules};
+use matchwright_host::{Kind, LoadError, MODULE_BYTES, Module, stock, stock_modules};
 
 use crate::support::*;
 
@@ -21,6 +21,19 @@ fn a_component_loads_like_a_core_module() {
     let encoder = wit_component::ComponentEncoder::default().module(stock("pairs").unwrap());
     let pairs = function(&encoder.unwrap().encode().unwrap());
     assert_eq!(teams(&pairs.run(queue(2), &limits()).result.unwrap()), [[[0], [1]]]);
+}
+
+#[test]
+fn a_draft_gives_the_same_matches_for_the_same_fuel() {
+    let Ok(Module::Function(draft)) = HOST.load_draft(stock("pairs").unwrap()) else {
+        panic!("no function")
+    };
+    let [full, draft] = [&*PAIRS, &draft].map(|pairs| pairs.run(queue(101), &limits()));
+    assert_eq!(
+        (draft.cost.fuel, draft.cost.memory_bytes),
+        (full.cost.fuel, full.cost.memory_bytes)
+    );
+    assert_eq!(teams(&draft.result.unwrap()), teams(&full.result.unwrap()));
 }
 
 #[test]
