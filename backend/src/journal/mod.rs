@@ -1,4 +1,4 @@
-//! The journal: logs and costs of modules, last rounds, latest matches and shadow comparisons.
+//! The journal: logs and costs of modules, last rounds, placements, latest matches and shadows.
 //!
 //! A round only adds to memory here. Every second that is merged into notes on the shelf, where
 //! all backends read it. So a backend or store that fails loses a second of logs and figures.
@@ -20,6 +20,7 @@ use matchwright_notes::{
     cut,
     erasure::Erased,
     logs::{self, Log},
+    placements::{self, Placements, Placing},
     rounds::{self, LastRounds},
     shadow::{self, Tally},
 };
@@ -53,6 +54,7 @@ struct Pending {
     logs: HashMap<String, Log>,
     shadows: HashMap<String, Tally>,
     rounds: HashMap<String, LastRounds>,
+    placements: HashMap<String, Placements>,
 }
 
 /// The version of a module that logs and costs are filed under.
@@ -124,18 +126,14 @@ impl Journal {
         self.log(author, &Log::of(queue, now, [(Kind::Event, text.as_str())].into_iter()));
     }
 
-    pub(crate) fn round(
-        &self,
-        queue: &str,
-        now: Time,
-        tickets: usize,
-        error: &str,
-        notices: Vec<v1::QueueNotice>,
-    ) {
-        let (time, error) = (Some(now.into()), cut(error, 1 << 10).into());
-        let round = v1::LastRound { time, tickets: tickets as u32, error, overdue: false, notices };
+    pub(crate) fn round(&self, queue: &str, round: v1::LastRound) {
         let news = LastRounds { by_queue: [(queue.into(), round)].into() };
         self.add(|pending| &mut pending.rounds, rounds::NOTE.into(), &news);
+    }
+
+    pub(crate) fn placed(&self, queue: &str, placing: Placing) {
+        let news = Placements { by_queue: [(queue.into(), placing)].into() };
+        self.add(|pending| &mut pending.placements, placements::NOTE.into(), &news);
     }
 
     pub(crate) fn claimed(&self, queue: &str, claimed: &[v1::ClaimedMatch]) {
@@ -163,10 +161,6 @@ impl Journal {
         Ok(self.read::<Log>(&note).await?.current(now))
     }
 
-    pub(crate) async fn last_rounds(&self) -> Result<BTreeMap<String, v1::LastRound>, Error> {
-        Ok(self.read::<LastRounds>(rounds::NOTE).await?.by_queue)
-    }
-
     /// Newest first.
     pub(crate) async fn claims(&self, queue: &str) -> Result<Vec<Claim>, Error> {
         Ok(self.read::<Claims>(&claims::note(queue)).await?.claims)
@@ -179,9 +173,10 @@ impl Journal {
     /// Merges what this backend holds in memory into the shelf. Readers call it first.
     pub(crate) async fn flush(&self) -> Result<(), Error> {
         let _flushing = self.flushing.lock().await;
-        let Pending { claims, costs, logs, shadows, rounds } =
+        let Pending { claims, costs, logs, shadows, rounds, placements } =
             std::mem::take(&mut *self.pending.lock());
         self.write(rounds).await?;
+        self.write(placements).await?;
         self.write(logs).await?;
         self.write(costs).await?;
         self.write(claims).await?;

@@ -9,12 +9,12 @@ use matchwright_model::{Id, rate_seats_by_role};
 use matchwright_proto::v1::{self, poll_response::Event};
 use matchwright_store::{Error, Lease, NewMatch};
 use prost::Message;
-use tokio::sync::mpsc;
+use tokio::{sync::mpsc, time::Instant};
 
 use super::{
     backfills::{Claimable, TraitReader},
-    facts,
     queue::Queue,
+    waits::Entrants,
 };
 use crate::round::{RoundKind, versions};
 
@@ -29,14 +29,25 @@ pub(super) struct Claimer {
     pub(super) events: mpsc::Sender<Result<Event, Error>>,
 }
 
+impl Queue {
+    /// Has the ledger see what becomes of a match.
+    pub(super) fn follow(&self, claimed: &v1::ClaimedMatch, entrants: Entrants) {
+        if let Some(v1::Lease { match_id, token }) = &claimed.lease {
+            let lease = Lease { match_id: match_id.as_str().into(), token: token.as_str().into() };
+            self.ledger.claimed(&self.name, lease, entrants);
+        }
+    }
+}
+
 impl Claimer {
     /// Claims and sends proposals in order, until they or the allowance run out or the caller leaves.
     pub(super) async fn claim(
         &self,
         queue: &Queue,
         mut accepted: &[Claimable],
+        began: Instant,
     ) -> Result<u32, Error> {
-        let (mut sent, traits) = (Vec::new(), TraitReader::new(&queue.config));
+        let (mut sent, traits) = (0, TraitReader::new(&queue.config));
         while !accepted.is_empty() {
             let wanted = accepted.len().min(CLAIM_BATCH);
             let Ok(room) = self.events.reserve_many(wanted).await else { break };
@@ -58,19 +69,18 @@ impl Claimer {
                 .zip(won)
                 .filter_map(|(offered, won)| won.then_some(offered))
                 .map(|(offer, next)| {
-                    queue.measure_waits(&next.proposal, &offer);
-                    sent.push(&next.proposal);
+                    queue.follow(&offer, queue.entrants(&next.proposal, &offer, began));
                     offer
                 })
                 .collect();
             queue.matchmaker.journal.claimed(&queue.name, &claimed);
+            sent += claimed.len() as u32;
             self.allowance.fetch_add(allowed - claimed.len(), Relaxed);
             for (offer, place) in claimed.into_iter().zip(room) {
                 place.send(Ok(Event::Claimed(offer)));
             }
         }
-        facts::publish_waits(&queue.name, &sent, &queue.config, &queue.matchmaker.store).await;
-        Ok(sent.len() as u32)
+        Ok(sent)
     }
 
     fn offer(

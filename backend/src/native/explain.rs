@@ -2,18 +2,21 @@
 
 use std::time::Duration;
 
-use matchwright_config::DirectorKind;
 use matchwright_host::{Decision, Proposal};
 use matchwright_model::{Fields, Invalid, NumberRange, Pool, Ticket};
-use matchwright_notes::time_of;
+use matchwright_notes::health::{Condition, Health};
 use matchwright_proto::v1::{self, finding::Cause};
 use matchwright_store::Error;
+use tokio::time::timeout;
 
-use super::{queue::Queue, tick::is_overdue};
+use super::{health::Checkup, queue::Queue};
 use crate::round::{RoundError, RoundKind};
 
 /// A queue may have hundreds of pools.
 const POOLS_SHOWN: usize = 10;
+
+/// A large module takes longer than a caller should be kept waiting.
+const COMPILE_PATIENCE: Duration = Duration::from_secs(10);
 
 impl Queue {
     pub(crate) fn holds(&self, ticket: &Ticket) -> bool {
@@ -44,10 +47,18 @@ impl Queue {
             explanation.findings.push(finding(Cause::Filtered, text.into()));
             return Ok(());
         }
-        explanation.findings.extend(self.standstill().await?);
+        let (health, _) = self.health(&Checkup::of(&self.matchmaker).await?).await?;
+        explanation.findings.extend(standstill(&health));
         let sits_out = self.culprits.lock().is_suspect(&ticket.id);
         let aside = if sits_out { "Rounds leave it out, as they failed with it. " } else { "" };
-        match self.ask(ticket, explanation).await {
+        let is_compiling = health.condition == Condition::Compiling;
+        let patience = if is_compiling { COMPILE_PATIENCE } else { Duration::MAX };
+        let Ok(answer) = timeout(patience, self.ask(ticket, explanation)).await else {
+            let text = format!("The queue is starting: {}.", health.cause);
+            explanation.findings.push(finding(Cause::Compiling, text));
+            return Ok(());
+        };
+        match answer {
             Ok(found) => {
                 explanation.findings.push(finding(found.cause(), format!("{aside}{}", found.text)));
             }
@@ -61,39 +72,11 @@ impl Queue {
                 ));
             }
         }
-        Ok(())
-    }
-
-    /// What keeps the whole queue from matching: a pause, failing rounds, or no director.
-    async fn standstill(&self) -> Result<Option<v1::Finding>, Error> {
-        let (name, journal) = (&self.name, &self.matchmaker.journal);
-        if self.is_paused() {
-            let text =
-                format!("The queue is paused; resume it with `matchwright queue resume {name}`.");
-            return Ok(Some(finding(Cause::Paused, text)));
+        if health.condition == Condition::FewServers {
+            let text = format!("In this queue, {}", health.cause);
+            explanation.findings.push(finding(Cause::NoServer, text));
         }
-        journal.flush().await?;
-        let (mut rounds, now) =
-            tokio::try_join!(journal.last_rounds(), self.matchmaker.store.now())?;
-        let last = rounds.remove(name).map(|last| (now.since(time_of(last.time)), last.error));
-        Ok(match last {
-            Some((age, error)) if !is_overdue(age, self.config.tick) => {
-                let text = format!("The queue's last round failed: {error}");
-                (!error.is_empty()).then(|| finding(Cause::Failing, text))
-            }
-            last => Some(self.unpolled(last.map(|(age, _)| age))),
-        })
-    }
-
-    fn unpolled(&self, age: Option<Duration>) -> v1::Finding {
-        let when = age.map_or("lately".into(), |age| format!("for {} s", age.as_secs()));
-        let advice = match self.config.director {
-            DirectorKind::Stock => {
-                "check that matchwright-director is running and reaches a backend"
-            }
-            DirectorKind::Custom => "its director is \"custom\", so your own must call Poll",
-        };
-        finding(Cause::Unpolled, format!("No director has polled the queue {when}; {advice}."))
+        Ok(())
     }
 
     /// Runs a round that claims nothing, and asks it about this ticket alone.
@@ -137,6 +120,18 @@ impl Queue {
 
 fn finding(cause: Cause, text: String) -> v1::Finding {
     v1::Finding { cause: cause.into(), text }
+}
+
+/// What keeps the whole queue from matching.
+fn standstill(Health { condition, cause, .. }: &Health) -> Option<v1::Finding> {
+    let (kind, text) = match condition {
+        Condition::Running | Condition::Compiling | Condition::FewServers => return None,
+        Condition::Paused => (Cause::Paused, format!("The queue is paused: {cause}.")),
+        Condition::Unpolled => (Cause::Unpolled, format!("The queue stands still: {cause}.")),
+        Condition::RoundsFail => (Cause::Failing, format!("The queue is failing: {cause}")),
+        Condition::NoServers => (Cause::NoServer, format!("The queue is failing: {cause}")),
+    };
+    Some(finding(kind, text))
 }
 
 fn verdict(decision: &Decision, row: usize, explanation: &v1::TicketExplanation) -> v1::Finding {

@@ -5,7 +5,8 @@
 //! the director if it has `vacancies`, and `assign` checks the server that it found. `queues` keeps
 //! each `queue` on the right `plan`. A tick also draws on `guests`, `backfills` and `facts`, and is
 //! watched by `shadow`, `waits` and `explain`. `draw` chooses its tickets, with `backlog` if they
-//! do not all fit, and without the `culprits` that make rounds fail.
+//! do not all fit, and without the `culprits` that make rounds fail. The `ledger` sees what becomes of
+//! each claim, and `health` says whether the queue works.
 
 mod assign;
 mod backfills;
@@ -16,6 +17,8 @@ mod draw;
 mod explain;
 mod facts;
 mod guests;
+mod health;
+mod ledger;
 mod plan;
 mod poll;
 mod private;
@@ -28,13 +31,15 @@ mod tick;
 mod vacancies;
 mod waits;
 
+use std::time::Duration;
+
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, backend_server::Backend, lease_status};
 use matchwright_server::Items;
 use matchwright_store::{Lease, LeaseState, MAX_UNAVAILABLE_REGIONS, Setback, Store};
 use tonic::Request;
 
-pub(crate) use self::queues::Queues;
+pub(crate) use self::{health::Checkup, queues::Queues};
 use self::{
     requests::{each, lease, lease_duration, region_report},
     vacancies::Vacancies,
@@ -147,6 +152,9 @@ impl Backend for NativeApi {
             let assignments = assign::checked(Items::of(&request)?, &self.store).await?;
             let leases: Vec<Lease> = assignments.iter().map(|given| given.lease.clone()).collect();
             let states = self.store.assign_matches(assignments).await?;
+            for (lease, state) in leases.iter().zip(&states) {
+                self.queues.ledger.settle(lease, *state, Duration::ZERO);
+            }
             Ok(v1::AssignResponse { results: statuses(&leases, states) })
         })
         .await
@@ -164,8 +172,8 @@ impl Backend for NativeApi {
                 let matches = releases.len();
                 tracing::info!(matches, first = %match_id, reason, "a director released matches");
             }
-            let leases: Vec<Lease> = releases.into_iter().map(|(lease, _)| lease).collect();
-            let states = self.store.release_matches(leases.clone()).await?;
+            let leases: Vec<Lease> = releases.iter().map(|(lease, _)| lease.clone()).collect();
+            let states = self.queues.ledger.release(releases).await?;
             Ok(v1::ReleaseResponse { results: statuses(&leases, states) })
         })
         .await

@@ -77,6 +77,11 @@ impl Plan {
         missing.map(ToString::to_string).or(waiting.map(not_ready))
     }
 
+    /// The label of a module that a round would have to wait for.
+    pub(super) fn uncompiled(&self) -> Option<&str> {
+        self.versions().find(|it| !it.code.is_compiled()).map(|module| module.label.as_str())
+    }
+
     fn versions(&self) -> impl Iterator<Item = &ModuleVersion> {
         self.modules
             .iter()

@@ -13,12 +13,15 @@ use super::{
     backfills,
     claim::{CLAIM_BATCH, Claimer},
     queue::Queue,
-    vacancies::Vacancies,
+    vacancies::{Outage, Vacancies},
 };
 use crate::{
     refusal::{ReplyStream, status},
     round::RoundError,
 };
+
+/// A director whose allocator is merely slow has room again by then.
+const ROOM_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) fn poll(
     queues: Vec<Arc<Queue>>,
@@ -60,7 +63,7 @@ impl Queue {
             return Ok(due_in(wait));
         }
         let began = Instant::now();
-        let (accepted, error) = match self.run_round().await {
+        let (accepted, error) = match self.reporting_during(self.run_round()).await {
             Ok(accepted) => (accepted, String::new()),
             Err(RoundError::Store(error)) => return Err(error),
             Err(error) => (Vec::new(), error.to_string()),
@@ -82,7 +85,8 @@ impl Queue {
         let private = claimer.claim_private(self, vacancies).await?;
         let made = accepted.len();
         let chosen = vacancies.choose(accepted, &mut self.seniority.lock());
-        let matches = claimer.claim(self, &chosen).await?;
+        self.note_shortage(vacancies, made > 0 && chosen.is_empty());
+        let matches = claimer.claim(self, &chosen, began).await?;
         self.round_size.lock().placed(made, matches as usize);
         Ok(v1::QueueReport {
             ran: true,
@@ -90,5 +94,21 @@ impl Queue {
             error,
             ..due_in(tick.saturating_sub(began.elapsed()))
         })
+    }
+
+    /// A director claims nothing for a region that it knows to be failing, so it releases nothing.
+    fn note_shortage(&self, vacancies: &Vacancies, is_withheld: bool) {
+        let mut since = self.withheld_since.lock();
+        *since = is_withheld.then(|| since.unwrap_or_else(Instant::now));
+        match vacancies.outage() {
+            Some(Outage { cause, is_total }) if *is_total || is_withheld => {
+                self.ledger.failed(&self.name, cause.clone());
+            }
+            Some(Outage { cause, .. }) => self.ledger.limited(&self.name, cause.clone()),
+            None if since.is_some_and(|since| since.elapsed() > ROOM_PATIENCE) => {
+                self.ledger.failed(&self.name, "its director's polls have no room for them".into());
+            }
+            None => {}
+        }
     }
 }

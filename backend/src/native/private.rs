@@ -11,6 +11,7 @@ use super::{
     claim::{CLAIM_BATCH, Claimer},
     queue::Queue,
     vacancies::Vacancies,
+    waits::Entrants,
 };
 
 impl Claimer {
@@ -31,6 +32,7 @@ impl Claimer {
             let taken = store.take_offers(leases.clone(), self.lease).await?;
             let claimed = Vec::from_iter(leases.iter().zip(taken).filter_map(as_claimed));
             queue.matchmaker.journal.claimed(&queue.name, &claimed);
+            claimed.iter().for_each(|one| queue.follow(one, Entrants::default()));
             sent += claimed.len() as u32;
             for (one, place) in claimed.into_iter().zip(room) {
                 place.send(Ok(Event::Claimed(one)));

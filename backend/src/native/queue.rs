@@ -10,6 +10,7 @@ use tokio::{sync::Semaphore, time::Instant};
 use super::{
     backlog::{Backlog, RoundSize},
     culprits::Culprits,
+    ledger::Ledger,
     plan::Plan,
     seniority::Seniority,
 };
@@ -25,8 +26,11 @@ pub(crate) struct Queue {
     /// The last round's error, so that it is logged once and not every tick. The lock is held
     /// through a round, so that a function slower than its tick does not pile up runs.
     pub(super) last_error: Arc<tokio::sync::Mutex<String>>,
-    /// When the journal was last told of a round, and of what error or notices.
-    pub(super) reported: Mutex<Option<(Instant, String)>>,
+    /// When the journal was last told of a round, and what.
+    pub(super) reported: Mutex<Option<(Instant, v1::LastRound)>>,
+    pub(super) ledger: Arc<Ledger>,
+    /// Since when polls have had room for none of its matches.
+    pub(super) withheld_since: Mutex<Option<Instant>>,
     /// How many rounds in a row the function has failed.
     pub(super) failures: AtomicU32,
     pub(super) round_size: Mutex<RoundSize>,

@@ -6,16 +6,16 @@ use std::{
     time::Duration,
 };
 
+use futures::future::join_all;
 use matchwright_config::QueueConfig;
 use matchwright_model::Invalid;
-use matchwright_notes::time_of;
 use matchwright_proto::v1;
 use matchwright_server::{CancellationToken, telemetry};
 use matchwright_store::Error;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::{plan::Plan, queue::Queue, tick::is_overdue};
+use super::{health::Checkup, ledger::Ledger, plan::Plan, queue::Queue};
 use crate::{
     modules::RETRY_INTERVAL,
     refusal::Refusal,
@@ -29,6 +29,7 @@ pub(crate) struct Queues {
     running: Arc<Mutex<BTreeMap<String, Running>>>,
     /// Shadows get at most half of the cores, so that live rounds keep the rest.
     shadow_turns: Arc<Semaphore>,
+    pub(super) ledger: Arc<Ledger>,
 }
 
 struct Running {
@@ -42,10 +43,16 @@ impl Queues {
     pub(crate) fn start(matchmaker: &Arc<Matchmaker>, shutdown: &CancellationToken) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let shadow_turns = Arc::new(Semaphore::new(cores.div_ceil(2)));
-        let queues = Self { matchmaker: matchmaker.clone(), running: Arc::default(), shadow_turns };
+        let (running, ledger) = (Arc::default(), Ledger::start(matchmaker, shutdown));
+        let queues = Self { matchmaker: matchmaker.clone(), running, shadow_turns, ledger };
         queues.reconcile();
         telemetry::on_scrape(&queues.running, |running| async move {
             let all = Vec::from_iter(running.lock().values().map(|it| it.queue.clone()));
+            if let Some(any) = all.first()
+                && let Ok(checkup) = Checkup::of(&any.matchmaker).await
+            {
+                join_all(all.iter().map(|queue| queue.sample_state(&checkup))).await;
+            }
             for queue in all {
                 queue.sample_waiting().await;
             }
@@ -114,17 +121,6 @@ impl Queues {
         })
     }
 
-    /// By queue, on whichever backend they ran.
-    pub(crate) async fn last_rounds(&self) -> Result<BTreeMap<String, v1::LastRound>, Error> {
-        let (mut rounds, now) =
-            tokio::try_join!(self.matchmaker.journal.last_rounds(), self.matchmaker.store.now())?;
-        for (name, last) in &mut rounds {
-            let tick = self.get(name).map_or(Duration::ZERO, |queue| queue.config.tick);
-            last.overdue = is_overdue(now.since(time_of(last.time)), tick);
-        }
-        Ok(rounds)
-    }
-
     pub(crate) fn get(&self, name: &str) -> Option<Arc<Queue>> {
         Some(self.running.lock().get(name)?.queue.clone())
     }
@@ -179,6 +175,8 @@ impl Queues {
             matchmaker: self.matchmaker.clone(),
             last_error: old.map(|old| old.last_error.clone()).unwrap_or_default(),
             reported: Mutex::default(),
+            ledger: self.ledger.clone(),
+            withheld_since: Mutex::default(),
             failures: AtomicU32::new(0),
             round_size: Mutex::default(),
             backlog: Mutex::default(),

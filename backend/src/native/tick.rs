@@ -1,31 +1,17 @@
 //! One tick of a queue: its round, up to the proposals that the evaluator accepts.
 
-use std::{
-    sync::{Arc, atomic::Ordering::Relaxed},
-    time::Duration,
-};
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use matchwright_host::{Input, Proposal};
-use matchwright_model::Time;
 use matchwright_notes::memory::Lane;
 use matchwright_proto::v1::QueueNotice;
 use matchwright_query::Selection;
-use tokio::time::Instant;
 
 use super::{backfills, facts, queue::Queue};
 use crate::{
     modules::ModuleUse,
     round::{Ending, Round, RoundError, RoundKind},
 };
-
-/// How often a round is reported to the journal, unless it ends otherwise than the one before.
-const REPORT_INTERVAL: Duration = Duration::from_secs(4);
-
-/// Whether a last round of this age means that no director is polling. A round may be slow, and is
-/// reported only now and then.
-pub(super) fn is_overdue(age: Duration, tick: Duration) -> bool {
-    age > 2 * tick + 3 * REPORT_INTERVAL
-}
 
 impl Queue {
     pub(super) async fn run_round(self: &Arc<Self>) -> Result<Vec<Proposal>, RoundError> {
@@ -105,19 +91,6 @@ impl Queue {
         round.give_up(&played.input, &decision.output).await?;
         facts::publish_searches(&played.input, decision, &self.matchmaker.store).await;
         Ok(decision.matches.clone())
-    }
-
-    /// Tells the journal that the queue is being polled, and how its round ended.
-    fn report(&self, now: Time, tickets: usize, error: &str, notices: Vec<QueueNotice>) {
-        let gist = notices.iter().fold(error.to_owned(), |gist, it| gist + " " + &it.code);
-        let mut reported = self.reported.lock();
-        if reported
-            .as_ref()
-            .is_none_or(|(at, last)| *last != gist || at.elapsed() >= REPORT_INTERVAL)
-        {
-            *reported = Some((Instant::now(), gist));
-            self.matchmaker.journal.round(&self.name, now, tickets, error, notices);
-        }
     }
 
     /// Whether more failures in a row would take the queue to an earlier version of its function.

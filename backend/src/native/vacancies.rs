@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use matchwright_model::Invalid;
+use matchwright_notes::cut;
 use matchwright_proto::v1;
 use parking_lot::Mutex;
 
@@ -10,12 +11,37 @@ use super::{backfills::Claimable, requests::max_matches, seniority::Seniority};
 /// Twice as many as the stock director tracks.
 const MAX_REGIONS: usize = 2_000;
 
+const REGIONS_NAMED: usize = 5;
+const PROBLEM_BYTES: usize = 300;
+
 /// All the queues of one poll draw on it.
 pub(super) struct Vacancies {
     matches: usize,
     /// The empty name is that of the matches that name no region.
     regions: Mutex<HashMap<String, Room>>,
     elsewhere: Room,
+    outage: Option<Outage>,
+}
+
+/// What a poll says of the regions that give no servers.
+pub(super) struct Outage {
+    pub(super) cause: String,
+    /// It names no other region.
+    pub(super) is_total: bool,
+}
+
+impl Outage {
+    fn of(regions: &[v1::RegionRoom]) -> Option<Self> {
+        let mut out = Vec::from_iter(regions.iter().filter(|it| !it.problem.is_empty()));
+        out.sort_by_key(|it| &it.region);
+        let causes =
+            out.iter().take(REGIONS_NAMED).map(|it| match cut(&it.region, PROBLEM_BYTES) {
+                "" => cut(&it.problem, PROBLEM_BYTES).to_owned(),
+                region => format!("{region}: {}", cut(&it.problem, PROBLEM_BYTES)),
+            });
+        let is_total = regions.iter().all(|it| it.region.is_empty() || !it.problem.is_empty());
+        (!out.is_empty()).then(|| Self { cause: Vec::from_iter(causes).join("; "), is_total })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -40,11 +66,16 @@ impl Vacancies {
             matches: max_matches(request.max_matches)?,
             regions: Mutex::new(listed.collect()),
             elsewhere: Room { matches: elsewhere, overflows: false },
+            outage: Outage::of(&request.regions),
         })
     }
 
     pub(super) fn matches(&self) -> usize {
         self.matches
+    }
+
+    pub(super) fn outage(&self) -> Option<&Outage> {
+        self.outage.as_ref()
     }
 
     /// Those that their regions have room for. If any may be left out, they go by `seniority`.

@@ -3,10 +3,11 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use matchwright_host::Proposal;
-use matchwright_model::{Segment, Time};
+use matchwright_model::Segment;
 use matchwright_proto::v1;
 use matchwright_server::telemetry::{is_measuring, metrics};
 use prost_types::value::Kind;
+use tokio::time::Instant;
 
 use super::queue::Queue;
 
@@ -16,19 +17,52 @@ struct Waiting {
     longest: Duration,
 }
 
-impl Queue {
-    /// `made` is the match that `proposal` has been claimed as.
-    pub(super) fn measure_waits(&self, proposal: &Proposal, made: &v1::ClaimedMatch) {
-        let Some(game) = made.r#match.as_ref().filter(|_| is_measuring()) else { return };
-        // Those who join a running match are not its teams.
-        let gap = team_gap(game, self.config.rating_attribute()).filter(|_| made.joins.is_empty());
-        let now = Time::from(game.create_time.unwrap_or_default());
-        for ticket in proposal.tickets() {
-            self.with_labels(&self.config.segment_of(ticket), |labels| {
-                metrics::WAIT.observe(labels, now.since(ticket.fields.create_time).as_secs_f64());
-                gap.into_iter().for_each(|gap| metrics::TEAM_GAP.observe(labels, gap));
-            });
+/// The tickets of a claimed match, as they count if it is assigned.
+#[derive(Default)]
+pub(super) struct Entrants {
+    /// Each with its wait when the round `began`.
+    tickets: Vec<(Segment, Duration)>,
+    began: Option<Instant>,
+    gap: Option<f64>,
+}
+
+impl Entrants {
+    /// Counts them in the metrics as assigned so long `ago`, and gives their waits.
+    pub(super) fn measure(
+        mut self,
+        tenant: &str,
+        queue: &str,
+        ago: Duration,
+    ) -> Vec<(Segment, Duration)> {
+        let placing = self.began.map(|began| began.elapsed().saturating_sub(ago));
+        for (segment, wait) in &mut self.tickets {
+            *wait += placing.unwrap_or_default();
+            if is_measuring() {
+                with_labels(tenant, queue, segment, |labels| {
+                    metrics::WAIT.observe(labels, wait.as_secs_f64());
+                    self.gap.into_iter().for_each(|gap| metrics::TEAM_GAP.observe(labels, gap));
+                });
+            }
         }
+        self.tickets
+    }
+}
+
+impl Queue {
+    /// `made` is the match that `proposal` has been claimed as, in a round that `began` then.
+    pub(super) fn entrants(
+        &self,
+        proposal: &Proposal,
+        made: &v1::ClaimedMatch,
+        began: Instant,
+    ) -> Entrants {
+        // Those who join a running match are not its teams.
+        let game = made.r#match.as_ref().filter(|_| is_measuring() && made.joins.is_empty());
+        let gap = game.and_then(|game| team_gap(game, self.config.rating_attribute()));
+        let tickets = proposal.tickets().map(|ticket| {
+            (self.config.segment_of(ticket), proposal.time().since(ticket.fields.create_time))
+        });
+        Entrants { tickets: tickets.collect(), began: Some(began), gap }
     }
 
     /// Reads the index and not the last round, so it holds when no director polls the queue.
@@ -51,17 +85,17 @@ impl Queue {
             segments
         };
         for (segment, waiting) in tokio::task::spawn_blocking(tally).await.unwrap_or_default() {
-            self.with_labels(&segment, |labels| {
+            with_labels(self.matchmaker.tenant.name(), &self.name, &segment, |labels| {
                 metrics::WAITING.add(labels, waiting.tickets as f64);
                 metrics::LONGEST_WAIT.raise_to(labels, waiting.longest.as_secs_f64());
             });
         }
     }
+}
 
-    fn with_labels(&self, segment: &Segment, record: impl FnOnce([&str; 4])) {
-        let band = segment.band.map(|band| band.to_string()).unwrap_or_default();
-        record([self.matchmaker.tenant.name(), &self.name, &segment.region, &band]);
-    }
+fn with_labels(tenant: &str, queue: &str, segment: &Segment, record: impl FnOnce([&str; 4])) {
+    let band = segment.band.map(|band| band.to_string()).unwrap_or_default();
+    record([tenant, queue, &segment.region, &band]);
 }
 
 /// From the lowest team mean to the highest. `None` unless two teams have ratings.

@@ -1,7 +1,5 @@
 //! The calls about queues.
 
-use std::collections::BTreeMap;
-
 use futures::future::try_join_all;
 use matchwright_config::{QueueConfig, Quotas};
 use matchwright_model::{Invalid, hint, limits::check_bytes};
@@ -14,6 +12,7 @@ use matchwright_server::{
 use super::{RegistryApi, audit::Actor, valid_name};
 use crate::{
     modules::{Configured, ModuleError, ModuleUse},
+    native::Checkup,
     refusal::Refusal,
 };
 
@@ -132,8 +131,9 @@ impl RegistryApi {
 
     pub(super) async fn statuses(&self) -> Result<Vec<v1::QueueStatus>, Refusal> {
         self.catch_up().await?;
-        let (names, rounds) = (self.matchmaker.catalog.names(), self.queues.last_rounds().await?);
-        try_join_all(names.iter().map(|name| self.summary(name, &rounds))).await
+        let (names, checkup) =
+            (self.matchmaker.catalog.names(), Checkup::of(&self.matchmaker).await?);
+        try_join_all(names.iter().map(|name| self.summary(name, &checkup))).await
     }
 
     pub(super) async fn status(&self, name: &str) -> Result<v1::QueueStatus, Refusal> {
@@ -144,7 +144,7 @@ impl RegistryApi {
             let hint = hint(name, names);
             return Err(Refusal::NotFound(format!("there is no queue {name}; {hint}")));
         }
-        let summary = self.summary(name, &self.queues.last_rounds().await?).await?;
+        let summary = self.summary(name, &Checkup::of(&self.matchmaker).await?).await?;
         let versions = self.record(name).versions.into_iter().rev().map(|it| v1::QueueVersion {
             version: it.version,
             apply_time: Some(it.apply_time().into()),
@@ -163,18 +163,19 @@ impl RegistryApi {
         self.queues.get(name).ok_or(Refusal::Conflict(problem))?.shadow_report().await
     }
 
-    async fn summary(
-        &self,
-        name: &str,
-        rounds: &BTreeMap<String, v1::LastRound>,
-    ) -> Result<v1::QueueStatus, Refusal> {
+    async fn summary(&self, name: &str, checkup: &Checkup) -> Result<v1::QueueStatus, Refusal> {
         let (catalog, applied) =
             (&self.matchmaker.catalog, self.matchmaker.catalog.applied().get(name));
-        let running = self.queues.status(name).unwrap_or_else(|| v1::QueueStatus {
+        let mut running = self.queues.status(name).unwrap_or_else(|| v1::QueueStatus {
             queue: Some(v1::Queue { name: name.into(), ..Default::default() }),
             problem: "it has left the config, and no applied version is live".into(),
+            state: v1::queue_status::State::Failing.into(),
+            cause: "it has no definition".into(),
             ..Default::default()
         });
+        if let Some(queue) = self.queues.get(name) {
+            queue.add_health(&mut running, checkup).await?;
+        }
         let function = running.queue.as_ref().and_then(|queue| queue.function.split('@').next());
         let fallback = self.with_cause(running.fallback, function.unwrap_or_default()).await?;
         Ok(v1::QueueStatus {
@@ -182,7 +183,6 @@ impl RegistryApi {
             version: applied.as_ref().map_or(0, |applied| applied.record.live),
             in_config: catalog.configured(name).is_some(),
             problem: applied.and_then(|applied| applied.problem.clone()).unwrap_or(running.problem),
-            last_round: rounds.get(name).cloned(),
             ..running
         })
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use matchwright_proto::v1::{Fallback, Queue, QueueStatus, RunCosts};
+use matchwright_proto::v1::{Fallback, QueueStatus, RunCosts, queue_status::State};
 use matchwright_wording::{grouped, joined, number};
 use prost_types::{Duration, Timestamp};
 
@@ -19,16 +19,17 @@ pub(crate) fn fallback(it: &Fallback) -> String {
     format!("fell back from version {} to {}: {}", it.from_version, it.to_version, it.error)
 }
 
-pub(crate) fn queue_state(status: &QueueStatus, queue: &Queue) -> String {
-    let state = match status.last_round.as_ref().filter(|round| !round.overdue) {
-        _ if queue.paused => "paused".into(),
-        None => "not polled by a director".into(),
-        Some(round) if round.error.is_empty() => {
-            let notices = round.notices.iter().map(|it| format!("{}: {}", it.code, it.text));
-            joined(["running".into()].into_iter().chain(notices), "; ")
-        }
-        Some(round) => format!("failing: {}", round.error),
+pub(crate) fn queue_state(status: &QueueStatus) -> String {
+    let name = match status.state() {
+        State::Unpolled => "not polled".into(),
+        State::Unspecified => "unknown, as the backend is of an earlier release".into(),
+        state => state.as_str_name().to_lowercase(),
     };
+    let state = joined([name, status.cause.clone()], ": ");
+    let round =
+        status.last_round.iter().filter(|it| !it.overdue && status.state() != State::Paused);
+    let notices = round.flat_map(|it| &it.notices).map(|it| format!("{}: {}", it.code, it.text));
+    let state = joined([state].into_iter().chain(notices), "; ");
     let fell_back = status.fallback.as_ref().map(fallback).unwrap_or_default();
     joined([state, fell_back, status.problem.clone()], "; ")
 }
@@ -64,20 +65,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_queue_runs_only_until_its_last_round_is_overdue() {
-        let state = |overdue| {
-            let last_round = Some(LastRound { overdue, ..Default::default() });
-            queue_state(&QueueStatus { last_round, ..Default::default() }, &Queue::default())
-        };
-        assert_eq!([false, true].map(state), ["running", "not polled by a director"]);
-    }
-
-    #[test]
     fn a_running_queues_state_has_its_functions_notices() {
         let slow =
             QueueNotice { code: "slow".into(), text: "too few".into(), ..Default::default() };
         let last_round = Some(LastRound { notices: vec![slow], ..Default::default() });
-        let status = QueueStatus { last_round, ..Default::default() };
-        assert_eq!(queue_state(&status, &Queue::default()), "running; slow: too few");
+        let status = QueueStatus { last_round, state: State::Running.into(), ..Default::default() };
+        assert_eq!(queue_state(&status), "running; slow: too few");
     }
 }

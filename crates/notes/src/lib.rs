@@ -7,9 +7,11 @@
 pub mod claims;
 pub mod costs;
 pub mod erasure;
+pub mod health;
 pub mod logs;
 pub mod memory;
 mod note;
+pub mod placements;
 pub mod recordings;
 pub mod rounds;
 pub mod shadow;

@@ -163,6 +163,10 @@ impl Supply {
         loop {
             left.retain(|region| {
                 let tried = placement.failed.iter().any(|(name, _)| *name == region.name);
+                if !tried && let Some(problem) = region.problem() {
+                    placement.failed.push((region.name.clone(), problem));
+                    return false;
+                }
                 !tried && !region.is_out()
             });
             if only_in_doubt && left.iter().any(|region| region.standing() == Standing::Good) {
@@ -299,6 +303,9 @@ impl Supply {
     }
 
     fn record(&self, region: &Region, era: Era, failure: Option<&Failure>) {
+        if let Some(failure) = failure {
+            region.last_failure.lock().clone_from(&failure.reason);
+        }
         let (mut health, now, rules) = (region.health.lock(), Instant::now(), &self.rules.failover);
         let turn = match failure {
             Some(failure) => health.failed(era, failure.kind, now, rules),

@@ -17,6 +17,8 @@ const MAX_REGIONS: usize = 1_000;
 pub(super) struct Region {
     pub(super) name: String,
     pub(super) health: Mutex<Health>,
+    /// Why it last failed a match.
+    pub(super) last_failure: Mutex<String>,
     pub(super) refusals: Mutex<Refusals>,
     pub(super) pace: Mutex<Pace>,
     pub(super) lanes: Lanes,
@@ -33,6 +35,11 @@ impl Region {
 
     pub(super) fn is_out(&self) -> bool {
         matches!(self.standing(), Standing::Out { .. })
+    }
+
+    /// Why it is out, if it is and its allocator has said.
+    pub(super) fn problem(&self) -> Option<String> {
+        self.is_out().then(|| self.last_failure.lock().clone()).filter(|it| !it.is_empty())
     }
 
     /// Whether a match could ask it without waiting for another's trial.
@@ -66,6 +73,7 @@ impl Regions {
         let region = Arc::new(Region {
             name: name.into(),
             health: Mutex::default(),
+            last_failure: Mutex::default(),
             refusals: Mutex::default(),
             pace: Pace::new(self.concurrency).into(),
             lanes: Lanes::default(),

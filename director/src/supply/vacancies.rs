@@ -38,7 +38,10 @@ impl Supply {
                 _ => serving.iter().map(|name| room(name)).sum(),
             };
             let overflow = serving.iter().all(|name| standing(name) != Standing::Good);
-            Some(RegionRoom { region: name.into(), max_matches: matches as u32, overflow })
+            let problems = serving.iter().map(|name| known.get(name.as_str())?.problem());
+            let problem = problems.collect::<Option<Vec<_>>>().and_then(|mut all| all.pop());
+            let (max_matches, problem) = (matches as u32, problem.unwrap_or_default());
+            Some(RegionRoom { region: name.into(), max_matches, overflow, problem })
         });
         PollRequest {
             queues: vec![queue.into()],

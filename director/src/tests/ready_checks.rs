@@ -94,7 +94,7 @@ async fn a_failing_region_is_reported_and_costs_its_players_only_one_ready_check
     rig.backend.until(|state| state.reports.len() == 2).await;
 
     let state = rig.backend.0.borrow();
-    assert_eq!(released(&state), [("m2", "all its regions are taken out")]);
+    assert_eq!(released(&state), [("m2", "full: no room")]);
     assert_eq!(state.checked, ["m0".into()].into());
     let report = &state.reports[0];
     assert_eq!((&*report.queue, &*report.region), ("gate", "full"));

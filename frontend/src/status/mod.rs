@@ -149,14 +149,21 @@ impl Statuses {
             check.seconds_left = left.map(views::seconds);
         }
         if state == State::Searching {
+            let now = reading.create_time + waited;
             let (outlook, segment) = match reading.place {
-                Some((queue, segment)) => (self.outlooks.of(&queue, &self.store).await, segment),
+                Some((queue, segment)) => {
+                    (self.outlooks.of(&queue, &self.store, &self.catalog, now).await, segment)
+                }
                 None => Default::default(),
             };
-            let now = reading.create_time + waited;
-            let estimate = outlook.waits.estimate(&segment, waited, now);
-            ticket.estimated_wait_seconds = Some(views::seconds(estimate));
+            let mut estimate = outlook.waits.estimate(&segment, waited, now);
             ticket.search = outlook.searches.of(&ticket.id, waited, now);
+            if let Some(standstill) = &outlook.standstill {
+                estimate = estimate.max(waited + standstill.expected_for);
+                let search = ticket.search.get_or_insert_default();
+                (search.obstacle, search.clears_in_seconds) = (standstill.obstacle.into(), None);
+            }
+            ticket.estimated_wait_seconds = Some(views::seconds(estimate));
         }
         ticket
     }

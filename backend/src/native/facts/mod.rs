@@ -6,8 +6,11 @@ mod discreet;
 use std::{borrow::Cow, time::Duration};
 
 use matchwright_config::QueueConfig;
-use matchwright_host::{Decision, Input, Proposal};
-use matchwright_model::outlook::{Report, Searches, Waits};
+use matchwright_host::{Decision, Input};
+use matchwright_model::{
+    Segment, Time,
+    outlook::{Report, Searches, Waits},
+};
 use matchwright_store::{Error, Store};
 use prost::Message;
 
@@ -18,9 +21,6 @@ const OTHERS_ASKED: usize = 100;
 
 /// A queue with a shorter tick is asked only this often, which is as often as frontends look.
 const ASK_INTERVAL: Duration = Duration::from_millis(500);
-
-/// The most matches of one round whose waits are sampled.
-const MATCHES_SAMPLED: usize = 1_000;
 
 /// Adds unavailable regions, ping ages, estimated pings, recent opponents and the rows to report
 /// on, to an input that has its name, time, tickets and pools.
@@ -68,21 +68,14 @@ pub(super) fn add_backgrounds(input: &mut Input) {
     }
 }
 
-/// Publishes the waits of a round's claimed matches, for frontends to estimate others by. A failure
-/// here fails no round.
+/// Publishes the waits of tickets that were just assigned, for frontends to estimate others by.
 pub(crate) async fn publish_waits(
     name: &str,
-    claimed: &[&Proposal],
-    queue: &QueueConfig,
+    assigned: &[(Segment, Duration)],
+    now: Time,
     store: &Store,
 ) {
-    let Some(now) = claimed.first().map(|made| made.time()) else { return };
-    let stride = claimed.len().div_ceil(MATCHES_SAMPLED);
-    let tickets = claimed.iter().step_by(stride).flat_map(|made| made.tickets());
-    let matched: Vec<_> = tickets
-        .map(|ticket| (queue.segment_of(ticket), now.since(ticket.fields.create_time)))
-        .collect();
-    let record = |waits: &mut Waits| waits.record(&matched, now);
+    let record = |waits: &mut Waits| waits.record(assigned, now);
     amend(store, Waits::note_name(name), Waits::LIFE, record).await;
 }
 
@@ -112,8 +105,8 @@ pub(crate) async fn publish_searches(input: &Input, decision: &Decision, store: 
     amend(store, Searches::note_name(&input.name), Searches::LIFE, record).await;
 }
 
-/// Reads a note, changes it and writes it back. A queue has one round per tick across all backends,
-/// so two writes cross only after a round overran, and then one round's samples are lost.
+/// Reads a note, changes it and writes it back. Two backends seldom write at once, and then the
+/// samples of one are lost.
 async fn amend<N: Message + Default>(
     store: &Store,
     name: String,

@@ -21,7 +21,7 @@ pub(super) async fn all(backend: &Backend) -> anyhow::Result<Reply> {
             if status.version == 0 { "config".into() } else { status.version.to_string() },
             queue.function.clone(),
             last_round.map_or("-".into(), |round| grouped(round.tickets)),
-            joined([queue_state(status, queue), labelled("shadowed by", &status.shadow)], "; "),
+            joined([queue_state(status), labelled("shadowed by", &status.shadow)], "; "),
         ]);
     }
     Ok(Reply::of(&all)?.table(["Queue", "Version", "Function", "Waiting", "State"], rows))
@@ -61,12 +61,7 @@ pub(super) async fn one(backend: &Backend, name: String) -> anyhow::Result<Reply
     });
     let of_config = status.in_config.then(|| [label(0), String::new(), "the config's".into()]);
     Ok(Reply::of(&status)?
-        .line(format!(
-            "{}: {}, {}",
-            queue.name,
-            version_name(status.version),
-            queue_state(&status, queue)
-        ))
+        .line(format!("{}: {}, {}", queue.name, version_name(status.version), queue_state(&status)))
         .rows(facts.map(|(name, fact)| [name.into(), fact]))
         .table(["Version", "Applied", "Definition"], applied.chain(of_config)))
 }

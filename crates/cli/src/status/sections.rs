@@ -48,7 +48,7 @@ fn queues(reply: Reply, status: &Status, loads: &[v1::QueueLoad]) -> Reply {
             wait(load.typical_wait_seconds),
             wait(load.longest_wait_seconds),
             described.map(|(_, queue)| queue.function.clone()).unwrap_or_default(),
-            described.map(|(it, queue)| queue_state(it, queue)).unwrap_or_default(),
+            described.map(|(it, _)| queue_state(it)).unwrap_or_default(),
         ]
     });
     let heading =

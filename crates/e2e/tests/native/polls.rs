@@ -106,6 +106,7 @@ async fn a_poll_claims_the_oldest_that_each_region_has_room_for(backing: Backing
             region: region.into(),
             max_matches,
             overflow,
+            ..Default::default()
         };
         let (regions, plain) =
             (rooms.iter().map(room).collect(), request("duel", 0, Duration::from_secs(60)));

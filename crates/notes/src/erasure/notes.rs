@@ -1,4 +1,4 @@
-//! Clears the notes that hold a function's own words.
+//! Clears the notes that hold a function's or an allocator's own words.
 
 use bytes::Bytes;
 use matchwright_proto::v1::QueueNotice;
@@ -10,6 +10,7 @@ use crate::{
     costs::Costs,
     logs::Log,
     note::Note,
+    placements::Placements,
     rounds::LastRounds,
     shadow::{Side, Tally},
 };
@@ -32,6 +33,7 @@ impl Erased {
         let life = match kind(name) {
             "logs" => Log::LIFE,
             "last-rounds" => LastRounds::LIFE,
+            "placements" => Placements::LIFE,
             "costs" => Costs::LIFE,
             "shadow" => Tally::LIFE,
             _ => return Ok(()),
@@ -57,6 +59,9 @@ impl Erased {
                 costs.by_hash.values_mut().map(|costs| &mut costs.last_error).collect()
             }),
             "last-rounds" => self.clear_rounds(stored),
+            "placements" => self.blank(stored, |placements: &mut Placements| {
+                placements.by_queue.values_mut().map(|placing| &mut placing.cause).collect()
+            }),
             // Its figures cannot be told apart, so the comparison starts afresh.
             "shadow" => {
                 let Tally { live, shadow, .. } = Tally::decode(stored).ok()?;

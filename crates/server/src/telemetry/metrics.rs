@@ -42,13 +42,15 @@ metrics! {
         ("store_removed_early", &["tenant", "kind"], "Tickets and matches removed to make room.");
     pub(crate) TICKETS: Gauge<2> = ("tickets", &["tenant", "state"], "Tickets in the store.");
 
+    pub QUEUE_STATE: Gauge<3> =
+        ("queue_state", &["tenant", "queue", "state"], "1 for the state that the queue is in.");
     pub WAITING: Gauge<4> = ("waiting_tickets", SEGMENT, "Tickets that are searching.");
     pub LONGEST_WAIT: Gauge<4> =
         ("longest_wait_seconds", SEGMENT, "The age of the oldest ticket that is searching.");
     pub WAIT: Histogram<4> =
-        ("wait_seconds", SEGMENT, WAITS, "How long tickets had waited when they were claimed.");
+        ("wait_seconds", SEGMENT, WAITS, "How long tickets had waited when they were assigned.");
     pub TEAM_GAP: Histogram<4> =
-        ("team_gap", SEGMENT, GAPS, "The spread of teams' mean ratings, for each claimed ticket.");
+        ("team_gap", SEGMENT, GAPS, "The spread of teams' mean ratings, for each assigned ticket.");
 
     pub ROUNDS: Counter<3> = ("rounds", &["tenant", "queue", "outcome"], "Rounds and cycles.");
     pub ROUND_TIME: Histogram<2> =

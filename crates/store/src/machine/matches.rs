@@ -146,6 +146,11 @@ impl Draft<'_> {
         Some(HeldMatch { joins: game?.joins.map(|joins| joins.match_id), body: body? })
     }
 
+    pub(crate) fn get_lease(&mut self, lease: &Lease) -> (LeaseState, Duration) {
+        let since = self.game(&lease.match_id).and_then(|game| game.since);
+        (self.lease_state(lease), since.map_or(Duration::ZERO, |since| self.now.since(since)))
+    }
+
     pub(crate) fn renew_match(&mut self, lease: &Lease, duration: Duration) -> LeaseState {
         if let Some(game) = self.held_match(lease) {
             self.save_held(

@@ -59,6 +59,11 @@ impl Store {
         self.each(leases, |draft, lease| draft.get_held_match(lease)).await
     }
 
+    /// How each lease stands and, if it is over, how long ago it ended.
+    pub async fn leases(&self, leases: Vec<Lease>) -> Result<Vec<(LeaseState, Duration)>, Error> {
+        self.each(leases, |draft, lease| draft.get_lease(lease)).await
+    }
+
     /// Assigns those that are [`LeaseState::Held`]. A repeat changes nothing.
     pub async fn assign_matches(
         &self,

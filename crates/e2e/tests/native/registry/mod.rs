@@ -4,6 +4,7 @@ mod backlog;
 mod erasure;
 mod explain;
 mod functions;
+mod health;
 mod memory;
 mod queues;
 mod recordings;

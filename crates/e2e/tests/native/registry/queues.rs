@@ -22,23 +22,6 @@ async fn a_last_round_becomes_overdue_when_nobody_polls() {
 }
 
 #[tokio::test]
-async fn only_the_waits_of_claimed_matches_are_sampled() {
-    let site = Site::start("queues.ranked = { function = 'pairs', tick = '1h' }").await;
-    for (id, rating) in [("ann", 1000.0), ("bob", 1000.0), ("cy", 2000.0), ("di", 2000.0)] {
-        site.enqueue(player("ranked", id, rating)).await;
-    }
-    let poll =
-        v1::PollRequest { queues: vec!["ranked".into()], max_matches: 1, ..Default::default() };
-    let mut events = site.native_backend().poll(poll).await.unwrap().into_inner();
-    while events.message().await.unwrap().is_some() {}
-
-    let load = site.read("/v1/queues/ranked/load").await;
-    let segments = load["segments"].as_array().unwrap();
-    let sampled = segments.iter().filter(|it| it["typical_wait_seconds"].is_number());
-    assert_eq!((segments.len(), sampled.count()), (2, 1), "{load}");
-}
-
-#[tokio::test]
 async fn an_applied_queue_wins_over_the_configs_until_it_is_rolled_back_or_deleted() {
     let site = Site::start("queues.ranked = { function = 'pairs', tick = '5s' }").await;
     let tick = async || site.listed("ranked").await.unwrap().tick.unwrap().seconds;

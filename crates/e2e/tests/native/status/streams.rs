@@ -52,8 +52,8 @@ async fn the_estimate_learns_from_matches_and_a_newcomer_gets_typical_windows(ba
     assert_eq!((&cold["estimated_wait_seconds"], &cold["search"]), (&json!(30), &NONE));
 
     ann_and_bob(&live).await;
-    let teams = &round(&live).await[0]["match"]["teams"];
-    let longest = number(&teams[0]["players"][0]["wait_seconds"]);
+    assign(&live, &round(&live).await[0], json!({"connection": "eu:7777"})).await;
+    let longest = number(&get(&live, cold["id"].as_str().unwrap()).await["elapsed_seconds"]);
     let mut newcomers = 0;
     let newcomer = eventually("the frontend to read the notes", async || {
         // Far apart, so that each waits and is reported on while it is young.

@@ -144,6 +144,8 @@ async fn failures_of_modules_remote_functions_and_allocators_are_told_apart() {
     port.once("region_out", "allocator=fleet region=eu", 1.0).await;
     let page = port.once("placements_total", "queue=duel outcome=no_server", 3.0).await;
     page.expect(&[("allocations_total", "allocator=fleet region=eu outcome=full", 3.0)]);
+    let page = port.once("queue_state", "queue=duel state=failing", 1.0).await;
+    assert!(page.values("wait_seconds_count", "").is_empty(), "nobody has been assigned");
 
     let (host, r#type) = ("127.0.0.1".into(), Type::Rest.into());
     let config = Some(FunctionConfig { host, port: function.into(), r#type });
