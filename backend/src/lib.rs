@@ -17,6 +17,7 @@
 
 mod blocking;
 mod console;
+mod figures;
 mod history;
 mod journal;
 mod modules;

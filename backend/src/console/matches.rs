@@ -9,7 +9,7 @@ use matchwright_proto::v1;
 use matchwright_store::{Error, MatchRecord};
 use prost::Message;
 
-use crate::round::Matchmaker;
+use crate::{figures, round::Matchmaker};
 
 const LISTED: usize = 25;
 
@@ -60,6 +60,7 @@ fn summary(record: MatchRecord) -> Option<v1::MatchSummary> {
         region: region.or(made.regions.into_iter().next()).unwrap_or_default(),
         team_sizes: made.teams.iter().map(|team| team.players.len() as u32).collect(),
         longest_wait_seconds: seats.filter_map(|seat| seat.wait_seconds).reduce(f64::max),
+        reasons: explanation.iter().flat_map(|it| figures::reasons(&it.numbers)).collect(),
         explanation,
     })
 }

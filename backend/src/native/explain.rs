@@ -10,7 +10,10 @@ use matchwright_store::Error;
 use tokio::time::timeout;
 
 use super::{health::Checkup, queue::Queue};
-use crate::round::{RoundError, RoundKind};
+use crate::{
+    figures,
+    round::{RoundError, RoundKind},
+};
 
 /// A queue may have hundreds of pools.
 const POOLS_SHOWN: usize = 10;
@@ -106,6 +109,8 @@ impl Queue {
             clears_in_seconds: report.clears_in_seconds,
             approximate: false,
         });
+        explanation.windows =
+            report.map(|it| figures::windows(&it.windows, &it.max_windows)).unwrap_or_default();
         let mut found = verdict(decision, row, explanation);
         if left_out > 0 {
             found.text += &format!(
@@ -149,10 +154,11 @@ fn verdict(decision: &Decision, row: usize, explanation: &v1::TicketExplanation)
         let when =
             when.map(|seconds| format!(" That should change in about {:.0} s.", seconds.ceil()));
         let obstacle = search.obstacle.trim_end_matches('.');
-        finding(
-            Cause::Obstacle,
-            format!("{function} says: {obstacle}.{}", when.unwrap_or_default()),
-        )
+        let mut text = format!("{function} says: {obstacle}.{}", when.unwrap_or_default());
+        for window in explanation.windows.iter().filter(|window| window.at_max) {
+            text += &format!(" {} has reached its maximum.", window.label);
+        }
+        finding(Cause::Obstacle, text)
     } else {
         let advice = "a function can say why with `output.report_waiting`";
         finding(Cause::Unreported, format!("{function} finds it no match; {advice}."))

@@ -9,7 +9,7 @@ use prost::Message;
 use prost_types::value::Kind;
 
 use super::{RegistryApi, recordings::is_round_of};
-use crate::refusal::Refusal;
+use crate::{figures, refusal::Refusal};
 
 /// How long a call waits for its turn to run a function.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -84,6 +84,7 @@ impl RegistryApi {
                 .filter_map(|seat| seat.rtt_ms.get(region?).copied())
                 .reduce(f64::max),
             recording_id: recording.map(|recording| recording.id).unwrap_or_default(),
+            reasons: made.explanation.iter().flat_map(|it| figures::reasons(&it.numbers)).collect(),
             r#match: Some(made),
         })
     }

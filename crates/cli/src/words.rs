@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use matchwright_proto::v1::{Fallback, QueueStatus, RunCosts, queue_status::State};
+use matchwright_proto::v1::{Fallback, Figure, QueueStatus, RunCosts, queue_status::State};
 use matchwright_wording::{grouped, joined, number};
 use prost_types::{Duration, Timestamp};
 
@@ -13,6 +13,11 @@ pub(crate) fn in_seconds(duration: Duration) -> f64 {
 /// To the second, in UTC. Empty for none.
 pub(crate) fn time(time: Option<Timestamp>) -> String {
     time.map(|time| Timestamp { nanos: 0, ..time }.to_string()).unwrap_or_default()
+}
+
+/// As in `Rating gap 40; Worst ping 25 ms`.
+pub(crate) fn figures<'a>(all: impl IntoIterator<Item = &'a Figure>) -> String {
+    joined(all.into_iter().map(|it| format!("{} {}", it.label, it.text)), "; ")
 }
 
 pub(crate) fn fallback(it: &Fallback) -> String {

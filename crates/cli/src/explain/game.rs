@@ -6,7 +6,11 @@ use matchwright_wording::{joined, labelled, number, numbers, seconds};
 use prost_types::Struct;
 use serde_json::Value;
 
-use crate::{backend::present, reply::Reply, words::time};
+use crate::{
+    backend::present,
+    reply::Reply,
+    words::{figures, time},
+};
 
 pub(super) fn explain(explained: &v1::MatchExplanation) -> anyhow::Result<Reply> {
     let game = present(explained.r#match.as_ref())?;
@@ -26,8 +30,8 @@ pub(super) fn explain(explained: &v1::MatchExplanation) -> anyhow::Result<Reply>
     });
 
     let why = game.explanation.clone().unwrap_or_default();
-    let score = game.score.map(|score| format!("score {}", number(score)));
-    let reasons = joined(score.into_iter().chain([numbers(&why.numbers)]), ", ");
+    let score = game.score.map(|score| format!("Score {}", number(score)));
+    let reasons = joined(score.into_iter().chain([figures(&explained.reasons)]), "; ");
     let mut facts = vec![("The function's reasons", reasons)];
     facts.extend(why.notes.into_iter().map(|note| ("Its note", note)));
     facts.push(("Properties", fields(&game.properties)));

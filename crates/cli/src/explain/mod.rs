@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::bail;
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, ticket::State};
-use matchwright_wording::{counted, labelled, numbers, seconds};
+use matchwright_wording::{counted, labelled, seconds};
 use tonic::{Code, Response, Status};
 
 use crate::{
@@ -75,8 +75,6 @@ fn waiting(ticket: &v1::TicketExplanation) -> anyhow::Result<Reply> {
     };
 
     let mut lines = Vec::from_iter(ticket.findings.iter().map(|finding| finding.text.clone()));
-    if let Some(search) = ticket.search.as_ref().filter(|search| !search.windows.is_empty()) {
-        lines.push(format!("Its search windows are now: {}.", numbers(&search.windows)));
-    }
+    lines.extend(ticket.windows.iter().map(|it| format!("{}: {}.", it.label, it.text)));
     Ok(Reply::of(ticket)?.line(heading).rows(lines.into_iter().map(|line| [line])))
 }

@@ -2,12 +2,12 @@
 
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, quota_usage::Unit};
-use matchwright_wording::{counted, grouped, joined, numbers, seconds, size};
+use matchwright_wording::{counted, grouped, joined, seconds, size};
 
 use super::Status;
 use crate::{
     reply::Reply,
-    words::{mean_costs, queue_state, time},
+    words::{figures, mean_costs, queue_state, time},
 };
 
 /// How many tickets and how many matches are listed. The JSON has more.
@@ -89,16 +89,16 @@ fn tickets(reply: Reply, status: &Status, oldest: &[v1::WaitingTicket]) -> Reply
 
 fn matches(reply: Reply, status: &Status) -> Reply {
     let rows = status.matches.matches.iter().take(ROWS).map(|made| {
-        let mut why = made.explanation.clone().unwrap_or_default();
+        let notes = made.explanation.clone().unwrap_or_default().notes;
         // It has a column of its own.
-        why.numbers.remove("longest_wait");
+        let reasons = made.reasons.iter().filter(|it| it.name != "longest_wait");
         [
             made.id.clone(),
             made.queue.clone(),
             format!("{} ago", seconds(age(made.create_time, &status.overview).round())),
             or_dash(&made.region),
             wait(made.longest_wait_seconds),
-            joined([numbers(&why.numbers)].into_iter().chain(why.notes), "; "),
+            joined([figures(reasons)].into_iter().chain(notes), "; "),
         ]
     });
     reply.table(["Recent match", "Queue", "Made", "Region", "Longest wait", "Why"], rows)

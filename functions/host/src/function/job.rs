@@ -105,9 +105,13 @@ impl Job {
         let names: usize = windows.iter().map(|(name, _)| name.len()).sum();
         self.spend(size_of::<Waiting>() + size_of_val(&windows[..]) + names + obstacle.len())?;
         let row = self.reader.check(Table::Tickets, ticket)?;
+        let max_of = |(name, max): &(String, f64)| Some((name.strip_suffix(":max")?.into(), *max));
+        let max_windows = windows.iter().filter_map(max_of).collect();
+        let windows = windows.into_iter().filter(|(name, _)| !name.ends_with(":max")).collect();
         self.waiting.push(Waiting {
             row,
             windows,
+            max_windows,
             obstacle: message(&obstacle),
             clears_in_seconds,
         });

@@ -44,6 +44,8 @@ pub struct Waiting {
     pub row: usize,
     /// How wide it searches now, by name.
     pub windows: Vec<(String, f64)>,
+    /// How wide waiting can make them, where the function says.
+    pub max_windows: Vec<(String, f64)>,
     pub obstacle: String,
     pub clears_in_seconds: Option<f64>,
 }

@@ -102,6 +102,11 @@ impl Ramp {
         lower(self.base + self.per_second * seconds, self.max)
     }
 
+    /// Where it stops widening.
+    pub(super) fn last(self) -> f64 {
+        if self.per_second > 0.0 { self.max } else { self.at(0.0) }
+    }
+
     /// The seconds of widening after which it covers `value`, if it ever does.
     pub(super) fn reaches(self, value: f64) -> Option<f64> {
         let seconds = if value <= self.base { 0.0 } else { (value - self.base) / self.per_second };

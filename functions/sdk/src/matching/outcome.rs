@@ -167,8 +167,16 @@ impl Seekers<'_> {
             let tolerance = self.tolerance(ticket, || None);
             if self.rated && (self.prices.is_empty() || tolerance < MAX_NUMBER) {
                 report.window("rating", tolerance);
+                let widest = limits.window(seeker.rd).last();
+                if widest < MAX_NUMBER {
+                    report.window_max("rating", widest);
+                }
             }
             report.window("rtt_ms", seeker.rtt_limit_ms);
+            // Without pings no limit holds it back.
+            if !self.regions.is_unnamed(ticket) {
+                report.window_max("rtt_ms", limits.ping.last());
+            }
             let bots = limits.on_max_wait == OnMaxWait::Bots && self.regions.any(ticket);
             let bots_in = Some((limits.max_wait - seeker.wait).max(0.0))
                 .filter(|wait| bots && wait.is_finite());

@@ -98,6 +98,12 @@ impl Waiting<'_> {
         self
     }
 
+    /// How wide waiting can make the window of that name, so that explanations can say when it is.
+    pub fn window_max(&mut self, name: &str, max: f64) -> &mut Self {
+        self.0.windows.push(([name, ":max"].concat(), max));
+        self
+    }
+
     /// When the obstacle should give way.
     pub fn clears_in(&mut self, seconds: f64) -> &mut Self {
         self.0.clears_in_seconds = Some(seconds);

@@ -80,6 +80,7 @@ pub struct ProposedBackfill {
 #[non_exhaustive]
 pub struct WaitingReport {
     pub windows: BTreeMap<String, f64>,
+    pub max_windows: BTreeMap<String, f64>,
     pub obstacle: String,
     pub clears_in_seconds: Option<f64>,
 }
@@ -122,9 +123,15 @@ impl Outcome {
         }
         for report in output.waiting {
             let wire::WaitingReport { ticket, windows, obstacle, clears_in_seconds } = report;
-            let windows = windows.into_iter().collect();
+            let mut report = WaitingReport { obstacle, clears_in_seconds, ..Default::default() };
+            for (name, width) in windows {
+                match name.strip_suffix(":max") {
+                    Some(name) => report.max_windows.insert(name.into(), width),
+                    None => report.windows.insert(name, width),
+                };
+            }
             let id = row(&source.tickets, "ticket", ticket)?.id.clone();
-            outcome.waiting.insert(id, WaitingReport { windows, obstacle, clears_in_seconds });
+            outcome.waiting.insert(id, report);
         }
         for notice in output.notices {
             outcome.add_notice(notice)?;

@@ -60,7 +60,7 @@ async fn status_prints_the_same_as_text_and_as_json() {
         "duel@1 running",
         &format!("{lonely} duel"),
         &format!("{made} duel"),
-        "rating_gap 40",
+        "Rating gap 40",
         "Last failure duel@1",
         "waiting_tickets 1 9 the deployment 0",
     ] {

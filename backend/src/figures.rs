@@ -1,0 +1,142 @@
+//! A function's named numbers, in words.
+//!
+//! The stock functions' names have words of their own. Any other is spelt out as it stands, so that
+//! `skill_gap` reads "Skill gap", and `FairTeamSkill` "Fair team skill".
+
+use std::collections::BTreeMap;
+
+use matchwright_proto::v1;
+use matchwright_wording::number;
+
+/// A name, its label and its unit.
+type Term = (&'static str, &'static str, &'static str);
+
+const REASONS: &[Term] = &[
+    ("head_start", "Head start", " s"),
+    ("latency_cost", "Cost of ping", ""),
+    ("longest_wait", "Longest wait", " s"),
+    ("mean_wait", "Mean wait", " s"),
+    ("off_role_gap", "Gap in off-role players", ""),
+    ("premade_gap", "Gap between largest parties", ""),
+    ("price", "Cost that players accept", ""),
+    ("quality_balance", "Quality of balance", ""),
+    ("quality_floor", "Least quality allowed", ""),
+    ("quality_ping", "Quality of ping", ""),
+    ("quality_wait", "Quality of wait", ""),
+    ("rating_window", "Rating gap allowed", ""),
+    ("rtt_limit_ms", "Ping allowed", " ms"),
+    ("rtt_ms", "Worst ping", " ms"),
+    ("sort_spread", "Spread of the sorting attribute", ""),
+    ("team_gap", "Gap between teams", ""),
+    ("team_gap_limit", "Gap allowed between teams", ""),
+    ("wait_bonus", "Bonus for waiting", ""),
+];
+
+const WINDOWS: &[Term] = &[("rating", "Rating window", ""), ("rtt_ms", "Ping limit", " ms")];
+
+/// The endings of names that give their units.
+const UNITS: [(&str, &str); 3] = [("_ms", " ms"), ("_seconds", " s"), ("_percent", "%")];
+
+/// The numbers of a match's explanation.
+pub(crate) fn reasons(numbers: &BTreeMap<String, f64>) -> Vec<v1::Figure> {
+    let reason = |(name, value): (&String, &f64)| {
+        let (label, unit) = term(name, REASONS);
+        v1::Figure { name: name.clone(), label, text: amount(*value, unit), ..Default::default() }
+    };
+    numbers.iter().map(reason).collect()
+}
+
+pub(crate) fn windows(widths: &[(String, f64)], maxima: &[(String, f64)]) -> Vec<v1::Figure> {
+    let window = |(name, width): &(String, f64)| {
+        let (label, unit) = term(name, WINDOWS);
+        let max = maxima.iter().find(|(of, max)| of == name && max.is_finite()).map(|it| it.1);
+        let at_max = max.is_some_and(|max| *width >= max);
+        let text = match max {
+            Some(_) if at_max => format!("{}, its maximum", amount(*width, unit)),
+            Some(max) => format!("{}, widening to {}", amount(*width, unit), amount(max, unit)),
+            None => amount(*width, unit),
+        };
+        v1::Figure { name: name.clone(), label, text, max, at_max }
+    };
+    widths.iter().map(window).collect()
+}
+
+fn amount(value: f64, unit: &str) -> String {
+    if value == f64::INFINITY {
+        return "unlimited".into();
+    }
+    let scale = if value.abs() >= 10.0 { 10.0 } else { 1_000.0 };
+    number((value * scale).round() / scale) + unit
+}
+
+fn term(name: &str, known: &[Term]) -> (String, &'static str) {
+    if let Some(&(_, label, unit)) = known.iter().find(|(known, ..)| *known == name) {
+        return (label.into(), unit);
+    }
+    let measured = UNITS.iter().find_map(|&(end, unit)| Some((name.strip_suffix(end)?, unit)));
+    let (stem, unit) = measured.filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""));
+    (spelt_out(stem), unit)
+}
+
+/// Words end at underscores and where the case changes. Those all in capitals stay so.
+fn spelt_out(name: &str) -> String {
+    let letters = Vec::from_iter(name.chars());
+    let mut spaced = String::new();
+    for (place, &letter) in letters.iter().enumerate() {
+        let is_before_small = letters.get(place + 1).is_some_and(|next| next.is_lowercase());
+        let follows_word = letters[..place]
+            .last()
+            .is_some_and(|last| last.is_lowercase() || (last.is_alphanumeric() && is_before_small));
+        if letter.is_uppercase() && follows_word {
+            spaced.push(' ');
+        }
+        match letter {
+            '_' => spaced.push(' '),
+            _ if spaced.trim().is_empty() => spaced.extend(letter.to_uppercase()),
+            _ if is_before_small => spaced.extend(letter.to_lowercase()),
+            _ => spaced.push(letter),
+        }
+    }
+    match Vec::from_iter(spaced.split_whitespace()).join(" ") {
+        words if words.is_empty() => name.into(),
+        words => words,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stock_names_and_a_studios_own_read_as_words() {
+        for (name, value, words) in [
+            ("rating_gap", 40.0, "Rating gap: 40"),
+            ("rtt_ms", 35.26, "Worst ping: 35.3 ms"),
+            ("kd_ratio_gap", 0.125, "Kd ratio gap: 0.125"),
+            ("load_time_ms", 900.0, "Load time: 900 ms"),
+            ("FairTeamSkill", 7.0, "Fair team skill: 7"),
+            ("maxMMRGap", f64::INFINITY, "Max MMR gap: unlimited"),
+            ("écart de niveau", -1.0, "Écart de niveau: -1"),
+            ("_", 0.0, "_: 0"),
+        ] {
+            let figure = reasons(&[(name.into(), value)].into()).remove(0);
+            assert_eq!(format!("{}: {}", figure.label, figure.text), words);
+        }
+    }
+
+    #[test]
+    fn a_window_says_how_far_it_can_widen() {
+        let named = |all: &[(&str, f64)]| Vec::from_iter(all.iter().map(|&(it, n)| (it.into(), n)));
+        let widths = named(&[("rating", 800.0), ("rtt_ms", 60.0), ("level", 3.0)]);
+        let told = windows(&widths, &named(&[("rtt_ms", 120.0), ("rating", 800.0)]));
+        let expected = [
+            ("Rating window", "800, its maximum", true),
+            ("Ping limit", "60 ms, widening to 120 ms", false),
+            ("Level", "3", false),
+        ];
+        assert_eq!(
+            Vec::from_iter(told.iter().map(|it| (&*it.label, &*it.text, it.at_max))),
+            expected
+        );
+    }
+}
