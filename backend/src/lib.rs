@@ -6,6 +6,7 @@
 //! | `open_match` | Open Match's directors call FetchMatches and AssignTickets |
 //! | `registry`, `console` | Studios change functions and queues, and see what they did |
 //! | `round` | The steps that both APIs run: select, propose, evaluate, claim |
+//! | `culprits` | The search for tickets that make rounds fail |
 //! | `modules` | The functions and evaluators that rounds run, by name and version |
 //! | `journal` | What rounds leave on the shelf: logs, costs and latest matches |
 //! | `history` | The database that frontends write, for what the store has forgotten |
@@ -17,6 +18,7 @@
 
 mod blocking;
 mod console;
+mod culprits;
 mod figures;
 mod history;
 mod journal;

@@ -168,6 +168,12 @@ impl Library {
         self.version(name, Some(record.version(record.live)?.replaced))
     }
 
+    /// The version that was live until this one took over.
+    pub(crate) fn replaced_by(&self, module: &ModuleVersion) -> Option<ModuleVersion> {
+        let name = module.name.as_deref()?;
+        self.version(name, Some(self.record(name).ok()??.version(module.version)?.replaced))
+    }
+
     /// Every module that there is, to look through for a hash.
     pub(crate) fn all_code(&self) -> Vec<Arc<Code>> {
         let built_in = self.built_in.by_name.values().chain(self.built_in.by_path.values());

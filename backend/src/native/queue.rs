@@ -9,12 +9,14 @@ use tokio::{sync::Semaphore, time::Instant};
 
 use super::{
     backlog::{Backlog, RoundSize},
-    culprits::Culprits,
     ledger::Ledger,
     plan::Plan,
     seniority::Seniority,
 };
-use crate::round::{LastSamples, Matchmaker, ModulePair, Round, RoundError, RoundKind};
+use crate::{
+    culprits::Culprits,
+    round::{LastSamples, Matchmaker, ModulePair, Round, RoundError, RoundKind},
+};
 
 /// One definition of a queue with one set of modules. A change makes a new one, and a round that
 /// has begun ends with the old.

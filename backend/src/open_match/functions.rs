@@ -17,17 +17,18 @@ use super::{
     failure::{Failure, Fault},
     proposal::{Origin, Proposal},
     remote::{BUDGET_BYTES, Run},
+    troubled::Troubled,
 };
 use crate::{
     modules::{Configured, ModuleError},
-    round::{Matchmaker, Round, RoundKind},
+    round::{Matchmaker, Round, RoundKind, keep_rows},
 };
 
 /// What one run of a remote function may send. The cycle holds all of it until it ends.
 const MAX_REMOTE_PROPOSALS: usize = 1_000_000;
 const MAX_REMOTE_BYTES: usize = 512 << 20;
 
-/// A module that passes a limit on a lighter input than this is taken to be at fault.
+/// A module that passes a limit on a lighter input than this is at fault, or else a ticket is.
 const LEAST_HALVED: usize = 1_000;
 
 pub(super) type Proposals = BoxStream<'static, Result<Proposal, Failure>>;
@@ -55,29 +56,21 @@ pub(super) fn remote(origin: Arc<Origin>, Run { replies, budget }: Run) -> Propo
 
 /// Keeps half of the tickets and backfills.
 fn halved(mut input: Input) -> Input {
-    let (tickets, backfills) = (halve(&mut input.tickets), halve(&mut input.backfills));
-    let renumber = |rows: &mut Vec<usize>, kept: &[usize]| {
-        *rows = rows.iter().filter_map(|row| kept.binary_search(row).ok()).collect();
-    };
-    for pool in &mut input.pools {
-        renumber(&mut pool.tickets, &tickets);
-        renumber(&mut pool.backfills, &backfills);
-    }
+    let (tickets, backfills) = (half_of(input.tickets.len()), half_of(input.backfills.len()));
+    keep_rows(&mut input, &tickets, &backfills);
     input
 }
 
-/// Keeps the oldest quarter, the newest eighth and an eighth by lot, so that records which nobody
-/// suits hide no others for good. Gives their old rows.
-fn halve<T: Clone>(records: &mut Vec<T>) -> Vec<usize> {
-    let (count, eighth) = (records.len(), records.len() / 8);
+/// The rows of the oldest quarter, the newest eighth and an eighth by lot, so that records which nobody
+/// suits hide no others for good.
+fn half_of(count: usize) -> Vec<usize> {
+    let eighth = count / 8;
     let oldest = count / 2 - 2 * eighth;
     let mut between = Vec::from_iter(oldest..count - eighth);
     between.shuffle(&mut rand::rng());
     between.truncate(eighth);
     between.sort_unstable();
-    let kept = Vec::from_iter((0..oldest).chain(between).chain(count - eighth..count));
-    *records = kept.iter().map(|&row| records[row].clone()).collect();
-    kept
+    (0..oldest).chain(between).chain(count - eighth..count).collect()
 }
 
 /// Runs modules for FetchMatches. Clones share the limit on how many run at once.
@@ -86,12 +79,14 @@ pub(super) struct ModuleRunner {
     matchmaker: Arc<Matchmaker>,
     /// Callers decide how many calls there are, and each run may fill its memory limit.
     turns: Arc<Semaphore>,
+    troubled: Arc<Troubled>,
 }
 
 impl ModuleRunner {
     pub(super) fn new(matchmaker: Arc<Matchmaker>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { matchmaker, turns: Arc::new(Semaphore::new((2 * cores).max(8))) }
+        let troubled = Arc::new(Troubled::new(matchmaker.clone()));
+        Self { matchmaker, turns: Arc::new(Semaphore::new((2 * cores).max(8))), troubled }
     }
 
     pub(super) fn run(
@@ -107,7 +102,9 @@ impl ModuleRunner {
             let failed = |error| Failure::of_round(&origin.function, error);
             let round = Round::new(&self.matchmaker, RoundKind::FetchMatches, &profile.name);
             let input = round.input(&function, &pools, round.select(&pools).await.map_err(failed)?);
-            let mut input = Arc::new(Input { profile_extensions: profile.extensions, ..input });
+            let mut input = Input { profile_extensions: profile.extensions, ..input };
+            let is_partial = self.troubled.leave_out(&function, &mut input);
+            let mut input = Arc::new(input);
             let run = loop {
                 let run = round.propose(&function.module, input.clone(), turn).await;
                 let run = run.map_err(failed)?;
@@ -125,8 +122,9 @@ impl ModuleRunner {
                 (input, turn) =
                     (Arc::new(halved(Arc::unwrap_or_clone(input))), take_turn().await.ok());
             };
-            let proposed = run
-                .result
+            let proposed = self
+                .troubled
+                .judge(&function, &input, is_partial, run.result)
                 .map_err(|error| Failure::function(&origin.function, ModuleError::Run(error)))?;
             round.give_up(&input, &proposed).await?;
             let wrap = move |proposal| {

@@ -3,7 +3,7 @@
 //! A ticket's way: `fetch` checks a FetchMatches call, which waits in `lanes` for its `cycle`.
 //! There `functions` make each `proposal`, the `evaluator` accepts some, and those that can be
 //! claimed go back through `delivery`. The director then calls `assign`. Functions and evaluators
-//! may also be `remote` servers.
+//! may also be `remote` servers. A `troubled` profile's calls leave out what makes its module fail.
 
 mod assign;
 mod cycle;
@@ -15,6 +15,7 @@ mod functions;
 mod lanes;
 mod proposal;
 mod remote;
+mod troubled;
 
 use futures::{StreamExt, TryStreamExt};
 use matchwright_model::{Id, Invalid, limits};

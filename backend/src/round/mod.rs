@@ -32,7 +32,7 @@ pub(crate) use self::{
     measure::Ending,
     play::ModulePair,
     record::{LastSamples, Played},
-    select::remove_rows,
+    select::{keep_rows, remove_rows},
 };
 
 #[derive(Clone, Copy)]

@@ -39,6 +39,19 @@ impl Round<'_> {
     }
 }
 
+/// Leaves an input these rows, which are in rising order, and renumbers those of its pools.
+pub(crate) fn keep_rows(input: &mut Input, tickets: &[usize], backfills: &[usize]) {
+    input.tickets = tickets.iter().map(|&row| input.tickets[row].clone()).collect();
+    input.backfills = backfills.iter().map(|&row| input.backfills[row].clone()).collect();
+    let renumber = |rows: &mut Vec<usize>, kept: &[usize]| {
+        *rows = rows.iter().filter_map(|row| kept.binary_search(row).ok()).collect();
+    };
+    for pool in &mut input.pools {
+        renumber(&mut pool.tickets, tickets);
+        renumber(&mut pool.backfills, backfills);
+    }
+}
+
 /// Takes tickets out of a selection, and renumbers the rows of its pools.
 pub(crate) fn remove_rows(tickets: &mut Selected<Ticket>, mut absent: Vec<usize>) {
     if absent.is_empty() {

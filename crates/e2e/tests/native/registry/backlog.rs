@@ -47,3 +47,23 @@ async fn a_version_that_traps_on_some_tickets_is_left_before_any_of_them_is_ende
     site.comes_to_run("q", "mine@1").await;
     assert_eq!(site.state(&tagged).await, "SEARCHING");
 }
+
+#[tokio::test]
+async fn a_ticket_that_only_a_new_version_traps_on_sits_out_until_a_rollback() {
+    let site = Site::start("").await;
+    let fixture = repository_file("functions/fixtures/function/function.wasm");
+    site.push("mine", &tiny(IDLES)).await.unwrap();
+    site.push("mine", &std::fs::read(fixture).unwrap()).await.unwrap();
+    site.apply("q", "function = 'mine'\nparams.mode = 'picky'\ntick = '1ms'").await;
+    let mut ticket = player("q", "cy", 1500.0);
+    ticket["tags"] = json!(["poison"]);
+    let tagged = site.enqueue(ticket).await;
+    site.join("q", &["ann", "bob"]).await;
+    eventually("the others' match", async || site.round("q").await.0.pop()).await;
+    eventually("the advice to roll back", async || {
+        let logs = site.read("/v1/functions/mine/logs").await.to_string();
+        logs.contains(&format!("leaves out {tagged}, which fails this version")).then_some(())
+    })
+    .await;
+    assert_eq!(site.state(&tagged).await, "SEARCHING");
+}

@@ -4,6 +4,7 @@
 use super::*;
 
 const TICK: &str = "queues.duel.tick=1ms";
+const CYCLE: &str = "backend.registration_interval=10ms";
 
 fn players(claimed: &[v1::ClaimedMatch]) -> impl Iterator<Item = &str> {
     let teams = claimed.iter().flat_map(|it| &it.r#match).flat_map(|made| &made.teams);
@@ -135,6 +136,41 @@ async fn a_function_that_fails_on_everything_ends_nobody_and_goes_on_saying_so()
         for _ in 0..5 {
             assert_has(round(&live, "duel").await.1, "crashed");
         }
+    }
+    assert_eq!(live.ids(everything()).await.unwrap(), ids);
+}
+
+#[tokio::test]
+async fn a_ticket_that_traps_a_fetchs_function_is_ended_and_the_others_play() {
+    let live = Deployment::start(Backing::Memory, &[crate::FIXTURE, CYCLE]).await;
+    let mut ticket = player("duel", "mal", 1500.0);
+    ticket["tags"] = json!(["poison"]);
+    let culprit = live.enqueue(ticket).await;
+    let mut others = Vec::new();
+    for id in ["ann", "bob"] {
+        others.push(live.enqueue(player("duel", id, 1500.0)).await);
+    }
+    let picky = || wasm("fixture", profile(everything(), json!({"mode": "picky"})));
+    assert_has(live.fetch(picky()).await.1.unwrap_err().message(), "crashed");
+    let made = eventually("a match", async || live.fetch(picky()).await.0.pop()).await;
+    assert_eq!(Vec::from_iter(made.tickets.into_iter().map(|ticket| ticket.id)), others);
+    assert_has(&finished(&live, &culprit).await["reason"], "in them: trapped");
+    assert_eq!(live.matches(picky()).await, []);
+}
+
+#[tokio::test]
+async fn a_function_that_can_match_nobody_fails_every_fetch_and_ends_nobody() {
+    let live = Deployment::start(Backing::Memory, &[crate::FIXTURE, CYCLE]).await;
+    let mut ids = Vec::new();
+    for number in 0..4 {
+        let mut ticket = player("duel", &number.to_string(), 1500.0);
+        ticket["tags"] = json!(["poison"]);
+        ids.push(live.enqueue(ticket).await);
+    }
+    // One fails on any ticket, and the other on any two of these.
+    for mode in ["trap", "picky"].repeat(8) {
+        let call = wasm("fixture", profile(everything(), json!({"mode": mode})));
+        assert_has(live.fetch(call).await.1.unwrap_err().message(), "crashed");
     }
     assert_eq!(live.ids(everything()).await.unwrap(), ids);
 }

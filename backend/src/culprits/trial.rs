@@ -2,14 +2,17 @@
 
 use std::sync::{Arc, Weak};
 
-use matchwright_host::{Input, PoolRows, RunError};
+use matchwright_host::{Cost, Input, PoolRows, RunError};
 use matchwright_model::{Backfill, Id, Ticket};
 
-use super::search::{Outcome, RunsTrials};
+use super::{
+    Rounds,
+    search::{Outcome, RunsTrials},
+};
 use crate::{
     blocking::off_thread,
-    native::{facts, queue::Queue},
-    round::RoundKind,
+    modules::Configured,
+    round::{ModulePair, Round, RoundKind},
 };
 
 /// A run that needs less than this part of its fuel would not use it up on twice the tickets.
@@ -63,45 +66,88 @@ impl InputRow {
     }
 }
 
-pub(super) struct Trials {
-    /// They stop once the queue has another definition or other modules.
-    queue: Weak<Queue>,
+pub(super) struct Trials<R> {
+    /// They stop once these are no more, as when a queue has another definition or other modules.
+    rounds: Weak<R>,
+    /// In place of the rounds' own.
+    modules: Option<(Configured, Option<Configured>)>,
     /// A real round's input, without its tickets and backfills. It has no memory either: a failed
     /// run loses that, and no ticket should be ended for what the memory did.
     setting: Arc<Input>,
 }
 
-impl Trials {
-    pub(super) fn like(input: &Input, queue: &Weak<Queue>) -> Self {
+impl<R: Rounds> Trials<R> {
+    pub(super) fn like(input: &Input, rounds: &Weak<R>) -> Self {
         let emptied = |pool: &PoolRows| PoolRows { name: pool.name.clone(), ..PoolRows::default() };
         let setting = Input {
             pools: input.pools.iter().map(emptied).collect(),
             name: input.name.clone(),
+            profile_extensions: input.profile_extensions.clone(),
             parameters: input.parameters.clone(),
             now: input.now,
             seed: input.seed,
             unavailable_regions: input.unavailable_regions.clone(),
             ..Input::default()
         };
-        Self { queue: queue.clone(), setting: Arc::new(setting) }
+        Self { rounds: rounds.clone(), modules: None, setting: Arc::new(setting) }
+    }
+
+    /// The same, with the versions that the modules replaced. `None` if they replaced none.
+    pub(super) fn rolled_back(&self) -> Option<Self> {
+        let rounds = self.rounds.upgrade()?;
+        let earlier = |used: &Configured| {
+            let module = rounds.matchmaker().library.replaced_by(&used.module);
+            Configured { module: module.unwrap_or_else(|| used.module.clone()), ..used.clone() }
+        };
+        let today = rounds.played_with()?;
+        let modules = (earlier(&today.0), today.1.as_ref().map(earlier));
+        (modules != today).then(|| Self {
+            rounds: self.rounds.clone(),
+            modules: Some(modules),
+            setting: self.setting.clone(),
+        })
     }
 }
 
-impl RunsTrials<Arc<InputRow>> for Trials {
+impl<R: Rounds> RunsTrials<Arc<InputRow>> for Trials<R> {
     async fn run(&self, rows: Vec<Arc<InputRow>>) -> Option<Outcome> {
-        let (queue, setting) = (self.queue.upgrade()?, self.setting.clone());
-        let input = off_thread(move || seated(Input::clone(&setting), rows)).await;
-        let modules = queue.modules().ok()?.clone();
-        let played = queue.round(RoundKind::Rehearsal).play(modules, input).await.ok()?;
-        let mut costs = played.round.evaluator_cost.into_iter().chain([played.round.cost]);
-        match played.failure() {
-            // The machine could not even start the module.
-            Some(RunError::Trapped(_)) if costs.any(|cost| cost.fuel == 0) => None,
-            Some(error) => Some(Outcome::Failed(error.clone())),
-            None => Some(Outcome::Passed {
-                has_matched: played.decision().is_ok_and(|it| !it.matches.is_empty()),
-                is_light: costs.all(|cost| cost.fuel < cost.fuel_limit / LIGHT),
-            }),
+        let (rounds, setting) = (self.rounds.upgrade()?, self.setting.clone());
+        let input = off_thread(move || {
+            let mut input = seated(Input::clone(&setting), rows);
+            R::add_facts(&mut input);
+            input
+        });
+        let round = Round::new(rounds.matchmaker(), RoundKind::Rehearsal, &self.setting.name);
+        match self.modules.clone().or_else(|| rounds.played_with())? {
+            (function, Some(evaluator)) => {
+                let played = round.play(ModulePair { function, evaluator }, input.await).await;
+                let played = played.ok()?;
+                let costs = played.round.evaluator_cost.into_iter().chain([played.round.cost]);
+                let has_matched = played.decision().is_ok_and(|it| !it.matches.is_empty());
+                outcome(played.failure(), has_matched, costs)
+            }
+            (function, None) => {
+                let run =
+                    round.propose(&function.module, Arc::new(input.await), None).await.ok()?;
+                let has_matched = run.result.as_ref().is_ok_and(|it| !it.proposals.is_empty());
+                outcome(run.result.as_ref().err(), has_matched, [run.cost].into_iter())
+            }
+        }
+    }
+}
+
+fn outcome(
+    failure: Option<&RunError>,
+    has_matched: bool,
+    mut costs: impl Iterator<Item = Cost>,
+) -> Option<Outcome> {
+    match failure {
+        // The machine could not even start the module.
+        Some(RunError::Trapped(_)) if costs.any(|cost| cost.fuel == 0) => None,
+        Some(error) => Some(Outcome::Failed(error.clone())),
+        None => {
+            let is_light = costs.all(|cost| cost.fuel < cost.fuel_limit / LIGHT);
+            Some(Outcome::Passed { has_matched, is_light })
         }
     }
 }
@@ -125,7 +171,5 @@ fn seated(mut input: Input, mut rows: Vec<Arc<InputRow>>) -> Input {
             }
         }
     }
-    input.asked_about = facts::rows_to_ask_about(input.tickets.len());
-    facts::add_backgrounds(&mut input);
     input
 }
