@@ -37,6 +37,9 @@ fn link_input(calls: &mut Calls<'_, Job>) -> wasmtime::Result<()> {
     calls.query("profile-extension", |s, (_, name): (This, String)| {
         Ok(s.job.reader.input.profile_extensions.get(&name).map(wire::Extension::from))
     })?;
+    calls.query("profile-extension-names", |s, _: (This,)| {
+        Ok(Vec::from_iter(s.job.reader.input.profile_extensions.keys().cloned()))
+    })?;
     calls.query("pools", |s, _: (This,)| Ok(s.job.reader.pools()))?;
     calls.query("unavailable-regions", |s, _: (This,)| {
         Ok(s.job.reader.input.unavailable_regions.clone())
