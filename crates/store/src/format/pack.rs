@@ -7,6 +7,9 @@ use bytes::Bytes;
 use matchwright_model::{Id, Text, Time};
 use rmp::{Marker, decode, encode};
 
+/// A damaged list may state any length, so no more room than this is made ahead of its items.
+const TRUSTED_LENGTH: usize = 128;
+
 /// Writing to a `Vec` cannot fail, so results are dropped. Reading gives `None` for damaged bytes.
 pub(crate) trait Pack: Sized {
     fn pack(&self, out: &mut Vec<u8>);
@@ -92,7 +95,11 @@ impl<T: Pack> Pack for Vec<T> {
 
     fn unpack(input: &mut &[u8]) -> Option<Self> {
         let length = if read_nothing(input) { 0 } else { list_length(input)? };
-        (0..length).map(|_| T::unpack(input)).collect()
+        let mut items = Self::with_capacity(length.min(TRUSTED_LENGTH));
+        for _ in 0..length {
+            items.push(T::unpack(input)?);
+        }
+        Some(items)
     }
 }
 

@@ -247,18 +247,18 @@ impl Pack for Check {
     fn unpack(input: &mut &[u8]) -> Option<Self> {
         let mut check = Self::default();
         for _ in 0..decode::read_map_len(input).ok()? {
-            match (read_string(input)?, &mut read_any(input)?) {
-                (b"window", value) => check.window = Pack::unpack(value)?,
-                (b"deadline", value) => check.deadline = Pack::unpack(value)?,
-                (b"players", value) => check.players = Pack::unpack(value)?,
-                (b"missing", value) => check.missing = Pack::unpack(value)?,
+            match read_string(input)? {
+                b"window" => check.window = Pack::unpack(input)?,
+                b"deadline" => check.deadline = Pack::unpack(input)?,
+                b"players" => check.players = Pack::unpack(input)?,
+                b"missing" => check.missing = Pack::unpack(input)?,
                 // Lua packs an empty map as a list.
-                (b"awaited", value) if list_length(&mut &**value).is_none() => {
-                    for _ in 0..decode::read_map_len(value).ok()? {
-                        check.awaited.insert(Pack::unpack(value)?, Pack::unpack(value)?);
+                b"awaited" if list_length(&mut &**input).is_none() => {
+                    for _ in 0..decode::read_map_len(input).ok()? {
+                        check.awaited.insert(Pack::unpack(input)?, Pack::unpack(input)?);
                     }
                 }
-                _ => {}
+                _ => _ = read_any(input)?,
             }
         }
         Some(check)

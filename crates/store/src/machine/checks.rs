@@ -7,7 +7,10 @@ use matchwright_model::{Id, Text, Time};
 use super::{Draft, stages::Stage};
 use crate::{
     format::{Check, Match, Ticket},
-    records::{Answer, Cause, Ending, Lease, LeaseState, ReadyCheck, Setback, State, TicketRecord},
+    records::{
+        Answer, Cause, Change, Ending, Lease, LeaseState, ReadyCheck, Setback, State, TicketChange,
+        TicketRecord,
+    },
     settings::MAX_TICKETS_TOLD,
 };
 
@@ -51,15 +54,15 @@ impl Draft<'_> {
     }
 
     /// The match whose check a ticket is in.
-    fn checking(&mut self, ticket: &Ticket) -> Option<Match> {
-        self.game(ticket.held_by().filter(|_| ticket.state == State::Confirming)?)
+    fn checking(&mut self, ticket: &Ticket) -> Option<&Match> {
+        self.look_at_game(ticket.held_by().filter(|_| ticket.state == State::Confirming)?)
     }
 
     pub(super) fn shown_check(&mut self, id: &Id, ticket: &Ticket) -> Option<ReadyCheck> {
-        let game = self.checking(ticket)?;
+        let (now, game) = (self.now, self.checking(ticket)?);
         let check = game.check.as_ref()?;
         Some(ReadyCheck {
-            left: runs_out(&game).map(|deadline| deadline.since(self.now)),
+            left: runs_out(game).map(|deadline| deadline.since(now)),
             players: check.players,
             accepted: check.players.saturating_sub(check.missing),
             awaited: named(awaited_of(check, id)).cloned().collect(),
@@ -96,7 +99,8 @@ impl Draft<'_> {
         if ticket.checked && ticket.state == State::Assigned {
             return Some(Answer::Repeated);
         }
-        let mut game = self.checking(ticket)?;
+        self.checking(ticket)?;
+        let mut game = self.game(match_id)?;
         let check = game.check.as_mut()?;
         let awaited = check.awaited.get_mut(id)?;
         let accepted = awaited.extract_if(.., |it| player.is_none_or(|one| one == it)).count();
@@ -107,11 +111,12 @@ impl Draft<'_> {
 
         self.log(id, ticket, Cause::Accepted);
         if game.tickets.len() <= MAX_TICKETS_TOLD || check.missing == 0 {
-            for (other, told) in self.tickets_of(match_id, &game) {
-                if other != *id {
-                    self.log(&other, &told, Cause::OtherAccepted);
-                }
-            }
+            // A match holds all of its tickets or none, so they need not be read.
+            let news = self.change(id, ticket, Cause::OtherAccepted);
+            let others = game.tickets.iter().filter(|other| *other != id);
+            self.changes.extend(others.map(|other| {
+                Change::Ticket(TicketChange { id: other.clone(), queue: None, ..news.clone() })
+            }));
         }
         self.save_held(match_id, game);
         self.hear_from(id, ticket.clone());
@@ -129,7 +134,8 @@ impl Draft<'_> {
         if ticket.ending.as_deref() == Some(Ending::Declined.label()) {
             return Some(Answer::Repeated);
         }
-        self.checking(ticket)?.check?.deadline.filter(|deadline| *deadline > self.now)?;
+        let deadline = self.checking(ticket)?.check.as_ref()?.deadline;
+        deadline.filter(|deadline| *deadline > self.now)?;
         for offender in player.map_or(&ticket.players[..], std::slice::from_ref) {
             self.penalise(offender);
         }

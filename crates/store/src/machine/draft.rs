@@ -12,7 +12,7 @@ use matchwright_model::{
 use super::{Rules, Source};
 use crate::{
     commit::{Commit, Refusal, Tally},
-    format::{Deadline, Key, Kind, Meta, Record, Table, digits},
+    format::{Deadline, Key, Kind, Match, Meta, Record, Table, digits},
     records::{Capacity, Change},
     settings::Settings,
 };
@@ -44,6 +44,8 @@ pub(crate) struct Draft<'a> {
     pub(super) applying: Option<Deadline>,
     /// See [`Commit::is_held`].
     pub(super) is_held: bool,
+    /// The match that it last looked at or saved. Each of a match's tickets leads back to it.
+    pub(super) decoded: Option<(Id, Match)>,
     source: &'a dyn Source,
     cells: HashMap<Key, Cell>,
     findings: Findings,
@@ -84,6 +86,7 @@ impl<'a> Draft<'a> {
             changes,
             applying,
             is_held,
+            decoded: None,
             source,
             cells: HashMap::with_capacity(USUAL_CELLS),
             findings,
@@ -230,11 +233,18 @@ impl<'a> Draft<'a> {
 
     pub(super) fn remove<R: Record>(&mut self, id: &str) -> Option<R> {
         let record = self.load(id)?;
-        self.replace::<R>(id, None, None, 0);
+        self.remove_loaded::<R>(id);
         Some(record)
     }
 
+    pub(super) fn remove_loaded<R: Record>(&mut self, id: &str) {
+        self.replace::<R>(id, None, None, 0);
+    }
+
     fn replace<R: Record>(&mut self, id: &str, bytes: Option<Bytes>, due: Option<Time>, size: u64) {
+        if R::TABLE == Table::Matches {
+            self.decoded = None;
+        }
         let cell = self.cells.entry(R::TABLE.key(id)).or_default();
         cell.written = Some(bytes);
         self.tally.bytes += size as i64 - std::mem::replace(&mut cell.size, size) as i64;

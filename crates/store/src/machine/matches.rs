@@ -27,6 +27,9 @@ type Held = (Vec<(Id, Ticket)>, Vec<Text>);
 impl Draft<'_> {
     /// Also reads the seats that the match is to fill, whose deadline would void it.
     pub(super) fn game(&mut self, id: &Id) -> Option<Match> {
+        if let Some((_, game)) = self.decoded.take_if(|(known, _)| known == id) {
+            return Some(game);
+        }
         let game: Match = self.load(id)?;
         if let Some(joins) = &game.joins
             && !self.has_seen(Table::Openings, &joins.match_id)
@@ -34,6 +37,19 @@ impl Draft<'_> {
             self.load::<Seats>(&joins.match_id);
         }
         Some(game)
+    }
+
+    /// As [`Self::game`], but the next call need not decode it again.
+    pub(super) fn look_at_game(&mut self, id: &Id) -> Option<&Match> {
+        if self.decoded.as_ref().is_none_or(|(known, _)| known != id) {
+            self.decoded = Some((id.clone(), self.game(id)?));
+        }
+        self.decoded.as_ref().map(|(_, game)| game)
+    }
+
+    fn save_game(&mut self, id: &Id, game: Match) {
+        self.save(id, &game);
+        self.decoded = Some((id.clone(), game));
     }
 
     pub(super) fn held_match(&mut self, lease: &Lease) -> Option<Match> {
@@ -55,19 +71,19 @@ impl Draft<'_> {
 
     /// A held match is due when its lease ends or its check runs out, whichever is first.
     pub(super) fn save_held(&mut self, id: &Id, game: Match) {
-        self.save(id, &Match { due: earlier(game.lease_end, runs_out(&game)), ..game });
+        self.save_game(id, Match { due: earlier(game.lease_end, runs_out(&game)), ..game });
     }
 
     /// An ended lease goes by its setback, for as long as that is known.
-    fn lease_state(&mut self, lease: &Lease) -> LeaseState {
-        match self.game(&lease.match_id) {
+    pub(super) fn lease_state(&mut self, lease: &Lease) -> LeaseState {
+        match self.look_at_game(&lease.match_id) {
             None => LeaseState::Ended(None),
             // Only a private match that has not been called off keeps its booking.
             Some(game) if game.token != lease.token => {
-                LeaseState::Ended(game.booking.map(|_| Setback::OfferedAgain))
+                LeaseState::Ended(game.booking.as_ref().map(|_| Setback::OfferedAgain))
             }
             Some(Match { setback: Some(label), .. }) => {
-                LeaseState::Ended(Setback::from_label(&label))
+                LeaseState::Ended(Setback::from_label(label))
             }
             Some(Match { lease_end: None, .. }) => LeaseState::Assigned,
             Some(Match { check: Some(check), .. }) if check.missing > 0 => LeaseState::Confirming,
@@ -212,7 +228,7 @@ impl Draft<'_> {
         game.players.extend(players);
         game.private.extend_from_slice(private);
         (game.since, game.size) = (Some(self.now), game.size + private_bytes as u64);
-        self.save(id, &game);
+        self.save_game(id, game);
 
         let has_private = !private.is_empty();
         let stage = Stage::Assigned { assignment: &assignment, game: Some(id), cause, has_private };
@@ -233,7 +249,7 @@ impl Draft<'_> {
 
     pub(crate) fn finish_match(&mut self, id: &Id) -> Option<MatchRecord> {
         let game = self.running(id)?;
-        self.save(id, &Match { finished: true, ..game });
+        self.save_game(id, Match { finished: true, ..game });
         self.close_seats(id);
         self.get_match(id)
     }
@@ -253,7 +269,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn remove_match(&mut self, id: &Id, game: &Match) {
-        self.remove::<Match>(id);
+        self.remove_loaded::<Match>(id);
         self.put(Table::MatchBodies.key(id), None);
         game.players.iter().for_each(|player| self.unlink(Table::PlayerMatches, player, id));
         // Only a match whose roster has changed can have had seats open.

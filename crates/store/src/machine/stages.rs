@@ -54,7 +54,7 @@ impl Draft<'_> {
         }
         if let Some(game) = ticket.held_by()
             && !self.has_seen(Table::Matches, game)
-            && self.game(game).is_none()
+            && self.look_at_game(game).is_none()
             && !self.lacks()
         {
             // Its match is lost or damaged, so no lease will lapse for it.
@@ -161,7 +161,7 @@ impl Draft<'_> {
         self.changes.push(Change::Ticket(self.change(id, ticket, cause)));
     }
 
-    fn change(&self, id: &Id, ticket: &Ticket, cause: Cause) -> TicketChange {
+    pub(super) fn change(&self, id: &Id, ticket: &Ticket, cause: Cause) -> TicketChange {
         let stays = cause != Cause::Removed;
         TicketChange {
             id: id.clone(),

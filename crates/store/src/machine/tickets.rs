@@ -266,6 +266,6 @@ impl Draft<'_> {
             self.put(Table::Assignments.key(id), None);
         }
         self.put(Table::TicketBodies.key(id), None);
-        self.remove::<Ticket>(id);
+        self.remove_loaded::<Ticket>(id);
     }
 }

@@ -24,7 +24,8 @@ pub struct TicketChange {
     pub cause: Cause,
     /// The native match that it is in, or has just fallen out of.
     pub match_id: Option<Id>,
-    /// Whether it names players, as every native ticket does.
+    /// Whether it names players, as every native ticket does. [`Cause::OtherAccepted`] tells
+    /// neither this nor the queue.
     pub has_players: bool,
     /// The queue that it was created for.
     pub queue: Option<Text>,
