@@ -23,7 +23,7 @@ const TERM_EACH_CHECK: Duration = Duration::from_micros(375);
 /// How often leases are looked over. Most matches are settled before their first renewal.
 const RENEWAL_INTERVAL: Duration = Duration::from_millis(250);
 
-/// How often the ready checks are asked after, which renews their leases too. Very many are asked
+/// How often the ready checks are asked after, which renews those that run low. Very many are asked
 /// after less often.
 const CONFIRM_INTERVAL: Duration = Duration::from_millis(200);
 const CONFIRM_TIME_EACH: Duration = Duration::from_micros(250);
@@ -56,6 +56,12 @@ struct Renewal {
     accepted: Option<oneshot::Sender<()>>,
     /// Present while its match waits for a renewal.
     renewed: Option<oneshot::Sender<()>>,
+}
+
+impl Renewal {
+    fn fits(&self, term: Duration, now: Instant) -> bool {
+        (now + term * 3 / 4..now + term * 5 / 4).contains(&self.lasts_until)
+    }
 }
 
 /// A lease that is renewed until this is dropped.
@@ -145,7 +151,9 @@ impl Leases {
             loop {
                 let (began, leases) = (Instant::now(), self.those(|it| it.accepted.is_some()));
                 let interval = CONFIRM_TIME_EACH * leases.len() as u32;
-                self.confirm(backend, leases).await;
+                let term = self.term();
+                let unfit = self.those(|it| it.accepted.is_some() && !it.fits(term, began));
+                self.confirm(backend, leases, !unfit.is_empty()).await;
                 sleep_until(began + interval.clamp(CONFIRM_INTERVAL, self.term() / 3)).await;
             }
         };
@@ -153,7 +161,7 @@ impl Leases {
             loop {
                 self.more_unconfirmed.notified().await;
                 let leases = std::mem::take(&mut *self.unconfirmed.lock());
-                self.confirm(backend, leases).await;
+                self.confirm(backend, leases, true).await;
             }
         };
         tokio::join!(renewing, confirming, starting);
@@ -171,7 +179,7 @@ impl Leases {
     fn due(&self, term: Duration) -> Vec<Lease> {
         let now = Instant::now();
         self.those(|renewal| {
-            let is_fit = (now + term * 3 / 4..now + term * 5 / 4).contains(&renewal.lasts_until);
+            let is_fit = renewal.fits(term, now);
             let is_new = now < renewal.since + RENEWAL_INTERVAL;
             renewal.renewed.is_some() || (renewal.accepted.is_none() && !is_fit && !is_new)
         })
@@ -190,15 +198,17 @@ impl Leases {
         let request = RenewRequest { leases: leases.into(), lease_duration: term.try_into().ok() };
         if let Ok(response) = backend.call("Renew", backend.client().renew(request)).await {
             let is_prompt = began.elapsed() <= term / 2;
-            self.extend(&response.results, began + term, |renewal, _| {
+            self.extend(&response.results, Some(began + term), |renewal, _| {
                 _ = renewal.renewed.take_if(|_| is_prompt).map(|renewed| renewed.send(()));
             });
         }
     }
 
     /// Only Confirm's HELD counts as accepted: Renew may say it of a check that has yet to start.
-    async fn confirm(&self, backend: &Backend, leases: Vec<Lease>) {
-        let (began, term) = (Instant::now(), self.term());
+    async fn confirm(&self, backend: &Backend, leases: Vec<Lease>, renews: bool) {
+        // Asked for half a term, the backend leaves a fit lease as it is, and writes nothing.
+        let term = if renews { self.term() } else { self.term() / 2 };
+        let lasts_until = renews.then(|| Instant::now() + term);
         let confirm = |batch: &[Lease]| {
             let request =
                 ConfirmRequest { leases: batch.into(), lease_duration: term.try_into().ok() };
@@ -207,7 +217,7 @@ impl Leases {
                 else {
                     return;
                 };
-                self.extend(&response.results, began + term, |renewal, state| {
+                self.extend(&response.results, lasts_until, |renewal, state| {
                     let accepted = renewal.accepted.take_if(|_| state == LeaseState::Held);
                     _ = accepted.map(|accepted| accepted.send(()));
                 });
@@ -220,7 +230,7 @@ impl Leases {
     fn extend(
         &self,
         results: &[LeaseStatus],
-        lasts_until: Instant,
+        lasts_until: Option<Instant>,
         act: impl Fn(&mut Renewal, LeaseState),
     ) {
         let mut held = self.held.lock();
@@ -228,7 +238,7 @@ impl Leases {
             match (held.get_mut(&status.match_id), status.state()) {
                 (Some(renewal), LeaseState::Ended) => renewal.ended.cancel(),
                 (Some(renewal), state) => {
-                    renewal.lasts_until = lasts_until;
+                    renewal.lasts_until = lasts_until.unwrap_or(renewal.lasts_until);
                     act(renewal, state);
                 }
                 (None, _) => {}

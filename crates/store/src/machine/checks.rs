@@ -14,6 +14,10 @@ use crate::{
     settings::MAX_TICKETS_TOLD,
 };
 
+/// A repeated Confirm leaves alone a lease that has up to this many times what it asks for. So a
+/// director can ask after a check without a write, with which the players' accepts would conflict.
+const LEASE_SLACK: u32 = 3;
+
 pub(super) fn new_check(window: Duration, tickets: &[(&Id, Ticket)]) -> Check {
     let awaited = BTreeMap::from_iter(tickets.iter().map(|&(id, ref ticket)| {
         let nameless = ticket.players.is_empty().then(Text::default);
@@ -40,17 +44,18 @@ type Answered = Option<(Answer, TicketRecord)>;
 
 impl Draft<'_> {
     pub(crate) fn confirm_match(&mut self, lease: &Lease, duration: Duration) -> LeaseState {
-        let id = &lease.match_id;
-        if let Some(mut game) = self.held_match(lease)
-            && let Some(check) = game.check.as_mut().filter(|check| check.deadline.is_none())
-        {
+        let (id, end) = (&lease.match_id, self.after(duration));
+        let Some(mut game) = self.held_match(lease) else { return self.lease_state(lease) };
+        if let Some(check) = game.check.as_mut().filter(|check| check.deadline.is_none()) {
             check.deadline = Some(self.after(check.window));
             for (ticket_id, ticket) in self.tickets_of(id, &game) {
                 self.enter(&ticket_id, ticket, Stage::Confirming(id));
             }
-            self.save_held(id, game);
+        } else if (Some(end)..=Some(self.after(LEASE_SLACK * duration))).contains(&game.lease_end) {
+            return self.lease_state(lease);
         }
-        self.renew_match(lease, duration)
+        self.save_held(id, Match { lease_end: Some(end), ..game });
+        self.lease_state(lease)
     }
 
     /// The match whose check a ticket is in.

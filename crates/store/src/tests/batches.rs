@@ -69,6 +69,19 @@ async fn a_held_record_that_is_out_of_date_fails_only_its_own_step_and_misleads_
 
 #[tokio::test]
 #[ignore = "needs redis-server"]
+async fn asking_after_a_check_writes_only_to_a_lease_that_needs_it() {
+    let rig = Rig::new(Backing::Redis);
+    rig.create(&["a", "b"]).await;
+    rig.claim_new(checked("m", &["a", "b"])).await;
+    rig.confirm("m", seconds(6)).await;
+    for (asked, scripts) in [(6, 0), (2, 0), (7, 1), (2, 1)] {
+        let ask = rig.confirm("m", seconds(asked));
+        assert_eq!(rig.growth_of("cmdstat_evalsha:calls=", ask).await, scripts, "{asked} s");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
 async fn large_records_that_take_many_exchanges_are_read_once() {
     let (rig, size) = (Rig::new(Backing::Redis), 128 << 10);
     let mut claims = rig.index_pairs(24).await;

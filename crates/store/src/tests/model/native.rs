@@ -17,8 +17,12 @@ pub(super) async fn call(rig: &Rig, model: &mut Model, random: &mut StdRng, step
         0..7 => claim(rig, model, random, step, running).await,
         7..11 => {
             if let Some(hold) = model.leases.get_mut(&held) {
-                hold.end = model.now + duration;
-                if hold.needs_check && hold.deadline.is_none() {
+                let starts = hold.needs_check && hold.deadline.is_none();
+                if starts || !(model.now + duration..=model.now + 3 * duration).contains(&hold.end)
+                {
+                    hold.end = model.now + duration;
+                }
+                if starts {
                     hold.deadline = Some(model.now + CHECK);
                     let to = Place::Confirming { by: held, accepted: false };
                     model.shift(to, |_, ticket| ticket.place.lease() == Some(held));
