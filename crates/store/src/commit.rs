@@ -36,16 +36,6 @@ impl Commit {
         let of = |((_, name), value): &KeyValue| name.len() + value.as_ref().map_or(0, Bytes::len);
         self.guards.iter().chain(&self.writes).map(of).sum()
     }
-
-    /// `next` must neither read nor write what this one writes.
-    pub(crate) fn merge(&mut self, mut next: Self) {
-        self.guards.append(&mut next.guards);
-        self.writes.append(&mut next.writes);
-        self.changes.append(&mut next.changes);
-        self.tally = self.tally.and(next.tally);
-        self.valid_until = self.valid_until.into_iter().chain(next.valid_until).min();
-        self.begins |= next.begins;
-    }
 }
 
 /// What a commit does to the [`Meta`] record.
@@ -76,7 +66,7 @@ impl Tally {
         }
     }
 
-    fn and(self, other: Self) -> Self {
+    pub(crate) fn and(self, other: Self) -> Self {
         Self {
             searching: self.searching + other.searching,
             proposed: self.proposed + other.proposed,

@@ -112,7 +112,8 @@ impl Batch {
                     }
                 };
                 let Made { commit, refusal, unreadable } = made;
-                step.keys = commit.guards.iter().map(|(key, _)| key.clone()).collect();
+                step.keys.clear();
+                step.keys.extend(commit.guards.iter().map(|(key, _)| key.clone()));
                 let only_reads = commit.only_reads();
                 // Steps on one record take turns. And what was read before a call came is too old.
                 if step.keys.iter().any(|key| round.wanted.contains(key))

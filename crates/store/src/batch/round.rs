@@ -1,11 +1,13 @@
 //! One exchange, while its steps are decided.
 
+use std::collections::hash_map::Entry;
+
 use bytes::Bytes;
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::Held;
 use crate::{
-    commit::Commit,
+    commit::{Commit, KeyValue},
     format::{Key, Meta, Table},
     machine::Source,
 };
@@ -23,7 +25,8 @@ pub(super) type Values = HashMap<Key, Option<Bytes>>;
 pub(super) struct Round<'a> {
     found: Values,
     held: &'a mut Held,
-    written: Values,
+    /// The latest commit that writes each key, and the place of that write in it.
+    written: HashMap<Key, (usize, usize)>,
     meta: Meta,
     pub(super) commits: Vec<Commit>,
     pub(super) bytes: usize,
@@ -37,7 +40,7 @@ pub(super) struct Round<'a> {
 impl<'a> Round<'a> {
     pub(super) fn new(found: Values, held: &'a mut Held, meta: Meta, steps: usize) -> Self {
         let (commits, bytes, wanted, shares, places) = Default::default();
-        let written = Values::with_capacity(USUAL_WRITES * steps);
+        let written = HashMap::with_capacity(USUAL_WRITES * steps);
         Self { found, held, written, meta, commits, bytes, wanted, shares, places }
     }
 
@@ -61,7 +64,8 @@ impl<'a> Round<'a> {
 
 impl Source for Round<'_> {
     fn get(&self, key: &Key) -> Option<Option<Bytes>> {
-        let known = self.written.get(key).or_else(|| self.found.get(key)).cloned();
+        let written = self.written.get(key).map(|&(one, place)| &self.commits[one].writes[place].1);
+        let known = written.or_else(|| self.found.get(key)).cloned();
         known.or_else(|| self.held.get(key).cloned().map(Some))
     }
 
@@ -69,26 +73,36 @@ impl Source for Round<'_> {
         self.meta
     }
 
+    /// Steps that share a commit may follow one another on a record, as a match's accepts do. Only
+    /// the first one's guard and the last one's write are then sent.
     fn take(&mut self, commit: Commit) {
-        let mut follows_another =
-            commit.guards.iter().any(|(key, _)| self.written.contains_key(key));
-        for (key, value) in &commit.writes {
-            follows_another |= self.written.insert(key.clone(), value.clone()).is_some();
-        }
         self.hold(&commit);
         commit.tally.add_to(&mut self.meta);
         self.bytes += commit.bytes();
 
-        let may_join = self.shares && self.places > 0 && !follows_another;
-        match self.commits.last_mut().filter(|last| may_join && last.begins == commit.begins) {
-            Some(last) => {
-                last.merge(commit);
-                self.places -= 1;
-            }
-            None => {
-                self.commits.push(commit);
-                self.places = if self.shares { STEPS_PER_COMMIT - 1 } else { 0 };
+        let is_alike = self.commits.last().is_some_and(|last| last.begins == commit.begins);
+        if self.shares && self.places > 0 && is_alike {
+            self.places -= 1;
+        } else {
+            self.commits.push(Commit { begins: commit.begins, ..Commit::default() });
+            self.places = if self.shares { STEPS_PER_COMMIT - 1 } else { 0 };
+        }
+        let number = self.commits.len() - 1;
+        let (shared, written) = (&mut self.commits[number], &mut self.written);
+
+        let is_needed = |(key, _): &KeyValue| written.get(key).is_none_or(|at| at.0 != number);
+        shared.guards.extend(commit.guards.into_iter().filter(is_needed));
+        for write in commit.writes {
+            match written.entry(write.0.clone()) {
+                Entry::Occupied(at) if at.get().0 == number => shared.writes[at.get().1] = write,
+                entry => {
+                    entry.insert_entry((number, shared.writes.len()));
+                    shared.writes.push(write);
+                }
             }
         }
+        shared.changes.extend(commit.changes);
+        shared.tally = shared.tally.and(commit.tally);
+        shared.valid_until = shared.valid_until.into_iter().chain(commit.valid_until).min();
     }
 }

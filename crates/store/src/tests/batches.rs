@@ -1,6 +1,6 @@
 //! What steps share on their way to the tables, and the records that a process holds.
 
-use super::{log::started_feed, *};
+use super::{checks::checked, log::started_feed, *};
 
 on_every_store!(a_glance_shows_what_a_read_does);
 
@@ -78,6 +78,21 @@ async fn asking_after_a_check_writes_only_to_a_lease_that_needs_it() {
         let ask = rig.confirm("m", seconds(asked));
         assert_eq!(rig.growth_of("cmdstat_evalsha:calls=", ask).await, scripts, "{asked} s");
     }
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn accepts_that_come_together_write_their_match_once() {
+    let (rig, names, size) = (Rig::new(Backing::Redis), ["a", "b", "c"], 32 << 10);
+    rig.create(&names).await;
+    rig.claim_new(NewMatch { traits: vec![0; size].into(), ..checked("m", &names) }).await;
+    rig.confirm("m", LEASE).await;
+
+    let [a, b, c] = names.map(|name| rig.accept(name, None));
+    let accept = async { tokio::join!(a, b, c) };
+    let sent = rig.growth_of("total_net_input_bytes:", accept).await;
+    assert_eq!(sent as usize / size, 2, "one guard and one write");
+    assert_eq!(rig.confirm("m", LEASE).await, LeaseState::Held);
 }
 
 #[tokio::test]
