@@ -1,9 +1,10 @@
 -- Checks and writes commits. What the records mean is decided elsewhere.
 --
 -- KEYS are the tables, a sorted one first, and then the meta record and the log. A commit is
--- {guards, writes, changes, their number, adds, raises, valid until, begins}. A write is a command:
+-- {guards, writes, number of changes, adds, raises, valid until, begins}. A write is a command:
 -- {name, table, arguments...}. A guard is a command and the answers that it must give, where false
--- is absence. Adds and raises are flat lists of a meta field's place and a number.
+-- is absence. Adds and raises are flat lists of a meta field's place and a number. Each commit's
+-- changes are an argument of their own, since Lua hashes a string again whenever it is copied.
 --
 -- Times are microseconds. A Lua number holds them exactly, but `..` and `tostring` round them.
 
@@ -47,15 +48,15 @@ local function judge(guards, valid_until, begins)
   return begins and (is_full or is_closed) and REFUSED or APPLIED
 end
 
-local verdicts, changes, count = {}, {}, 0
+local verdicts, changes, count = {}, { '' }, 0
 for number, commit in ipairs(commits) do
-  local guards, writes, packed, logged, adds, raises, valid_until, begins = unpack(commit)
+  local guards, writes, logged, adds, raises, valid_until, begins = unpack(commit)
   verdicts[number] = judge(guards, valid_until, begins)
   if verdicts[number] == APPLIED then
     for _, write in ipairs(writes) do run(write) end
     for at = 1, #adds, 2 do meta[adds[at]] = math.max(0, meta[adds[at]] + adds[at + 1]) end
     for at = 1, #raises, 2 do meta[raises[at]] = math.max(meta[raises[at]], raises[at + 1]) end
-    changes[#changes + 1], count = packed, count + logged
+    changes[#changes + 1], count = ARGV[1 + number], count + logged
   end
 end
 
@@ -63,7 +64,8 @@ end
 if count > 0 or #commits == 0 and redis.call('XLEN', LOG) == 0 then
   meta[ENTRIES] = meta[ENTRIES] + 1
   local id = string.format('%d-%d', math.floor(now / 1000), meta[ENTRIES])
-  local entry = struct.pack('>BBI8BI4', 0x92, 0xcf, decided, 0xdd, count) .. table.concat(changes)
+  changes[1] = struct.pack('>BBI8BI4', 0x92, 0xcf, decided, 0xdd, count)
+  local entry = table.concat(changes)
   local function log(call, as)
     return call('XADD', LOG, 'MAXLEN', '~', '500000', as, 'token', token, 'changes', entry)
   end

@@ -179,9 +179,10 @@ impl Redis {
         self.traffic.sleep_off_debt().await;
         let (server, clock) = (self.writer.server(), self.clock.as_ref().map(|clock| clock.now()));
         let (count, mut call) = (commits.len(), SCRIPT.key(&self.keys));
-        let argument = script::argument(decided, clock, server.evicts, commits);
-        self.traffic.charge(argument.len());
-        call.arg(argument);
+        for argument in script::arguments(decided, clock, server.evicts, commits) {
+            self.traffic.charge(argument.len());
+            call.arg(argument);
+        }
         let ((state, verdicts), primary): ((Vec<u8>, Vec<u32>), _) = link.script(&call).await?;
         let meta = Meta::unpack(&mut &*state).filter(|_| verdicts.len() == count);
         self.see(meta.ok_or_else(|| Error::Failed("the script's answer is unreadable".into()))?);

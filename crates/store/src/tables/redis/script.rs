@@ -18,20 +18,21 @@ pub(super) const REFUSED: u32 = 2;
 /// Lua's `unpack` fails near 8,000 items.
 const ENTRIES_PER_COMMAND: usize = 2_000;
 
+const USUAL_CHANGE_BYTES: usize = 96;
+
 pub(super) fn read_command(table: Table) -> &'static str {
     if table.is_sorted() { "ZMSCORE" } else { "HMGET" }
 }
 
 /// A store that `is_closed` refuses what a full one does.
-pub(super) fn argument(
+pub(super) fn arguments(
     decided: Time,
     clock: Option<Time>,
     is_closed: bool,
     commits: Vec<Commit>,
-) -> Vec<u8> {
-    // Names and changes take about as much again as the values.
+) -> Vec<Vec<u8>> {
     let room = 64 + 2 * commits.iter().map(Commit::bytes).sum::<usize>();
-    let (mut packed, mut changes) = (Vec::with_capacity(room), Vec::new());
+    let (mut packed, mut arguments) = (Vec::with_capacity(room), vec![Vec::new()]);
     let out = &mut packed;
     start_list(5, out);
     decided.pack(out);
@@ -40,15 +41,14 @@ pub(super) fn argument(
     is_closed.pack(out);
     start_list(commits.len(), out);
     for commit in commits {
-        start_list(8, out);
+        start_list(7, out);
         pack_guards(&commit.guards, out);
         pack_writes(&commit.writes, out);
 
-        let count = commit.changes.len() as u64;
-        changes.clear();
+        (commit.changes.len() as u64).pack(out);
+        let mut changes = Vec::with_capacity(USUAL_CHANGE_BYTES * commit.changes.len());
         commit.changes.into_iter().for_each(|change| pack_change(change, &mut changes));
-        write_string(&changes, out);
-        count.pack(out);
+        arguments.push(changes);
 
         // By each field's place in the meta record.
         let it = commit.tally;
@@ -68,7 +68,8 @@ pub(super) fn argument(
         commit.valid_until.pack(out);
         commit.begins.pack(out);
     }
-    packed
+    arguments[0] = packed;
+    arguments
 }
 
 /// Splits entries into the runs that one command can take: of one table, and all with or all without
