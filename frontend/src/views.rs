@@ -82,25 +82,37 @@ pub(crate) fn native_ticket(
         v1::Player { id, attributes, rtt_ms, ..written.next().unwrap_or_default() }
     });
 
-    let private = assigned.as_ref().map_or(&[][..], |assigned| &assigned.private);
-    let assignment = stored.assignment.as_deref();
-    let assignment =
-        assignment.map(|bytes| native_assignment(bytes, private, Reader::Ticket(&stored.id)));
-    let roster = assigned.map(|assigned| roster(assigned, Reader::Ticket(&stored.id)));
-    Ok(v1::Ticket {
+    let shown = v1::Ticket {
         id: message.id,
-        state: state(stored.state).into(),
         queue: ticket.fields.attributes.text(QUEUE_ARGUMENT).unwrap_or_default().into(),
         players: players.collect(),
         attributes: attributes.to_struct(),
         tags: message.search_fields.unwrap_or_default().tags,
         extensions: message.extensions,
         create_time: message.create_time,
+        ..Default::default()
+    };
+    with_status(shown, stored, assigned)
+}
+
+/// Replaces all that does not come from the ticket's body.
+pub(crate) fn with_status(
+    ticket: v1::Ticket,
+    stored: &TicketRecord,
+    assigned: Option<MatchRecord>,
+) -> Result<v1::Ticket, Refusal> {
+    let private = assigned.as_ref().map_or(&[][..], |assigned| &assigned.private);
+    let assignment = stored.assignment.as_deref();
+    let assignment =
+        assignment.map(|bytes| native_assignment(bytes, private, Reader::Ticket(&stored.id)));
+    let roster = assigned.map(|assigned| roster(assigned, Reader::Ticket(&stored.id)));
+    Ok(v1::Ticket {
+        state: state(stored.state).into(),
         r#match: roster.transpose()?.map(|roster| v1::Match { assignment: None, ..roster }),
         assignment: assignment.transpose().map_err(unreadable)?,
         reason: stored.reason.as_deref().unwrap_or_default().into(),
         ready_check: stored.ready_check.as_ref().map(ready_check),
-        ..Default::default()
+        ..ticket
     })
 }
 

@@ -7,9 +7,12 @@ use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use matchwright_model::Id;
 use matchwright_server::CancellationToken;
-use matchwright_store::{Change, Error, Feed, Page, State, Store, TicketRecord};
+use matchwright_store::{Cause, Change, Error, Feed, Page, State, Store, TicketRecord};
 use parking_lot::Mutex;
-use tokio::{sync::watch, time::sleep};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep},
+};
 
 use crate::refusals::Refusal;
 
@@ -20,6 +23,10 @@ const BUSY_INTERVAL: Duration = Duration::from_millis(10);
 const QUIET_INTERVAL: Duration = Duration::from_secs(1);
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
+
+/// A change that asks nothing of a ticket's players waits this long for the next. Most are soon
+/// followed by one, and the two then cost one read and one message.
+const LINGER: Duration = Duration::from_millis(250);
 
 /// Past this many tickets that nobody came to watch, all are forgotten.
 const MAX_EXPECTED: usize = 50_000;
@@ -34,7 +41,12 @@ pub(crate) enum Interest {
     Finish,
     /// That, or a ready check.
     Prompts,
+    /// Minor changes too, once they have lingered.
     Everything,
+}
+
+fn is_minor(cause: Cause) -> bool {
+    matches!(cause, Cause::Claimed | Cause::Accepted | Cause::OtherAccepted | Cause::Refreshed)
 }
 
 impl Interest {
@@ -62,6 +74,8 @@ struct Waiting {
     by_ticket: [HashMap<Id, watch::Sender<Logged>>; Interest::ALL.len()],
     /// Tickets made here, which the log has not yet shown to finish.
     expected: HashSet<Id>,
+    /// When the watchers of each ticket with a minor change are to be woken.
+    lingering: HashMap<Id, Instant>,
 }
 
 impl Watchers {
@@ -128,17 +142,19 @@ impl Watchers {
 
     async fn follow_once(&self, feed: &mut Feed) -> Result<(), Error> {
         let page = feed.next().await?;
-        self.wake(&page);
+        let longest_rest = self.wake(&page);
         if page.changes.is_empty() {
-            feed.wait(QUIET_INTERVAL).await?;
+            feed.wait(longest_rest).await?;
         } else if page.caught_up {
             sleep(BUSY_INTERVAL).await;
         }
         Ok(())
     }
 
-    fn wake(&self, page: &Page) {
-        let Waiting { by_ticket, expected } = &mut *self.waiting.lock();
+    /// Says how soon it must be called again.
+    fn wake(&self, page: &Page) -> Duration {
+        let Waiting { by_ticket, expected, lingering } = &mut *self.waiting.lock();
+        let (now, followed) = (Instant::now(), &by_ticket[Interest::Everything as usize]);
         if page.reset {
             expected.clear();
             let all = by_ticket.iter().flat_map(HashMap::values);
@@ -146,6 +162,13 @@ impl Watchers {
         }
         for change in &page.changes {
             let Change::Ticket(change) = change else { continue };
+            if is_minor(change.cause) {
+                if followed.contains_key(&change.id) {
+                    lingering.entry(change.id.clone()).or_insert(now + LINGER);
+                }
+                continue;
+            }
+            lingering.remove(&change.id);
             if Interest::Finish.covers(change.state) {
                 expected.remove(&change.id);
             }
@@ -158,9 +181,12 @@ impl Watchers {
                 }
             }
         }
+        let lingered = lingering.extract_if(|_, until| *until <= now);
+        lingered.filter_map(|(id, _)| followed.get(&id)).for_each(|it| _ = it.send_replace(None));
         if page.reset || !page.changes.is_empty() {
             self.grown.send_replace(());
         }
+        lingering.values().min().map_or(QUIET_INTERVAL, |until| *until - now)
     }
 }
 
@@ -211,7 +237,7 @@ impl Drop for Watch {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_store::{NewTicket, Settings, SystemClock};
+    use matchwright_store::{Claim, NewTicket, Settings, SystemClock, TicketVersion};
 
     use super::*;
 
@@ -229,5 +255,30 @@ mod tests {
         assert_eq!(first.changed().await.unwrap().unwrap().state, State::Cancelled);
         drop(first);
         assert!(watchers.waiting.lock().by_ticket.iter().all(HashMap::is_empty));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_minor_change_is_told_late_or_with_the_next() {
+        let store = Store::memory(Settings::default(), Arc::new(SystemClock));
+        let watchers = Watchers::start(store.clone(), CancellationToken::new());
+        store.create_ticket(NewTicket { id: "a".into(), ..NewTicket::default() }).await.unwrap();
+        sleep(QUIET_INTERVAL).await;
+        let mut watch = watchers.watch("a".into(), Interest::Everything);
+        let mut news = async || {
+            let began = Instant::now();
+            let ticket = tokio::time::timeout(10 * LINGER, watch.changed()).await.ok()?;
+            Some((ticket.unwrap().unwrap().state, began.elapsed().div_duration_f32(LINGER) as u8))
+        };
+        let tickets = vec![TicketVersion { id: "a".into(), revision: None }];
+        let claim =
+            || store.claim_tickets(vec![Claim { tickets: tickets.clone(), ..Claim::default() }]);
+
+        claim().await.unwrap();
+        assert_eq!(news().await, Some((State::Proposed, 1)));
+        store.release_tickets(vec!["a".into()], None).await.unwrap();
+        assert_eq!(news().await, Some((State::Searching, 0)));
+        claim().await.unwrap();
+        store.cancel_ticket("a".into()).await.unwrap();
+        assert_eq!([news().await, news().await], [Some((State::Cancelled, 0)), None]);
     }
 }

@@ -22,6 +22,9 @@ use crate::{
 /// How often a stream repeats a ticket that has not changed, with its times brought up to date.
 const REFRESH: Duration = Duration::from_secs(1);
 
+/// Streams repeat themselves on a common beat, so that many share a wake-up and a write.
+const BEAT: Duration = Duration::from_millis(20);
+
 /// While the store is away, a stream still speaks this often, so that no proxy closes it.
 const SILENCE: Duration = Duration::from_secs(10);
 
@@ -35,6 +38,7 @@ pub(crate) struct Statuses {
     catalog: Catalog,
     watchers: Arc<Watchers>,
     outlooks: Outlooks,
+    first_beat: Instant,
 }
 
 /// One reading of a ticket, from which it can be shown until it changes.
@@ -42,6 +46,8 @@ pub(crate) struct Statuses {
 struct Reading {
     ticket: v1::Ticket,
     state: State,
+    /// Of the body that `ticket` shows.
+    version: u64,
     taken: Instant,
     create_time: Time,
     waited: Duration,
@@ -50,9 +56,27 @@ struct Reading {
     place: Option<(Text, Segment)>,
 }
 
+impl Reading {
+    fn of(stored: &TicketRecord, ticket: v1::Ticket, place: Option<(Text, Segment)>) -> Self {
+        let TicketRecord { state, version, create_time, waited, .. } = *stored;
+        let check_left = stored.ready_check.as_ref().and_then(|check| check.left);
+        Self {
+            ticket,
+            state,
+            version,
+            taken: Instant::now(),
+            create_time,
+            waited,
+            check_left,
+            place,
+        }
+    }
+}
+
 impl Statuses {
     pub(crate) fn new(store: Store, catalog: Catalog, watchers: Arc<Watchers>) -> Arc<Self> {
-        Arc::new(Self { store, catalog, watchers, outlooks: Outlooks::default() })
+        let (outlooks, first_beat) = (Outlooks::default(), Instant::now());
+        Arc::new(Self { store, catalog, watchers, outlooks, first_beat })
     }
 
     pub(crate) async fn stored(&self, id: &Id) -> Result<TicketRecord, Refusal> {
@@ -101,8 +125,8 @@ impl Statuses {
                 if reading.state.is_finished() {
                     break;
                 }
-                changed = changed || timeout(REFRESH, watch.woken()).await.is_ok();
-                if changed && let Ok(new) = timeout(SILENCE, self.read_again(&id)).await {
+                changed = changed || timeout_at(self.next_refresh(), watch.woken()).await.is_ok();
+                if changed && let Ok(new) = Box::pin(timeout(SILENCE, self.read_again(&id, &reading))).await {
                     (reading, changed) = (new?, false);
                 }
             }
@@ -110,7 +134,24 @@ impl Statuses {
         Ok(updates.boxed())
     }
 
-    async fn read_again(&self, id: &Id) -> Result<Reading, Refusal> {
+    fn next_refresh(&self) -> Instant {
+        let beats = (self.first_beat.elapsed() + REFRESH).as_millis() / BEAT.as_millis();
+        self.first_beat + Duration::from_millis((beats * BEAT.as_millis()) as u64)
+    }
+
+    /// The body is read and decoded again only if it is a new one.
+    async fn read_again(&self, id: &Id, last: &Reading) -> Result<Reading, Refusal> {
+        let status =
+            self.watchers.patiently(|| self.store.ticket_statuses(vec![id.clone()])).await?;
+        if let Some(stored) = status.into_iter().flatten().next()
+            && stored.version == last.version
+            && stored.state != State::Searching
+        {
+            let assigned =
+                self.watchers.patiently(|| views::match_of(&self.store, &stored)).await?;
+            let ticket = views::with_status(last.ticket.clone(), &stored, assigned)?;
+            return Ok(Reading::of(&stored, ticket, None));
+        }
         let stored = self.watchers.patiently(|| self.store.ticket(id.clone())).await?;
         let stored = stored.ok_or_else(|| Refusal::NoTicket(id.clone()))?;
         let assigned = self.watchers.patiently(|| views::match_of(&self.store, &stored)).await?;
@@ -122,21 +163,14 @@ impl Statuses {
         stored: &TicketRecord,
         assigned: Option<MatchRecord>,
     ) -> Result<Reading, Refusal> {
-        let (taken, decoded) = (Instant::now(), views::decode(stored)?);
+        let decoded = views::decode(stored)?;
         let ticket = views::native_ticket(stored, &decoded, assigned)?;
         let queue = match stored.state {
             State::Searching if !ticket.queue.is_empty() => self.catalog.queue(&ticket.queue).await,
             _ => None,
         };
-        Ok(Reading {
-            place: queue.map(|queue| (Text::new(&ticket.queue), queue.segment_of(&decoded))),
-            ticket,
-            state: stored.state,
-            taken,
-            create_time: stored.create_time,
-            waited: stored.waited,
-            check_left: stored.ready_check.as_ref().and_then(|check| check.left),
-        })
+        let place = queue.map(|queue| (Text::new(&ticket.queue), queue.segment_of(&decoded)));
+        Ok(Reading::of(stored, ticket, place))
     }
 
     /// The ticket as it is some time after a reading, if it has not changed.
