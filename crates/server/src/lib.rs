@@ -27,7 +27,7 @@ pub mod tls;
 pub use listener::InMemory;
 pub use process::{report_failure, run, stop_signals};
 pub use server::{Pages, Role, Server, Setup};
-pub use stack::{CallError, Item, Items, MAX_MESSAGE_BYTES, Services, timeout_of};
+pub use stack::{CallError, Generated, Item, Items, MAX_MESSAGE_BYTES, Services, timeout_of};
 pub use status::{OrStatus, overloaded, stopping, store_status, unreadable};
 pub use store::{DEFAULT_TENANT, open_store};
 pub use tenants::{Tenant, Tenants};

@@ -9,55 +9,60 @@ use std::{
     time::Duration,
 };
 
-use axum::body::Body;
 use bytes::Bytes;
+use http::{Request, Version};
 use http_body::{Body as _, Frame, SizeHint};
 use http_body_util::BodyExt;
+use hyper::body::Incoming;
 use tokio::{runtime::Handle, time::timeout};
 
 /// A message follows its headers at once, and one that is late is better cut off.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-pub(super) struct ReadToEnd {
-    body: Body,
-    has_ended: bool,
+/// A request's body.
+pub(crate) struct ReadToEnd {
+    /// `None` once it has ended.
+    body: Option<Incoming>,
+    is_http2: bool,
 }
 
 impl ReadToEnd {
-    pub(super) fn wrap(body: Body) -> Body {
-        Body::new(Self { body, has_ended: false })
+    pub(super) fn wrap(request: Request<Incoming>) -> Request<Self> {
+        let is_http2 = request.version() == Version::HTTP_2;
+        request.map(|body| Self { body: Some(body), is_http2 })
     }
 }
 
 impl http_body::Body for ReadToEnd {
     type Data = Bytes;
-    type Error = axum::Error;
+    type Error = hyper::Error;
 
     fn poll_frame(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
-        let frame = ready!(Pin::new(&mut self.body).poll_frame(cx));
-        self.has_ended = !matches!(frame, Some(Ok(_)));
+    ) -> Poll<Option<Result<Frame<Bytes>, hyper::Error>>> {
+        let Some(body) = &mut self.body else { return Poll::Ready(None) };
+        let frame = ready!(Pin::new(body).poll_frame(cx));
+        if !matches!(frame, Some(Ok(_))) {
+            self.body = None;
+        }
         Poll::Ready(frame)
     }
 
     fn is_end_stream(&self) -> bool {
-        self.body.is_end_stream()
+        self.body.as_ref().is_none_or(Incoming::is_end_stream)
     }
 
     fn size_hint(&self) -> SizeHint {
-        self.body.size_hint()
+        self.body.as_ref().map_or(SizeHint::with_exact(0), Incoming::size_hint)
     }
 }
 
 impl Drop for ReadToEnd {
     fn drop(&mut self) {
-        if !self.has_ended
-            && !self.body.is_end_stream()
+        if let Some(mut rest) = self.body.take().filter(|it| self.is_http2 && !it.is_end_stream())
             && let Ok(runtime) = Handle::try_current()
         {
-            let mut rest = std::mem::take(&mut self.body);
             let discard = async move { while let Some(Ok(_)) = rest.frame().await {} };
             runtime.spawn(async move { _ = timeout(PATIENCE, discard).await });
         }

@@ -6,6 +6,7 @@ mod strangers;
 
 use std::{
     convert::Infallible,
+    error::Error,
     io,
     net::SocketAddr,
     pin::pin,
@@ -16,12 +17,11 @@ use std::{
     time::Duration,
 };
 
-use axum::{body::Body, response::Response};
+use bytes::Bytes;
 use futures::{FutureExt, future::ready};
 use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
     server::conn::auto,
-    service::TowerToHyperService,
 };
 use matchwright_config::Config;
 use tokio::{
@@ -33,8 +33,11 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use tonic::transport::{Channel, Endpoint};
 
-pub(crate) use self::strangers::{TooManyPublicCalls, Visit};
-use self::{leftovers::ReadToEnd, strangers::Strangers};
+use self::strangers::Strangers;
+pub(crate) use self::{
+    leftovers::ReadToEnd,
+    strangers::{TooManyPublicCalls, Visit},
+};
 use crate::tls::Acceptor;
 
 /// Room for a launch's rush of connections. The kernel lowers it to its own limit.
@@ -127,25 +130,26 @@ pub(crate) fn bind(address: SocketAddr, key: &str) -> anyhow::Result<Listener> {
 
 /// Serves connections until `shutdown`, then closes the port and lets them finish their calls.
 /// Dropping the future cuts them.
-pub(crate) async fn serve<F>(
+pub(crate) async fn serve<F, B>(
     mut listener: Listener,
     shutdown: CancellationToken,
-    handle: impl Fn(http::Request<Body>) -> F + Clone + Send + 'static,
+    handle: impl Fn(http::Request<ReadToEnd>) -> F + Clone + Send + 'static,
 ) where
-    F: Future<Output = Response> + Send + 'static,
+    F: Future<Output = http::Response<B>> + Send + 'static,
+    B: http_body::Body<Data = Bytes, Error: Error + Send + Sync> + Send + 'static,
 {
     let (mut connections, strangers) = (JoinSet::new(), Arc::new(Strangers::default()));
     for number in 0.. {
         let accepted = tokio::select! {
-                   () = shutdown.cancelled() => break,
-                   Some(_) = connections.join_next() => continue,
-                   Some(stream) = listener.in_memory.1.recv() => {
-                       let terms = Terms { shutdown: shutdown.child_token(), max_age: None, visit: None };
-        connections.spawn(converse(stream, terms, handle.clone()));
-                       continue;
-                   }
-                   accepted = listener.socket.accept() => accepted,
-               };
+            () = shutdown.cancelled() => break,
+            Some(_) = connections.join_next() => continue,
+            Some(stream) = listener.in_memory.1.recv() => {
+                let terms = Terms { shutdown: shutdown.child_token(), max_age: None, visit: None };
+                connections.spawn(converse(stream, terms, handle.clone()));
+                continue;
+            }
+            accepted = listener.socket.accept() => accepted,
+        };
         let (socket, peer) = match accepted {
             Ok(accepted) => accepted,
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => continue,
@@ -191,20 +195,18 @@ struct Terms {
     visit: Option<Arc<Visit>>,
 }
 
-async fn converse<F>(
+async fn converse<F, B>(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     Terms { shutdown, max_age, visit }: Terms,
-    handle: impl Fn(http::Request<Body>) -> F + Clone + Send + 'static,
+    handle: impl Fn(http::Request<ReadToEnd>) -> F + Clone + Send + 'static,
 ) where
-    F: Future<Output = Response> + Send + 'static,
+    F: Future<Output = http::Response<B>> + Send + 'static,
+    B: http_body::Body<Data = Bytes, Error: Error + Send + Sync> + Send + 'static,
 {
     let must_stay = Arc::new(AtomicBool::new(false));
     let seen = must_stay.clone();
-    let service = TowerToHyperService::new(tower::service_fn(move |request: http::Request<_>| {
-        let mut request = request.map(Body::new);
-        if request.version() == http::Version::HTTP_2 {
-            request = request.map(ReadToEnd::wrap);
-        }
+    let service = hyper::service::service_fn(move |request| {
+        let mut request = ReadToEnd::wrap(request);
         if !takes_a_goodbye(&request) {
             seen.store(true, Ordering::Relaxed);
         }
@@ -212,7 +214,7 @@ async fn converse<F>(
             request.extensions_mut().insert(visit.clone());
         }
         handle(request).map(Ok::<_, Infallible>)
-    }));
+    });
     let grown_old = async {
         tokio::time::sleep(max_age?).await;
         (!must_stay.load(Ordering::Relaxed)).then_some(())
@@ -239,7 +241,7 @@ async fn converse<F>(
 
 /// Whether the client can be asked to reconnect without a call of its failing. HTTP/1 has no way to
 /// ask, and tonic fails the next call after a GOAWAY if another is still open.
-fn takes_a_goodbye(request: &http::Request<Body>) -> bool {
+fn takes_a_goodbye(request: &http::Request<ReadToEnd>) -> bool {
     let agent = request.headers().get(http::header::USER_AGENT).and_then(|it| it.to_str().ok());
     request.version() == http::Version::HTTP_2 && !agent.is_some_and(|it| it.contains("tonic/"))
 }

@@ -1,11 +1,10 @@
 //! The services through which a server describes itself.
 
-use tonic::service::Routes;
 use tonic_health::pb::health_server::{self, HealthServer};
 use tonic_reflection::{pb, server::Builder};
 
 use super::health::Health;
-use crate::stack::{PUBLIC_BYTES, Services};
+use crate::stack::{PUBLIC_BYTES, Routes, Services};
 
 /// The routes of `services`, of health, and of reflection on all that is `served`.
 pub(super) fn with_introspection(
@@ -32,10 +31,8 @@ pub(super) fn with_introspection(
         let names = served.iter().chain(&own);
         names.fold(builder, |builder, name| builder.with_service_name(*name))
     };
-    let routes = (services
-        .routes
-        .add_service(HealthServer::new(health).max_decoding_message_size(PUBLIC_BYTES)))
-    .add_service(reflection().build_v1()?.max_decoding_message_size(PUBLIC_BYTES))
-    .add_service(reflection().build_v1alpha()?.max_decoding_message_size(PUBLIC_BYTES));
-    Ok(routes.prepare())
+    Ok((services.routes)
+        .with(HealthServer::new(health).max_decoding_message_size(PUBLIC_BYTES))
+        .with(reflection().build_v1()?.max_decoding_message_size(PUBLIC_BYTES))
+        .with(reflection().build_v1alpha()?.max_decoding_message_size(PUBLIC_BYTES)))
 }

@@ -14,7 +14,7 @@ use matchwright_config::Config;
 use matchwright_proto::v1::tenants_server::TenantsServer;
 use matchwright_protojson::JsonCodec;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tower::ServiceExt;
+use tower::Service;
 
 use super::{
     Role, Server, drain,
@@ -24,7 +24,7 @@ use super::{
 use crate::{
     auth::{Foreign, Sites},
     gateway::Gateway,
-    listener,
+    listener::{self, ReadToEnd},
     stack::{Factory, Instances, Services, Stack},
     tenants::{Tenant, Tenants},
 };
@@ -171,14 +171,16 @@ impl<'a> Setup<'a> {
         instances.follow();
         tracing::info!(service, grpc = %grpc_addr, http = %http_addr, "listening");
 
-        let on_grpc = move |mut request: Request<Body>| {
+        let on_grpc = move |mut request: Request<ReadToEnd>| {
             if let Some(foreign) = sites.judge_browser(&request) {
                 request.extensions_mut().insert(foreign);
             }
             answer_grpc(stack.clone(), http_addr.port(), request)
         };
         let requests = work.clone();
-        let on_http = move |request| requests.track_future(web.clone().answer(request));
+        let on_http = move |request: Request<ReadToEnd>| {
+            requests.track_future(web.clone().answer(request.map(Body::new)))
+        };
         let connections = futures::future::join(
             listener::serve(grpc, stop.clone(), on_grpc),
             listener::serve(http, stop.clone(), on_http),
@@ -195,12 +197,17 @@ impl<'a> Setup<'a> {
     }
 }
 
-async fn answer_grpc(stack: Stack, http_port: u16, request: Request<Body>) -> Response {
+fn answer_grpc(
+    mut stack: Stack,
+    http_port: u16,
+    request: Request<ReadToEnd>,
+) -> impl Future<Output = Response<tonic::body::Body>> {
     if request.version() < Version::HTTP_2 {
         let advice = format!("This port speaks gRPC. HTTP and JSON are on port {http_port}.\n");
-        return (StatusCode::BAD_REQUEST, advice).into_response();
+        let refusal = (StatusCode::BAD_REQUEST, advice).into_response();
+        return std::future::ready(refusal.map(tonic::body::Body::new)).left_future();
     }
-    stack.oneshot(request.map(tonic::body::Body::new)).await.into_response()
+    stack.call(request.map(tonic::body::Body::new)).map(|Ok(response)| response).right_future()
 }
 
 /// The HTTP port. All but the gateway is the same for everyone, and takes no key.

@@ -2,7 +2,6 @@
 //! the bytes and the work.
 
 use std::{
-    convert::Infallible,
     future::poll_fn,
     pin::Pin,
     task::{Poll, ready},
@@ -15,10 +14,9 @@ use http::{Request, Response};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full};
 use tokio::time::{Sleep, sleep};
-use tonic::{Status, body::Body, service::Routes};
-use tower::ServiceExt;
+use tonic::{Status, body::Body};
 
-use super::{CallError, Items, gzip, weight};
+use super::{CallError, Items, Routes, gzip, weight};
 use crate::{
     auth::Rule,
     quota::{Meter, Reserved},
@@ -39,18 +37,18 @@ pub(super) struct Delivery {
 }
 
 impl Delivery {
-    pub(super) async fn to(
-        self,
-        routes: Routes,
-        request: Request<Body>,
-    ) -> Result<Response<Body>, Infallible> {
-        Ok(self.deliver(routes, request).await.unwrap_or_else(Status::into_http))
+    pub(super) fn to(
+        &self,
+        routes: &Routes,
+        request: Box<Request<Body>>,
+    ) -> impl Future<Output = Response<Body>> {
+        self.deliver(routes, request).map(|outcome| outcome.unwrap_or_else(Status::into_http))
     }
 
     async fn deliver(
         &self,
-        routes: Routes,
-        mut request: Request<Body>,
+        routes: &Routes,
+        mut request: Box<Request<Body>>,
     ) -> Result<Response<Body>, Status> {
         let meter = &self.meter;
         // Such work comes before its size is known.
@@ -58,7 +56,7 @@ impl Delivery {
             meter.admit(0).await;
         }
         let size = if self.rule.is_upload {
-            request = request.map(|body| charged(body, meter.clone()));
+            *request.body_mut() = charged(std::mem::take(request.body_mut()), meter.clone());
             0
         } else {
             let read = read_message(std::mem::take(request.body_mut()), self.limit, meter).await;
@@ -73,7 +71,7 @@ impl Delivery {
             *request.body_mut() = Body::new(Full::new(frame));
             size
         };
-        let Ok(response) = meter.work(size, routes.oneshot(request)).await;
+        let Ok(response) = meter.work(size, routes.call(*request)).await;
         Ok(response)
     }
 

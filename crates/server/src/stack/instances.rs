@@ -10,9 +10,8 @@ use tokio_util::{
     sync::{CancellationToken, DropGuard},
     task::TaskTracker,
 };
-use tonic::service::Routes;
 
-use super::{CallError, Services};
+use super::{CallError, Routes, Services};
 use crate::tenants::{Roster, Tenant, Tenants};
 
 /// How long a call waits for the services of a tenant that has just been added or resumed.

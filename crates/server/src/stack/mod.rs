@@ -21,6 +21,7 @@ mod instances;
 mod intake;
 mod items;
 mod reply;
+mod routes;
 mod services;
 mod weight;
 
@@ -38,14 +39,15 @@ use futures::{FutureExt, future::BoxFuture};
 use http::{Extensions, HeaderMap, Request, Response};
 use matchwright_model::{Invalid, Time};
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
-use tonic::{Code, Status, body::Body, service::Routes};
-use tower::{Layer, Service, ServiceExt, service_fn};
+use tonic::{Code, Status, body::Body};
+use tower::{Layer, Service, service_fn};
 
 pub use self::{
     deadline::timeout_of,
     error::CallError,
     intake::MAX_MESSAGE_BYTES,
     items::{Item, Items},
+    routes::Generated,
     services::Services,
 };
 use self::{
@@ -57,12 +59,13 @@ pub(crate) use self::{
     encoded::Encoded,
     instances::{Factory, Instances},
     intake::{PUBLIC_BYTES, Room},
+    routes::Routes,
 };
 use crate::{
     auth::{Foreign, Rule, token::TokenError},
     gate::{Admitted, Caller, Credentials, Identity},
     listener::Visit,
-    quota::{Meter, QuotaLayer},
+    quota::{Account, Meter, QuotaLayer},
     telemetry::Call,
     tenants::Tenants,
 };
@@ -117,6 +120,8 @@ impl Service<Request<Body>> for Stack {
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {
         let (pipeline, in_flight) = (self.0.clone(), self.0.calls.token());
+        // Each layer's future would otherwise have room for a copy.
+        let request = Box::new(request);
         Box::pin(async move {
             let rule = Rule::of(request.uri().path());
             let observed = Call::begin(rule, request.headers());
@@ -154,7 +159,7 @@ impl Pipeline {
     async fn call(
         &self,
         rule: Option<&'static Rule>,
-        mut request: Request<Body>,
+        mut request: Box<Request<Body>>,
         in_flight: TaskTrackerToken,
         observed: &Call,
     ) -> Result<Response<Body>, Status> {
@@ -194,24 +199,21 @@ impl Pipeline {
         let meter = tenant.as_ref().map(|tenant| Meter::new(tenant.account(), rule));
         let delivery = Delivery { rule, limit, meter: meter.unwrap_or_default() };
         let sent = delivery.clone();
-        let handle = async move {
-            let (routes, quotas) = match &tenant {
-                Some(tenant) => (
-                    self.instances.routes(tenant).await?,
-                    Some(QuotaLayer::new(tenant.account().clone())),
-                ),
-                None => (self.common.clone(), None),
+        let mut handle = pin!(async move {
+            let routes = match &tenant {
+                Some(tenant) => self.instances.routes(tenant).await?,
+                None => self.common.clone(),
             };
-            let handler = service_fn(move |request| sent.clone().to(routes.clone(), request));
-            let handling = match quotas {
-                Some(quotas) => quotas.layer(handler).oneshot(request).left_future(),
-                None => handler.oneshot(request).right_future(),
+            let handling = match tenant.filter(|tenant| tenant.account().quotas().is_some()) {
+                Some(tenant) => {
+                    under_quotas(tenant.account(), sent, routes, *request).left_future()
+                }
+                None => sent.to(&routes, request).right_future(),
             };
             let handled = AssertUnwindSafe(handling).catch_unwind().await;
             handled.map_err(|_| Status::from(CallError::Panicked))
-        };
-        let mut handle = pin!(handle);
-        let Ok(response) = poll_fn(|cx| ends.poll(cx, |cx| handle.poll_unpin(cx))).await??;
+        });
+        let response = poll_fn(|cx| ends.poll(cx, |cx| handle.poll_unpin(cx))).await??;
         if let Some(error) = oversized(response.headers()) {
             return Err(error.into());
         }
@@ -251,6 +253,19 @@ impl Pipeline {
             refused.unwrap_or_else(|_| TokenError::Expired.into())
         }
     }
+}
+
+fn under_quotas(
+    account: &Account,
+    delivery: Delivery,
+    routes: Routes,
+    request: Request<Body>,
+) -> BoxFuture<'static, Response<Body>> {
+    let handler = service_fn(move |request: Request<Body>| {
+        let (delivery, routes, request) = (delivery.clone(), routes.clone(), Box::new(request));
+        async move { Ok::<_, Infallible>(delivery.to(&routes, request).await) }
+    });
+    QuotaLayer::new(account.clone()).layer(handler).call(request).map(|Ok(reply)| reply).boxed()
 }
 
 fn unknown(path: &str) -> CallError {

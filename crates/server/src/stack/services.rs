@@ -1,8 +1,6 @@
-use std::convert::Infallible;
-
 use futures::{FutureExt, future::BoxFuture};
-use tonic::{body::Body, server::NamedService, service::Routes};
-use tower::Service;
+
+use super::{Generated, Routes};
 
 /// Some gRPC services, and what must finish once they stop.
 #[derive(Default)]
@@ -15,14 +13,9 @@ pub struct Services {
 impl Services {
     /// Adds a generated server, such as `FrontendServer::new(handler)`.
     #[must_use]
-    pub fn with<S>(mut self, service: S) -> Self
-    where
-        S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible>,
-        S: NamedService + Clone + Send + Sync + 'static,
-        S::Future: Send + 'static,
-    {
+    pub fn with<S: Generated>(mut self, service: S) -> Self {
         self.names.push(S::NAME);
-        Self { routes: self.routes.add_service(service), ..self }
+        Self { routes: self.routes.with(service), ..self }
     }
 
     /// Adds work that starts when a tenant's services are told to stop. A drain waits for it.
@@ -37,6 +30,6 @@ impl Services {
     }
 
     pub(crate) fn into_parts(self) -> (Routes, impl Future<Output = ()> + Send) {
-        (self.routes.prepare(), futures::future::join_all(self.endings).map(drop))
+        (self.routes, futures::future::join_all(self.endings).map(drop))
     }
 }

@@ -73,7 +73,7 @@ pub(super) async fn open(
         .route("/healthz", get("ok"))
         .route("/readyz", get(move || readiness(shutdown.is_cancelled())));
     let sites = Sites::new(address.ip(), host_names);
-    let answer = move |request| {
+    let answer = move |request: http::Request<listener::ReadToEnd>| {
         let (foreign, routes) = (sites.judge(&request), routes.clone());
         async move {
             match foreign {
