@@ -29,7 +29,7 @@ services:
     build: { context: .., dockerfile: deploy/Dockerfile }
     command: [matchwright-frontend, --config, /etc/matchwright/matchwright.toml]
     environment:
-      MATCHWRIGHT_HISTORY__URL: postgres://matchwright:${POSTGRES_PASSWORD:-matchwright}@postgres/matchwright
+      MATCHWRIGHT_HISTORY__URL: &history postgres://matchwright:${POSTGRES_PASSWORD:-matchwright}@postgres/matchwright
       MATCHWRIGHT_AUTH__TOKEN_SECRET: ${TOKEN_SECRET:-}
     ports: ["127.0.0.1:50504:50504", "127.0.0.1:51504:51504"]
     depends_on:
@@ -46,6 +46,7 @@ services:
     command: [matchwright-backend, --config, /etc/matchwright/matchwright.toml]
     environment:
       MATCHWRIGHT_DATA_DIR: /var/lib/matchwright
+      MATCHWRIGHT_HISTORY__URL: *history
     ports: ["127.0.0.1:50505:50505", "127.0.0.1:51505:51505"]
     volumes:
       - *config

@@ -101,6 +101,8 @@ def check_stores(cluster: chart.Cluster) -> None:
     other_url = {"config": f"[history]\n[allocators.a]\nurl = '{url}'"}
     expect_refusal("historyUrl", lambda: cluster.render(redis | other_url))
     expect(requires_history({"secrets": {"name": "own"}}), "a pod can start without history-url")
+    readers = cluster.render({"secrets": {"name": "own"}}).count("key: history-url")
+    expect(readers == 2, "history-url should go to the frontend and the backend alone")
     elsewhere: list[chart.Object] = [
         {"config": f"[history]\nconnections = 8\nurl = '{url}'"},
         {"frontend": {"env": [{"name": "MATCHWRIGHT_HISTORY__URL", "value": url}]}},

@@ -21,11 +21,12 @@ the Secret that it needs, and the labels that select its pods.
 */}}
 {{- define "matchwright.services" -}}
 {{- $redis := dict "redis-url" "MATCHWRIGHT_REDIS" -}}
-{{- $ofFrontend := dict "history-url" "MATCHWRIGHT_HISTORY__URL" "token-secret" "MATCHWRIGHT_AUTH__TOKEN_SECRET" -}}
+{{- $stores := merge (dict "history-url" "MATCHWRIGHT_HISTORY__URL") $redis -}}
+{{- $ofFrontend := dict "token-secret" "MATCHWRIGHT_AUTH__TOKEN_SECRET" -}}
 {{- $services := dict
-  "frontend" (dict "ports" (dict "grpc" 50504 "http" 51504) "secrets" (merge $ofFrontend $redis))
+  "frontend" (dict "ports" (dict "grpc" 50504 "http" 51504) "secrets" (merge $ofFrontend $stores))
   "query" (dict "ports" (dict "grpc" 50503 "http" 51503) "secrets" $redis)
-  "backend" (dict "ports" (dict "grpc" 50505 "http" 51505) "secrets" $redis)
+  "backend" (dict "ports" (dict "grpc" 50505 "http" 51505) "secrets" $stores)
   "director" (dict "secrets" (dict "director-key" "MATCHWRIGHT_DIRECTOR__KEY"))
 -}}
 {{- range $name, $service := $services -}}
