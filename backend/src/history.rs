@@ -10,7 +10,7 @@ use tokio::sync::OnceCell;
 /// The fewest that a database takes. The frontends need most of what PostgreSQL allows.
 const CONNECTIONS: u32 = 4;
 
-/// How long a call waits for the database to be opened.
+/// How long a call waits for the database to be opened, or for what it can do without.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Where all tenants' history is.
@@ -76,6 +76,16 @@ impl Source {
 impl History {
     pub(crate) fn new(source: &Source, tenant: &Arc<Tenant>) -> Self {
         Self { source: source.clone(), tenant: tenant.clone(), part: OnceCell::new() }
+    }
+
+    /// For a call that has an answer without history, and so does not wait long for it.
+    pub(crate) async fn read<'a, T, F: Future<Output = Result<T, Error>>>(
+        &'a self,
+        query: impl FnOnce(&'a Database) -> F,
+    ) -> Result<T, Missing> {
+        let reading = async { Ok::<_, Missing>(query(self.database().await?).await?) };
+        let late = |_| Error::Unavailable(format!("no answer within {PATIENCE:?}"));
+        tokio::time::timeout(PATIENCE, reading).await.map_err(late)?
     }
 
     /// A database that is down may still be given, and then its calls fail within seconds.

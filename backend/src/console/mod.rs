@@ -8,6 +8,7 @@ mod survey;
 
 use std::sync::Arc;
 
+use matchwright_history::MatchFilter;
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, console_server, quota_usage::Unit};
 use matchwright_server::quota::{Quota, QuotaUsage};
@@ -83,15 +84,18 @@ impl console_server::Console for Console {
         request: Request<v1::ListRecentMatchesRequest>,
     ) -> Reply<v1::ListRecentMatchesResponse> {
         answer(async {
-            let (wanted, catalog) = (request.into_inner().queue, &self.matchmaker.catalog);
+            let filter = MatchFilter::of(request.get_ref())?;
+            let (wanted, catalog) = (&request.get_ref().queue, &self.matchmaker.catalog);
             catalog.applied().refresh().await?;
-            let queues = match catalog.names() {
-                all if wanted.is_empty() => Vec::from_iter(all),
-                all if all.contains(&wanted) => vec![wanted],
-                _ => return Err(no_such_queue(&wanted)),
-            };
-            let matches = matches::recent(&self.matchmaker, queues).await?;
-            Ok(v1::ListRecentMatchesResponse { matches })
+            let mut queues = Vec::from_iter(catalog.names());
+            queues.retain(|name| wanted.is_empty() || name == wanted);
+            // History also has the matches of queues that were deleted.
+            let is_unknown = queues.is_empty();
+            let page = matches::page(&self.matchmaker, queues, &filter).await?;
+            if is_unknown && page.matches.is_empty() {
+                return Err(no_such_queue(wanted));
+            }
+            Ok(page)
         })
         .await
     }

@@ -8,8 +8,8 @@ use matchwright_store::{State, TicketRecord};
 use prost::Message;
 use prost_types::value::Kind;
 
-use super::{RegistryApi, recordings::is_round_of};
-use crate::{figures, refusal::Refusal};
+use super::{RegistryApi, past, recordings::is_round_of};
+use crate::{figures, history::Missing, refusal::Refusal};
 
 /// How long a call waits for its turn to run a function.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -17,13 +17,11 @@ const PATIENCE: Duration = Duration::from_secs(5);
 impl RegistryApi {
     pub(super) async fn why_waiting(&self, id: &str) -> Result<v1::TicketExplanation, Refusal> {
         limits::check_bytes("id", id.len(), limits::ID_BYTES)?;
-        let gone = || {
-            Refusal::NotFound(format!(
-                "there is no ticket {}; one that has ended is kept for a minute",
-                Invalid::quote(id)
-            ))
+        let Some(record) = self.matchmaker.store.ticket(id.into()).await? else {
+            let trail = self.matchmaker.history.read(|it| it.trail(id)).await;
+            let kept = ["for a minute after it ends", "history.retention.tickets"];
+            return found("ticket", id, trail, kept).map(past::explain);
         };
-        let record = self.matchmaker.store.ticket(id.into()).await?.ok_or_else(gone)?;
         let ticket = Ticket::decode(
             record.id.clone(),
             record.create_time,
@@ -91,13 +89,34 @@ impl RegistryApi {
 
     pub(super) async fn assigned_match(&self, id: &str) -> Result<v1::Match, Refusal> {
         limits::check_bytes("id", id.len(), limits::ID_BYTES)?;
-        let record = self.matchmaker.store.assigned_match(id.into()).await?.ok_or_else(|| {
-            let advice = "a queue's match is kept from its assignment, for store.match_retention";
-            Refusal::NotFound(format!("there is no match {}; {advice}", Invalid::quote(id)))
-        })?;
+        let Some(record) = self.matchmaker.store.assigned_match(id.into()).await? else {
+            let made = self.matchmaker.history.read(|it| it.past_match(id)).await;
+            let kept =
+                ["from its assignment, for store.match_retention", "history.retention.matches"];
+            return found("match", id, made, kept);
+        };
         let made = v1::Match::decode(record.body).map_err(Refusal::unreadable)?;
         Ok(v1::Match { region: record.region.into(), assignment: None, ..made })
     }
+}
+
+/// What history has of something that the store lacks. `kept` is how long each keeps such a thing.
+fn found<T>(
+    kind: &str,
+    id: &str,
+    recorded: Result<Option<T>, Missing>,
+    [in_store, in_history]: [&str; 2],
+) -> Result<T, Refusal> {
+    let id = Invalid::quote(id);
+    Err(Refusal::NotFound(match recorded {
+        Ok(Some(found)) => return Ok(found),
+        Ok(None) => format!("there is no {kind} {id}; a queue's is kept for {in_history}"),
+        Err(missing) => {
+            format!(
+                "there is no {kind} {id} in the store, which keeps one {in_store}, and {missing}"
+            )
+        }
+    }))
 }
 
 /// Its state and, unless it is searching, what that means.

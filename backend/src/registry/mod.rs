@@ -4,6 +4,7 @@
 mod audit;
 mod explain;
 mod functions;
+mod past;
 mod queues;
 mod recordings;
 

@@ -15,6 +15,8 @@ DROP INDEX rating_changes_by_player;
 -- When staff last changed the result. A result that they voided keeps its `parts`.
 ALTER TABLE matches ADD COLUMN amend_time BIGINT;
 
+CREATE INDEX matches_by_queue ON matches (tenant, queue, time, id);
+
 -- What staff did to a player. `id` is a hash of an adjustment's key, and otherwise random.
 CREATE TABLE corrections (
     format BIGINT NOT NULL DEFAULT 1,

@@ -1,10 +1,10 @@
 //! A player's history.
 
-use matchwright_model::{Invalid, Time};
+use matchwright_model::Time;
 use matchwright_proto::v1::{self, played_match::Outcome};
 
 use crate::{
-    Database, Error, check_player, pages,
+    Database, Error, MatchPlace, check_player, pages,
     report::share_of_first,
     results::{CHANGE_COLUMNS, change_of, ranks_of},
     sql::{Row, sql},
@@ -19,7 +19,8 @@ impl Database {
     ) -> Result<v1::PlayerHistory, Error> {
         check_player("id", &request.id)?;
         let size = pages::size(request.page_size);
-        let (time, match_id) = place_after(&request.page_token)?;
+        let (time, match_id) = MatchPlace::read(&request.page_token)?
+            .map_or((i64::MAX, String::new()), |last| (last.time.micros(), last.id));
         let page = sql!(
             format!(
                 "SELECT p.*, queue, region, ranks, void_reason, amend_time, {CHANGE_COLUMNS} FROM (
@@ -59,14 +60,6 @@ impl Database {
             next_page_token,
         })
     }
-}
-
-fn place_after(token: &str) -> Result<(i64, &str), Invalid> {
-    if token.is_empty() {
-        return Ok((i64::MAX, ""));
-    }
-    let place = token.split_once('.').and_then(|(time, id)| Some((time.parse().ok()?, id)));
-    place.ok_or_else(pages::wrong_token)
 }
 
 fn played(row: &Row) -> Result<v1::PlayedMatch, Error> {

@@ -36,28 +36,32 @@ async fn explain(backend: &Backend, id: &str) -> anyhow::Result<Reply> {
     let request = v1::ExplainTicketRequest { id: id.into() };
     let ticket = backend.call(async |it| if_found(it.explain_ticket(request).await)).await?;
     let match_id = match &ticket {
-        Some(ticket) if ticket.state() != State::Assigned || ticket.match_id.is_empty() => {
+        Ok(ticket) if ticket.state() != State::Assigned || ticket.match_id.is_empty() => {
             return waiting(ticket);
         }
-        Some(ticket) => &ticket.match_id,
-        None => id,
+        Ok(ticket) => &ticket.match_id,
+        Err(_) => id,
     };
     let request = v1::ExplainMatchRequest { id: match_id.into() };
     match (backend.call(async |it| if_found(it.explain_match(request).await)).await?, &ticket) {
-        (Some(game), _) => game::explain(&game),
-        (None, Some(ticket)) => waiting(ticket),
-        (None, None) => bail!(
-            "there is no ticket or assigned match {}; \
-             tickets are forgotten soon after they end, and matches after store.match_retention",
+        (Ok(game), _) => game::explain(&game),
+        (Err(_), Ok(ticket)) => waiting(ticket),
+        (Err(no_match), Err(no_ticket)) => bail!(
+            "there is no ticket or assigned match {}\n  {no_ticket}\n  {no_match}",
             Invalid::quote(id)
         ),
     }
 }
 
-fn if_found<T>(answer: Result<Response<T>, Status>) -> Result<Response<Option<T>>, Status> {
+/// What was asked for, or why the backend does not have it.
+type Found<T> = Result<T, String>;
+
+fn if_found<T>(answer: Result<Response<T>, Status>) -> Result<Response<Found<T>>, Status> {
     match answer {
-        Err(status) if status.code() == Code::NotFound => Ok(Response::new(None)),
-        answer => answer.map(|found| found.map(Some)),
+        Err(status) if status.code() == Code::NotFound => {
+            Ok(Response::new(Err(status.message().into())))
+        }
+        answer => answer.map(|found| found.map(Ok)),
     }
 }
 
@@ -71,6 +75,7 @@ fn waiting(ticket: &v1::TicketExplanation) -> anyhow::Result<Reply> {
     };
     let heading = match ticket.state() {
         State::Searching => format!("Ticket {id} has waited {elapsed}{queue}{company}."),
+        State::Unspecified => format!("Ticket {id} was last seen after {elapsed}{queue}."),
         state => format!("Ticket {id} is {} after {elapsed}{queue}.", state.as_str_name()),
     };
 

@@ -57,7 +57,8 @@ impl Status {
             ),
             None => None,
         };
-        let request = v1::ListRecentMatchesRequest { queue: queue.unwrap_or_default() };
+        let request =
+            v1::ListRecentMatchesRequest { queue: queue.unwrap_or_default(), ..Default::default() };
         let (queues, matches, functions, usage) = tokio::try_join!(
             backend.read_on(registry, async |it| it
                 .describe_queues(v1::DescribeQueuesRequest {})
