@@ -3,6 +3,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use matchwright_evidence::Histogram;
 use matchwright_model::{Invalid, Segment, Time, limits};
 use matchwright_proto::v1::{self, ticket_event::Kind};
 use prost::Message;
@@ -10,7 +11,6 @@ use prost::Message;
 use crate::{
     Database, Error, TicketNews,
     error::unreadable,
-    histogram::Histogram,
     scoring::Favourite,
     sql::{Access, Insert, Lookup, Row, Session, Value, sql, values},
 };

@@ -19,7 +19,6 @@ mod database;
 mod erasure;
 mod error;
 mod expiry;
-mod histogram;
 mod leaderboards;
 mod leases;
 mod levels;

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
+pub use matchwright_evidence::Ending;
+pub(crate) use matchwright_evidence::{gap, mean};
 use matchwright_host::{Notice, Proposal, Round};
 use matchwright_model::{Id, Text, Ticket};
 use serde::Serialize;
@@ -66,32 +68,6 @@ pub struct TicketRow {
     /// A place in [`Run::matches`].
     pub(crate) game: Option<u32>,
     pub(crate) pings: Range<u32>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
-    Matched,
-    /// Its players ran out of patience.
-    Abandoned,
-    /// One of its players declined a match, or did not answer.
-    Declined,
-    GivenUp,
-    /// It reached `tickets.lifetime`.
-    Expired,
-    StillWaiting,
-}
-
-impl Ending {
-    pub(crate) fn label(self) -> &'static str {
-        match self {
-            Self::Matched => "matched",
-            Self::Abandoned => "abandoned",
-            Self::Declined => "declined",
-            Self::GivenUp => "given_up",
-            Self::Expired => "expired",
-            Self::StillWaiting => "still_waiting",
-        }
-    }
 }
 
 #[derive(Debug, Default)]
@@ -225,18 +201,4 @@ impl Run {
 pub(crate) fn pings<'a>(ticket: &'a Ticket, region: &'a str) -> impl Iterator<Item = f64> + 'a {
     let all = ticket.players().iter().flat_map(|player| ticket.rtt_ms_of(player));
     all.filter(move |(to, _)| to == region).map(|&(_, ms)| ms)
-}
-
-pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, n), it| (sum + it, n + 1.0));
-    (count > 0.0).then(|| sum / count)
-}
-
-/// The highest less the lowest of two or more.
-pub(crate) fn gap(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let mut values = values.into_iter();
-    let (first, second) = (values.next()?, values.next()?);
-    let ends = (first.min(second), first.max(second));
-    let (low, high) = values.fold(ends, |(low, high), it| (low.min(it), high.max(it)));
-    Some(high - low)
 }

@@ -1,28 +1,20 @@
 //! From a run's rows to its figures.
 
-mod catalogue;
-mod expectation;
 mod export;
-mod metric;
-mod significance;
+mod sources;
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
-pub use catalogue::{Better, Unit};
-use catalogue::{MEASURES, Source};
-pub use expectation::{Expectation, ExpectationError};
-use matchwright_model::Text;
-pub use metric::{Metric, MetricError};
+pub use matchwright_evidence::{
+    Better, By, Expectation, ExpectationError, Group, Metric, MetricError, Unit,
+};
+pub(crate) use matchwright_evidence::{Difference, MIN_PAIRS, Verdict, differences};
+use matchwright_evidence::{EXPLAIN, Figures, STATISTICS, rounded};
 use serde::Serialize;
 use serde_json::{Map, Value};
-pub(crate) use significance::{Difference, MIN_PAIRS, Verdict, differences};
+use sources::{SOURCES, Source, source_of};
 
 use crate::record::{MatchRow, Run, TicketRow, mean};
-
-const STATISTICS: [&str; 7] = ["mean", "min", "p50", "p90", "p95", "p99", "max"];
-
-/// The key under which the numbers of the function's explanations are measured.
-const EXPLAIN: &str = "explain";
 
 /// Some of a run's tickets, with the matches that hold any of them.
 pub struct Sample<'r> {
@@ -31,56 +23,9 @@ pub struct Sample<'r> {
     matches: Vec<&'r MatchRow>,
 }
 
-/// A way to divide tickets.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum By {
-    Band,
-    Region,
-    PartySize,
-    /// The favourite of the party's leader.
-    Role,
-    /// When they joined.
-    Period,
-}
-
-/// One part of such a division.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Group {
-    /// The low end of a band, a party's size, or the second at which a period starts.
-    Number(i64),
-    Name(Text),
-    /// Tickets with no rating, region or role.
-    None,
-}
-
 /// Every figure of a sample. As JSON, the path to a figure is its metric's name.
 #[derive(Debug, Clone, Serialize)]
 pub struct Summary(Map<String, Value>);
-
-impl By {
-    pub const ALL: [Self; 5] =
-        [Self::Band, Self::Region, Self::PartySize, Self::Role, Self::Period];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Band => "band",
-            Self::Region => "region",
-            Self::PartySize => "party_size",
-            Self::Role => "role",
-            Self::Period => "period",
-        }
-    }
-}
-
-impl fmt::Display for Group {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::Name(name) => name.fmt(f),
-            Self::None => f.write_str("none"),
-        }
-    }
-}
 
 impl Run {
     /// All of its tickets.
@@ -149,8 +94,7 @@ impl<'r> Sample<'r> {
 
     /// The values of one measure, such as `wait`, in rising order.
     pub fn values(&self, measure: &str) -> Vec<f64> {
-        let source = MEASURES.iter().find(|known| known.name == measure).map(|it| it.source);
-        sorted(match source {
+        sorted(match source_of(measure) {
             Some(Source::PerPlayer(values)) => values(self),
             Some(Source::PerMatch(value)) => {
                 self.matches.iter().copied().filter_map(value).collect()
@@ -164,11 +108,11 @@ impl<'r> Sample<'r> {
             [] => Value::Null,
             _ => STATISTICS.iter().map(|&name| (name, number(statistic(name, &values)))).collect(),
         };
-        let figures = MEASURES.iter().map(|measure| match measure.source {
-            Source::PerPlayer(_) | Source::PerMatch(_) => statistics(self.values(measure.name)),
+        let figures = SOURCES.iter().map(|&(name, source)| match source {
+            Source::PerPlayer(_) | Source::PerMatch(_) => statistics(self.values(name)),
             single => number(self.single(single)),
         });
-        let names = MEASURES.iter().map(|measure| measure.name.to_owned());
+        let names = SOURCES.iter().map(|&(name, _)| name.to_owned());
         let explained = self.run.explanation_names.iter();
         let explained = explained.map(|name| (name.as_str(), statistics(self.explained(name))));
         Summary(names.zip(figures).chain([(EXPLAIN.into(), explained.collect())]).collect())
@@ -192,6 +136,21 @@ impl<'r> Sample<'r> {
     fn players(&self, counts: impl Fn(&TicketRow) -> bool) -> f64 {
         let counted = self.tickets.iter().filter(|ticket| counts(ticket));
         counted.map(|ticket| u64::from(ticket.players)).sum::<u64>() as f64
+    }
+}
+
+impl Figures for Sample<'_> {
+    fn figure(&self, metric: &Metric) -> Option<f64> {
+        let name = metric.name();
+        match metric.statistic() {
+            None => self.single(source_of(name)?),
+            Some(wanted) if metric.is_explained() => statistic(wanted, &self.explained(name)),
+            Some(wanted) => statistic(wanted, &self.values(name)),
+        }
+    }
+
+    fn groups(&self, by: By) -> Vec<(Group, Self)> {
+        self.split(by)
     }
 }
 
@@ -222,11 +181,6 @@ fn statistic(name: &str, sorted: &[f64]) -> Option<f64> {
             sorted.get((sorted.len() * percent).div_ceil(100).checked_sub(1)?).copied()
         }
     }
-}
-
-/// Without the noise in its last digits.
-fn rounded(value: f64) -> f64 {
-    if value.abs() < 1e9 { (value * 1e9).round() / 1e9 + 0.0 } else { value }
 }
 
 /// Whole numbers stay whole, so that counts read as counts.

@@ -1,26 +1,16 @@
 //! A comparison in words, as a table and as JSON.
 
+use matchwright_evidence::wording::{p_value, real_differences, standing};
 use matchwright_model::printable;
-use matchwright_wording::{counted, joined, listed, table};
+use matchwright_wording::{counted, joined, table};
 use serde_json::{Value, json};
 
 use super::tables::{self, ReportTable};
 use crate::{
-    measure::{Better, Difference, MIN_PAIRS, Metric, Verdict},
+    measure::{Difference, MIN_PAIRS, Metric, Verdict},
     study::{Comparison, compare::MIN_TICKETS_IN_PART},
-    wording::{NO_DATA, capital, figure, with_decimals},
+    wording::{NO_DATA, capital, figure},
 };
-
-/// How B stands, where the difference is real.
-pub(super) fn standing(metric: &Metric, found: &Difference) -> Option<&'static str> {
-    let is_lower = found.b < found.a;
-    (found.verdict == Verdict::Real).then_some(match (metric.better(), is_lower) {
-        (Better::Lower, true) | (Better::Higher, false) => "better",
-        (Better::Lower, false) | (Better::Higher, true) => "worse",
-        (Better::Neither, true) => "lower",
-        (Better::Neither, false) => "higher",
-    })
-}
 
 pub(super) fn verdict(metric: &Metric, found: &Difference) -> String {
     match found.verdict {
@@ -46,10 +36,7 @@ impl Comparison {
                 _ => NO_DATA.into(),
             };
             let [a, b] = [found.a, found.b].map(|value| figure(value, metric.unit()));
-            let p = found.p.map_or(NO_DATA.into(), |p| match p < 0.001 {
-                true => "<0.001".into(),
-                false => with_decimals(p, 3),
-            });
+            let p = p_value(found.p);
             vec![capital(&metric.words()), a, b, change, p, verdict(metric, found)]
         });
         ReportTable::new(["", "A", "B", "Change", "p", "Verdict"], rows).with_figures_in(1..5)
@@ -58,13 +45,7 @@ impl Comparison {
     /// What a reader should take from the figures, in whole sentences.
     pub(super) fn conclusion(&self) -> Vec<String> {
         let has = |verdict| self.metrics.iter().any(|(_, found)| found.verdict == verdict);
-        let real = ["better", "worse", "lower", "higher"].into_iter().filter_map(|word| {
-            let metrics = self.metrics.iter().filter(|it| standing(&it.0, &it.1) == Some(word));
-            let names = Vec::from_iter(metrics.map(|(metric, _)| metric.words()));
-            (!names.is_empty())
-                .then(|| format!("B is {word}, beyond chance, in {}.", listed(&names)))
-        });
-        let mut sentences = Vec::from_iter(real);
+        let mut sentences = real_differences(&self.metrics);
         let trials = self.trial[1];
         sentences.extend(match sentences.is_empty() {
             _ if has(Verdict::TooFewPairs) && self.trial[0] == "seed" => Some(format!(

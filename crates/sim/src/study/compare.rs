@@ -1,5 +1,7 @@
 //! Two configurations on the same arrivals, and which of their differences are real.
 
+use matchwright_evidence::USUAL_METRICS;
+
 use super::{
     batch::{self, Progress},
     limits::{self, CheckedLimit},
@@ -10,19 +12,6 @@ use crate::{
     simulation::{Error, Simulation},
     wording::title,
 };
-
-/// Kept few, since the significance test gets stricter with each metric that it covers.
-const USUAL_METRICS: [&str; 9] = [
-    "wait.p50",
-    "wait.p95",
-    "wait.p99",
-    "team_gap.mean",
-    "team_gap.p95",
-    "spread.mean",
-    "ping.mean",
-    "matched",
-    "with_bots",
-];
 
 /// Smaller parts of a file share too many matches to count as separate trials.
 pub(crate) const MIN_TICKETS_IN_PART: usize = 100;

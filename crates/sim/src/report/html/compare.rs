@@ -1,15 +1,13 @@
 //! The page of a comparison.
 
+use matchwright_evidence::wording::standing;
+
 use super::{
     Html, canvas::Canvas, definitions, document, element, grid, paragraphs, section, table,
 };
 use crate::{
     measure::{Difference, Metric},
-    report::{
-        compare::{standing, verdict},
-        plot::Axis,
-        tables,
-    },
+    report::{compare::verdict, plot::Axis, tables},
     study::Comparison,
     wording::{capital, figure},
 };

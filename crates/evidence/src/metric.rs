@@ -4,16 +4,33 @@ use std::{fmt, ops::Range, str::FromStr};
 
 use matchwright_model::{Invalid, hint, nearest};
 
-use super::{
-    Better, By, EXPLAIN, Group, STATISTICS, Sample, Unit,
-    catalogue::{MEASURES, Measure, Source},
-    rounded, statistic,
-};
+use crate::catalogue::{Better, By, EXPLAIN, Group, MEASURES, Measure, STATISTICS, Unit, rounded};
+
+/// Kept few, since the significance test gets stricter with each metric that it covers.
+pub const USUAL_METRICS: [&str; 9] = [
+    "wait.p50",
+    "wait.p95",
+    "wait.p99",
+    "team_gap.mean",
+    "team_gap.p95",
+    "spread.mean",
+    "ping.mean",
+    "matched",
+    "with_bots",
+];
 
 /// Stands for each group of a division.
 const EVERY_GROUP: &str = "*";
 
-#[derive(Debug, Clone)]
+/// Tickets and their matches, of which metrics can be taken.
+pub trait Figures: Sized {
+    /// Over all of them, whatever group the metric names.
+    fn figure(&self, metric: &Metric) -> Option<f64>;
+
+    fn groups(&self, by: By) -> Vec<(Group, Self)>;
+}
+
+#[derive(Debug, Clone, PartialEq)]
 pub struct Metric {
     /// `None` for a number of the function's explanations.
     measure: Option<&'static Measure>,
@@ -98,9 +115,9 @@ fn nearest_metric(path: &str) -> Option<String> {
         return Some(format!("{path}.p95"));
     }
     let meant = nearest(name, MEASURES.iter().map(|measure| measure.name))?;
-    Some(match MEASURES.iter().find(|measure| measure.name == meant)?.source {
-        Source::Single(_) | Source::Ending(_) => meant.into(),
-        _ => format!("{meant}.{}", nearest(statistic, STATISTICS).unwrap_or("p95")),
+    Some(match MEASURES.iter().find(|measure| measure.name == meant)?.has_statistics {
+        false => meant.into(),
+        true => format!("{meant}.{}", nearest(statistic, STATISTICS).unwrap_or("p95")),
     })
 }
 
@@ -114,6 +131,34 @@ impl fmt::Display for Metric {
 }
 
 impl Metric {
+    /// Of its measure, or of its explained number.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn statistic(&self) -> Option<&'static str> {
+        self.statistic
+    }
+
+    pub fn is_explained(&self) -> bool {
+        self.measure.is_none()
+    }
+
+    /// What it divides the tickets by, if it names a group.
+    pub fn division(&self) -> Option<By> {
+        self.group.as_ref().map(|&(by, _)| by)
+    }
+
+    /// Whether an experiment on a live queue measures it.
+    pub fn is_live(&self) -> bool {
+        self.measure.is_some_and(|measure| measure.is_live)
+            && match self.division() {
+                None => true,
+                Some(By::Band | By::Region | By::PartySize) => self.name != "favourite_won",
+                Some(By::Role | By::Period) => false,
+            }
+    }
+
     pub fn unit(&self) -> Unit {
         self.measure.map_or(Unit::Number, |measure| measure.unit)
     }
@@ -139,29 +184,20 @@ impl Metric {
     }
 
     /// `None` when there is no data for it. Over every group, it is the worst group's.
-    pub fn value(&self, sample: &Sample<'_>) -> Option<f64> {
+    pub fn value(&self, sample: &impl Figures) -> Option<f64> {
         self.extreme(sample, self.better() != Better::Higher)
     }
 
     /// The highest or the lowest figure of the groups that it names and that have data.
-    pub(super) fn extreme(&self, sample: &Sample<'_>, highest: bool) -> Option<f64> {
-        let Some((by, wanted)) = &self.group else { return self.figure(sample) };
+    pub(crate) fn extreme(&self, sample: &impl Figures, highest: bool) -> Option<f64> {
+        let Some((by, wanted)) = &self.group else { return sample.figure(self).map(rounded) };
         let starts = starts(wanted).filter(|_| *by == By::Period);
         let is_named = |group: &Group| match (group, &starts) {
             (Group::Number(start), Some(starts)) => starts.contains(start),
             _ => wanted == EVERY_GROUP || group.to_string() == *wanted,
         };
-        let named = sample.split(*by).into_iter().filter(|(group, _)| is_named(group));
-        let figures = named.filter_map(|(_, sample)| self.figure(&sample));
+        let named = sample.groups(*by).into_iter().filter(|(group, _)| is_named(group));
+        let figures = named.filter_map(|(_, sample)| sample.figure(self).map(rounded));
         figures.reduce(if highest { f64::max } else { f64::min })
-    }
-
-    fn figure(&self, sample: &Sample<'_>) -> Option<f64> {
-        let figure = match (self.measure, self.statistic) {
-            (Some(measure), None) => sample.single(measure.source),
-            (Some(_), Some(name)) => statistic(name, &sample.values(&self.name)),
-            (None, name) => statistic(name?, &sample.explained(&self.name)),
-        };
-        figure.map(rounded)
     }
 }

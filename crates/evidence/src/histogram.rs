@@ -11,7 +11,7 @@ const LARGEST: f64 = 1e9;
 
 /// Values from zero up, in a form that can be added together. It is stored as protobuf.
 #[derive(Clone, PartialEq, prost::Message)]
-pub(crate) struct Histogram {
+pub struct Histogram {
     /// Bucket 0 holds zero, and bucket n starts at `SMALLEST * GROWTH^(n - 1)`.
     #[prost(btree_map = "uint32, uint64", tag = "1")]
     counts: BTreeMap<u32, u64>,
@@ -22,7 +22,7 @@ pub(crate) struct Histogram {
 }
 
 impl Histogram {
-    pub(crate) fn add(&mut self, value: f64) {
+    pub fn add(&mut self, value: f64) {
         let value = value.clamp(0.0, LARGEST);
         // The cast takes what is under the first bucket to 0.
         *self.counts.entry(((value / SMALLEST).log(GROWTH) + 1.0) as u32).or_default() += 1;
@@ -30,7 +30,7 @@ impl Histogram {
         self.max = self.max.max(value);
     }
 
-    pub(crate) fn add_all(&mut self, other: &Self) {
+    pub fn add_all(&mut self, other: &Self) {
         for (bucket, count) in &other.counts {
             *self.counts.entry(*bucket).or_default() += count;
         }
@@ -38,26 +38,50 @@ impl Histogram {
         self.max = self.max.max(other.max);
     }
 
-    /// `None` when it is empty.
-    pub(crate) fn distribution(&self) -> Option<v1::Distribution> {
-        let total: u64 = self.counts.values().sum();
-        let percentile = |percent: u64| {
-            let (wanted, mut seen) = ((total * percent).div_ceil(100), 0);
-            let (&bucket, _) = self.counts.iter().find(|(_, count)| {
-                seen += **count;
-                seen >= wanted
-            })?;
-            let middle = SMALLEST * GROWTH.powf(f64::from(bucket) - 0.5);
-            Some(if bucket == 0 { 0.0 } else { middle.min(self.max) })
-        };
-        (total > 0).then(|| v1::Distribution {
-            mean: Some(self.sum / total as f64),
-            p50: percentile(50),
-            p90: percentile(90),
-            p95: percentile(95),
-            p99: percentile(99),
-            max: Some(self.max),
+    pub fn count(&self) -> u64 {
+        self.counts.values().sum()
+    }
+
+    /// `None` when it is empty, like the rest.
+    pub fn mean(&self) -> Option<f64> {
+        (!self.counts.is_empty()).then(|| self.sum / self.count() as f64)
+    }
+
+    pub fn deviation(&self) -> Option<f64> {
+        let mean = self.mean()?;
+        let squares =
+            self.counts.iter().map(|(&at, &n)| (self.middle(at) - mean).powi(2) * n as f64);
+        Some((squares.sum::<f64>() / self.count() as f64).sqrt())
+    }
+
+    pub fn max(&self) -> Option<f64> {
+        (!self.counts.is_empty()).then_some(self.max)
+    }
+
+    /// The least value that `percent` in a hundred do not exceed.
+    pub fn percentile(&self, percent: f64) -> Option<f64> {
+        let (wanted, mut seen) = ((self.count() as f64 * percent.min(100.0) / 100.0).ceil(), 0);
+        let (&bucket, _) = self.counts.iter().find(|(_, count)| {
+            seen += **count;
+            seen as f64 >= wanted
+        })?;
+        Some(self.middle(bucket))
+    }
+
+    pub fn distribution(&self) -> Option<v1::Distribution> {
+        self.mean().map(|mean| v1::Distribution {
+            mean: Some(mean),
+            p50: self.percentile(50.0),
+            p90: self.percentile(90.0),
+            p95: self.percentile(95.0),
+            p99: self.percentile(99.0),
+            max: self.max(),
         })
+    }
+
+    fn middle(&self, bucket: u32) -> f64 {
+        let middle = SMALLEST * GROWTH.powf(f64::from(bucket) - 0.5);
+        if bucket == 0 { 0.0 } else { middle.min(self.max) }
     }
 }
 

@@ -4,9 +4,12 @@ use std::{fmt, str::FromStr};
 
 use matchwright_model::Invalid;
 
-use super::{Metric, MetricError, Sample, Unit};
+use crate::{
+    catalogue::{Unit, rounded},
+    metric::{Figures, Metric, MetricError},
+};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Expectation {
     metric: Metric,
     is_ceiling: bool,
@@ -64,7 +67,7 @@ fn read_limit(text: &str, unit: Unit) -> Option<f64> {
         Unit::Seconds => number(text).or_else(|| Some(time()?.as_secs_f64())),
         Unit::Milliseconds => number(text).or_else(|| Some(time()?.as_nanos() as f64 / 1e6)),
         Unit::Share => match text.strip_suffix('%') {
-            Some(percent) => number(percent).map(|percent| super::rounded(percent / 100.0)),
+            Some(percent) => number(percent).map(|percent| rounded(percent / 100.0)),
             // A bare 1 could be meant either way, and as 100% would let anything pass.
             None => number(text).filter(|share| (0.0..1.0).contains(share)),
         },
@@ -83,8 +86,12 @@ impl Expectation {
         &self.metric
     }
 
+    pub fn is_ceiling(&self) -> bool {
+        self.is_ceiling
+    }
+
     /// The figure that the limit is held against. Over every group, it is the nearest to failing.
-    pub fn value(&self, sample: &Sample<'_>) -> Option<f64> {
+    pub fn value(&self, sample: &impl Figures) -> Option<f64> {
         self.metric.extreme(sample, self.is_ceiling)
     }
 
