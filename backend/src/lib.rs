@@ -92,8 +92,10 @@ async fn services(
     let matchmaker = round::Matchmaker::open(&config, &tenant, &history, &stop).await?;
     let queues = native::Queues::start(&matchmaker, &stop);
     let fetcher = open_match::Fetcher::new(&config, &matchmaker, &stop)?;
-    let (api, index) =
-        (registry::RegistryApi::new(&config, &matchmaker, &queues), matchmaker.index.clone());
+    let experiments = native::Experiments::new(&matchmaker, &queues);
+    let api = registry::RegistryApi::new(&config, &matchmaker, &queues, &experiments);
+    tokio::spawn(stop.clone().run_until_cancelled_owned(experiments.follow()));
+    let index = matchmaker.index.clone();
     // Starts the index following the store, so that the first round does not pay for it.
     tokio::spawn(async move { index.select(&[]).await });
 

@@ -33,9 +33,15 @@ impl ModuleUse {
         Some(Self::new(Some(name), Kind::Function, &shadow.function, &shadow.params, keys))
     }
 
+    pub(crate) fn candidate(name: &str, queue: &QueueConfig) -> Option<Self> {
+        let (it, keys) = (queue.experiment.as_ref()?, ["experiment.function", "experiment.params"]);
+        Some(Self::new(Some(name), Kind::Function, &it.function, &it.params, keys))
+    }
+
     pub(crate) fn of_queue(name: &str, queue: &QueueConfig) -> Vec<Self> {
         let always = [Self::function(name, queue), Self::evaluator(name, queue)];
-        always.into_iter().chain(Self::shadow(name, queue)).collect()
+        let others = [Self::shadow(name, queue), Self::candidate(name, queue)];
+        always.into_iter().chain(others.into_iter().flatten()).collect()
     }
 
     pub(crate) fn of_cycles(module: &FunctionRef, config: &BackendConfig) -> Self {

@@ -44,6 +44,7 @@ impl Claimer {
     pub(super) async fn claim(
         &self,
         queue: &Queue,
+        mark: Option<&v1::ExperimentSide>,
         mut accepted: &[Claimable],
         began: Instant,
     ) -> Result<u32, Error> {
@@ -61,7 +62,7 @@ impl Claimer {
             };
 
             let (claims, offers): (Vec<_>, Vec<_>) =
-                batch.iter().map(|next| self.offer(queue, &traits, next)).unzip();
+                batch.iter().map(|next| self.offer(queue, mark, &traits, next)).unzip();
             let won = queue.round(RoundKind::Queue).claim_matches(claims).await?;
             let claimed: Vec<_> = offers
                 .into_iter()
@@ -86,6 +87,7 @@ impl Claimer {
     fn offer(
         &self,
         queue: &Queue,
+        mark: Option<&v1::ExperimentSide>,
         traits: &TraitReader<'_>,
         Claimable { proposal, joins }: &Claimable,
     ) -> (NewMatch, v1::ClaimedMatch) {
@@ -95,6 +97,7 @@ impl Claimer {
         let mut made = v1::Match {
             id: offered.match_id.clone(),
             function: queue.function_label(),
+            experiment: mark.cloned(),
             rating: Some(queue.config.match_rating()),
             ..proposal.to_match()
         };

@@ -47,7 +47,8 @@ impl Queue {
             (Some(error), _) if culprits.suspects_in(input) == 0 => {
                 self.backlog.lock().failed();
                 let room = self.round_size.lock().failed(input.weight(), error);
-                if !awaits_fallback {
+                // A candidate is stopped, and no ticket is blamed for it.
+                if !awaits_fallback && !self.is_candidate() {
                     culprits.failed(input, error, room);
                 }
             }

@@ -1,6 +1,6 @@
 //! Why a queue has not yet matched one searching ticket.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use matchwright_host::{Decision, Proposal};
 use matchwright_model::{Fields, Invalid, NumberRange, Pool, Ticket};
@@ -28,7 +28,7 @@ impl Queue {
 
     /// Adds its findings to `explanation`, the most decisive first.
     pub(crate) async fn explain(
-        &self,
+        self: &Arc<Self>,
         ticket: &Ticket,
         explanation: &mut v1::TicketExplanation,
     ) -> Result<(), Error> {
@@ -52,11 +52,13 @@ impl Queue {
         }
         let (health, _) = self.health(&Checkup::of(&self.matchmaker).await?).await?;
         explanation.findings.extend(standstill(&health));
-        let sits_out = self.culprits.lock().is_suspect(&ticket.id);
+        let (side, mark) = self.side_now().await;
+        explanation.experiment = mark;
+        let sits_out = side.culprits.lock().is_suspect(&ticket.id);
         let aside = if sits_out { "Rounds leave it out, as they failed with it. " } else { "" };
         let is_compiling = health.condition == Condition::Compiling;
         let patience = if is_compiling { COMPILE_PATIENCE } else { Duration::MAX };
-        let Ok(answer) = timeout(patience, self.ask(ticket, explanation)).await else {
+        let Ok(answer) = timeout(patience, side.ask(ticket, explanation)).await else {
             let text = format!("The queue is starting: {}.", health.cause);
             explanation.findings.push(finding(Cause::Compiling, text));
             return Ok(());

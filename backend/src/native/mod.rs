@@ -6,7 +6,8 @@
 //! each `queue` on the right `plan`. A tick also draws on `guests`, `backfills` and `facts`, and is
 //! watched by `shadow`, `waits` and `explain`. `draw` chooses its tickets, with `backlog` if they
 //! do not all fit, and without the `culprits` that make rounds fail. The `ledger` sees what becomes of
-//! each claim, and `health` says whether the queue works.
+//! each claim, and `health` says whether the queue works. In one of its `experiments`, the `side`
+//! whose turn it is runs the round.
 
 mod assign;
 mod backfills;
@@ -14,6 +15,7 @@ mod backlog;
 mod claim;
 mod culprits;
 mod draw;
+mod experiments;
 mod explain;
 mod facts;
 mod guests;
@@ -27,6 +29,7 @@ mod queues;
 mod requests;
 mod seniority;
 mod shadow;
+mod side;
 mod tick;
 mod vacancies;
 mod waits;
@@ -39,7 +42,7 @@ use matchwright_server::Items;
 use matchwright_store::{Lease, LeaseState, MAX_UNAVAILABLE_REGIONS, Setback, Store};
 use tonic::Request;
 
-pub(crate) use self::{health::Checkup, queues::Queues};
+pub(crate) use self::{experiments::Experiments, health::Checkup, queues::Queues};
 use self::{
     requests::{each, lease, lease_duration, region_report},
     vacancies::Vacancies,

@@ -12,6 +12,7 @@ use crate::{
 pub(super) struct Plan {
     pub(super) modules: Result<ModulePair, MissingModule>,
     shadow: Option<Result<Configured, MissingModule>>,
+    candidate: Option<Result<Configured, MissingModule>>,
     pub(super) is_pinned: bool,
     /// Set when the function is the one that the queue fell back to.
     pub(super) fallback: Option<v1::Fallback>,
@@ -34,7 +35,20 @@ impl Plan {
         let modules = function.and_then(|function| {
             Ok(ModulePair { function, evaluator: find(ModuleUse::evaluator(name, config))? })
         });
-        Self { modules, shadow: ModuleUse::shadow(name, config).map(find), is_pinned, fallback }
+        let shadow = ModuleUse::shadow(name, config).map(find);
+        let candidate = ModuleUse::candidate(name, config).map(find);
+        Self { modules, shadow, candidate, is_pinned, fallback }
+    }
+
+    /// For B's turns in an experiment. It counts as pinned, so that it never falls back.
+    pub(super) fn of_candidate(&self) -> Option<Self> {
+        let function = self.candidate()?.clone();
+        let modules = self.modules.clone().map(|live| ModulePair { function, ..live });
+        Some(Self { modules, shadow: None, candidate: None, is_pinned: true, fallback: None })
+    }
+
+    fn candidate(&self) -> Option<&Configured> {
+        self.candidate.as_ref()?.as_ref().ok()
     }
 
     pub(super) fn shadow(&self) -> Option<&Configured> {
@@ -68,10 +82,10 @@ impl Plan {
         Some(format!("{cause}; meanwhile it runs as before, with {old_label}"))
     }
 
-    /// What keeps it, or its shadow, from running.
+    /// What keeps it, its shadow or its candidate from running.
     pub(super) fn problem(&self) -> Option<String> {
-        let shadow_missing = self.shadow.as_ref().and_then(|shadow| shadow.as_ref().err());
-        let missing = self.modules.as_ref().err().or(shadow_missing);
+        let mut others = self.shadow.iter().chain(&self.candidate);
+        let missing = self.modules.as_ref().err().or(others.find_map(|it| it.as_ref().err()));
         let mut modules = self.versions().chain(self.shadow().map(|shadow| &shadow.module));
         let waiting = modules.find(|module| !module.code.is_compiled() && !module.code.is_stock());
         missing.map(ToString::to_string).or(waiting.map(not_ready))
@@ -86,6 +100,7 @@ impl Plan {
         self.modules
             .iter()
             .flat_map(|modules| [&modules.function.module, &modules.evaluator.module])
+            .chain(self.candidate().map(|candidate| &candidate.module))
     }
 
     fn runs(&self, module: &ModuleVersion) -> bool {

@@ -63,13 +63,18 @@ impl Queue {
             return Ok(due_in(wait));
         }
         let began = Instant::now();
-        let (accepted, error) = match self.reporting_during(self.run_round()).await {
+        let (side, mark) = self.side_now().await;
+        let (accepted, error) = match side.reporting_during(side.run_round(mark.as_ref())).await {
             Ok(accepted) => (accepted, String::new()),
             Err(RoundError::Store(error)) => return Err(error),
             Err(error) => (Vec::new(), error.to_string()),
         };
         let (accepted, mistake) = backfills::claimable(accepted, &self.matchmaker.store).await?;
-        let error = mistake.map_or(error, |mistake| format!("{} {mistake}", self.function_label()));
+        let mistake = mistake.map(|mistake| format!("{} {mistake}", side.function_label()));
+        if let Some(mistake) = &mistake {
+            side.blame_candidate(mark.as_ref(), mistake).await;
+        }
+        let error = mistake.unwrap_or(error);
         if !error.is_empty() && error != *last_error {
             tracing::warn!(
                 tenant = self.matchmaker.tenant.name(),
@@ -86,8 +91,8 @@ impl Queue {
         let made = accepted.len();
         let chosen = vacancies.choose(accepted, &mut self.seniority.lock());
         self.note_shortage(vacancies, made > 0 && chosen.is_empty());
-        let matches = claimer.claim(self, &chosen, began).await?;
-        self.round_size.lock().placed(made, matches as usize);
+        let matches = claimer.claim(&side, mark.as_ref(), &chosen, began).await?;
+        side.round_size.lock().placed(made, matches as usize);
         Ok(v1::QueueReport {
             ran: true,
             matches: private + matches,

@@ -12,6 +12,7 @@ use super::{
     ledger::Ledger,
     plan::Plan,
     seniority::Seniority,
+    side::Role,
 };
 use crate::{
     culprits::Culprits,
@@ -24,6 +25,7 @@ pub(crate) struct Queue {
     pub(super) name: String,
     pub(super) config: Arc<QueueConfig>,
     pub(super) plan: Plan,
+    pub(super) role: Role,
     pub(super) matchmaker: Arc<Matchmaker>,
     /// The last round's error, so that it is logged once and not every tick. The lock is held
     /// through a round, so that a function slower than its tick does not pile up runs.

@@ -15,7 +15,13 @@ use matchwright_store::Error;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::{health::Checkup, ledger::Ledger, plan::Plan, queue::Queue};
+use super::{
+    health::Checkup,
+    ledger::Ledger,
+    plan::Plan,
+    queue::Queue,
+    side::{Challenge, Role},
+};
 use crate::{
     modules::RETRY_INTERVAL,
     refusal::Refusal,
@@ -168,10 +174,11 @@ impl Queues {
         plan: Plan,
         old: Option<&Queue>,
     ) -> Arc<Queue> {
-        let queue = Queue {
+        let running = |plan, role| Queue {
             name: name.into(),
-            config,
+            config: config.clone(),
             plan,
+            role,
             matchmaker: self.matchmaker.clone(),
             last_error: old.map(|old| old.last_error.clone()).unwrap_or_default(),
             reported: Mutex::default(),
@@ -186,6 +193,11 @@ impl Queues {
             shadow_turns: self.shadow_turns.clone(),
             shadowing: old.map(|old| old.shadowing.clone()).unwrap_or_default(),
         };
+        let candidate = plan.of_candidate().map(|plan| running(plan, Role::Candidate));
+        let mut queue = running(plan, Role::Plain);
+        if let Some(challenge) = candidate.and_then(|it| Challenge::new(&queue, it)) {
+            queue.role = Role::Control(challenge);
+        }
         if old.is_some() {
             let (tenant, function) = (self.matchmaker.tenant.name(), queue.function_label());
             tracing::info!(tenant, queue = name, function, "a queue has changed");

@@ -3,8 +3,7 @@
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use matchwright_host::{Input, Proposal};
-use matchwright_notes::memory::Lane;
-use matchwright_proto::v1::QueueNotice;
+use matchwright_proto::v1::{ExperimentSide, QueueNotice};
 use matchwright_query::Selection;
 
 use super::{backfills, facts, queue::Queue};
@@ -14,7 +13,11 @@ use crate::{
 };
 
 impl Queue {
-    pub(super) async fn run_round(self: &Arc<Self>) -> Result<Vec<Proposal>, RoundError> {
+    /// `mark` is the side that it runs for, in an experiment.
+    pub(super) async fn run_round(
+        self: &Arc<Self>,
+        mark: Option<&ExperimentSide>,
+    ) -> Result<Vec<Proposal>, RoundError> {
         let round = self.round(RoundKind::Queue);
         let measured = round.start_timer();
         let mut notices = Vec::new();
@@ -22,7 +25,7 @@ impl Queue {
             Ok(drawn) => {
                 let (seen, is_whole) =
                     ((drawn.selection.now, drawn.waiting()), drawn.left_out == 0);
-                let deciding = self.decide(round, drawn.selection, &mut notices);
+                let deciding = self.decide(round, drawn.selection, mark, &mut notices);
                 (Some(seen), is_whole, measured.span.within(deciding).await)
             }
             Err(error) => (None, false, Err(error.into())),
@@ -44,12 +47,15 @@ impl Queue {
         };
         self.report(now, tickets, &error, notices);
         match &outcome {
-            Err(error) if error.blames_function() => self.count_failure(),
+            Err(error) if error.blames_function() || self.is_candidate() => self.count_failure(),
             // To do nothing with a part of the tickets does not show that a function works.
             Ok(matches) if !matches.is_empty() || (is_whole && tickets > 0) => {
                 self.failures.store(0, Relaxed)
             }
             _ => {}
+        }
+        if let Some(failure) = outcome.as_ref().err().and_then(|error| self.failure_of(error)) {
+            self.blame_candidate(mark, &failure).await;
         }
         outcome
     }
@@ -66,7 +72,7 @@ impl Queue {
         backfills::offer(&self.name, pools, openings, self.room(), &mut selection);
         let mut input = round.input(function, pools, selection);
         facts::add(&mut input, &self.config, &self.matchmaker.store).await?;
-        input.memory = round.recall(Lane::Live, function).await;
+        input.memory = round.recall(self.lane(), function).await;
         Ok(input)
     }
 
@@ -74,17 +80,19 @@ impl Queue {
         self: &Arc<Self>,
         round: Round<'_>,
         selection: Selection,
+        mark: Option<&ExperimentSide>,
         notices: &mut Vec<QueueNotice>,
     ) -> Result<Vec<Proposal>, RoundError> {
         let modules = self.modules()?;
         if selection.tickets.records.is_empty() {
             return Ok(Vec::new());
         }
-        let played = round.play(modules.clone(), self.input(round, selection).await?).await?;
+        let mut played = round.play(modules.clone(), self.input(round, selection).await?).await?;
+        played.experiment = mark.cloned();
         self.matchmaker.recorder.sample(&played, &self.sampled);
         self.start_shadow(&played);
         self.learn_from(&played);
-        round.remember(Lane::Live, &played).await;
+        round.remember(self.lane(), &played).await;
         *notices = played.notices();
 
         let decision = played.decision()?;

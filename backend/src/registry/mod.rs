@@ -20,7 +20,7 @@ use tonic::{Request, Streaming};
 
 use crate::{
     modules::ModuleUse,
-    native::Queues,
+    native::{Experiments, Queues},
     refusal::{Refusal, Reply, ReplyStream, answer},
     round::Matchmaker,
 };
@@ -38,6 +38,7 @@ const EXPLANATIONS_AT_ONCE: usize = 2;
 pub(crate) struct RegistryApi {
     matchmaker: Arc<Matchmaker>,
     queues: Queues,
+    experiments: Experiments,
     allocators: Arc<BTreeMap<String, AllocatorConfig>>,
     cycle_evaluator: Option<ModuleUse>,
     pushes: Arc<Semaphore>,
@@ -48,10 +49,16 @@ pub(crate) struct RegistryApi {
 type Pieces = ReplyStream<v1::FilePiece>;
 
 impl RegistryApi {
-    pub(crate) fn new(config: &Config, matchmaker: &Arc<Matchmaker>, queues: &Queues) -> Self {
+    pub(crate) fn new(
+        config: &Config,
+        matchmaker: &Arc<Matchmaker>,
+        queues: &Queues,
+        experiments: &Experiments,
+    ) -> Self {
         Self {
             matchmaker: matchmaker.clone(),
             queues: queues.clone(),
+            experiments: experiments.clone(),
             allocators: Arc::new(config.allocators.clone()),
             cycle_evaluator: ModuleUse::of_backend(&config.backend),
             pushes: Arc::new(Semaphore::new(PUSHES_AT_ONCE)),
@@ -180,6 +187,13 @@ impl Registry for RegistryApi {
 
     async fn get_shadow(&self, request: Request<v1::GetShadowRequest>) -> Reply<v1::ShadowReport> {
         answer(self.shadow(&request.get_ref().name)).await
+    }
+
+    async fn get_experiment(
+        &self,
+        request: Request<v1::GetExperimentRequest>,
+    ) -> Reply<v1::ExperimentReport> {
+        answer(self.experiment(request.into_inner())).await
     }
 
     async fn list_recordings(

@@ -122,8 +122,9 @@ impl RegistryApi {
         catalog.applied().edit(name, |_| Ok::<_, Refusal>((None, ()))).await?;
         let detail = if in_config { "the config's is live" } else { "" };
         self.audit(&by, Action::DeleteQueue, name, detail.into()).await;
-        self.queues.refresh().await?;
+        self.experiments.settle(name).await?;
         if !in_config {
+            self.experiments.forget(name).await?;
             self.matchmaker.forget(name).await?;
         }
         Ok(v1::DeleteQueueResponse { in_config })
@@ -163,6 +164,17 @@ impl RegistryApi {
         self.queues.get(name).ok_or(Refusal::Conflict(problem))?.shadow_report().await
     }
 
+    pub(super) async fn experiment(
+        &self,
+        request: v1::GetExperimentRequest,
+    ) -> Result<v1::ExperimentReport, Refusal> {
+        self.status(&request.name).await?;
+        let api = self.clone();
+        // In a task, since it may start the experiment, which is then audited.
+        let report = async move { api.experiments.report(&request.name, request.previous).await };
+        tokio::spawn(report).await.map_err(|_| Refusal::Crashed("report"))?
+    }
+
     async fn summary(&self, name: &str, checkup: &Checkup) -> Result<v1::QueueStatus, Refusal> {
         let (catalog, applied) =
             (&self.matchmaker.catalog, self.matchmaker.catalog.applied().get(name));
@@ -176,6 +188,7 @@ impl RegistryApi {
         if let Some(queue) = self.queues.get(name) {
             queue.add_health(&mut running, checkup).await?;
         }
+        self.experiments.add_to(name, &mut running).await?;
         let function = running.queue.as_ref().and_then(|queue| queue.function.split('@').next());
         let fallback = self.with_cause(running.fallback, function.unwrap_or_default()).await?;
         Ok(v1::QueueStatus {
@@ -198,6 +211,11 @@ impl RegistryApi {
 
     /// Has each of a queue's modules check its parameters.
     async fn check(&self, name: &str, queue: &QueueConfig) -> Result<(), Refusal> {
+        if let Some(missing) = self.experiments.unguarded(queue).await {
+            return Err(Refusal::Conflict(format!(
+                "experiment.stop_if needs history, and {missing}"
+            )));
+        }
         for ModuleUse { kind, module, parameters, keys: [module_key, parameters_key], .. } in
             ModuleUse::of_queue(name, queue)
         {
@@ -246,6 +264,7 @@ impl RegistryApi {
                 .then(|| format!("version {live}, live in place of {previous_version}"));
             self.audit(by, action, name, detail.unwrap_or_default()).await;
         }
+        self.experiments.settle(name).await?;
         // Resuming a queue that has left the config leaves nothing of it.
         let status = match self.status(name).await {
             Err(Refusal::NotFound(_)) => None,

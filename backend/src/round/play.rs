@@ -31,7 +31,7 @@ impl Round<'_> {
         };
         let opens_backfill = self.refuses(&proposed);
         let round = Arc::new(host::Round::of(proposed, evaluated));
-        Ok(Played { input, round, function, evaluator, opens_backfill })
+        Ok(Played { input, round, function, evaluator, opens_backfill, experiment: None })
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use matchwright_proto::v1::{Fallback, Figure, QueueStatus, RunCosts, queue_status::State};
+use matchwright_proto::v1::{
+    ExperimentSide, Fallback, Figure, QueueStatus, RunCosts, queue_status::State,
+};
 use matchwright_wording::{grouped, joined, number};
 use prost_types::{Duration, Timestamp};
 
@@ -18,6 +20,11 @@ pub(crate) fn time(time: Option<Timestamp>) -> String {
 /// As in `Rating gap 40; Worst ping 25 ms`.
 pub(crate) fn figures<'a>(all: impl IntoIterator<Item = &'a Figure>) -> String {
     joined(all.into_iter().map(|it| format!("{} {}", it.label, it.text)), "; ")
+}
+
+/// As in `teams@2 (side B)`.
+pub(crate) fn with_side(function: &str, experiment: Option<&ExperimentSide>) -> String {
+    experiment.map_or(function.into(), |it| format!("{function} (side {})", it.side.to_uppercase()))
 }
 
 pub(crate) fn fallback(it: &Fallback) -> String {

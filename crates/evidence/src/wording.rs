@@ -48,7 +48,7 @@ fn percent(share: f64) -> String {
     match points {
         _ if points > 0.0 && points < 0.005 => "<0.01%".into(),
         _ if points > 99.995 && points < 100.0 => ">99.99%".into(),
-        1.0..=99.0 => format!("{}%", with_decimals(points, 1)),
+        ..=-1.0 | 1.0..=99.0 => format!("{}%", with_decimals(points, 1)),
         _ => format!("{}%", with_decimals(points, 2)),
     }
 }

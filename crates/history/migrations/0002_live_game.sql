@@ -148,3 +148,14 @@ SELECT tenant, ladder, player, rating, games FROM ratings ORDER BY tenant, ladde
 
 --sqlite: CREATE INDEX rating_moves_by_tenant ON rating_moves (tenant);
 --postgres: ALTER TABLE rating_moves ADD PRIMARY KEY (tenant, number);
+
+-- The sums of each queue's last two experiments, as protobuf.
+CREATE TABLE experiment_tallies (
+    format BIGINT NOT NULL DEFAULT 1,
+    tenant TEXT NOT NULL,
+    queue TEXT NOT NULL,
+    experiment TEXT NOT NULL,
+    part TEXT NOT NULL,
+    tally BYTEA NOT NULL,
+    PRIMARY KEY (tenant, queue, experiment, part)
+);

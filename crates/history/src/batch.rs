@@ -1,5 +1,6 @@
 //! What the recorder hands to the database.
 
+use matchwright_experiment::Entry;
 use matchwright_model::{Segment, Time};
 use matchwright_proto::v1;
 use prost::Message;
@@ -25,6 +26,8 @@ pub struct TicketNews {
     pub rating_gap: Option<f64>,
     /// Its match is private, so it did not wait for one.
     pub is_private: bool,
+    /// What its ending adds to its queue's experiments.
+    pub experiments: Vec<Entry>,
 }
 
 /// What history has yet to hear of a ticket's players.
@@ -52,8 +55,9 @@ impl Batch {
 
     /// Roughly the memory that it takes.
     pub fn bytes(&self) -> usize {
-        let tickets =
-            self.tickets.iter().map(|news| size_of_val(news) + 3 * news.trail.encoded_len());
+        let tickets = self.tickets.iter().map(|news| {
+            size_of_val(news) + 3 * news.trail.encoded_len() + 1_024 * news.experiments.len()
+        });
         tickets.chain(self.matches.iter().map(|played| 10 * played.game.encoded_len())).sum()
     }
 }

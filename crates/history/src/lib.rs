@@ -18,6 +18,7 @@ mod corrections;
 mod database;
 mod erasure;
 mod error;
+mod experiments;
 mod expiry;
 mod leaderboards;
 mod leases;

@@ -98,8 +98,12 @@ const PARTICIPANT_COLUMNS: &str =
 
 pub(crate) fn explanation(game: &v1::Match) -> String {
     let v1::Explanation { numbers, notes } = game.explanation.clone().unwrap_or_default();
-    json!({"function": game.function, "score": game.score, "numbers": numbers, "notes": notes})
-        .to_string()
+    let mut all =
+        json!({"function": game.function, "score": game.score, "numbers": numbers, "notes": notes});
+    if let Some(v1::ExperimentSide { id, side, .. }) = &game.experiment {
+        all["experiment"] = json!({"id": id, "side": side});
+    }
+    all.to_string()
 }
 
 pub(crate) fn decode(row: &Row) -> Result<v1::Match, Error> {

@@ -9,7 +9,8 @@ use crate::{
 };
 
 /// The tables that have a tenant and are not cut into periods.
-const LASTING: [&str; 5] = ["ratings", "erasures", "leases", "bans", "seasons"];
+const LASTING: [&str; 6] =
+    ["ratings", "erasures", "leases", "bans", "seasons", "experiment_tallies"];
 
 /// Other tenants' results get their turn between two steps.
 const ROWS_A_STEP: u32 = 500;

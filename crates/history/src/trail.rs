@@ -103,12 +103,15 @@ impl Database {
         // Service levels count only the endings that are new here.
         let (ended, mut tallies) =
             (session.insert_giving(endings, "ticket_id").await?, Tallies::default());
+        let mut entries = Vec::new();
         for news in tickets.iter().filter(|it| !it.is_private && ended.contains(&it.trail.id)) {
+            entries.extend(news.experiments.iter().map(|it| (&*news.trail.queue, it.clone())));
             for event in &news.trail.events {
                 tallies.count(news, event.kind(), time_of(event.time));
             }
         }
         self.tally_tickets(session, tallies).await?;
+        self.tally_experiments(session, entries).await?;
 
         // Last, because a result for one of these waits from here until the commit.
         if erased.is_empty() {

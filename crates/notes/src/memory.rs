@@ -13,6 +13,8 @@ pub const LIFE: Duration = Duration::from_hours(24);
 pub enum Lane {
     Live,
     Shadow,
+    /// B's, in an experiment.
+    Candidate,
 }
 
 /// A lane keeps one module's memory, so that pushes do not pile them up.
@@ -35,6 +37,7 @@ pub fn note(queue: &str, lane: Lane) -> String {
         + match lane {
             Lane::Live => "live",
             Lane::Shadow => "shadow",
+            Lane::Candidate => "candidate",
         }
 }
 

@@ -13,6 +13,7 @@ mod tests;
 mod write;
 
 use matchwright_host::{Input, Limits};
+use matchwright_proto::v1::ExperimentSide;
 pub use outcome::{Comparison, Outcome, RecordedMatch, line_up};
 use sha2::{Digest, Sha256};
 
@@ -32,6 +33,8 @@ pub struct Recording {
     pub evaluator_parameters: String,
     pub limits: Limits,
     pub outcome: Outcome,
+    /// The side that ran it, if its queue had an experiment.
+    pub experiment: Option<ExperimentSide>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

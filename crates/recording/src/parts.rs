@@ -64,6 +64,8 @@ pub(crate) struct Head {
     pub(crate) asked_about: Vec<u32>,
     #[prost(btree_map = "string, message", tag = "9")]
     pub(crate) profile_extensions: BTreeMap<String, prost_types::Any>,
+    #[prost(message, optional, tag = "20")]
+    pub(crate) experiment: Option<matchwright_proto::v1::ExperimentSide>,
 }
 
 #[derive(Clone, PartialEq, Message)]

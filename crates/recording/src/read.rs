@@ -65,6 +65,7 @@ impl Recording {
                 log_bytes: size(limits.log_bytes),
             },
             outcome: Outcome::default(),
+            experiment: head.experiment,
         }
     }
 

@@ -57,6 +57,10 @@ fn recording() -> Recording {
             asked_about: vec![1, 0],
             memory: vec![0, 255].into(),
         },
+        experiment: Some(matchwright_proto::v1::ExperimentSide {
+            side: "b".into(),
+            ..Default::default()
+        }),
         function: module("duel@2"),
         evaluator: module("score@1"),
         evaluator_parameters: "{}".into(),

@@ -85,6 +85,7 @@ impl Recording {
             },
             unavailable_regions: input.unavailable_regions.clone(),
             asked_about: rows(&input.asked_about),
+            experiment: self.experiment.clone(),
             profile_extensions: input.profile_extensions.clone(),
         }
     }

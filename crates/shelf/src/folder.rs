@@ -19,10 +19,11 @@ use super::{FORMAT, Place, ShelfTable, Swap, token};
 use crate::files::{self, file_name};
 use matchwright_model::storage::Error;
 
-const PLACES: [Place; 5] = [
+const PLACES: [Place; 6] = [
     Place::Entry(ShelfTable::Functions),
     Place::Entry(ShelfTable::Queues),
     Place::Entry(ShelfTable::Audit),
+    Place::Entry(ShelfTable::Experiments),
     Place::Note,
     Place::Blob,
 ];

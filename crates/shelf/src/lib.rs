@@ -44,6 +44,7 @@ pub enum ShelfTable {
     Functions,
     Queues,
     Audit,
+    Experiments,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,6 +60,7 @@ impl Place {
             Self::Entry(ShelfTable::Functions) => "functions",
             Self::Entry(ShelfTable::Queues) => "queues",
             Self::Entry(ShelfTable::Audit) => "audit",
+            Self::Entry(ShelfTable::Experiments) => "experiments",
             Self::Note => "notes",
             Self::Blob => "blobs",
         }

@@ -12,7 +12,7 @@ use matchwright_notes::{
     erasure::Erased,
     recordings::{self, INDEX, Index, RoundSort, blob},
 };
-use matchwright_proto::v1::{QueueNotice, RecordingSummary};
+use matchwright_proto::v1::{ExperimentSide, QueueNotice, RecordingSummary};
 use matchwright_recording::{ModuleId, Outcome, Recording};
 use matchwright_server::CancellationToken;
 use matchwright_store::{Error, Store};
@@ -60,6 +60,7 @@ pub(crate) struct Played {
     pub(crate) evaluator: Configured,
     /// Whether the function proposed a new backfill, which fails the round.
     pub(super) opens_backfill: bool,
+    pub(crate) experiment: Option<ExperimentSide>,
 }
 
 /// When a queue's rounds of each sort were last recorded.
@@ -210,6 +211,7 @@ impl Played {
             queue: self.input.name.clone(),
             time: Some(self.input.now.into()),
             function: self.function.module.label.clone(),
+            experiment: self.experiment.clone(),
             tickets: self.input.tickets.len() as u32,
             matches: self.decision().map_or(0, |decision| decision.matches.len() as u32),
             error: cut(&self.error().unwrap_or_default(), ERROR_BYTES).into(),
@@ -228,6 +230,7 @@ impl Played {
             function: id(&self.function.module),
             evaluator: id(&self.evaluator.module),
             evaluator_parameters: self.evaluator.parameters,
+            experiment: self.experiment,
             limits: self.function.module.code.limits().clone(),
         }
     }

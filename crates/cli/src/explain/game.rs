@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::{
     backend::present,
     reply::Reply,
-    words::{figures, time},
+    words::{figures, time, with_side},
 };
 
 pub(super) fn explain(explained: &v1::MatchExplanation) -> anyhow::Result<Reply> {
@@ -51,8 +51,12 @@ pub(super) fn explain(explained: &v1::MatchExplanation) -> anyhow::Result<Reply>
     let facts = facts.into_iter().filter(|(_, fact)| !fact.is_empty());
 
     let place = labelled(", for the region", region.map_or("", String::as_str));
-    let (id, function, queue, made) =
-        (&game.id, &game.function, &game.queue, time(game.create_time));
+    let (id, function, queue, made) = (
+        &game.id,
+        with_side(&game.function, game.experiment.as_ref()),
+        &game.queue,
+        time(game.create_time),
+    );
     Ok(Reply::of(explained)?
         .line(format!("Match {id} was made by {function} in the queue {queue} at {made}{place}."))
         .table(["Team", "Player", "Waited", "Ping", "Attributes"], seats)

@@ -6,7 +6,7 @@ use matchwright_wording::grouped;
 use crate::{
     backend::{Backend, Remote},
     reply::Reply,
-    words::time,
+    words::{time, with_side},
 };
 
 /// List the rounds that were recorded, newest first, for `fn replay`
@@ -44,7 +44,8 @@ pub(super) async fn list(args: &Args, backend: &Backend) -> anyhow::Result<Reply
             "" => grouped(it.matches),
             error => format!("failed: {error}"),
         };
-        let [id, queue, function] = [&it.id, &it.queue, &it.function].map(String::clone);
+        let [id, queue] = [&it.id, &it.queue].map(String::clone);
+        let function = with_side(&it.function, it.experiment.as_ref());
         [id, time(it.time), queue, function, grouped(it.tickets), outcome]
     });
     Ok(Reply::of(&found)?

@@ -8,7 +8,7 @@ use matchwright_proto::v1;
 use matchwright_wording::labelled;
 use serde_json::Value;
 
-use super::status::version_name;
+use super::{experiment, status::version_name};
 use crate::{
     backend::{Backend, present},
     reply::{Reply, note},
@@ -50,11 +50,13 @@ fn standing(change: &v1::QueueChange) -> anyhow::Result<String> {
     if !status.problem.is_empty() {
         note(&status.problem);
     }
+    experiment::note_if_stopped(status);
     Ok(format!(
-        "{} of the queue {}. It runs {}{}{}.",
+        "{} of the queue {}. It runs {}{}{}{}.",
         version_name(status.version),
         queue.name,
         queue.function,
+        labelled(", in turns with", experiment::rival(status)),
         labelled(", shadowed by", &status.shadow),
         if queue.paused { ", but is paused" } else { "" }
     ))

@@ -1,6 +1,7 @@
 //! `matchwright queue`.
 
 mod changes;
+mod experiment;
 mod shadow;
 mod status;
 
@@ -92,6 +93,19 @@ enum Command {
         /// The queue
         name: String,
     },
+
+    /// Compare the two sides of a queue's experiment, which take turns with its real players
+    ///
+    /// To start one, apply the queue with `experiment.function = "NAME@VERSION"`,
+    /// `experiment.params`, or both. Its result stays after it has ended.
+    Experiment {
+        /// The queue
+        name: String,
+
+        /// Show the experiment before the latest
+        #[arg(long)]
+        previous: bool,
+    },
 }
 
 pub(crate) fn main(args: Args) -> ExitCode {
@@ -104,5 +118,8 @@ pub(crate) fn main(args: Args) -> ExitCode {
         Command::Resume { name } => changes::resume(backend, name).await,
         Command::Delete { name, force } => changes::delete(backend, name, force).await,
         Command::Shadow { name } => shadow::compare(backend, name).await,
+        Command::Experiment { name, previous } => {
+            experiment::compare(backend, name, previous).await
+        }
     })
 }

@@ -3,6 +3,7 @@
 use matchwright_proto::v1;
 use matchwright_wording::{counted, grouped, joined, labelled, number};
 
+use super::experiment::{rival, standing};
 use crate::{
     backend::{Backend, present},
     reply::Reply,
@@ -21,7 +22,14 @@ pub(super) async fn all(backend: &Backend) -> anyhow::Result<Reply> {
             if status.version == 0 { "config".into() } else { status.version.to_string() },
             queue.function.clone(),
             last_round.map_or("-".into(), |round| grouped(round.tickets)),
-            joined([queue_state(status), labelled("shadowed by", &status.shadow)], "; "),
+            joined(
+                [
+                    queue_state(status),
+                    labelled("shadowed by", &status.shadow),
+                    labelled("in turns with", rival(status)),
+                ],
+                "; ",
+            ),
         ]);
     }
     Ok(Reply::of(&all)?.table(["Queue", "Version", "Function", "Waiting", "State"], rows))
@@ -40,6 +48,7 @@ pub(super) async fn one(backend: &Backend, name: String) -> anyhow::Result<Reply
         ("params", status.params.clone()),
         ("evaluator", status.evaluator.clone()),
         ("shadow", status.shadow.clone()),
+        ("experiment", status.experiment.as_ref().map(standing).unwrap_or_default()),
         ("tick", duration(queue.tick).unwrap_or_default()),
         ("ready check", duration(queue.ready_check).unwrap_or_default()),
         ("director", if custom { "custom" } else { "stock" }.into()),

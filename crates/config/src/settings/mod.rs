@@ -4,6 +4,7 @@ mod addresses;
 mod allocators;
 mod cooldowns;
 mod director;
+mod experiment;
 mod function;
 mod history;
 pub(crate) mod keys;
@@ -26,6 +27,7 @@ use std::{
 pub use addresses::{Address, AllowedHosts, SecretUrl};
 pub use allocators::*;
 pub use director::*;
+pub use experiment::ExperimentConfig;
 pub use function::{Evaluator, FunctionRef};
 pub use history::*;
 pub use latency::*;

@@ -7,7 +7,9 @@ use std::{
 
 use matchwright_model::{NumberRange, Pool, RatingScheme, Segment, Text, Ticket, limits, nearest};
 
-use super::{AllocatorConfig, FunctionRef, RatingConfig, history};
+use super::{
+    AllocatorConfig, ExperimentConfig, FunctionRef, RatingConfig, experiment::experiment, history,
+};
 use crate::reading::{
     Params,
     reader::Section,
@@ -42,6 +44,7 @@ pub struct QueueConfig {
     /// How many rounds in a row a version of its function may fail before the queue leaves it.
     pub fall_back_after: Option<u32>,
     pub shadow: Option<ShadowConfig>,
+    pub experiment: Option<ExperimentConfig>,
 }
 
 /// A candidate that runs beside a queue's function and claims nothing.
@@ -158,6 +161,8 @@ pub(crate) fn queue_with(
     let mut shadow = section.section("shadow");
     let shadow =
         (shadow.optional("function", FunctionRef::read), shadow.optional("params", params));
+    let experiment =
+        experiment(section.section("experiment"), function.as_ref(), &params_of_function, tick);
     let function = function?;
     let shadow = (shadow != (None, None)).then(|| ShadowConfig {
         function: shadow.0.unwrap_or_else(|| function.clone()),
@@ -178,6 +183,7 @@ pub(crate) fn queue_with(
         band_width,
         fall_back_after,
         shadow,
+        experiment,
     })
 }
 

@@ -132,20 +132,30 @@ struct FlatNews {
     rating_gap: Option<f64>,
     #[prost(bool, tag = "7")]
     is_private: bool,
+    #[prost(message, repeated, tag = "8")]
+    experiments: Vec<matchwright_experiment::Entry>,
 }
 
 impl Packed {
     fn of(batch: Batch) -> Self {
-        let flat =
-            |TicketNews { trail, party, create_time, segment, rating_gap, is_private }| FlatNews {
-                trail,
-                party: party as i32,
-                create_micros: create_time.micros(),
-                region: segment.region.to_string(),
-                band: segment.band,
-                rating_gap,
-                is_private,
-            };
+        let flat = |TicketNews {
+                        trail,
+                        party,
+                        create_time,
+                        segment,
+                        rating_gap,
+                        is_private,
+                        experiments,
+                    }| FlatNews {
+            trail,
+            party: party as i32,
+            create_micros: create_time.micros(),
+            region: segment.region.to_string(),
+            band: segment.band,
+            rating_gap,
+            is_private,
+            experiments,
+        };
         let (matches, queues) = batch.matches.into_iter().map(|it| (it.game, it.queue)).unzip();
         let whole = Flat { tickets: batch.tickets.into_iter().map(flat).collect(), matches };
         let mut deflated = Vec::new();
@@ -166,6 +176,7 @@ impl Packed {
             segment: Segment { region: flat.region.as_str().into(), band: flat.band },
             rating_gap: flat.rating_gap,
             is_private: flat.is_private,
+            experiments: flat.experiments,
         };
         let matches = matches.into_iter().zip(self.queues);
         Ok(Batch {
@@ -192,6 +203,7 @@ mod tests {
             segment: Segment { region: "eu".into(), band: Some(-100) },
             rating_gap: Some(2.5),
             is_private: true,
+            experiments: vec![Default::default()],
         };
         let game = v1::Match { id: event.match_id.clone(), ..Default::default() };
         Batch { tickets: (0..50).map(news).collect(), matches: vec![PlayedMatch::new(game, None)] }

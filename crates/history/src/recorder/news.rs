@@ -8,11 +8,15 @@ use std::{
 
 use foldhash::HashMap;
 use matchwright_config::QueueConfig;
+use matchwright_evidence::Ending as Outcome;
+use matchwright_experiment::{Entry, Record, Visit};
 use matchwright_model::{
     Id, QUEUE_ARGUMENT, Reader, Segment, Text, Ticket, Time, outlook::Searches,
 };
 use matchwright_proto::v1::{self, ticket_event::Kind};
-use matchwright_store::{Cause, Change, Ending, Error, Store, TicketChange, TicketRecord};
+use matchwright_store::{
+    Cause, Change, Ending, Error, ShelfTable, Store, TicketChange, TicketRecord,
+};
 use prost::Message;
 
 use super::TenantSettings;
@@ -46,6 +50,18 @@ fn kind_of(cause: Cause) -> Option<Kind> {
         Cause::Ended(Ending::Cancelled) => Kind::Cancelled,
         Cause::Ended(Ending::Declined | Ending::NoShow) => Kind::Declined,
         Cause::Ended(_) => Kind::TimedOut,
+        _ => return None,
+    })
+}
+
+/// In the simulator's terms.
+fn outcome_of(cause: Cause) -> Option<Outcome> {
+    Some(match cause {
+        Cause::Assigned | Cause::Joined => Outcome::Matched,
+        Cause::Ended(Ending::Cancelled | Ending::Vanished) => Outcome::Abandoned,
+        Cause::Ended(Ending::Declined | Ending::NoShow) => Outcome::Declined,
+        Cause::Ended(Ending::GaveUp) => Outcome::GivenUp,
+        Cause::Ended(_) => Outcome::Expired,
         _ => return None,
     })
 }
@@ -120,7 +136,7 @@ impl Gatherer {
         for (id, changes, name, game, reading) in named {
             let known = self.waiting.remove(id);
             self.players -= known.as_ref().map_or(0, |it| it.players.len().max(1));
-            let Some((queue, searches)) = &queues[&name] else { continue };
+            let Some((queue, searches, record)) = &queues[&name] else { continue };
             let fresh = reading.as_ref().map(|it| Outline::of(it, name, queue));
             let party = match (&known, &fresh) {
                 (Some(known), Some(fresh)) if known.players != fresh.players => Party::Changed,
@@ -143,6 +159,7 @@ impl Gatherer {
                     segment: outline.segment.clone(),
                     rating_gap: game.and_then(|game| rating_gap(game, queue.rating_attribute())),
                     is_private: game.is_some_and(|game| game.private),
+                    experiments: outline.entries(record, &changes, game),
                 });
             }
             if !is_over && self.players < REMEMBERED_PLAYERS {
@@ -173,6 +190,27 @@ impl Outline {
         changes.iter().all(tells_all) && game.is_none_or(|game| game.queue == self.queue.as_str())
     }
 
+    /// What the ticket adds to its queue's experiments, if these changes end it.
+    fn entries(
+        &self,
+        record: &Record,
+        changes: &[&TicketChange],
+        game: Option<&v1::Match>,
+    ) -> Vec<Entry> {
+        let last = changes.iter().find_map(|change| Some((change, outcome_of(change.cause)?)));
+        let Some((change, ending)) = last else { return Vec::new() };
+        let visit = Visit {
+            ticket_id: &change.id,
+            joined: self.create_time,
+            wait: change.time.since(self.create_time),
+            ending,
+            players: self.players.len().max(1),
+            segment: &self.segment,
+            game,
+        };
+        record.experiments().flat_map(|experiment| experiment.entries(&visit)).collect()
+    }
+
     fn sample_time(&self, change: &TicketChange) -> Time {
         let stretches = change.time.since(self.create_time).as_micros() as i64 / SAMPLE_MICROS;
         Time::from_micros(self.create_time.micros() + stretches * SAMPLE_MICROS)
@@ -193,10 +231,11 @@ async fn queue_named(
     store: &Store,
     tenant: &dyn TenantSettings,
     name: &str,
-) -> Result<Option<(Arc<QueueConfig>, Searches)>, Error> {
+) -> Result<Option<(Arc<QueueConfig>, Searches, Record)>, Error> {
     let Some(queue) = tenant.queue(name) else { return Ok(None) };
     let note = store.note(Searches::note_name(name).into()).await?.unwrap_or_default();
-    Ok(Some((queue, Searches::decode(note).unwrap_or_default())))
+    let record = store.shelf().entry(ShelfTable::Experiments, name).await?;
+    Ok(Some((queue, Searches::decode(note).unwrap_or_default(), Record::read(record.as_deref()))))
 }
 
 fn match_of<'m>(

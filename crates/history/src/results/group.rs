@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use matchwright_experiment::Entry;
 use matchwright_model::{Invalid, Time};
 use matchwright_proto::v1;
 use serde_json::json;
@@ -58,7 +59,12 @@ impl Ending {
     }
 
     /// Moves the ratings in the book, and notes how the favourite did.
-    fn score(&self, book: &mut Book, tallies: &mut Tallies) -> Vec<Move> {
+    fn score<'e>(
+        &'e self,
+        book: &mut Book,
+        tallies: &mut Tallies,
+        entries: &mut Vec<(&'e str, Entry)>,
+    ) -> Vec<Move> {
         let (Self { played, parts, now, .. }, mut before) = (self, BTreeMap::new());
         let Report::Result { ranks, .. } = &self.report else { return Vec::new() };
         let seats = || roster::seats(&played.game).map(|(_, seat)| seat);
@@ -74,6 +80,8 @@ impl Ending {
         let counted = BTreeSet::from_iter(counted.map(|seat| &seat.id));
         if let Some(favourite) = scoring::favourite(played, &teams).filter(|_| counted.is_empty()) {
             tallies.count_result(&played.game.queue, &favourite, *now);
+            let entry = Entry::of_result(&played.game, favourite.won);
+            entries.extend(entry.map(|entry| (played.game.queue.as_str(), entry)));
         }
         let mut moves = scoring::moves(played, &teams);
         moves.retain(|it| !counted.contains(&it.key.0));
@@ -187,13 +195,15 @@ impl Database {
         let now = endings.first().map(|ending| ending.now).unwrap_or_default();
         let mut book = Book::open(session, &self.tenant, players, now).await?;
         let (mut tallies, mut changes, mut results) = (Tallies::default(), Vec::new(), Vec::new());
+        let mut entries = Vec::new();
         for ending in endings {
-            let moves = ending.score(&mut book, &mut tallies);
+            let moves = ending.score(&mut book, &mut tallies, &mut entries);
             changes.extend(moves.iter().map(|it| it.row(&self.tenant, &ending.played.game)));
             results.push(ending.result(moves));
         }
         let changes = Insert::new(Move::COLUMNS, changes);
         session.insert([book.changes(), changes, tallies.of_results(&self.tenant)]).await?;
+        self.tally_experiments(session, entries).await?;
         Ok(results)
     }
 

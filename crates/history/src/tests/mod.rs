@@ -247,6 +247,7 @@ fn ticket(id: &str, players: &[&str], events: &[(Kind, u64)]) -> TicketNews {
         segment,
         rating_gap: Some(40.0),
         is_private: false,
+        experiments: Vec::new(),
     }
 }
 

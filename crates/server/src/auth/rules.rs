@@ -114,6 +114,7 @@ static RULES: &[Rule] = &[
     rule("/matchwright.v1.Registry/ResumeQueue", DEPLOY),
     rule("/matchwright.v1.Registry/DeleteQueue", DEPLOY),
     rule("/matchwright.v1.Registry/GetShadow", DEPLOY),
+    rule("/matchwright.v1.Registry/GetExperiment", DEPLOY).or_support(),
     rule("/matchwright.v1.Registry/ListRecordings", DEPLOY),
     rule("/matchwright.v1.Registry/FetchRecording", DEPLOY).stream(),
     rule("/matchwright.v1.Registry/ExplainTicket", DEPLOY).or_support(),

@@ -103,5 +103,6 @@ fn keep_the_roster(game: &mut Match) {
 }
 
 fn keep_the_id(game: &mut Match) {
-    *game = Match { id: game.id.clone(), queue: game.queue.clone(), ..Match::default() };
+    let Match { id, queue, experiment, .. } = std::mem::take(game);
+    *game = Match { id, queue, experiment, ..Match::default() };
 }

@@ -84,8 +84,15 @@ async fn compare(args: &Args, backend: &Backend) -> anyhow::Result<Reply> {
     if let Some(path) = &args.save {
         modules.save(path, &found.bytes, &recording).await?;
     }
-    let Recording { mut input, function, evaluator, mut evaluator_parameters, limits, outcome } =
-        recording;
+    let Recording {
+        mut input,
+        function,
+        evaluator,
+        mut evaluator_parameters,
+        limits,
+        outcome,
+        experiment,
+    } = recording;
 
     if args.no_memory {
         input.memory.clear();
@@ -118,6 +125,7 @@ async fn compare(args: &Args, backend: &Backend) -> anyhow::Result<Reply> {
     let replay = Replay {
         name: &found.name,
         function: &matcher.label,
+        experiment: experiment.as_ref(),
         changes: changes.chain(files.map(|path| path.display().to_string())).collect(),
         input: &input,
         recorded: &outcome,

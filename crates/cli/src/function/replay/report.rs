@@ -3,11 +3,12 @@
 use std::{collections::HashMap, process::ExitCode};
 
 use matchwright_host::Input;
+use matchwright_proto::v1::ExperimentSide;
 use matchwright_recording::{Comparison, Outcome, RecordedMatch};
 use matchwright_wording::{counted, grouped, joined, labelled, number, numbers};
 use serde_json::{Map, Value, json};
 
-use crate::reply::Reply;
+use crate::{reply::Reply, words::with_side};
 
 /// How many differences of each kind are printed. `--json` has them all.
 const SHOWN: usize = 20;
@@ -16,6 +17,7 @@ pub(super) struct Replay<'a> {
     pub(super) name: &'a str,
     /// The function that ran in the recording.
     pub(super) function: &'a str,
+    pub(super) experiment: Option<&'a ExperimentSide>,
     /// The modules and parameter files that took the recorded ones' place.
     pub(super) changes: Vec<String>,
     pub(super) input: &'a Input,
@@ -32,8 +34,9 @@ impl Replay<'_> {
         let reply = Reply::new(self.json(&comparison))
             .line(format!("Replayed {} of the queue {queue}, {tickets}{changes}.", self.name));
 
+        let function = with_side(self.function, self.experiment);
         let mut reply = if comparison.identical {
-            reply.line(format!("Identical to {}: {}.", self.function, summary(self.recorded)))
+            reply.line(format!("Identical to {function}: {}.", summary(self.recorded)))
         } else {
             let same = match comparison.same {
                 0 => String::new(),
@@ -41,7 +44,7 @@ impl Replay<'_> {
             };
             let totals = [("Recorded", self.recorded), ("Replayed", self.replayed)];
             reply
-                .line(format!("Different from {}{same}.", self.function))
+                .line(format!("Different from {function}{same}."))
                 .rows(totals.map(|(side, outcome)| [side.into(), summary(outcome)]))
                 .rows(self.differences(&comparison))
         };
@@ -105,6 +108,7 @@ impl Replay<'_> {
             "recording": self.name,
             "queue": self.input.name,
             "function": self.function,
+            "experiment": self.experiment.map(|it| json!({"id": it.id, "side": it.side})),
             "tickets": self.input.tickets.len(),
             "memory_differs": comparison.memory_differs,
             "notices_differ": comparison.notices_differ,

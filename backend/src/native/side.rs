@@ -1,0 +1,106 @@
+//! Which side of its experiment has a queue.
+//!
+//! The candidate runs as a second [`Queue`] of the same name and definition. So its failures, the size
+//! of its rounds and its suspects are its own, and nothing that it does wrong stays with the queue.
+
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+use matchwright_experiment::Side;
+use matchwright_notes::memory::Lane;
+use matchwright_proto::v1;
+use matchwright_recording::sha256;
+
+use super::{
+    experiments::{record_of, stop},
+    queue::Queue,
+};
+use crate::{modules::ModuleError, round::RoundError};
+
+/// A round that meets a limit is followed by a smaller one, which may pass.
+const LIMIT_FAILURES: u32 = 3;
+
+pub(super) enum Role {
+    /// It has no experiment, or one that lacks a module.
+    Plain,
+    Control(Challenge),
+    Candidate,
+}
+
+pub(super) struct Challenge {
+    pub(super) candidate: Arc<Queue>,
+    /// As [`matchwright_experiment::Experiment`] has them.
+    pub(super) keys: String,
+    pub(super) setup: String,
+}
+
+impl Challenge {
+    /// `None` if a side lacks a module.
+    pub(super) fn new(control: &Queue, candidate: Queue) -> Option<Self> {
+        let (a, b) = (control.modules().ok()?, candidate.modules().ok()?);
+        let modules = [&a.function, &b.function, &a.evaluator].map(|it| {
+            let parameters = serde_json::from_str::<serde_json::Value>(&it.parameters);
+            (it.module.code.sha256(), parameters.unwrap_or_default())
+        });
+        let keys = sha256(control.config.experiment.as_ref()?.identity.as_bytes());
+        let mut setup = serde_json::json!([keys, modules, control.config.tick.as_secs_f64()]);
+        setup.sort_all_objects();
+        Some(Self {
+            keys,
+            setup: sha256(setup.to_string().as_bytes()),
+            candidate: candidate.into(),
+        })
+    }
+}
+
+impl Queue {
+    pub(super) fn challenge(&self) -> Option<&Challenge> {
+        if let Role::Control(challenge) = &self.role { Some(challenge) } else { None }
+    }
+
+    pub(super) fn is_candidate(&self) -> bool {
+        matches!(self.role, Role::Candidate)
+    }
+
+    pub(super) fn lane(&self) -> Lane {
+        if self.is_candidate() { Lane::Candidate } else { Lane::Live }
+    }
+
+    /// Who runs a round now, and what its matches say of that. The shelf is asked each time, so no
+    /// backend runs a candidate that another has stopped.
+    pub(super) async fn side_now(self: &Arc<Self>) -> (Arc<Self>, Option<v1::ExperimentSide>) {
+        let turn = async {
+            let challenge = self.challenge()?;
+            let reading = record_of(&self.matchmaker, &self.name);
+            let (record, now) = tokio::try_join!(reading, self.matchmaker.store.now()).ok()?;
+            let running = record.running().filter(|it| it.setup == challenge.setup)?;
+            let turn = running.schedule.of_round(now);
+            let side = if turn.side == Side::B { &challenge.candidate } else { self };
+            Some((side.clone(), Some(running.mark(turn))))
+        };
+        turn.await.unwrap_or_else(|| (self.clone(), None))
+    }
+
+    /// Stops the experiment of a candidate whose round has failed.
+    pub(super) async fn blame_candidate(&self, mark: Option<&v1::ExperimentSide>, failure: &str) {
+        if let Some(mark) = mark.filter(|_| self.is_candidate()) {
+            let reason = format!("B's rounds fail: {failure}");
+            // If the shelf is away, so is the next turn of B.
+            _ = stop(&self.matchmaker, &self.name, &mark.id, &reason).await;
+        }
+    }
+
+    /// `None` if a candidate gets another try. A module's own words may name players, so they stay in
+    /// its log, which an erasure reaches.
+    pub(super) fn failure_of(&self, error: &RoundError) -> Option<String> {
+        match error {
+            RoundError::Function { label, cause: ModuleError::Run(cause) }
+            | RoundError::Evaluator { label, cause: ModuleError::Run(cause) } => {
+                let is_final = !cause.is_limit() || self.failures.load(Relaxed) >= LIMIT_FAILURES;
+                let advice = "`matchwright fn recordings --failed` has the error";
+                is_final.then(|| format!("{label} ({}); {advice}", cause.label()))
+            }
+            RoundError::Store(_) | RoundError::Select(_) => None,
+            error => Some(error.to_string()),
+        }
+    }
+}
