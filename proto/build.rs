@@ -17,6 +17,7 @@ const FILES: &[&str] = &[
     "matchwright/v1/history.proto",
     "matchwright/v1/operator.proto",
     "matchwright/v1/registry.proto",
+    "matchwright/v1/staff.proto",
     "matchwright/v1/tokens.proto",
     // Not imported by ours, but Open Match's JSON gateway resolves them inside an `Any`.
     "google/protobuf/field_mask.proto",

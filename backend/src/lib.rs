@@ -11,7 +11,7 @@
 //! | `journal` | What rounds leave on the shelf: logs, costs and latest matches |
 //! | `history` | The database that frontends write, for what the store has forgotten |
 //!
-//! The `registry` asks `native` about its queues, and otherwise the four services know nothing of
+//! The `registry` asks `native` about its queues, and otherwise the services know nothing of
 //! each other. Every error becomes a gRPC status in `refusal`.
 //!
 //! Part of Matchwright's binaries. It has no stable API.
@@ -39,6 +39,7 @@ use matchwright_proto::{
         backend_server::{self, BackendServer},
         console_server::{self, ConsoleServer},
         registry_server::{self, RegistryServer},
+        staff_server::{self, StaffServer},
     },
 };
 use matchwright_server::{CancellationToken, Role, Server, Services, Setup, Tenant, Tenants};
@@ -50,6 +51,7 @@ const SERVICES: &[&str] = &[
     backend_server::SERVICE_NAME,
     registry_server::SERVICE_NAME,
     console_server::SERVICE_NAME,
+    staff_server::SERVICE_NAME,
 ];
 
 /// Checks the config's modules and parameters, then starts the backend on the config's ports.
@@ -105,6 +107,7 @@ async fn services(
         .with(BackendServiceServer::new(open_match::OpenMatchApi { store: store.clone(), fetcher }))
         .with(BackendServer::new(native::NativeApi { store: store.clone(), queues }))
         .with(RegistryServer::new(api))
+        .with(StaffServer::new(console::Staff::new(&matchmaker)))
         .with(ConsoleServer::new(console::Console::new(&matchmaker))))
 }
 

@@ -3,6 +3,7 @@
 use std::{fmt::Display, time::Duration};
 
 use bytes::Bytes;
+use matchwright_desk::history_status;
 use matchwright_model::{Id, Invalid, Text};
 use matchwright_server::{auth::token::TokenError, quota::Exceeded, stopping, store_status};
 use matchwright_store::{Created, TicketRecord};
@@ -20,6 +21,8 @@ pub(crate) enum Refusal {
     Store(#[from] matchwright_store::Error),
     #[error(transparent)]
     History(#[from] matchwright_history::Error),
+    #[error(transparent)]
+    Desk(#[from] matchwright_desk::Error),
     #[error(transparent)]
     OverQuota(#[from] Exceeded),
     #[error(transparent)]
@@ -109,20 +112,6 @@ pub(crate) enum Refusal {
     #[error("match {0} has no result yet")]
     NoResult(Id),
     #[error(
-        "{} has no rating on the ladder {}, and no queue uses that ladder; \
-         a queue gets one with queues.NAME.rating.model",
-        Invalid::quote(.player),
-        Invalid::quote(.ladder)
-    )]
-    NoLadder { player: String, ladder: String },
-    #[error(
-        "nobody has a rating on the ladder {}, and no queue uses it",
-        Invalid::quote(.0)
-    )]
-    UnknownLadder(String),
-    #[error("the change failed; see the server's log")]
-    ChangeCrashed,
-    #[error(
         "there is no trail of ticket {}; one begins about a second after its ticket, and \
          is kept for history.retention.tickets",
         Invalid::quote(.0)
@@ -169,9 +158,9 @@ impl From<Refusal> for Status {
         let precondition =
             |details| Self::with_error_details(Code::FailedPrecondition, &message, details);
         let code = match refusal {
-            Store(error) | History(matchwright_history::Error::Store(error)) => {
-                return store_status(&error);
-            }
+            Store(error) => return store_status(&error),
+            History(error) => return history_status(&error),
+            Desk(error) => return error.into(),
             OverQuota(exceeded) => return exceeded.into(),
             Token(error) => return error.into(),
             Stopping => return stopping(),
@@ -185,15 +174,12 @@ impl From<Refusal> for Status {
             Banned { player, left } => {
                 return precondition(with_retry_time("BANNED", &player, left));
             }
-            History(error) => history_code(&error),
             Invalid(_) | Required(_) | ServersField { .. } => Code::InvalidArgument,
             NoTicket(_)
             | NoPlayer(_)
             | NoMatch(_)
             | NoRunningMatch(_)
             | NoResult(_)
-            | NoLadder { .. }
-            | UnknownLadder(_)
             | NoTrail(_)
             | NoQueue(_)
             | UnknownId { .. }
@@ -208,12 +194,9 @@ impl From<Refusal> for Status {
             TicketContended(_) | MatchContended(_) | PurgeUnderWay => Code::Aborted,
             ReplyFull(_) | TooManyStreams(_) => Code::ResourceExhausted,
             TenantStopping(_) => Code::Unavailable,
-            Unreadable(_)
-            | Unanswered
-            | StoreUnopened(_)
-            | NotRemoved { .. }
-            | PurgeCrashed
-            | ChangeCrashed => Code::Internal,
+            Unreadable(_) | Unanswered | StoreUnopened(_) | NotRemoved { .. } | PurgeCrashed => {
+                Code::Internal
+            }
         };
         Self::new(code, message)
     }
@@ -224,21 +207,6 @@ fn with_retry_time(reason: &str, player: &str, left: Duration) -> ErrorDetails {
         ErrorDetails::with_error_info(reason, DOMAIN, [("player".to_owned(), player.to_owned())]);
     details.set_retry_info(Some(left));
     details
-}
-
-fn history_code(error: &matchwright_history::Error) -> Code {
-    use matchwright_history::Error::*;
-    match error {
-        // The operator can mend it while the caller retries, and a result must not be given up.
-        Unavailable(_) | Misconfigured(_) | NoRating { .. } => Code::Unavailable,
-        Store(error) => store_status(error).code(),
-        Failed(_) | Unreadable(_) => Code::Internal,
-        Invalid(_) => Code::InvalidArgument,
-        Conflict(_) => Code::AlreadyExists,
-        NotFound(_) => Code::NotFound,
-        TooEarlyOrLate(_) => Code::FailedPrecondition,
-        RosterContended(_) => Code::Aborted,
-    }
 }
 
 pub(crate) type Reply<T> = Result<Response<T>, Status>;

@@ -1,9 +1,10 @@
 //! The web console: its files, and `matchwright.v1.Console`, which has what the registry's calls
-//! do not.
+//! do not. `staff` adds players, ladders and corrections.
 
 mod load;
 mod matches;
 mod page;
+mod staff;
 mod survey;
 
 use std::sync::Arc;
@@ -14,8 +15,8 @@ use matchwright_proto::v1::{self, console_server, quota_usage::Unit};
 use matchwright_server::quota::{Quota, QuotaUsage};
 use tonic::Request;
 
-pub(crate) use self::page::page;
 use self::survey::Surveyor;
+pub(crate) use self::{page::page, staff::Staff};
 use crate::{
     refusal::{Refusal, Reply, answer},
     round::Matchmaker,

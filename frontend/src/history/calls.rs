@@ -1,5 +1,6 @@
 //! The calls of `matchwright.v1.History`.
 
+use matchwright_desk::Desk;
 use matchwright_history::{Report, check_player, erase_from_rosters, find_match, scrub_event};
 use matchwright_model::{Id, Time};
 use matchwright_notes::erasure;
@@ -85,14 +86,14 @@ impl history_server::History for History {
     }
 
     async fn get_rating(&self, request: Request<v1::GetRatingRequest>) -> Reply<v1::Rating> {
-        reply(self.rating(request.into_inner()).await)
+        reply(self.desk.rating(request.into_inner()).await)
     }
 
     async fn list_ratings(
         &self,
         request: Request<v1::ListRatingsRequest>,
     ) -> Reply<v1::Leaderboard> {
-        reply(self.leaderboard(request.into_inner()).await)
+        reply(self.desk.leaderboard(request.into_inner()).await)
     }
 
     async fn export_ratings(
@@ -106,11 +107,11 @@ impl history_server::History for History {
         &self,
         request: Request<v1::AmendResultRequest>,
     ) -> Reply<v1::MatchResult> {
-        self.audited(request, Self::amend).await
+        self.desk.audited(request, Desk::amend).await
     }
 
     async fn adjust_rating(&self, request: Request<v1::AdjustRatingRequest>) -> Reply<v1::Rating> {
-        self.audited(request, Self::adjust).await
+        self.desk.audited(request, Desk::adjust).await
     }
 
     async fn start_season(
@@ -118,15 +119,15 @@ impl history_server::History for History {
         request: Request<v1::StartSeasonRequest>,
     ) -> Reply<v1::StartSeasonResponse> {
         self.quota.check_room()?;
-        self.audited(request, Self::season).await
+        self.desk.audited(request, Desk::season).await
     }
 
     async fn ban_player(&self, request: Request<v1::BanPlayerRequest>) -> Reply<v1::Ban> {
-        self.audited(request, Self::ban).await
+        self.desk.audited(request, Desk::ban).await
     }
 
     async fn lift_ban(&self, request: Request<v1::LiftBanRequest>) -> Reply<v1::Ban> {
-        self.audited(request, Self::unban).await
+        self.desk.audited(request, Desk::unban).await
     }
 
     async fn import_ratings(

@@ -1,14 +1,13 @@
 //! `matchwright.v1.History`, and what the other calls take from a tenant's history.
 
 mod calls;
-mod changes;
-mod ladders;
 mod quota;
 
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use matchwright_config::{Config, QueueConfig, RecordingsConfig};
+use matchwright_desk::Desk;
 use matchwright_history::{
     Database, Error, Rater, Recorder, StoreClock, TenantSettings, keep_expiring,
 };
@@ -24,6 +23,7 @@ pub(crate) struct History {
     pub(crate) recorder: Recorder,
     pub(crate) quota: HistoryQuota,
     rater: Rater,
+    desk: Desk,
     store: Store,
     catalog: Catalog,
     clock: StoreClock,
@@ -32,8 +32,6 @@ pub(crate) struct History {
     recordings: RecordingsConfig,
     /// Held while an erasure searches the recordings, which takes a core and their size in memory.
     erasing: Arc<tokio::sync::Mutex<()>>,
-    /// Each event rewrites the whole audit list, so a burst of changes takes turns.
-    auditing: Arc<tokio::sync::Mutex<()>>,
 }
 
 struct LiveSettings {
@@ -73,8 +71,17 @@ impl History {
         .await?;
         let measuring = quota.clone().keep_measuring(database.clone(), clock.clone());
         tokio::spawn(stop.clone().run_until_cancelled_owned(measuring));
+        let rater = Rater::start(store.clone(), database.clone(), clock.clone(), stop.clone());
+        let desk = Desk::new(
+            tenant,
+            database.clone(),
+            catalog.clone(),
+            clock.clone(),
+            Some(rater.clone()),
+        );
         Ok(Self {
-            rater: Rater::start(store.clone(), database.clone(), clock.clone(), stop.clone()),
+            rater,
+            desk,
             database,
             recorder,
             quota,
@@ -84,7 +91,6 @@ impl History {
             match_retention: config.store.match_retention,
             recordings: config.recordings.clone(),
             erasing: Arc::default(),
-            auditing: Arc::default(),
         })
     }
 

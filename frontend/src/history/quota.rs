@@ -25,10 +25,6 @@ impl HistoryQuota {
         Self { account, bytes: Arc::default() }
     }
 
-    pub(super) fn tenant(&self) -> &str {
-        self.account.tenant()
-    }
-
     /// Past the quota, trails are left out and imports are refused.
     pub(super) fn check_room(&self) -> Result<(), Exceeded> {
         self.account.check_room(Quota::HistoryBytes, self.bytes.load(Relaxed))

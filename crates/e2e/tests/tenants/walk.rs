@@ -29,6 +29,8 @@ fn expected(
         ("Backend", "ListQueues") => (backend, &["director", "deploy"]),
         ("BackendService" | "Backend", _) => (backend, &["director"]),
         ("Registry" | "Console", _) => (backend, &["deploy"]),
+        ("Staff", "FindPlayer") => (backend, &["game", "deploy"]),
+        ("Staff", _) => (backend, &["game"]),
         ("Tenants", _) => (backend, &ROLES),
         (service, _) => panic!("say here who may call the service {service}"),
     })
@@ -59,6 +61,11 @@ const SUPPORT_READS: &[&str] = &[
     "Console.GetOverview",
     "Console.GetQueueLoad",
     "Console.ListRecentMatches",
+    "Staff.FindPlayer",
+    "Staff.GetPlayerHistory",
+    "Staff.GetOutcome",
+    "Staff.ListLadders",
+    "Staff.ListRatings",
 ];
 
 fn is_for_support(method: &MethodDescriptor) -> bool {

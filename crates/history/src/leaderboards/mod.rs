@@ -65,6 +65,15 @@ impl Database {
         Ok((rating.games() >= min_games).then_some(ahead + 1))
     }
 
+    /// The first thousand that have players, by name.
+    pub async fn ladders(&self) -> Result<Vec<String>, Error> {
+        self.freshen_ranks().await?;
+        let names = "SELECT DISTINCT ladder FROM leaderboard_blocks WHERE tenant = ?
+            ORDER BY ladder LIMIT 1000";
+        let rows = self.read(sql!(names, &self.tenant)).await?;
+        Ok(rows.iter().map(|row| row.string("ladder")).collect())
+    }
+
     /// Whether anyone is on that ladder, or on one of its roles'.
     pub(crate) async fn has_ladder(&self, name: &str) -> Result<bool, Error> {
         let roles = format!("{name}.");

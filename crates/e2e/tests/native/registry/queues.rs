@@ -1,7 +1,5 @@
 //! Applying, pausing and deleting queues, and their shadows.
 
-use matchwright_proto::v1;
-
 use matchwright_e2e::modules::*;
 
 use super::*;

@@ -5,67 +5,70 @@ use matchwright_model::Time;
 use matchwright_proto::v1;
 use matchwright_server::{audit, gate::Caller};
 use matchwright_store::Ban;
-use tonic::Request;
+use tonic::{Request, Response, Status};
 
-use super::History;
-use crate::refusals::{Refusal, Reply, reply};
+use crate::{Desk, Error};
 
-impl History {
+impl Desk {
     /// Makes a change in a task, so that it is finished and audited even if its caller leaves.
-    pub(super) async fn audited<R, T, F>(
+    pub async fn audited<R, T, F>(
         &self,
         request: Request<R>,
         change: impl FnOnce(Self, R, Author) -> F,
-    ) -> Reply<T>
+    ) -> Result<Response<T>, Status>
     where
         T: Send + 'static,
-        F: Future<Output = Result<T, Refusal>> + Send + 'static,
+        F: Future<Output = Result<T, Error>> + Send + 'static,
     {
         let actor = Caller::of(&request)?.label().into();
-        let now = self.store.now().await.map_err(Refusal::from)?;
+        let now = self.store.now().await.map_err(Error::from)?;
         let change =
             tokio::spawn(change(self.clone(), request.into_inner(), Author { actor, now }));
-        reply(change.await.map_err(|_| Refusal::ChangeCrashed)?)
+        Ok(Response::new(change.await.map_err(|_| Error::Crashed)??))
     }
 
     async fn audit<T>(&self, Change { answer, event }: Change<T>) -> T {
         if let Some(event) = event {
             let _turn = self.auditing.lock().await;
-            audit::record(self.store.shelf(), self.quota.tenant(), event).await;
+            audit::record(self.store.shelf(), &self.tenant, event).await;
         }
         answer
     }
 
-    pub(super) async fn amend(
+    fn forget(&self, player: &str) {
+        self.rater.iter().for_each(|rater| rater.forget(player));
+    }
+
+    pub async fn amend(
         self,
         request: v1::AmendResultRequest,
         by: Author,
-    ) -> Result<v1::MatchResult, Refusal> {
+    ) -> Result<v1::MatchResult, Error> {
         let game = find_match(&self.store, &self.database, &request.id.as_str().into()).await?.game;
         let queue = self.catalog.queue(&game.queue).await;
         let amended = self.database.amend(&game, queue, &request, &by).await?;
-        game.teams.iter().flat_map(|team| &team.players).for_each(|it| self.rater.forget(&it.id));
+        game.teams.iter().flat_map(|team| &team.players).for_each(|it| self.forget(&it.id));
         Ok(self.audit(amended).await)
     }
 
-    pub(super) async fn adjust(
+    pub async fn adjust(
         self,
         request: v1::AdjustRatingRequest,
         by: Author,
-    ) -> Result<v1::Rating, Refusal> {
+    ) -> Result<v1::Rating, Error> {
         let newcomer = self.find_config(&request.ladder).await?.map(|it| it.model.newcomer());
         let adjusted = self.database.adjust(&request, newcomer, &by).await?;
-        self.rater.forget(&request.player);
+        self.forget(&request.player);
         self.audit(adjusted).await;
         let v1::AdjustRatingRequest { ladder, player, .. } = request;
         self.rating(v1::GetRatingRequest { ladder, player, min_games: 0 }).await
     }
 
-    pub(super) async fn season(
+    pub async fn season(
         self,
         request: v1::StartSeasonRequest,
         by: Author,
-    ) -> Result<v1::StartSeasonResponse, Refusal> {
+    ) -> Result<v1::StartSeasonResponse, Error> {
         let config = match self.find_config(&request.ladder).await? {
             None => self.find_config(&request.from).await?,
             found => found,
@@ -74,24 +77,16 @@ impl History {
         Ok(self.audit(started).await)
     }
 
-    pub(super) async fn ban(
-        self,
-        request: v1::BanPlayerRequest,
-        by: Author,
-    ) -> Result<v1::Ban, Refusal> {
+    pub async fn ban(self, request: v1::BanPlayerRequest, by: Author) -> Result<v1::Ban, Error> {
         self.enforce(self.database.ban(&request, &by).await?, by.now).await
     }
 
-    pub(super) async fn unban(
-        self,
-        request: v1::LiftBanRequest,
-        by: Author,
-    ) -> Result<v1::Ban, Refusal> {
+    pub async fn unban(self, request: v1::LiftBanRequest, by: Author) -> Result<v1::Ban, Error> {
         self.enforce(self.database.lift_ban(&request, &by).await?, by.now).await
     }
 
     /// A repeat tells the store too, which may have been away the first time.
-    async fn enforce(&self, change: Change<v1::Ban>, now: Time) -> Result<v1::Ban, Refusal> {
+    async fn enforce(&self, change: Change<v1::Ban>, now: Time) -> Result<v1::Ban, Error> {
         let ban = &change.answer;
         let [decided, ends] = [ban.start_time, ban.end_time].map(|it| it.map_or(now, Time::from));
         let ban = Ban { player: ban.player.as_str().into(), decided, ends };

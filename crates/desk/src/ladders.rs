@@ -1,24 +1,22 @@
 //! Ratings and leaderboards, as the queues see them.
 
+use std::collections::BTreeSet;
+
 use matchwright_config::RatingConfig;
 use matchwright_history::{Standing, check_player};
 use matchwright_model::Time;
 use matchwright_proto::v1;
 
-use super::History;
-use crate::refusals::Refusal;
+use crate::{Desk, Error};
 
-impl History {
-    pub(super) async fn rating(
-        &self,
-        request: v1::GetRatingRequest,
-    ) -> Result<v1::Rating, Refusal> {
+impl Desk {
+    pub async fn rating(&self, request: v1::GetRatingRequest) -> Result<v1::Rating, Error> {
         let v1::GetRatingRequest { ladder, player, min_games } = request;
         check_player("player", &player)?;
         let standings = self.database.standings(&[&player]).await?;
         let Some(mut stored) = standings.into_iter().find(|it| it.ladder == ladder) else {
             let Some(config) = self.find_config(&ladder).await? else {
-                return Err(Refusal::NoLadder { player, ladder });
+                return Err(Error::NoLadder { player, ladder });
             };
             let (rating, update_time) = (config.model.newcomer(), Time::default());
             let newcomer = Standing { player, ladder, rating, update_time };
@@ -31,21 +29,34 @@ impl History {
         Ok(v1::Rating { rank: self.database.rank(&rating, min_games).await?, ..rating })
     }
 
-    pub(super) async fn leaderboard(
+    pub async fn leaderboard(
         &self,
         request: v1::ListRatingsRequest,
-    ) -> Result<v1::Leaderboard, Refusal> {
+    ) -> Result<v1::Leaderboard, Error> {
         if let Some(page) = self.database.leaderboard(&request).await? {
             return Ok(page);
         }
         match self.find_config(&request.ladder).await? {
             Some(_) => Ok(v1::Leaderboard { players: Some(0), ..Default::default() }),
-            None => Err(Refusal::UnknownLadder(request.ladder)),
+            None => Err(Error::UnknownLadder(request.ladder)),
         }
     }
 
+    /// Those that queues use, and then those that only have players, such as past seasons'.
+    pub async fn ladders(&self) -> Result<Vec<String>, Error> {
+        self.catalog.applied().refresh().await?;
+        let mut used = BTreeSet::new();
+        for config in self.catalog.queues().iter().filter_map(|(_, queue)| queue.rating.as_ref()) {
+            used.insert(config.ladder.clone());
+            used.extend(config.roles.iter().map(|role| config.ladder_for(Some(role))));
+        }
+        let mut others = self.database.ladders().await?;
+        others.retain(|ladder| !used.contains(ladder));
+        Ok(used.into_iter().chain(others).collect())
+    }
+
     /// Only the store can say that no queue uses the ladder.
-    pub(super) async fn find_config(&self, ladder: &str) -> Result<Option<RatingConfig>, Refusal> {
+    pub(crate) async fn find_config(&self, ladder: &str) -> Result<Option<RatingConfig>, Error> {
         if self.known_config(ladder).is_none() {
             self.catalog.applied().refresh().await?;
         }
