@@ -36,14 +36,13 @@ const FILES: &[(&str, &str)] = embedded![
 
 /// The answer to a GET, if the path is the console's.
 pub(crate) fn page(path: &str) -> Option<Response<Bytes>> {
+    if path == "/" {
+        return Some(redirect("console"));
+    }
     match path.strip_prefix("/console")? {
         "" => Some(file("text/html; charset=utf-8", include_str!("web/index.html"))),
         // The page's relative addresses hold only without the slash.
-        "/" => {
-            let mut response = with_headers("", [(header::LOCATION, "../console")]);
-            *response.status_mut() = StatusCode::TEMPORARY_REDIRECT;
-            Some(response)
-        }
+        "/" => Some(redirect("../console")),
         rest => {
             let wanted = rest.strip_prefix('/')?;
             let (name, text) = FILES.iter().find(|(name, _)| *name == wanted)?;
@@ -55,6 +54,12 @@ pub(crate) fn page(path: &str) -> Option<Response<Bytes>> {
             Some(file(media_type, text))
         }
     }
+}
+
+fn redirect(to: &'static str) -> Response<Bytes> {
+    let mut response = with_headers("", [(header::LOCATION, to)]);
+    *response.status_mut() = StatusCode::TEMPORARY_REDIRECT;
+    response
 }
 
 fn file(media_type: &'static str, text: &'static str) -> Response<Bytes> {

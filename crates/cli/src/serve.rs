@@ -96,7 +96,11 @@ impl Deployment {
             Some(place) => format!("kept in {place}"),
             None => "lost when it stops".into(),
         };
+        let url = |server: &Server| {
+            Address { tls: config.tls.identity.is_some(), ..server.http_addr().into() }.url()
+        };
         let others = [
+            ["console".into(), format!("{}/console", url(&self.backend))],
             ["queues".into(), queues],
             ["tickets".into(), place(&config.redis)],
             ["ratings".into(), place(&config.history.url)],
@@ -108,8 +112,7 @@ impl Deployment {
             "Matchwright {} is serving. Ctrl-C stops it.\n\n{facts}\n\
              Queue a player:\n  curl {}/v1/tickets{key} -d '{ticket}'",
             env!("CARGO_PKG_VERSION"),
-            Address { tls: config.tls.identity.is_some(), ..self.frontend.http_addr().into() }
-                .url(),
+            url(&self.frontend),
         )
     }
 }

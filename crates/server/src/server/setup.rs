@@ -157,6 +157,7 @@ impl<'a> Setup<'a> {
             gateway,
             health,
             pages,
+            signpost: signpost(service, config),
             sites: sites.clone(),
             tenants: tenants.clone(),
         });
@@ -210,11 +211,24 @@ fn answer_grpc(
     stack.call(request.map(tonic::body::Body::new)).map(|Ok(response)| response).right_future()
 }
 
+/// For a person who opens a port that has no page of its own.
+fn signpost(service: &str, config: &Config) -> String {
+    let port = match config.backend.ports.http {
+        0 => String::new(),
+        port => format!(", which here is {port}"),
+    };
+    format!(
+        "This is Matchwright's {service} service. /openapi.json describes its calls, and /readyz \
+         says whether it is ready.\nThe console is at /console on the backend's HTTP port{port}.\n"
+    )
+}
+
 /// The HTTP port. All but the gateway is the same for everyone, and takes no key.
 struct Web {
     gateway: Gateway,
     health: Health,
     pages: Pages,
+    signpost: String,
     sites: Sites,
     tenants: Tenants,
 }
@@ -245,7 +259,10 @@ impl Web {
             "/healthz" if !has_query => Some("ok".into_response()),
             "/healthz" | "/readyz" => Some(self.health.readyz().await),
             "/openapi.json" if is_read => Some(self.gateway.openapi()),
-            path if is_read => Some((self.pages)(path)?.map(Body::from)),
+            path if is_read => match (self.pages)(path) {
+                Some(page) => Some(page.map(Body::from)),
+                None => (path == "/").then(|| self.signpost.clone().into_response()),
+            },
             _ => None,
         }
     }
