@@ -12,7 +12,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for file in files {
         let (layer, path) = file["templates/".len()..].split_once('/').ok_or("a stray template")?;
         // Cargo leaves a folder that has a manifest out of a package, and Git obeys a .gitignore.
-        let path = path.trim_end_matches(".in").replace("gitignore", ".gitignore");
+        let path = path.trim_end_matches(".in");
+        let dot = if ["gitignore", "clang-format"].contains(&path) { "." } else { "" };
+        let path = format!("{dot}{path}");
+        // Python's link to the WIT serves every language but Rust, whose SDK has its own.
+        let layer = if path.starts_with("wit/") { "contract" } else { layer };
         let text = format!(r#"include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/{file}"))"#);
         writeln!(table, "({layer:?}, {path:?}, {text}),")?;
     }

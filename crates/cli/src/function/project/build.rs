@@ -12,7 +12,7 @@ use matchwright_recording::sha256;
 use matchwright_wording::size;
 use serde_json::json;
 
-use super::{MODULE_FILE, python, rust};
+use super::{MODULE_FILE, cpp, go, python, rust, typescript};
 use crate::{
     function::run::load,
     reply::{Failed, Format, Reply, note},
@@ -23,8 +23,8 @@ const SLOW_BYTES: usize = 4 << 20;
 
 /// Build a project into DIR/function.wasm
 ///
-/// It builds with cargo or with componentize-py, and then checks that a server would load the
-/// module. If either fails, the exit code is 1 and an earlier function.wasm stays as it was.
+/// It builds with cargo, componentize-py, go, npm or clang, and then checks that a server would load
+/// the module. If either fails, the exit code is 1 and an earlier function.wasm stays as it was.
 #[derive(clap::Args)]
 #[group(skip)]
 pub(crate) struct Args {
@@ -46,10 +46,16 @@ pub(crate) fn build(args: &Args) -> anyhow::Result<Reply> {
         python::build(folder, &world)?
     } else if folder.join("Cargo.toml").is_file() {
         rust::build(folder)?
+    } else if folder.join("matchwright/go.mod").is_file() {
+        go::build(folder)?
+    } else if folder.join("matchwright/guest.ts").is_file() {
+        typescript::build(folder)?
+    } else if folder.join("matchwright/sandbox.hpp").is_file() {
+        cpp::build(folder)?
     } else {
         bail!(
-            "{} has no Cargo.toml, and no pyproject.toml with [tool.matchwright]; give a \
-             project's folder, or make one with `matchwright fn new DIR`",
+            "{} has no Cargo.toml, no pyproject.toml with [tool.matchwright], and no helper in \
+             matchwright/; give a project's folder, or make one with `matchwright fn new DIR`",
             folder.display()
         );
     };

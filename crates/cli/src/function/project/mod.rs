@@ -1,10 +1,14 @@
 //! `fn new` and `fn build`: a project of one's own, outside this repository.
 
 mod build;
+mod cpp;
+mod go;
 mod new;
 mod python;
 mod rust;
 mod template;
+mod toolchain;
+mod typescript;
 
 pub(super) use self::{
     build::{Args as BuildArgs, build},
@@ -18,4 +22,9 @@ const MODULE_FILE: &str = "function.wasm";
 enum Language {
     Rust,
     Python,
+    Go,
+    #[value(alias = "ts")]
+    Typescript,
+    #[value(alias = "c++")]
+    Cpp,
 }

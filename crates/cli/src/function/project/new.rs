@@ -20,8 +20,8 @@ const NAME_BYTES: usize = 48;
 
 /// Start a project for a match function or an evaluator
 ///
-/// The project works as it is: it has a test, sample tickets, parameters, a queue file and its
-/// own copy of the SDK. No file is ever overwritten.
+/// The project works as it is: it has sample tickets, parameters, a queue file and its own copy of
+/// the SDK or its language's helper. No file is ever overwritten.
 #[derive(clap::Args)]
 #[group(skip)]
 pub(crate) struct Args {
@@ -68,6 +68,9 @@ pub(crate) fn new(args: &Args) -> anyhow::Result<Reply> {
         Language::Python => {
             ("Python", "app.py", vec!["python3 -m unittest".into(), python::setup(Path::new(""))])
         }
+        Language::Go => ("Go", "main.go", Vec::new()),
+        Language::Typescript => ("TypeScript", "main.ts", vec!["npm install".into()]),
+        Language::Cpp => ("C++", "main.cpp", Vec::new()),
     };
     let steps = [format!("cd {}", quoted(folder))].into_iter().chain(steps);
     let paths = Vec::from_iter(files.iter().map(|(path, _)| path));

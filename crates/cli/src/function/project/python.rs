@@ -9,7 +9,10 @@ use std::{
 use anyhow::{Context, bail};
 use matchwright_config::read_params;
 
-use super::MODULE_FILE;
+use super::{
+    MODULE_FILE,
+    toolchain::{answer, step},
+};
 use crate::{
     reply::{Failed, note},
     words::quoted,
@@ -57,10 +60,7 @@ pub(super) fn build(folder: &Path, world: &str) -> anyhow::Result<Vec<u8>> {
     let mut tool = tool(folder)?;
     tool.args(["--quiet", "--wit-path", "wit", "--world", world]);
     tool.args(["componentize", "--stub-wasi", "matchwright.guest", "--output"]).arg(&module);
-    // Standard output is kept for the result.
-    if !tool.stdout(io::stderr()).status()?.success() {
-        bail!(Failed(format!("the build failed; the messages of {TOOL} are above")));
-    }
+    step(&mut tool)?;
     fs::read(module).context("the build made no module")
 }
 
@@ -69,8 +69,7 @@ fn check_tool(folder: &Path) -> anyhow::Result<()> {
     let requirements = fs::read_to_string(folder.join("requirements.txt")).unwrap_or_default();
     let pin = format!("{TOOL}==");
     let pinned = requirements.split_whitespace().find_map(|word| word.strip_prefix(&pin));
-    let answer = tool(folder)?.arg("--version").output().ok().filter(|it| it.status.success());
-    let banner = answer.map(|answer| String::from_utf8_lossy(&answer.stdout).into_owned());
+    let banner = answer(tool(folder)?.arg("--version"));
     let problem = match (banner.as_deref().and_then(|it| it.split_whitespace().last()), pinned) {
         (None, _) => format!("{TOOL} is not installed; install it"),
         (Some(found), Some(pinned)) if found != pinned => {

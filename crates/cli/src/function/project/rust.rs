@@ -11,6 +11,7 @@ use std::{
 use anyhow::{Context, bail};
 use serde_json::Value;
 
+use super::toolchain::release;
 use crate::reply::Failed;
 
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -63,11 +64,6 @@ fn check_toolchain(folder: &Path) -> anyhow::Result<()> {
         )));
     }
     Ok(())
-}
-
-fn release(version: &str) -> Option<(u32, u32)> {
-    let mut parts = version.split('.').map(|part| part.parse().ok());
-    parts.next()?.zip(parts.next()?)
 }
 
 /// In the project's folder, where its own toolchain file and cargo config apply.

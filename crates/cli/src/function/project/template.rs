@@ -9,9 +9,12 @@ static FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/templa
 
 /// Each file's path and text.
 pub(super) fn files(language: Language, kind: Kind, name: &str) -> Vec<(&'static str, String)> {
-    let language = match language {
-        Language::Rust => "rust",
-        Language::Python => "python",
+    let (language, contract) = match language {
+        Language::Rust => ("rust", None),
+        Language::Python => ("python", Some("contract")),
+        Language::Go => ("go", Some("contract")),
+        Language::Typescript => ("typescript", Some("contract")),
+        Language::Cpp => ("cpp", Some("contract")),
     };
     let (kind, world) = match kind {
         Kind::Function => ("function", "match-function"),
@@ -22,7 +25,8 @@ pub(super) fn files(language: Language, kind: Kind, name: &str) -> Vec<(&'static
         let text = text.replace("{{name}}", name).replace("{{world}}", world);
         text.replace("{{version}}", env!("CARGO_PKG_VERSION"))
     };
-    let wanted = FILES.iter().filter(|(layer, ..)| layers.contains(layer));
+    let wanted =
+        FILES.iter().filter(|(layer, ..)| layers.contains(layer) || contract == Some(*layer));
     wanted.map(|&(_, path, text)| (path, fill(text))).collect()
 }
 

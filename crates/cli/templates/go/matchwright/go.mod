@@ -1,0 +1,3 @@
+module matchwright
+
+go 1.24
