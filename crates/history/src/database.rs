@@ -1,5 +1,5 @@
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     mem,
     path::PathBuf,
     sync::{
@@ -30,6 +30,9 @@ const SET_UP_PATIENCE: Duration = Duration::from_secs(10);
 /// Warnings are this far apart. With a full disk, reads succeed and writes fail by turns.
 const WARNINGS: Duration = Duration::from_secs(30);
 
+/// A tenant that has reported a result is expected to go on for this long.
+const REPORTING: Duration = Duration::from_secs(5);
+
 /// One tenant's ratings and history. Clones share it.
 #[derive(Clone)]
 pub struct Database {
@@ -56,6 +59,8 @@ pub(crate) struct Storage {
     /// Known once the schema is up to date.
     identity: OnceCell<String>,
     health: Mutex<Health>,
+    /// When each tenant last wrote a result.
+    reported: Mutex<HashMap<String, Instant>>,
 }
 
 #[derive(Default)]
@@ -74,6 +79,7 @@ impl Database {
             partitions: Mutex::default(),
             identity: OnceCell::new(),
             health: Mutex::default(),
+            reported: Mutex::default(),
         };
         let database = Self {
             tenant: tenant.into(),
@@ -161,6 +167,13 @@ impl Database {
         self.share.is_some() && self.storage.pools.dialect() == Dialect::Sqlite
     }
 
+    /// Whether another tenant's results are likely to wait for what it writes.
+    pub(crate) fn delays_results(&self) -> bool {
+        let mut reported = self.storage.reported.lock();
+        reported.retain(|_, time| time.elapsed() < REPORTING);
+        reported.keys().any(|tenant| *tenant != self.tenant)
+    }
+
     /// Closes its connections, which leaves SQLite as one file. Later calls fail.
     pub async fn close(&self) {
         self.storage.pools.close().await;
@@ -199,6 +212,9 @@ impl Database {
         self.migrated().await?;
         if let Some(reason) = *self.barred.lock() {
             return Err(Error::Unavailable(reason.into()));
+        }
+        if access == Access::Results && self.shares_a_writer() {
+            self.storage.reported.lock().insert(self.tenant.clone(), Instant::now());
         }
         let share = match (access, self.storage.pools.dialect()) {
             // Their queue takes two connections at most.

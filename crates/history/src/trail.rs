@@ -1,7 +1,7 @@
 //! The audit trail of tickets. Every row's key comes from what happened, so writing a batch
 //! again, or from two processes, changes nothing.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use matchwright_model::Time;
 use matchwright_proto::v1::{self, ticket_event::Kind};
@@ -23,6 +23,10 @@ use crate::{
 /// wait for it, it takes under a millisecond.
 const SLICE: usize = 2_000;
 const SHARED_SLICE: usize = 100;
+
+/// A result's sync also has to flush what trails have written since the last, and queues behind
+/// their checkpoints. Unchecked, they write 60 MB a second.
+const REST_FOR_NEIGHBOURS: Duration = Duration::from_millis(15);
 
 /// Takes items off the front for as long as there is room.
 fn take<'a, T>(items: &mut &'a [T], room: &mut usize, weight: fn(&T) -> usize) -> &'a [T] {
@@ -63,6 +67,16 @@ impl Database {
         batch: &Batch,
         progress: Option<(&Lease, &str)>,
     ) -> Result<(), Error> {
+        self.record_paced(batch, progress, false).await
+    }
+
+    /// What `can_wait` is written slowly while other tenants report results to the same file.
+    pub(crate) async fn record_paced(
+        &self,
+        batch: &Batch,
+        progress: Option<(&Lease, &str)>,
+        can_wait: bool,
+    ) -> Result<(), Error> {
         let mut periods = batch.periods();
         let (mut tickets, mut matches) = (&batch.tickets[..], &batch.matches[..]);
         loop {
@@ -82,6 +96,9 @@ impl Database {
             .await?;
             if is_last {
                 return Ok(());
+            }
+            if can_wait && self.delays_results() {
+                tokio::time::sleep(REST_FOR_NEIGHBOURS).await;
             }
         }
     }

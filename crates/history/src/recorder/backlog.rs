@@ -55,6 +55,11 @@ impl Backlog {
         self.entries.is_empty()
     }
 
+    /// Whether it holds so little that a shutdown could still write it all.
+    pub(super) fn is_short(&self) -> bool {
+        self.bytes < self.max_bytes / 8
+    }
+
     /// Whether it had to drop any.
     pub(super) fn push(&mut self, batch: Batch, end: Option<Cursor>) -> bool {
         let events = batch.tickets.iter().map(|news| news.trail.events.len()).sum();

@@ -49,6 +49,7 @@ pub(super) struct Follower {
     renewed: Option<Instant>,
     /// Whether it holds the lease.
     leads: bool,
+    is_stopping: bool,
     /// `None` while another frontend records.
     feed: Option<Feed>,
     /// Changes that the feed has passed, and whose tickets have yet to be read.
@@ -101,6 +102,7 @@ impl Follower {
             lease,
             renewed: None,
             leads: false,
+            is_stopping: false,
             feed: Some(feed),
             unread: VecDeque::new(),
             gatherer: Gatherer::default(),
@@ -127,6 +129,7 @@ impl Follower {
             self.report_losses();
             shutdown.run_until_cancelled(self.rest(is_healthy)).await;
         }
+        self.is_stopping = true;
         while self.catch_up().await && !self.backlog.is_empty() {}
         while !self.backlog.is_empty() {
             self.backlog.lose_oldest();
@@ -301,13 +304,14 @@ impl Follower {
     /// Writes one batch, and then more for as long as `turn`.
     async fn write(&mut self, turn: Duration) -> bool {
         let (database, started) = (&self.sources.database, Instant::now());
+        let can_wait = self.backlog.is_short() && !self.is_stopping;
         while let Some(entry) = self.backlog.oldest() {
             // While there is a gap, whoever takes over must find it too.
             let end = entry.end.as_ref().filter(|_| self.gap == Gap::None).map(Cursor::to_string);
             let progress = self.lease.as_ref().zip(end.as_deref());
             let written = match progress {
                 None if entry.batch.is_empty() => Ok(()),
-                _ => database.record(&entry.batch, progress).await,
+                _ => database.record_paced(&entry.batch, progress, can_wait).await,
             };
             match written {
                 Ok(()) => self.backlog.remove_oldest(),

@@ -60,3 +60,13 @@ async fn a_result_that_the_database_refuses_fails_alone(rig: Rig) {
     assert!(matches!(outcomes[..], [Ok(_), Err(Error::Failed(_)), Ok(_)]), "{outcomes:?}");
     assert_eq!((rig.duel("ann").await.unwrap().1, rig.database.result("b").await), (2, Ok(None)));
 }
+
+#[tokio::test]
+async fn trails_are_slowed_only_for_another_tenants_results() {
+    let rig = Rig::sqlite().await;
+    let [red, blue] = ["red", "blue"].map(|name| rig.database.for_tenant(name).rationed());
+    assert!(!blue.delays_results());
+    let played = rig.played(&duel("m", "ann", "bob"));
+    Results::start(red.clone()).settle(played, ranks(&[1, 2]), START).await.unwrap();
+    assert!(blue.delays_results() && !red.delays_results());
+}
