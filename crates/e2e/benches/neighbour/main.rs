@@ -18,7 +18,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-/// Of the quiet, and again of each flood.
+/// Of each of two quiet spells, and of each flood.
 const PHASE: Duration = Duration::from_secs(10);
 const MOST_RISE: f64 = 0.2;
 
@@ -54,7 +54,7 @@ async fn main() -> ExitCode {
     if is_within { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// Whether every wait stayed within its bound.
+/// Whether every measure stayed within its bound.
 async fn measure(name: &str, floods: &[Flood]) -> bool {
     let config = tempfile::NamedTempFile::with_suffix(".toml").unwrap();
     fs::write(&config, config_text()).unwrap();
@@ -64,7 +64,9 @@ async fn measure(name: &str, floods: &[Flood]) -> bool {
     // Has the stock modules compiled, and the director polling.
     play(&clients, Duration::from_secs(1)).await;
 
-    let (alone, mut is_within) = (play(&clients, PHASE).await.map(median_and_p99), true);
+    // Twice, to learn how far the machine's own noise moves each measure.
+    let first = play(&clients, PHASE).await.map(median_and_p99);
+    let (second, mut is_within) = (play(&clients, PHASE).await.map(median_and_p99), true);
     for &flood in floods {
         let ((has_begun, begun), (stop, stopped)) = (oneshot::channel(), oneshot::channel());
         // On a thread of its own, so that making the noise does not delay the measuring.
@@ -79,17 +81,22 @@ async fn measure(name: &str, floods: &[Flood]) -> bool {
         let (taken, refused) = (taken.get(), refused.get());
         assert!(taken + refused > 0, "the flood made no call");
         println!("{name}, beside {}: {taken} of its calls taken, {refused} refused", flood.name());
-        for (place, ((what, alone), beside)) in MEASURES.iter().zip(alone).zip(beside).enumerate() {
-            let rise = beside[1] / alone[1] - 1.0;
+        for (place, what) in MEASURES.iter().enumerate() {
+            let (first, second, beside) = (first[place], second[place], beside[place]);
+            let alone = [0, 1].map(|which| first[which].midpoint(second[which]));
+            let (rise, noise) =
+                (beside[1] / alone[1] - 1.0, (first[1] - second[1]).abs() / alone[1]);
             println!(
-                "  {what}: p99 {:.1} ms alone and {:.1} beside it, {:+.1}% (p50 {:.1} and {:.1})",
+                "  {what}: p99 {:.1} ms alone and {:.1} beside it, {:+.1}% with {:.1}% of noise \
+                 (p50 {:.1} and {:.1})",
                 alone[1],
                 beside[1],
                 100.0 * rise,
+                100.0 * noise,
                 alone[0],
                 beside[0],
             );
-            is_within &= place >= TICKS.len() || rise < MOST_RISE;
+            is_within &= rise < MOST_RISE + noise;
         }
     }
     is_within
