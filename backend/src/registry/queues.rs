@@ -16,7 +16,8 @@ use crate::{
     refusal::Refusal,
 };
 
-const DEFINITION_BYTES: usize = 64 << 10;
+/// Room for the longest rule set that FlexMatch takes, with comments.
+const DEFINITION_BYTES: usize = 256 << 10;
 
 impl RegistryApi {
     pub(super) async fn apply(

@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use matchwright_protojson as json;
-
 use crate::{
     error::ConfigError,
     reading::{
         Params,
         document::{parse_toml, parse_toml_from, read_text},
+        json::{is_json, parse_json},
+        parameters::{child, read_keys, take_files_in},
         reader::Reader,
         tree::{Node, Origin, Value},
         values::{self, Parsed},
@@ -18,28 +18,27 @@ use crate::{
 
 /// A function's parameters, from a file of JSON or TOML.
 pub fn read_params(path: &Path) -> Result<Params, ConfigError> {
-    let read =
-        || -> Parsed<Params> {
-            let (text, shown) = (read_text(path)?, path.display());
-            let named_json = path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("json"));
-            let value = if named_json || text.trim_start().starts_with('{') {
-                json::parse(text.as_bytes()).map_err(|mistake| format!("{shown}: {mistake}"))?
-            } else {
-                parse_toml(&text, path)?.to_json()
-            };
-            match value {
-                serde_json::Value::Object(params) => Ok(params),
-                _ => Err(format!(r#"{shown}: parameters are an object, as in {{"team_size": 3}}"#)
-                    .into()),
-            }
-        };
-    read().map_err(ConfigError::from)
+    Ok(values::params(&read_keys(path)?)?)
 }
 
 impl QueueConfig {
-    /// The text of a file that defines a queue, to send to a server.
-    pub fn read_definition(path: &Path) -> Result<String, ConfigError> {
-        read_text(path).map_err(ConfigError::from)
+    /// What to send to a server of a file that defines a queue. That is its text, with its comments
+    /// and lines. But a server reads no file for a caller, so if it names a `params_file` it is
+    /// JSON with those parameters in it.
+    pub fn read_definition(name: &str, path: &Path) -> Result<String, ConfigError> {
+        let text = read_text(path)?;
+        let origin = Origin::File { path: path.into(), line: 1 };
+        let document = match is_json(&text) {
+            true => parse_json(&text).map(|json| Node::from_json(json, &origin)),
+            false => parse_toml(&text, path),
+        };
+        // The server finds every other mistake.
+        let Ok(mut document) = document else { return Ok(text) };
+        let has_files = match child(&mut document, "queues").and_then(|all| child(all, name)) {
+            Some(queue) => take_files_in(queue)?,
+            None => take_files_in(&mut document)?,
+        };
+        Ok(if has_files { document.to_json().to_string() } else { text })
     }
 
     /// Reads the keys of `[queues.NAME]` from TOML or JSON, with or without that heading. Without
@@ -62,9 +61,8 @@ impl QueueConfig {
 
 fn definition(name: &str, text: &str) -> Parsed<Node> {
     let (text, origin) = (text.trim_start_matches('\u{feff}'), Origin::Applied(None));
-    let document = if text.trim_start().starts_with('{') {
-        let json = json::parse(text.as_bytes()).map_err(|mistake| mistake.to_string())?;
-        Node::from_json(json, &origin)
+    let document = if is_json(text) {
+        Node::from_json(parse_json(text)?, &origin)
     } else {
         parse_toml_from(text, &|line| Origin::Applied(Some(line)))?
     };

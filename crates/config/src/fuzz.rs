@@ -18,7 +18,7 @@ fn is_accepted<T>(outcome: Result<T, ConfigError>) -> bool {
 /// Tenants send these.
 #[test]
 fn fuzz_queue_definitions() {
-    let json = r#"{"function":"duel","tick":"1s","band_width":200,"pools":[{"name":"a"}]}"#;
+    let json = r#"/* a */{"function":"duel","params_file":"none","tick":"1s","band_width":200,"pools":[{"name":"a"}]}"#;
     fuzz_text(2_000, &[QUEUE, &format!("[queues.q]\n{QUEUE}"), json], |text| {
         let queue = QueueConfig::from_definition("q", text, None);
         let is_file = |module: &FunctionRef| matches!(module, FunctionRef::File(_));

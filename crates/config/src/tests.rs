@@ -83,6 +83,77 @@ fn a_file_reads_alike_however_it_was_saved_and_its_paths_start_at_it() {
     }
 }
 
+/// A folder with `rules.json`, as an editor on Windows would save it, and `queue.toml`.
+fn folder_with(queue: &str) -> (tempfile::TempDir, std::path::PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let rules =
+        "\u{feff}// Ours\r\n{\"size\": 2.0, \"window\": {\"min\": \"5\", \"max\": null}}\r\n";
+    fs::write(folder.path().join("rules.json"), rules).unwrap();
+    let path = folder.path().join("queue.toml");
+    fs::write(&path, queue).unwrap();
+    (folder, path)
+}
+
+const WITH_FILES: &str = "[queues.duel]
+params_file = 'rules.json'
+params.window.max = 9
+shadow.params_file = 'rules.json'
+experiment.params_file = 'rules.json'";
+
+#[test]
+fn a_params_file_replaces_earlier_parameters_and_lies_under_the_rest() {
+    let (_folder, path) = folder_with(WITH_FILES);
+    let earlier = Sources::default().toml("queues.duel.params.old = 1");
+    let config = earlier.file(&path).set("queues.duel.params.new=1").resolve().unwrap();
+    let queue = &config.queues["duel"];
+    assert_eq!(
+        json!(queue.params),
+        json!({"size": 2.0, "window": {"min": "5", "max": 9}, "new": 1})
+    );
+    let plain = json!({"size": 2.0, "window": {"min": "5", "max": null}});
+    assert_eq!(json!(queue.shadow.as_ref().unwrap().params), plain);
+    assert_eq!(json!(queue.experiment.as_ref().unwrap().params), plain);
+}
+
+#[test]
+fn a_definition_travels_with_its_files_since_a_server_reads_none() {
+    let (folder, path) = folder_with(WITH_FILES);
+    let sent = QueueConfig::read_definition("duel", &path).unwrap();
+    let configured = Sources::default().file(&path).resolve().unwrap();
+    assert_eq!(
+        QueueConfig::from_definition("duel", &sent, None).unwrap(),
+        configured.queues["duel"]
+    );
+
+    let file = folder.path().join("rules.json");
+    for definition in [
+        json!({"params_file": file}).to_string(),
+        format!("shadow.params_file = {}", json!(file)),
+        format!("experiment.params_file = {}", json!(file)),
+    ] {
+        let refusal = QueueConfig::from_definition("duel", &definition, None).unwrap_err();
+        assert!(refusal.to_string().contains("cannot be read by a server"), "{refusal}");
+    }
+}
+
+#[test]
+fn every_reader_of_parameters_refuses_a_repeated_key() {
+    let (folder, path) = folder_with(WITH_FILES);
+    let (twice, file) = (r#"{"rules": [{"max": 1, "max": 2}]}"#, folder.path().join("rules.json"));
+    fs::write(&file, twice).unwrap();
+    for refusal in [
+        read_params(&file).map(drop),
+        Sources::default().file(&path).resolve().map(drop),
+        QueueConfig::read_definition("duel", &path).map(drop),
+        QueueConfig::from_definition("duel", &format!("// A\n{{\"params\": {twice}}}"), None)
+            .map(drop),
+        with_sets(&[&format!("queues.duel.params={twice}")]).map(drop),
+    ] {
+        let refusal = refusal.unwrap_err().to_string();
+        assert!(refusal.contains("rules[0].max: is given twice"), "{refusal}");
+    }
+}
+
 #[test]
 fn pools_have_open_ended_ranges() {
     let text = r#"[[queues.duel.pools]]

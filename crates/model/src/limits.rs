@@ -1,5 +1,7 @@
 //! The sizes that callers' input may reach. Each sits well above what games really send.
 
+use std::{ops::RangeInclusive, time::Duration};
+
 use crate::Invalid;
 
 /// One ticket or backfill, as protobuf. Twice the 64 KiB that is promised, so that the party and
@@ -12,6 +14,10 @@ pub const PARTY_FIELD_BYTES: usize = 8 * TICKET_BYTES;
 
 /// One assignment, as protobuf. Every ticket of a match stores a copy.
 pub const ASSIGNMENT_BYTES: usize = 128 * 1024;
+
+/// How long a running match's seats may stay open.
+pub const BACKFILL_LIFETIMES: RangeInclusive<Duration> =
+    Duration::from_secs(1)..=Duration::from_hours(1);
 
 /// Players on one ticket.
 pub const PARTY_SIZE: usize = 256;
@@ -26,7 +32,7 @@ pub const PING_REGIONS: usize = 256;
 pub const RECENT_OPPONENTS: usize = 32;
 
 /// The seconds of the years 1 to 9999, which is all that a `Timestamp` may hold.
-pub const TIMESTAMP_SECONDS: std::ops::RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
+pub const TIMESTAMP_SECONDS: RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
 
 /// Filters in one pool.
 pub const POOL_FILTERS: usize = 1_000;

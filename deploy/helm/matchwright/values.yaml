@@ -12,6 +12,9 @@ image:
 # auth.anonymous_tenant. It goes into a ConfigMap, so give secrets below or through `env`.
 # The chart itself sets addresses, ports, timeouts for stopping, the log format and TLS files.
 config: ""
+# Files to lie beside the config, by name, such as a queue's params_file:
+# `--set-file 'files.ranked\.json=ranked.json'`.
+files: {}
 
 secrets:
   # A Secret with the entries redis-url and history-url, and any of director-key and token-secret.

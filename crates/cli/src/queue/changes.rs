@@ -21,8 +21,7 @@ pub(super) async fn apply(
     check_only: bool,
 ) -> anyhow::Result<Reply> {
     let name = name.map_or_else(|| name_in(file), Ok)?;
-    // Sent as it is, so that its comments are kept and a mistake has its line.
-    let definition = QueueConfig::read_definition(file)?;
+    let definition = QueueConfig::read_definition(&name, file)?;
     let request = v1::ApplyQueueRequest { name: name.clone(), definition, check_only };
     let change = backend.call(async |it| it.apply_queue(request).await).await;
     let change = change.with_context(|| format!("cannot apply {}", file.display()))?;

@@ -2,7 +2,9 @@
 //! so files that are a config with more keys, as scenarios are, use it too.
 
 pub(crate) mod document;
+pub(crate) mod json;
 pub(crate) mod layers;
+pub(crate) mod parameters;
 pub(crate) mod reader;
 pub(crate) mod tree;
 pub(crate) mod values;

@@ -4,6 +4,8 @@ use std::{collections::BTreeMap, fmt, ops::Range, path::Path, sync::Arc};
 
 use toml::{Spanned, de::DeValue};
 
+use super::json::parse_json;
+
 #[derive(Debug, Clone)]
 pub(crate) enum Origin {
     Default,
@@ -54,7 +56,7 @@ impl Node {
         if let Ok(value) = DeValue::parse(text) {
             return Self::from_toml(value, text, &|_| origin.clone());
         }
-        match serde_json::from_str(text) {
+        match parse_json(text) {
             Ok(json @ (serde_json::Value::Object(_) | serde_json::Value::Array(_))) => {
                 Self::from_json(json, origin)
             }

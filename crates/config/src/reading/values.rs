@@ -4,7 +4,10 @@ use std::{net::IpAddr, ops::RangeInclusive, path::PathBuf, time::Duration};
 
 use matchwright_model::Invalid;
 
-use super::tree::{Node, Origin, Value};
+use super::{
+    json::parse_json,
+    tree::{Node, Origin, Value},
+};
 use crate::{credentials::Secret, error::Problem, redact::redact};
 
 pub type Parsed<T> = Result<T, Problem>;
@@ -171,6 +174,13 @@ pub fn list<T>(item: impl Fn(&Node) -> Parsed<T>) -> impl Fn(&Node) -> Parsed<Ve
 pub(crate) fn params(node: &Node) -> Parsed<Params> {
     match node.to_json() {
         serde_json::Value::Object(params) => Ok(params),
+        // JSON on a command line stays a text if it has a mistake.
+        serde_json::Value::String(text)
+            if text.starts_with("{\"")
+                && let Err(mistake) = parse_json(&text) =>
+        {
+            Err(mistake)
+        }
         _ => Err(expected("a table, as in { team_size = 3 }", node)),
     }
 }

@@ -9,10 +9,10 @@ use crate::reading::{
     Params,
     reader::Section,
     tree::Node,
-    values::{Parsed, duration, expected, list, number, params, quote, text},
+    values::{Parsed, duration, expected, list, number, quote, text},
 };
 
-const KEYS: [&str; 5] = ["function", "params", "share", "period", "stop_if"];
+const KEYS: [&str; 6] = ["function", "params", "params_file", "share", "period", "stop_if"];
 const MAX_LIMITS: usize = 20;
 
 /// The parameters of stock functions that say what game is played. Left to their defaults by
@@ -43,7 +43,7 @@ pub(super) fn experiment(
 ) -> Option<ExperimentConfig> {
     let is_given = KEYS.iter().any(|key| section.has(key));
     let own_function = section.optional("function", FunctionRef::read);
-    let own_params = section.optional("params", params);
+    let own_params = section.parameters();
     let share = section.get("share", "0.5", share);
     let period = section.get("period", "10m", duration);
     let stop_if = section.get("stop_if", "[]", list(limit));

@@ -38,6 +38,8 @@ pub struct QueueConfig {
     pub ready_check: Option<Duration>,
     /// How long a ticket may go without a heartbeat.
     pub heartbeat_timeout: Option<Duration>,
+    /// How long the places that a new match leaves empty are offered.
+    pub auto_backfill: Option<Duration>,
     pub rating: Option<RatingConfig>,
     /// Of the rating bands by which waits are estimated and reported.
     pub band_width: u32,
@@ -144,7 +146,7 @@ pub(crate) fn queue_with(
     // An Open Match ticket may name a queue that nobody configured by mere chance.
     let native_only = is_stock == Some(true) && section.is_empty();
     let directors = [("stock", DirectorKind::Stock), ("custom", DirectorKind::Custom)];
-    let params_of_function = section.get("params", "{}", params);
+    let params_of_function = section.parameters().unwrap_or_default();
     let tick = section.get("tick", "1s", duration);
     let evaluator = section.get("evaluator", "score", FunctionRef::read);
     let evaluator_params = section.get("evaluator_params", "{}", params);
@@ -154,13 +156,13 @@ pub(crate) fn queue_with(
     let allocator = section.get("allocator", "none", or_none(allocator));
     let ready_check = section.get("ready_check", "none", or_none(duration));
     let heartbeat_timeout = section.get("heartbeat_timeout", "none", or_none(duration));
+    let auto_backfill = section.get("auto_backfill", "none", or_none(backfill_lifetime));
     let sides = function.as_ref().map(|it| side_names(it, &params_of_function)).unwrap_or_default();
     let rating = history::rating(name, &sides, section.section("rating"));
     let band_width = section.get("band_width", "200", whole(1..=1_000_000));
     let fall_back_after = section.get("fall_back_after", "none", or_none(whole(1..=1_000_000)));
     let mut shadow = section.section("shadow");
-    let shadow =
-        (shadow.optional("function", FunctionRef::read), shadow.optional("params", params));
+    let shadow = (shadow.optional("function", FunctionRef::read), shadow.parameters());
     let experiment =
         experiment(section.section("experiment"), function.as_ref(), &params_of_function, tick);
     let function = function?;
@@ -179,12 +181,18 @@ pub(crate) fn queue_with(
         allocator,
         ready_check,
         heartbeat_timeout,
+        auto_backfill,
         rating,
         band_width,
         fall_back_after,
         shadow,
         experiment,
     })
+}
+
+fn backfill_lifetime(node: &Node) -> Parsed<Duration> {
+    let lifetime = duration(node).ok().filter(|it| limits::BACKFILL_LIFETIMES.contains(it));
+    lifetime.ok_or_else(|| expected(r#"how long places stay open, from "1s" to "1h""#, node))
 }
 
 pub(crate) fn known(node: &Node, allocators: &BTreeMap<String, AllocatorConfig>) -> Parsed<String> {

@@ -12,6 +12,7 @@ use crate::{
     reading::{
         document::{parse_toml, read_text},
         layers::{Layer, Layers},
+        parameters::give_way_to_files,
         reader::Reader,
         tree::{Keys, Node, Origin, Value},
         values::quote,
@@ -213,8 +214,13 @@ impl Sources {
     /// Adds settings that stay as they are at a reload.
     pub(crate) fn lay(mut self, settings: Node) -> Self {
         Arc::make_mut(&mut self.layers.0).push(Layer::Fixed(settings.clone()));
-        self.root.overlay(settings);
+        self.overlay(settings);
         self
+    }
+
+    fn overlay(&mut self, settings: Node) {
+        give_way_to_files(&mut self.root, &settings);
+        self.root.overlay(settings);
     }
 
     fn fixed_document(self, text: &str, path: &Path) -> Self {
@@ -226,7 +232,7 @@ impl Sources {
 
     pub(crate) fn document(mut self, text: &str, path: &Path) -> Self {
         match parse_toml(text, path) {
-            Ok(document) => self.root.overlay(document),
+            Ok(document) => self.overlay(document),
             Err(mistake) => self.mistakes.push(mistake.0),
         }
         self

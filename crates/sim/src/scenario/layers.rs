@@ -59,6 +59,9 @@ impl Layers {
         sources = sources.flag("--function", &key("function"), self.function.as_deref());
         sources = sources.flag("--tick", &key("tick"), self.tick.as_deref());
         sources = sources.flag("--evaluator", &key("evaluator"), self.evaluator.as_deref());
+        if self.params.is_some() {
+            sources = sources.set(&key("params_file=none"));
+        }
         for (key, params) in
             [(key("params"), &self.params), (key("evaluator_params"), &self.evaluator_params)]
         {
@@ -67,7 +70,9 @@ impl Layers {
                 sources = sources.set(&format!("{key}=none")).set(&format!("{key}={params}"));
             }
         }
-        for setting in settings {
+        // A file replaces the parameters before it, and no setting may be lost to that.
+        let (files, others): (Vec<_>, Vec<_>) = settings.partition(|it| names_params_file(it));
+        for setting in files.into_iter().chain(others) {
             check_applies(setting, &name)?;
             sources = sources.set(&short_key(setting).map_or_else(|| setting.into(), key));
         }
@@ -103,8 +108,12 @@ impl Layers {
 
 /// For a setting of the queue that runs, what follows `queues.NAME.`.
 fn short_key(setting: &str) -> Option<&str> {
-    let is_params = setting.starts_with("params.") || setting.starts_with("params=");
+    let is_params = ["params.", "params=", "params_file="].iter().any(|it| setting.starts_with(it));
     setting.strip_prefix("queue.").or(is_params.then_some(setting))
+}
+
+fn names_params_file(setting: &str) -> bool {
+    setting.split_once('=').is_some_and(|(key, _)| key.trim_end().ends_with("params_file"))
 }
 
 fn queues_in(sources: &Sources) -> Map<String, Value> {

@@ -6,3 +6,6 @@ metadata:
     {{- include "matchwright.labels" . | nindent 4 }}
 data:
   matchwright.toml: {{ .Values.config | toJson }}
+  {{- range $name, $text := .Values.files }}
+  {{ $name | toJson }}: {{ $text | toJson }}
+  {{- end }}

@@ -25,7 +25,7 @@ spec:
         {{- merge dict $service.selector $service.podLabels | toYaml | nindent 8 }}
       annotations:
         {{- $own := dict
-          "checksum/settings" (list $.Values.config $.Values.secrets | toJson | sha256sum)
+          "checksum/settings" (list $.Values.config $.Values.files $.Values.secrets | toJson | sha256sum)
           "prometheus.io/scrape" "true"
           "prometheus.io/port" (int $.Values.metricsPort | toString)
         }}

@@ -167,7 +167,7 @@ fn registry() -> Cases {
         ("a module's file", "67108864", Attempt::ModuleFile { mebibytes: 640 }),
         ("a push's note", "200", post("deploy", "/v1/functions/noted:push", json!({"note": text(200)}))),
         ("a name", "64", apply(&text(64), "function = 'pairs'".into())),
-        ("a queue's definition", "65536", apply("long", format!("#{}", text(64 * KIB)))),
+        ("a queue's definition", "262144", apply("long", format!("#{}", text(256 * KIB)))),
     ]
 }
 
