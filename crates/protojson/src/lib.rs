@@ -114,6 +114,10 @@ impl JsonCodec {
         unknown: UnknownFields,
         most_bytes: usize,
     ) -> Result<Vec<u8>, JsonError> {
+        // `0,` becomes eleven bytes. Growing would leave copies behind, while room that stays unused
+        // is never touched.
+        let mut bytes =
+            Vec::with_capacity((6 * body.len()).min(most_bytes.saturating_add(body.len())));
         let body = parse::document(if body.trim_ascii().is_empty() { b"{}" } else { body })?;
         let Node::Object(_) = body.root().node() else {
             return Err(JsonError::new("the body must be a JSON object"));
@@ -122,7 +126,7 @@ impl JsonCodec {
         let is_kept = |name| field_named(message, name).is_none_or(|it| !replaced.contains(&it));
         let overrides = Document::of(&overrides.into());
         let kept = body.root().members().filter(|&(name, _)| is_kept(name));
-        let (encoder, mut bytes) = (Encoder { pool: &self.pool, unknown, most_bytes }, Vec::new());
+        let encoder = Encoder { pool: &self.pool, unknown, most_bytes };
         encoder.fields(message, kept.chain(overrides.root().members()), &mut bytes)?;
         Ok(bytes)
     }
