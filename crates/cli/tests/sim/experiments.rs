@@ -71,7 +71,9 @@ fn a_sweep_trades_quality_against_wait() {
     assert!(narrow["wait"].as_f64() > wide["wait"].as_f64());
     assert!(narrow["quality"].as_f64() < wide["quality"].as_f64());
     assert_eq!([&narrow["limits"][0]["met"], &wide["limits"][0]["met"]], [true, false]);
+    assert_eq!([&narrow["recommended"], &wide["recommended"]], [true, false]);
     assert_has(&desk.read("r.html"), "p95 team gap against mean wait");
+    assert_has(&desk.read("r.html"), "The best value of params.window.per_second is 4.");
 
     let [shown, errors] = desk.run(&format!("{line} --expect wait.max<0s"), 1);
     let marks = shown.lines().filter_map(|line| Some(line.split_once('|')?.1.trim()));

@@ -57,19 +57,33 @@ pub(super) fn mark(value: f64, unit: Unit) -> String {
     }
 }
 
+/// A point with how far it strays, across and up.
+#[derive(Clone, Copy)]
+pub(super) struct Spot {
+    pub(super) letter: char,
+    pub(super) at: [f64; 2],
+    pub(super) ranges: [[f64; 2]; 2],
+}
+
 /// Points that fall on one place show as `*`.
-pub(super) fn scatter(points: &[(char, [f64; 2])], across: &Metric, up: &Metric) -> String {
+pub(super) fn scatter(points: &[Spot], across: &Metric, up: &Metric) -> String {
     if points.is_empty() {
         return format!(
             "No value has both {across} and {up}; choose others with --wait and --quality."
         );
     }
-    let [x, y] = [0, 1].map(|axis| Axis::around(points.iter().map(|(_, place)| place[axis]), 5));
+    let [x, y] = [0, 1].map(|axis| Axis::around(points.iter().flat_map(|it| it.ranges[axis]), 5));
     let cell = |share: f64, cells: usize| (share * (cells - 1) as f64).round() as usize;
     let mut grid = [[' '; COLUMNS]; ROWS];
-    for &(letter, [across, up]) in points {
-        let place = &mut grid[ROWS - 1 - cell(y.place(up), ROWS)][cell(x.place(across), COLUMNS)];
-        *place = if *place == ' ' { letter } else { '*' };
+    let column = |across| cell(x.place(across), COLUMNS);
+    let row = |up| ROWS - 1 - cell(y.place(up), ROWS);
+    for &Spot { at: [across, up], ranges: [[left, right], [low, high]], .. } in points {
+        grid[row(high)..=row(low)].iter_mut().for_each(|cells| cells[column(across)] = ':');
+        grid[row(up)][column(left)..=column(right)].fill('-');
+    }
+    for &Spot { letter, at: [across, up], .. } in points {
+        let place = &mut grid[row(up)][column(across)];
+        *place = if matches!(*place, ' ' | '-' | ':') { letter } else { '*' };
     }
 
     let [top, bottom] = [y.high, y.low].map(|end| mark(end, up.unit()));

@@ -7,7 +7,7 @@ use crate::{
     wording::figure,
 };
 
-const SIZE: [f64; 2] = [520.0, 250.0];
+pub(super) const SIZE: [f64; 2] = [520.0, 250.0];
 const COLOURS: [&str; 2] = ["first", "second"];
 
 /// A name, and a figure for each group or period.
@@ -70,7 +70,6 @@ pub(super) fn bars(
     series: &[Series],
     unit: Unit,
 ) -> Html {
-    const LETTERS_ACROSS: usize = 58;
     let Some((mut canvas, up)) = frame(series, unit) else { return Html::default() };
     let room = 1.0 / groups.len() as f64;
     let width = (room * 0.8 / series.len() as f64).min(0.1);
@@ -86,12 +85,19 @@ pub(super) fn bars(
             }
         }
     }
+    name_groups(&mut canvas, groups, axis);
+    canvas.finish(title, legend(series))
+}
+
+/// Labels the lower edge with groups of one width, or as many as fit.
+pub(super) fn name_groups(canvas: &mut Canvas, groups: &[String], axis: &str) {
+    const LETTERS_ACROSS: usize = 58;
+    let room = 1.0 / groups.len() as f64;
     let names = Vec::from_iter(groups.iter().map(|name| shortened(name, 14)));
     let longest = names.iter().map(|name| name.chars().count() + 1).max().unwrap_or(1);
     let every = (groups.len() * longest).div_ceil(LETTERS_ACROSS).max(1);
     let marks = names.into_iter().enumerate().step_by(every);
     canvas.across(marks.map(|(place, name)| (room * (place as f64 + 0.5), name)), axis);
-    canvas.finish(title, legend(series))
 }
 
 /// Over equal periods of a span of seconds.
