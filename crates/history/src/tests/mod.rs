@@ -3,6 +3,7 @@
 mod connecting;
 mod corrections;
 mod erasure;
+mod experiments;
 mod expiry;
 mod groups;
 mod leaderboards;

@@ -2,6 +2,7 @@
 
 mod backlog;
 mod erasure;
+mod experiments;
 mod explain;
 mod functions;
 mod health;
