@@ -5,7 +5,7 @@
 tools=${CARGO_TARGET_DIR:-target}/tools
 mkdir -p "$tools/bin"
 tools=$(cd "$tools" && pwd)
-export PATH=$tools/python/bin:$PATH:$tools/bin
+export PATH=$tools/python/bin:$tools/go-nocgo/bin:$PATH:$tools/bin
 
 have() {
     command -v "$1" >/dev/null
@@ -19,7 +19,7 @@ from_conda_forge() {
         rm -rf "${tools:?}/$1"
         "$client" create --yes --quiet --prefix "$tools/$1" --override-channels \
             --channel conda-forge "$1" >&2 || continue
-        ln -sf "../$1/bin/$1" "$tools/bin/$1"
+        [[ ! -e $tools/$1/bin/$1 ]] || ln -sf "../$1/bin/$1" "$tools/bin/$1"
         return
     done
     return 1
@@ -28,9 +28,9 @@ from_conda_forge() {
 # Only as root, as in a container: a test script should not ask for anyone's password.
 from_apt() {
     have apt-get && ((EUID == 0)) || return 1
-    echo "Installing $1 with apt" >&2
+    echo "Installing $* with apt" >&2
     apt-get update --quiet=2 >&2 &&
-        DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet=2 --no-install-recommends "$1" >&2
+        DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet=2 --no-install-recommends "$@" >&2
 }
 
 # unpack_debian PACKAGE PATH...: those programs of a package, with the libraries that this machine
@@ -132,6 +132,41 @@ need_libfaketime() {
 need_wasm_target() {
     [[ -d $(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown ]] ||
         rustup target add wasm32-unknown-unknown
+}
+
+# Debian's is too old. The package `weak` came with 1.24.
+need_go() {
+    [[ -d $(go env GOROOT 2>/dev/null)/src/weak ]] || from_conda_forge go-nocgo || {
+        echo "Missing: Go 1.24 or later. Install it, or install micromamba to have it fetched." >&2
+        return 1
+    }
+}
+
+need_clang_for_wasm() {
+    local packages=(clang-19 clang-format-19 lld-19 wasi-libc
+        {libc++,libc++abi,libclang-rt}-19-dev-wasm32)
+    { have clang-format-19 &&
+        clang++-19 --target=wasm32-wasi -x c++ -o /dev/null - <<<'int main() {}' 2>/dev/null; } ||
+        from_apt "${packages[@]}" || {
+        echo "Missing: clang for WebAssembly. On Debian it is: ${packages[*]}" >&2
+        return 1
+    }
+}
+
+# The linter, and a new project's packages, which the tests then find in npm's cache.
+need_typescript() {
+    local folder=$tools/typescript project=crates/cli/templates/typescript/package.json
+    have npm || from_apt npm || {
+        echo "Missing: npm. Install Node.js 20 or later." >&2
+        return 1
+    }
+    cmp -s "$project" "$folder/installed" && return
+    echo "Installing TypeScript's tools into $folder" >&2
+    mkdir -p "$folder"
+    jq '{devDependencies: (.devDependencies + {oxlint: "1.100.0"})}' "$project" >"$folder/package.json"
+    npm install --prefix "$folder" --no-package-lock --no-audit --no-fund --silent &&
+        ln -sf ../typescript/node_modules/.bin/oxlint "$tools/bin/oxlint" &&
+        cp "$project" "$folder/installed"
 }
 
 # need_python REQUIREMENTS_FILE: a virtual environment that has those packages.

@@ -50,6 +50,7 @@ impl Desk {
             .env("XDG_CACHE_HOME", home.path().join(".cache"))
             // Shared by every test, and kept, so that the SDK's dependencies are built once.
             .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"))
+            .env("GOCACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("go"))
             .env("no_proxy", "127.0.0.1,localhost")
             .current_dir(&home)
             .stdin(Stdio::piped())

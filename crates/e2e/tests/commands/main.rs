@@ -5,6 +5,8 @@ mod bench;
 mod console;
 mod defaults;
 mod desk;
+mod languages;
+mod probes;
 mod projects;
 mod python;
 mod queues;

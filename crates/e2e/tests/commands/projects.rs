@@ -68,13 +68,22 @@ async fn a_missing_tool_gets_the_command_that_installs_it() {
     let mut desk = Desk::new();
     desk.expect("matchwright fn build", 2, "matchwright fn new DIR").await;
     desk.ok("matchwright fn new crab && matchwright fn new 'a snake' --lang python").await;
-    desk.ok("unset RUSTC").await;
-    let build = |folder| {
+    desk.ok("unset RUSTC WASI_SDK_PATH").await;
+    let build = |folder: &str| {
         format!(r#"PATH="$PWD/tools" '{}' fn build {folder}"#, binary("matchwright").display())
     };
     let pip = "python3 -m venv 'a snake/.venv' && 'a snake/.venv/bin/pip' install -r";
     desk.expect(&build("crab"), 1, "https://rustup.rs").await;
     desk.expect(&build("'a snake'"), 1, pip).await;
+
+    for (language, advice) in [
+        ("go", "go is not installed"),
+        ("typescript", "https://nodejs.org"),
+        ("cpp", "clang++-19 is not installed; on Debian or Ubuntu, run: sudo apt install clang-19"),
+    ] {
+        desk.ok(&format!("matchwright fn new {language} --lang {language}")).await;
+        desk.expect(&build(language), 1, advice).await;
+    }
 
     // Stand-ins that answer every question with their version.
     for (tool, version, folder, advice) in [
@@ -86,4 +95,9 @@ async fn a_missing_tool_gets_the_command_that_installs_it() {
         desk.ok(&format!("mkdir -p tools && {script} && chmod +x tools/{tool}")).await;
         desk.expect(&build(folder), 1, advice).await;
     }
+    desk.write("tools/go", "#!/bin/sh\necho go1.19.8");
+    desk.write("tools/clang++", "#!/bin/sh\n[ $2 = --version ]");
+    desk.ok("chmod +x tools/*").await;
+    desk.expect(&build("go"), 1, "Go 1.19.8 is too old; get Go 1.24 or later").await;
+    desk.expect(&build("cpp"), 1, "clang++ lacks WebAssembly's linker or libraries").await;
 }
