@@ -1,5 +1,6 @@
 //! Ratings on their way into tickets, and back from results.
 
+mod backgrounds;
 mod cache;
 mod tickets;
 
@@ -11,7 +12,7 @@ use matchwright_proto::v1;
 use matchwright_store::Store;
 use tokio_util::sync::CancellationToken;
 
-use self::cache::RatingCache;
+use self::{backgrounds::Inquiries, cache::RatingCache};
 use crate::{
     Database, Error, FoundMatch, PlayedMatch, Report, Results, StoreClock,
     leaderboards::keep_ranking, native_match,
@@ -26,6 +27,7 @@ pub struct Rater {
     store: Store,
     database: Database,
     results: Results,
+    inquiries: Inquiries,
     clock: StoreClock,
     cache: Arc<RatingCache>,
 }
@@ -39,7 +41,8 @@ impl Rater {
     ) -> Self {
         tokio::spawn(shutdown.clone().run_until_cancelled_owned(keep_ranking(database.clone())));
         let results = Results::start(database.clone());
-        let rater = Self { store, database, results, clock, cache: Arc::default() };
+        let inquiries = Inquiries::start(database.clone(), clock.clone());
+        let rater = Self { store, database, results, inquiries, clock, cache: Arc::default() };
         let cache = rater.cache.clone();
         tokio::spawn(shutdown.run_until_cancelled_owned(async move {
             loop {

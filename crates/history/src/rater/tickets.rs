@@ -1,25 +1,18 @@
 //! What a ticket takes from history: its players' ratings on the ladders of every queue that would
 //! take it, and their recent opponents. A rating that cannot be read is never invented.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
 use matchwright_config::{QueueConfig, RatingConfig};
 use matchwright_model::{Id, PartyRatings, Points, QUEUE_ARGUMENT, Ticket, Time};
 use matchwright_proto::v1;
 
-use super::Rater;
-use crate::{Error, Standing, ratings::Opponents};
-
-/// What the database knows of some tickets' players.
-struct Backgrounds {
-    /// By player.
-    standings: HashMap<String, Vec<Standing>>,
-    opponents: Opponents,
-}
+use super::{
+    Rater,
+    backgrounds::{Answer, Question},
+};
+use crate::Error;
 
 /// A tenant's rated queues, with their names.
 type Queues = [(String, Arc<QueueConfig>)];
@@ -105,14 +98,14 @@ impl Rater {
     fn rated_body(
         &self,
         rated: &Rated<'_>,
-        known: &Result<Backgrounds, Error>,
+        known: &Answer,
         change: impl FnOnce(&mut [v1::Player]),
     ) -> Result<Bytes, Error> {
         let now = self.clock.now();
         let ladders = rated.read(|player, ladder, config| match known {
-            Ok(Backgrounds { standings, .. }) => {
-                let stored =
-                    standings.get(player).into_iter().flatten().find(|it| it.ladder == ladder);
+            Ok(known) => {
+                let mut own = known.standings.get(player).into_iter().flatten();
+                let stored = own.find(|it| it.ladder == ladder);
                 let found = stored.map_or(config.model.newcomer(), |stored| stored.at(now, config));
                 self.cache.put(player, ladder, (found.rating, found.rd));
                 Ok((found.rating, found.rd))
@@ -134,7 +127,7 @@ impl Rater {
         &self,
         tickets: &[&Rated<'q>],
         recent_matches: fn(&Rated<'q>) -> Option<u32>,
-    ) -> Result<Backgrounds, Error> {
+    ) -> Answer {
         // Tickets that can do without a database that is away do not wait for it.
         let is_known = |ticket: &&Rated<'_>| {
             ticket.read(|player, ladder, it| self.last_seen(player, ladder, it).ok_or(())).is_ok()
@@ -142,20 +135,15 @@ impl Rater {
         if self.database.is_away() && tickets.iter().all(is_known) {
             return Err(Error::Unavailable("its last call failed".into()));
         }
-        let (mut rated, mut recent) = (BTreeSet::new(), BTreeMap::new());
+        let mut question = Question::default();
         for ticket in tickets {
             if !ticket.unread.is_empty() {
-                rated.extend(ticket.players());
+                question.rated.extend(ticket.players().map(String::from));
             }
             if let Some(matches @ 1..) = recent_matches(ticket) {
-                recent.extend(ticket.players().map(|player| (player, matches)));
+                question.recent.extend(ticket.players().map(|player| (player.into(), matches)));
             }
         }
-        let (found, opponents) = self.database.backgrounds(rated, recent, self.clock.now()).await?;
-        let mut standings = HashMap::<_, Vec<_>>::new();
-        for standing in found {
-            standings.entry(standing.player.clone()).or_default().push(standing);
-        }
-        Ok(Backgrounds { standings, opponents })
+        self.inquiries.ask(question).await
     }
 }
