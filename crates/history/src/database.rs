@@ -9,6 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use futures::FutureExt;
 use matchwright_config::{Config, HistoryConfig};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, RwLock, Semaphore};
@@ -237,22 +238,21 @@ impl Database {
     }
 
     /// Runs one whole call, under the deadline.
-    pub(crate) async fn call<T>(
+    pub(crate) fn call<T>(
         &self,
         work: impl Future<Output = Result<T, Error>>,
-    ) -> Result<T, Error> {
-        let outcome = self.within_deadline(work).await;
-        self.note(outcome.as_ref().err());
-        outcome
+    ) -> impl Future<Output = Result<T, Error>> {
+        self.within_deadline(work).inspect(|outcome| self.note(outcome.as_ref().err()))
     }
 
-    /// For part of a call, which says nothing yet of the database's health.
-    pub(crate) async fn within_deadline<T>(
+    /// For part of a call, which says nothing yet of the database's health. An `async fn` would
+    /// hold `work` unboxed as well.
+    pub(crate) fn within_deadline<T>(
         &self,
         work: impl Future<Output = Result<T, Error>>,
-    ) -> Result<T, Error> {
+    ) -> impl Future<Output = Result<T, Error>> {
         let late = |_| Err(Error::Unavailable(format!("no answer within {DEADLINE:?}")));
-        tokio::time::timeout(DEADLINE, Box::pin(work)).await.unwrap_or_else(late)
+        tokio::time::timeout(DEADLINE, Box::pin(work)).map(move |done| done.unwrap_or_else(late))
     }
 
     fn note(&self, error: Option<&Error>) {

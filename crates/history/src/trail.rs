@@ -244,7 +244,7 @@ pub(crate) fn is_ending(kind: Kind) -> bool {
 }
 
 fn as_json(numbers: &BTreeMap<String, f64>) -> Value {
-    Value::Text(serde_json::to_string(numbers).ok())
+    serde_json::to_string(numbers).ok().into()
 }
 
 fn event(row: &Row) -> Result<v1::TicketEvent, Error> {

@@ -98,7 +98,7 @@ fn to_json(value: &Value) -> serde_json::Value {
     match value {
         Value::Int(number) => json!(number),
         Value::Real(number) => json!(number),
-        Value::Text(text) => json!(text),
+        Value::Text(text) => json!(text.as_deref()),
         Value::Bytes(bytes) => BASE64_STANDARD.encode(bytes).into(),
         Value::List(items) => items.iter().map(to_json).collect(),
     }

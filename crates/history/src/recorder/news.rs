@@ -106,13 +106,13 @@ impl Gatherer {
             *self = Self::default();
             return Ok(Batch { tickets: Vec::new(), matches: played(tenant, matches) });
         }
-        let mut by_ticket = BTreeMap::<&Id, Vec<_>>::new();
-        for change in changes {
-            by_ticket.entry(&change.id).or_default().push(change);
-        }
+        // The sort keeps each ticket's changes in their order.
+        let mut sorted = Vec::from_iter(changes);
+        sorted.sort_by_key(|&change| &change.id);
+        let by_ticket = Vec::from_iter(sorted.chunk_by(|a, b| a.id == b.id));
         let mut unknown = Vec::new();
-        for (&id, changes) in &by_ticket {
-            let game = match_of(changes, &matches);
+        for &changes in &by_ticket {
+            let (id, game) = (&changes[0].id, match_of(changes, &matches));
             if self.waiting.get(id).is_none_or(|known| !known.is_enough_for(changes, game)) {
                 unknown.push(id.clone());
             }
@@ -120,8 +120,9 @@ impl Gatherer {
         let mut readings = read(store, unknown).await?;
 
         let (mut named, mut queues) = (Vec::new(), HashMap::default());
-        for (id, changes) in by_ticket {
-            let (game, reading) = (match_of(&changes, &matches), readings.remove(id));
+        for changes in by_ticket {
+            let id = &changes[0].id;
+            let (game, reading) = (match_of(changes, &matches), readings.remove(id));
             let name = (game.map(|game| game.queue.as_str()))
                 .or_else(|| reading.as_ref()?.ticket.fields.attributes.text(QUEUE_ARGUMENT))
                 .or_else(|| Some(self.waiting.get(id)?.queue.as_str()));
@@ -149,7 +150,7 @@ impl Gatherer {
             let Some(outline) = fresh.or(known) else { continue };
             let mut story =
                 Story { id, outline: Outline { last_sample, ..outline }, reading, queue, searches };
-            let (trail, outline) = (story.trail(&changes), story.outline);
+            let (trail, outline) = (story.trail(changes), story.outline);
             let is_over = changes.iter().filter_map(|it| kind_of(it.cause)).any(is_ending);
             if !trail.events.is_empty() || !trail.latency.is_empty() || party != Party::Known {
                 tickets.push(TicketNews {
@@ -159,7 +160,7 @@ impl Gatherer {
                     segment: outline.segment.clone(),
                     rating_gap: game.and_then(|game| rating_gap(game, queue.rating_attribute())),
                     is_private: game.is_some_and(|game| game.private),
-                    experiments: outline.entries(record, &changes, game),
+                    experiments: outline.entries(record, changes, game),
                 });
             }
             if !is_over && self.players < REMEMBERED_PLAYERS {
@@ -217,12 +218,12 @@ impl Outline {
     }
 }
 
-async fn read(store: &Store, ids: Vec<Id>) -> Result<HashMap<Id, Reading>, Error> {
+async fn read(store: &Store, ids: Vec<Id>) -> Result<HashMap<Id, Box<Reading>>, Error> {
     let records = store.glance_at_tickets(&ids).await?.into_iter().flatten();
     let readings = records.filter_map(|record| {
         let (id, body) = (record.id.clone(), record.body.clone());
         let ticket = Ticket::decode(id.clone(), record.create_time, record.revision, body).ok()?;
-        Some((id, Reading { record, ticket }))
+        Some((id, Box::new(Reading { record, ticket })))
     });
     Ok(readings.collect())
 }
@@ -278,7 +279,7 @@ async fn assigned(store: &Store, ids: Vec<Id>) -> Result<BTreeMap<Id, v1::Match>
 struct Story<'a> {
     id: &'a Id,
     outline: Outline,
-    reading: Option<Reading>,
+    reading: Option<Box<Reading>>,
     queue: &'a QueueConfig,
     searches: &'a Searches,
 }
@@ -295,7 +296,7 @@ impl Story<'_> {
             let Some(kind) = kind_of(change.cause) else { continue };
             // Open Match's DeleteTicket also ends a ticket that had finished, which is no news.
             let finished_before = events.iter().any(|event| event.kind() == Kind::Matched)
-                || self.reading.as_ref().is_some_and(|Reading { record, .. }| {
+                || self.reading.as_deref().is_some_and(|Reading { record, .. }| {
                     change.time.since(record.create_time + record.waited) > SAME_MOMENT
                 });
             if kind == Kind::Cancelled && finished_before {

@@ -32,7 +32,7 @@ impl Pools {
     pub(crate) async fn session(&self, access: Access, tenant: &str) -> Result<Session, Error> {
         let link = match self {
             Self::Sqlite(pool) => Link::Sqlite(pool.link(access).await?),
-            Self::Postgres(pool) => Link::Postgres(pool.link(access, tenant).await?),
+            Self::Postgres(pool) => Link::Postgres(Box::pin(pool.link(access, tenant)).await?),
         };
         Ok(Session { link, turn: None })
     }

@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures::TryStreamExt;
 use matchwright_config::SecretUrl;
+use matchwright_model::Text;
 use sha2::{Digest, Sha256};
 use sqlx::{
     AssertSqlSafe, Column, PgPool, Postgres, Row as _, TypeInfo,
@@ -214,7 +215,7 @@ fn cells(row: &PgRow) -> Result<Vec<Value>, sqlx::Error> {
             "BYTEA" => {
                 row.try_get_unchecked::<Option<_>, _>(place)?.map_or(Value::Int(None), Value::Bytes)
             }
-            _ => Value::Text(row.try_get::<Option<String>, _>(place)?.map(unescape)),
+            _ => Value::Text(row.try_get::<Option<&str>, _>(place)?.map(unescape)),
         })
     };
     (0..row.len()).map(cell).collect()
@@ -277,7 +278,7 @@ fn bind(query: Query, column: Vec<Value>) -> Query {
             if all.len() == 1 { query.bind(all.remove(0)) } else { query.bind(all) }
         }};
     }
-    let escaped = |text: Option<String>| text.map(|text| escape(&text).into_owned());
+    let escaped = |text: Option<Text>| text.map(|text| escape(&text).into_owned());
     match column[0] {
         Value::Int(_) => bind_all!(Int, std::convert::identity),
         Value::Real(_) => bind_all!(Real, std::convert::identity),

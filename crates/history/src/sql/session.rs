@@ -15,12 +15,13 @@ pub(crate) struct Session {
     pub(crate) turn: Option<OwnedSemaphorePermit>,
 }
 
-/// Runs the same code on either kind of link.
+/// Awaits the same call on either kind of link. PostgreSQL's futures are large, and every caller's
+/// would otherwise be copied about with room for them.
 macro_rules! on_either {
-    ($session:expr, |$link:ident| $body:expr) => {
+    ($session:expr, |$link:ident| $call:expr) => {
         match &mut $session.link {
-            Link::Sqlite($link) => $body,
-            Link::Postgres($link) => $body,
+            Link::Sqlite($link) => $call.await,
+            Link::Postgres($link) => Box::pin($call).await,
         }
     };
 }
@@ -35,7 +36,7 @@ impl Session {
 
     /// Commits if `outcome` is a success, and otherwise leaves nothing changed.
     pub(crate) async fn end<T>(mut self, outcome: Result<T, Error>) -> Result<T, Error> {
-        on_either!(self, |link| link.end(outcome.is_ok()).await)?;
+        on_either!(self, |link| link.end(outcome.is_ok()))?;
         outcome
     }
 
@@ -44,18 +45,18 @@ impl Session {
     pub(crate) async fn lock_ratings(&mut self, tenant: &str) -> Result<(), Error> {
         match &mut self.link {
             Link::Sqlite(_) => Ok(()),
-            Link::Postgres(link) => link.lock_ratings(tenant).await,
+            Link::Postgres(link) => Box::pin(link.lock_ratings(tenant)).await,
         }
     }
 
     /// Runs statements that have no values.
     pub(crate) async fn script(&mut self, text: &str) -> Result<(), Error> {
-        on_either!(self, |link| link.script(text).await)
+        on_either!(self, |link| link.script(text))
     }
 
     /// Gives the number of rows that it changed.
     pub(crate) async fn run(&mut self, statement: Statement) -> Result<u64, Error> {
-        on_either!(self, |link| link.run(statement.spelt_out()).await)
+        on_either!(self, |link| link.run(statement.spelt_out()))
     }
 
     /// Hands each row of a long answer to `take` as it arrives.
@@ -64,7 +65,7 @@ impl Session {
         statement: Statement,
         take: &mut (dyn FnMut(Row) -> Result<(), Error> + Send),
     ) -> Result<(), Error> {
-        on_either!(self, |link| link.each(statement.spelt_out(), take).await)
+        on_either!(self, |link| link.each(statement.spelt_out(), take))
     }
 
     pub(crate) async fn rows(&mut self, statement: Statement) -> Result<Vec<Row>, Error> {
@@ -84,7 +85,7 @@ impl Session {
     ) -> Result<[Vec<Row>; N], Error> {
         let mut found = Vec::new().into_iter();
         if lookups.iter().any(|lookup| !lookup.keys.is_empty()) {
-            found = on_either!(self, |link| link.look_up(lookups.into()).await)?.into_iter();
+            found = on_either!(self, |link| link.look_up(lookups.into()))?.into_iter();
         }
         Ok(std::array::from_fn(|_| found.next().unwrap_or_default()))
     }
@@ -94,7 +95,7 @@ impl Session {
         if condition.keys.is_empty() {
             return Ok(());
         }
-        on_either!(self, |link| link.delete(table, condition).await)
+        on_either!(self, |link| link.delete(table, condition))
     }
 
     /// Gives the number of rows that it wrote.
@@ -107,7 +108,7 @@ impl Session {
         if inserts.is_empty() {
             return Ok(0);
         }
-        on_either!(self, |link| link.insert(inserts).await)
+        on_either!(self, |link| link.insert(inserts))
     }
 
     /// Gives that text column of each row that it wrote.
@@ -119,6 +120,6 @@ impl Session {
         if insert.rows.is_empty() {
             return Ok(Default::default());
         }
-        Ok(on_either!(self, |link| link.insert_giving(insert, column).await)?.into_iter().collect())
+        Ok(on_either!(self, |link| link.insert_giving(insert, column))?.into_iter().collect())
     }
 }

@@ -1,13 +1,14 @@
 use std::{borrow::Cow, sync::Arc};
 
-use matchwright_model::Time;
+use matchwright_model::{Text, Time};
 
 /// A parameter, or a cell of an answer. A null has a type, because PostgreSQL insists.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Value {
     Int(Option<i64>),
     Real(Option<f64>),
-    Text(Option<String>),
+    /// Ids and names are short, and so take no allocation.
+    Text(Option<Text>),
     Bytes(Vec<u8>),
     /// Only as a parameter: its items in brackets, as after `IN`. Never empty.
     List(Vec<Value>),
@@ -44,9 +45,9 @@ converts! {
     f64 => |number| Self::Real(Some(number)),
     Option<f64> => |number| Self::Real(number),
     &str => |text| Self::Text(Some(text.into())),
-    &String => |text| Self::Text(Some(text.clone())),
-    String => |text| Self::Text(Some(text)),
-    Option<String> => |text| Self::Text(text),
+    &String => |text| Self::Text(Some(text.into())),
+    String => |text| Self::Text(Some(text.into())),
+    Option<String> => |text| Self::Text(text.map(Text::from)),
     Vec<u8> => |bytes| Self::Bytes(bytes),
 }
 
@@ -58,11 +59,11 @@ pub(super) fn escape(text: &str) -> Cow<'_, str> {
     text.replace('\u{1}', "\u{1}1").replace('\0', "\u{1}0").into()
 }
 
-pub(super) fn unescape(text: String) -> String {
+pub(super) fn unescape(text: &str) -> Text {
     if !text.contains('\u{1}') {
-        return text;
+        return text.into();
     }
-    text.replace("\u{1}0", "\0").replace("\u{1}1", "\u{1}")
+    text.replace("\u{1}0", "\0").replace("\u{1}1", "\u{1}").into()
 }
 
 /// One row of an answer. Asking for a column that the query lacks is a bug, and panics.

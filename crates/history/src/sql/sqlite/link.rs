@@ -141,7 +141,7 @@ impl Link {
             let (place, mut given) = (insert.columns().position(|it| it == column), Vec::new());
             write(db, insert, |mut row| {
                 if let Some(Value::Text(text)) = place.map(|place| row.swap_remove(place)) {
-                    given.extend(text);
+                    given.extend(text.map(String::from));
                 }
             })?;
             Ok(given)
@@ -194,7 +194,7 @@ fn cell(stored: ValueRef<'_>) -> Value {
         ValueRef::Null => Value::Int(None),
         ValueRef::Integer(number) => number.into(),
         ValueRef::Real(number) => number.into(),
-        ValueRef::Text(text) => unescape(String::from_utf8_lossy(text).into()).into(),
+        ValueRef::Text(text) => Value::Text(Some(unescape(&String::from_utf8_lossy(text)))),
         ValueRef::Blob(bytes) => Value::Bytes(bytes.into()),
     }
 }
