@@ -3,6 +3,11 @@
 -- Six bytes of a hash of each of the last few tickets that counted in this rating.
 ALTER TABLE ratings ADD COLUMN counted_tickets BYTEA;
 
+-- Leaves room for a rating's next version on its own page, which spares the index.
+--postgres: ALTER TABLE ratings SET (fillfactor = 90);
+
+-- From this version on, `participants` starts with a participation and a performance of 1.
+
 -- The rest of what a result started from and led to. Null in rows from before this version.
 ALTER TABLE rating_changes ADD COLUMN rd_before DOUBLE PRECISION;
 ALTER TABLE rating_changes ADD COLUMN volatility_before DOUBLE PRECISION;

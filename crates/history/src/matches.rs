@@ -18,6 +18,9 @@ use crate::{
 pub(crate) const MATCH_COLUMNS: &str =
     "matches (tenant, id, time, queue, region, seats, body, explanation)";
 
+/// Participants are recorded with this, so that most results need not rewrite their rows.
+pub(crate) const USUAL_PART: Part = (1.0, 1.0, false);
+
 /// An assigned match.
 #[derive(Debug, Clone)]
 pub struct PlayedMatch {
@@ -52,37 +55,70 @@ impl PlayedMatch {
 
     /// In the order of [`MATCH_COLUMNS`].
     pub(crate) fn row(&self, tenant: &str) -> Vec<Value> {
+        self.row_with(tenant, self.game.encode_to_vec(), explanation(&self.game))
+    }
+
+    /// For a match whose row is there, and keeps its body.
+    pub(crate) fn bare_row(&self, tenant: &str) -> Vec<Value> {
+        self.row_with(tenant, Vec::new(), String::new())
+    }
+
+    fn row_with(&self, tenant: &str, body: Vec<u8>, explanation: String) -> Vec<Value> {
         let game = &self.game;
         let (time, seats) = (roster::create_time(game), roster::seats(game).count());
-        let (body, explanation) = (game.encode_to_vec(), explanation(game));
         values![tenant, &game.id, time, &game.queue, &game.region, seats, body, explanation]
     }
 
-    /// The columns `tenant` to `wait_seconds` of a seat's row in `participants`.
-    fn participant(&self, tenant: &str, team: usize, seat: &v1::Seat) -> Vec<Value> {
-        let (id, time) = (&self.game.id, roster::create_time(&self.game));
-        let rating = roster::rating(seat, self.rating_attribute());
-        values![tenant, id, &seat.id, time, team, &seat.ticket_id, rating, seat.wait_seconds]
+    /// Whether a row with `seats` and the `bytes` of its body has this roster. One only grows.
+    pub(crate) fn is_as_recorded(&self, row: &Row) -> bool {
+        let own = [roster::seats(&self.game).count(), self.game.encoded_len()];
+        [row.int("seats"), row.int("bytes")] == own.map(|count| Some(count as i64))
     }
 
-    /// For [`save_parts`]. `parts` is empty for a void match.
-    pub(crate) fn part_rows(&self, tenant: &str, parts: &[Part]) -> Vec<Vec<Value>> {
-        let seats = roster::seats(&self.game).enumerate();
+    /// A seat's row in `participants`.
+    fn participant(
+        &self,
+        tenant: &str,
+        team: usize,
+        seat: &v1::Seat,
+        part: Option<Part>,
+    ) -> Vec<Value> {
+        let (id, time) = (&self.game.id, roster::create_time(&self.game));
+        let rating = roster::rating(seat, self.rating_attribute());
+        values![
+            tenant,
+            id,
+            &seat.id,
+            time,
+            team,
+            &seat.ticket_id,
+            rating,
+            seat.wait_seconds,
+            part.map(|part| part.0),
+            part.map(|part| part.1),
+            part.map(|part| i64::from(part.2)),
+        ]
+    }
+
+    /// For [`save_parts`], without the seats whose part is the `known` one. `parts` is empty for a
+    /// void match.
+    pub(crate) fn part_rows(
+        &self,
+        tenant: &str,
+        parts: &[Part],
+        known: Option<Part>,
+    ) -> Vec<Vec<Value>> {
         let row = |(place, (team, seat)): (usize, (usize, &v1::Seat))| {
-            let part = parts.get(place);
-            let left = part.map(|part| i64::from(part.2));
-            let mut row = self.participant(tenant, team, seat);
-            row.extend(values![part.map(|part| part.0), part.map(|part| part.1), left]);
-            row
+            let part = parts.get(place).copied();
+            let is_news = roster::is_named(seat) && (known.is_none() || part != known);
+            is_news.then(|| self.participant(tenant, team, seat, part))
         };
-        seats.filter(|(_, (_, seat))| roster::is_named(seat)).map(row).collect()
+        roster::seats(&self.game).enumerate().filter_map(row).collect()
     }
 }
 
 pub(crate) fn save_parts(rows: impl IntoIterator<Item = Vec<Value>>) -> Insert {
-    let into =
-        format!("participants ({PARTICIPANT_COLUMNS}, participation, performance, left_early)");
-    Insert::new(into, rows).on_conflict(
+    Insert::new(PARTICIPANT_COLUMNS, rows).on_conflict(
         "(tenant, match_id, player, time) DO UPDATE SET participation = excluded.participation,
              performance = excluded.performance, left_early = excluded.left_early",
     )
@@ -93,8 +129,8 @@ pub(crate) fn parts_of(row: &Row) -> Result<Option<Vec<Part>>, Error> {
     row.text("parts").map(serde_json::from_str).transpose().map_err(unreadable)
 }
 
-const PARTICIPANT_COLUMNS: &str =
-    "tenant, match_id, player, time, team, ticket_id, rating, wait_seconds";
+const PARTICIPANT_COLUMNS: &str = "participants (tenant, match_id, player, time, team, ticket_id,
+    rating, wait_seconds, participation, performance, left_early)";
 
 pub(crate) fn explanation(game: &v1::Match) -> String {
     let v1::Explanation { numbers, notes } = game.explanation.clone().unwrap_or_default();
@@ -136,10 +172,10 @@ impl Database {
         let mut participants = Vec::new();
         for played in matches.iter().filter(|it| written.contains(&it.game.id)) {
             let named = roster::seats(&played.game).filter(|(_, seat)| roster::is_named(seat));
-            participants
-                .extend(named.map(|(team, seat)| played.participant(&self.tenant, team, seat)));
+            participants.extend(named.map(|(team, seat)| {
+                played.participant(&self.tenant, team, seat, Some(USUAL_PART))
+            }));
         }
-        let into = format!("participants ({PARTICIPANT_COLUMNS})");
-        session.insert([Insert::new(into, participants)]).await.map(drop)
+        session.insert([Insert::new(PARTICIPANT_COLUMNS, participants)]).await.map(drop)
     }
 }

@@ -4,7 +4,9 @@ use matchwright_model::Time;
 use matchwright_proto::v1::{self, played_match::Outcome};
 
 use crate::{
-    Database, Error, MatchPlace, check_player, pages,
+    Database, Error, MatchPlace, check_player,
+    matches::USUAL_PART,
+    pages,
     report::share_of_first,
     results::{CHANGE_COLUMNS, change_of, ranks_of},
     sql::{Row, sql},
@@ -71,6 +73,12 @@ fn played(row: &Row) -> Result<v1::PlayedMatch, Error> {
         0.0 => Outcome::Lost,
         _ => Outcome::Drew,
     };
+    // A row is rewritten only for an unusual part. An earlier release recorded it with none.
+    let part = |column, usual| match outcome {
+        Outcome::Pending => None,
+        Outcome::Void => row.real(column),
+        _ => row.real(column).or(Some(usual)),
+    };
     Ok(v1::PlayedMatch {
         id: row.string("match_id"),
         queue: row.string("queue"),
@@ -82,8 +90,8 @@ fn played(row: &Row) -> Result<v1::PlayedMatch, Error> {
         rank: ranks.get(team as usize).copied(),
         rating: row.real("rating"),
         wait_seconds: row.real("wait_seconds"),
-        participation: row.real("participation"),
-        performance: row.real("performance"),
+        participation: part("participation", USUAL_PART.0),
+        performance: part("performance", USUAL_PART.1),
         left: row.int("left_early") == Some(1),
         change: change_of(row).filter(|_| outcome != Outcome::Void),
         amended: row.int("amend_time").is_some(),

@@ -120,7 +120,8 @@ impl Database {
              SET rating_after = excluded.rating_after, rd = excluded.rd, games = excluded.games,
                  volatility = excluded.volatility, games_before = excluded.games_before",
         );
-        let seats = save_parts(played.part_rows(tenant, parts.as_deref().unwrap_or_default()));
+        let seats =
+            save_parts(played.part_rows(tenant, parts.as_deref().unwrap_or_default(), None));
         session.insert([book.changes(), changes, seats, self.notes(notes)]).await?;
         let rewrite = sql!(
             "UPDATE matches SET ranks = ?, parts = ?, void_reason = ?, amend_time = ?

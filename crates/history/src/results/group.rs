@@ -12,7 +12,7 @@ use crate::{
     Database, Error, PlayedMatch, Report,
     book::Book,
     levels::Tallies,
-    matches::{MATCH_COLUMNS, save_parts},
+    matches::{MATCH_COLUMNS, USUAL_PART, save_parts},
     report::Part,
     roster,
     scoring::{self, Move},
@@ -46,14 +46,15 @@ impl Ending {
         &self.played.game.id
     }
 
-    fn match_row(&self, tenant: &str) -> Vec<Value> {
+    fn match_row(&self, tenant: &str, is_recorded: bool) -> Vec<Value> {
         let (ranks, parts, reason) = match &self.report {
             Report::Result { ranks, .. } => {
                 (Some(json!(ranks).to_string()), Some(json!(self.parts).to_string()), None)
             }
             Report::Void { reason } => (None, None, Some(reason.clone())),
         };
-        let mut row = self.played.row(tenant);
+        let mut row =
+            if is_recorded { self.played.bare_row(tenant) } else { self.played.row(tenant) };
         row.extend(values![self.now, ranks, parts, reason]);
         row
     }
@@ -168,21 +169,46 @@ impl Database {
         for (place, ending) in endings.iter().enumerate() {
             by_id.entry(ending.id()).or_insert(place);
         }
+        let recorded = self.recorded_whole(session, endings, &by_id).await?;
         let into = MATCH_COLUMNS.replace(')', ", report_time, ranks, parts, void_reason)");
-        let rows = by_id.values().map(|&place| endings[place].match_row(&self.tenant));
-        let marks = Insert::new(into, rows).on_conflict(
+        let row = |place: &usize| endings[*place].match_row(&self.tenant, recorded.contains(place));
+        let marks = Insert::new(into, by_id.values().map(row)).on_conflict(
             "(tenant, id, time) DO UPDATE
-             SET seats = excluded.seats, body = excluded.body, report_time = excluded.report_time,
+             SET body = CASE length(excluded.body) WHEN 0 THEN matches.body ELSE excluded.body END,
+                 seats = excluded.seats, report_time = excluded.report_time,
                  ranks = excluded.ranks, parts = excluded.parts, void_reason = excluded.void_reason
              WHERE matches.report_time IS NULL",
         );
         let marked = session.insert_giving(marks, "id").await?;
         by_id.retain(|id, _| marked.contains(*id));
 
-        let firsts = by_id.values().map(|&place| &endings[place]);
-        let parts = save_parts(firsts.flat_map(|it| it.played.part_rows(&self.tenant, &it.parts)));
+        let parts = save_parts(by_id.values().flat_map(|place| {
+            let Ending { played, parts, .. } = &endings[*place];
+            played.part_rows(&self.tenant, parts, recorded.contains(place).then_some(USUAL_PART))
+        }));
         session.insert([parts]).await?;
         Ok(by_id.into_values().collect())
+    }
+
+    /// The places of the reports whose matches the recorder has written as they are now.
+    async fn recorded_whole(
+        &self,
+        session: &mut Session,
+        endings: &[Ending],
+        by_id: &BTreeMap<&str, usize>,
+    ) -> Result<BTreeSet<usize>, Error> {
+        let mut keys = Vec::new();
+        for (&id, &place) in by_id {
+            keys.push(values![&self.tenant, id, roster::create_time(&endings[place].played.game)]);
+        }
+        let text = "SELECT id, seats, CAST(length(body) AS BIGINT) AS bytes FROM matches
+            WHERE tenant = ? AND id = ? AND time = ?";
+        let [rows] = session.look_up([Lookup::new(text, keys)]).await?;
+        let whole = rows.iter().filter_map(|row| {
+            let place = *by_id.get(row.text("id")?)?;
+            endings[place].played.is_as_recorded(row).then_some(place)
+        });
+        Ok(whole.collect())
     }
 
     async fn score(

@@ -4,6 +4,7 @@ use matchwright_proto::v1::played_match::Outcome;
 use super::*;
 
 on_both_databases!(
+    a_result_is_the_same_whether_or_not_its_match_was_recorded_first,
     a_result_counts_once_and_a_different_one_is_refused,
     a_wrong_report_changes_nothing,
     a_void_match_takes_no_result,
@@ -250,4 +251,35 @@ async fn ids_come_back_as_they_were_given(rig: Rig) {
     let other_tenant = Database::open(&rig.config, "other").await.unwrap();
     assert_eq!(other_tenant.standings(&ids).await, Ok(Vec::new()));
     assert_eq!(other_tenant.past_match("m").await, Ok(None));
+}
+
+async fn a_result_is_the_same_whether_or_not_its_match_was_recorded_first(rig: Rig) {
+    let half = |id: &str| v1::PlayerReport {
+        id: id.into(),
+        participation: Some(0.5),
+        ..Default::default()
+    };
+    for way in ["unrecorded", "recorded", "grown"] {
+        let [whole, partial, leaver] = ["a", "b", "c"].map(|it| format!("{way}-{it}"));
+        let mut played = game(way, "duel", &[&[&whole, &partial], &[&leaver]]);
+        let earlier = played.clone();
+        played.teams[1].players[0].left = true;
+        if way != "unrecorded" {
+            rig.record(vec![], &[if way == "grown" { &earlier } else { &played }]).await;
+            assert_eq!(rig.history(&whole).await.matches[0].participation, None);
+        }
+        let report = Report::Result { ranks: vec![1, 2], players: vec![half(&partial)] };
+        rig.report(&played, report).await.unwrap();
+        assert_eq!(rig.database.past_match(way).await, Ok(Some(played)));
+        for (player, part) in
+            [(whole, (1.0, false)), (partial, (0.5, false)), (leaver, (0.5, true))]
+        {
+            let own = rig.history(&player).await.matches.remove(0);
+            assert_eq!((own.participation(), own.left), part, "{player}");
+        }
+    }
+    let voided = duel("void", "ann", "bob");
+    rig.record(vec![], &[&voided]).await;
+    rig.report(&voided, Report::Void { reason: String::new() }).await.unwrap();
+    assert_eq!(rig.history("ann").await.matches[0].participation, None);
 }
