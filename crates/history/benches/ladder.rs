@@ -1,5 +1,6 @@
-//! Times pages and ranks on a large ladder, and results before and after it is filled. It calls the
-//! database as a frontend does, with no network in between.
+//! Times pages and ranks on a large ladder. Before and after it is filled, it times results with and
+//! without the leaderboard's upkeep and readers. It calls the database as a frontend does, with no
+//! network in between.
 //!
 //! `cargo bench -p matchwright-history --bench ladder [-- PLAYERS [sqlite|postgres]]`
 
@@ -10,7 +11,7 @@ use std::{
 
 use futures::{StreamExt, stream};
 use matchwright_config::Config;
-use matchwright_history::{Database, IMPORT_LIMIT, PlayedMatch, Report, Results};
+use matchwright_history::{Database, IMPORT_LIMIT, PlayedMatch, Report, Results, keep_ranking};
 use matchwright_model::{Id, Time};
 use matchwright_proto::v1;
 use matchwright_testkit::PostgresServer;
@@ -18,7 +19,9 @@ use tempfile::TempDir;
 
 const WITHIN: Duration = Duration::from_millis(50);
 const READS: u64 = 200;
-const RESULTS: u64 = 4_000;
+const RESULTS: u64 = 10_000;
+/// Ranks that are read each second beside results.
+const RANKS_A_SECOND: u32 = 50;
 const IN_FLIGHT: usize = 128;
 /// The ladder with which the large one is compared.
 const FEW: u64 = 200_000;
@@ -52,6 +55,7 @@ async fn measure(name: &str, location: String, players: u64) -> Duration {
     let database = &Database::open(&config, "default").await.unwrap();
     fill(database, 0..FEW, players).await;
     time_results(name, database, &config, FEW).await;
+    database.finish_ranking().await.unwrap();
 
     let started = Instant::now();
     fill(database, FEW..players, players).await;
@@ -79,18 +83,25 @@ async fn measure(name: &str, location: String, players: u64) -> Duration {
 
 async fn time_results(name: &str, database: &Database, config: &Config, players: u64) {
     let alone = play(database, config, players).await;
-    let reading = async {
-        for number in 0.. {
-            read(database, "rank", number, players).await;
-        }
-    };
-    let beside = tokio::select! {
-        rate = play(database, config, players) => rate,
-        () = reading => unreachable!(),
-    };
+    let mut beside = Vec::new();
+    for pause in [Duration::from_secs(1) / RANKS_A_SECOND, Duration::from_nanos(1)] {
+        let (mut turns, reader) = (tokio::time::interval(pause), database.clone());
+        let reading = tokio::spawn(async move {
+            for number in 0.. {
+                turns.tick().await;
+                read(&reader, "rank", number, players).await;
+            }
+        });
+        let ranking = tokio::spawn(keep_ranking(database.clone()));
+        beside.push(play(database, config, players).await);
+        assert!(!reading.is_finished(), "a read failed");
+        reading.abort();
+        ranking.abort();
+    }
     println!(
-        "{name}: {alone:.0} results/s among {players} players, and {beside:.0} while ranks are \
-         read without a pause"
+        "{name}: {alone:.0} results/s among {players} players; with the leaderboard kept up, {:.0} \
+         beside {RANKS_A_SECOND} ranks a second, and {:.0} beside ranks without a pause",
+        beside[0], beside[1]
     );
 }
 

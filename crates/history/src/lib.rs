@@ -53,6 +53,7 @@ pub use change::{Author, Change};
 pub use clock::StoreClock;
 pub use database::Database;
 pub use error::Error;
+pub use leaderboards::keep_ranking;
 pub use leases::{Lease, Turn};
 pub use listing::{MatchFilter, MatchPlace};
 pub use matches::PlayedMatch;

@@ -7,7 +7,7 @@ use matchwright_model::Invalid;
 use matchwright_proto::v1;
 
 use self::blocks::{Block, Ladder, MOST_GAMES, Place, ROWS, covering};
-pub(crate) use self::upkeep::keep_ranking;
+pub use self::upkeep::keep_ranking;
 use crate::{
     Database, Error, check_player,
     pages::{self, Bookmark},

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    mem,
     time::{Duration, Instant},
 };
 
@@ -23,7 +24,7 @@ const SHARED_SLICE: usize = 50;
 const BULK_SLICE: usize = 5_000;
 
 /// A reader waits for up to this many moves, or the fewer while results are being written.
-const AWAITED: usize = 10_000;
+const AWAITED: usize = 2_000;
 const AWAITED_BESIDE_RESULTS: usize = 200;
 
 const PAUSE: Duration = Duration::from_secs(2);
@@ -41,10 +42,11 @@ struct Net {
 }
 
 /// Never returns.
-pub(crate) async fn keep_ranking(database: Database) {
+pub async fn keep_ranking(database: Database) {
     loop {
         sleep(PAUSE).await;
         let mut is_behind = !database.is_away() && database.moves_waiting(1).await == Ok(1);
+        let mut newest = Ok(None);
         while is_behind {
             let (slice, started) = (database.slice(), Instant::now());
             is_behind = match database.follow_moves(slice).await {
@@ -54,8 +56,11 @@ pub(crate) async fn keep_ranking(database: Database) {
                 }
                 outcome => outcome == Ok(slice),
             };
-            if database.is_settling() {
-                sleep(started.elapsed() * REST_FOR_WORK).await;
+            let took = started.elapsed();
+            // Other frontends' results show only by their moves.
+            let before = mem::replace(&mut newest, database.newest_move().await);
+            if is_behind && (database.is_settling() || before != newest) {
+                sleep(took * REST_FOR_WORK).await;
             }
         }
     }
@@ -96,6 +101,11 @@ impl Database {
             at_most,
         );
         Ok(self.read(count).await?.first().and_then(|row| row.int("moves")).unwrap_or(0) as usize)
+    }
+
+    async fn newest_move(&self) -> Result<Option<i64>, Error> {
+        let text = "SELECT max(number) AS number FROM rating_moves WHERE tenant = ?";
+        Ok(self.read(sql!(text, &self.tenant)).await?.first().and_then(|row| row.int("number")))
     }
 
     async fn follow(&self, moves: usize, slice: usize) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 mod link;
 
 use std::{
+    fs::File,
     io::{self, Write},
     path::{Path, PathBuf},
     sync::{
@@ -36,7 +37,7 @@ const SETTINGS: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA fullfsync = ON;
     PRAGMA secure_delete = ON;
-    PRAGMA wal_autocheckpoint = 32000;
+    PRAGMA wal_autocheckpoint = 64000;
     PRAGMA journal_size_limit = 134217728;";
 
 const FULL_DISK: &str = "the disk that holds history.sqlite is full; free some space on it, or move \
@@ -50,6 +51,8 @@ pub(crate) struct Pool {
     is_checkpoint_due: AtomicBool,
     /// One that met another would fail at once.
     checkpointing: tokio::sync::Mutex<()>,
+    /// For syncing. It comes after the racks, as closing it drops the process's locks on the file.
+    file: Option<File>,
     folder: PathBuf,
     temporary: Option<TemporaryFolder>,
 }
@@ -77,7 +80,7 @@ impl Pool {
             let cause = if is_full(&error) { FULL_DISK.into() } else { error.to_string() };
             Error::Misconfigured(format!("cannot keep history in {}: {cause}", folder.display()))
         };
-        let (folder, temporary) = match folder {
+        let (folder, temporary): (PathBuf, _) = match folder {
             Some(folder) => {
                 keep_private(folder).map_err(|error| unusable(folder, error))?;
                 (folder.into(), None)
@@ -88,6 +91,9 @@ impl Pool {
                 (made.path().into(), Some(made))
             }
         };
+        let file =
+            temporary.is_none().then(|| File::options().write(true).open(folder.join(FILE_NAME)));
+        let file = file.transpose().map_err(|error| unusable(&folder, error))?;
         let rack = |size: u32, cache_kib| {
             let turns = Arc::new(Semaphore::new(size as usize));
             Arc::new(Rack { size, cache_kib, turns, idle: Mutex::default() })
@@ -98,6 +104,7 @@ impl Pool {
             behind_results: Arc::new(Semaphore::new(1)),
             is_checkpoint_due: AtomicBool::new(false),
             checkpointing: Default::default(),
+            file,
             folder,
             temporary,
         }))
@@ -149,6 +156,9 @@ impl Pool {
             pool.is_checkpoint_due.store(false, Ordering::Relaxed);
             // Whatever stops it also stops writes, and their callers report it.
             _ = pool.checkpoint("PASSIVE").await;
+            // Beside a writer that never pauses, SQLite leaves this to the writer's own checkpoint.
+            // On a large ladder the pages are scattered, and results would stand still meanwhile.
+            tokio::task::spawn_blocking(move || pool.file.as_ref().map(File::sync_data));
         });
     }
 
