@@ -49,6 +49,7 @@ impl RegistryApi {
                 status,
                 changed: after != before,
                 previous_version: before.live,
+                changes: self.differences(name, &before, &after),
             });
         }
         self.change(&by, Action::ApplyQueue, name, |record| {
@@ -257,9 +258,10 @@ impl RegistryApi {
             let mut after = before.clone();
             change(&mut after)?;
             let stored = (after != QueueRecord::default()).then(|| to_stored(&after));
-            Ok::<_, Refusal>((stored, (after != before, before.live, after.live)))
+            Ok::<_, Refusal>((stored, (before, after)))
         });
-        let (changed, previous_version, live) = edited.await?;
+        let (before, after) = edited.await?;
+        let (changed, previous_version, live) = (after != before, before.live, after.live);
         if changed {
             let detail = (live != previous_version)
                 .then(|| format!("version {live}, live in place of {previous_version}"));
@@ -271,6 +273,20 @@ impl RegistryApi {
             Err(Refusal::NotFound(_)) => None,
             status => Some(status?),
         };
-        Ok(v1::QueueChange { status, changed, previous_version })
+        let changes = self.differences(name, &before, &after);
+        Ok(v1::QueueChange { status, changed, previous_version, changes })
+    }
+
+    fn differences(
+        &self,
+        name: &str,
+        before: &QueueRecord,
+        after: &QueueRecord,
+    ) -> Vec<v1::SettingChange> {
+        let [old, new] = [before, after].map(|record| match record.version(record.live) {
+            Some(live) => QueueConfig::from_definition(name, &live.definition, None).ok(),
+            None => self.matchmaker.catalog.configured(name).as_deref().cloned(),
+        });
+        QueueConfig::changes(old.as_ref(), new.as_ref())
     }
 }

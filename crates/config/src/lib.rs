@@ -14,6 +14,7 @@ pub mod reading;
 mod redact;
 mod settings;
 mod sources;
+mod spelling;
 #[cfg(test)]
 mod tests;
 

@@ -11,7 +11,8 @@ pub fn from_struct(object: &Struct) -> Value {
     object.fields.iter().map(|(name, value)| (name.clone(), from_value(value))).collect()
 }
 
-fn from_value(value: &prost_types::Value) -> Value {
+/// A `Struct`'s value as JSON.
+pub fn from_value(value: &prost_types::Value) -> Value {
     match &value.kind {
         None | Some(Kind::NullValue(_)) => Value::Null,
         Some(Kind::BoolValue(flag)) => (*flag).into(),

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 use matchwright_config::{QueueConfig, read_params};
+use matchwright_model::json::from_value;
 use matchwright_proto::v1;
+use matchwright_protojson::{JsonCodec, Names};
 use matchwright_wording::labelled;
 use serde_json::Value;
 
@@ -25,12 +27,32 @@ pub(super) async fn apply(
     let request = v1::ApplyQueueRequest { name: name.clone(), definition, check_only };
     let change = backend.call(async |it| it.apply_queue(request).await).await;
     let change = change.with_context(|| format!("cannot apply {}", file.display()))?;
-    Ok(Reply::of(&change)?.line(match (check_only, change.changed) {
+    let headline = match (check_only, change.changed) {
         (true, true) => format!("The file is valid, and would change the queue {name}."),
         (true, false) => format!("The file is valid, and the queue {name} is like it already."),
         (false, true) => format!("Applied {}", standing(&change)?),
         (false, false) => format!("Nothing changed in {}", standing(&change)?),
-    }))
+    };
+    with_settings(headline, &change)
+}
+
+/// Adds each setting that differs.
+fn with_settings(headline: String, change: &v1::QueueChange) -> anyhow::Result<Reply> {
+    let mut json = JsonCodec::default().to_json(change, Names::Snake)?;
+    // A script should be told that nothing changed, where the API leaves out what is empty.
+    json["changed"] = change.changed.into();
+    if change.changes.is_empty() {
+        json["changes"] = Value::Array(Vec::new());
+    }
+    let shown = |value: &Option<prost_types::Value>| {
+        value.as_ref().map_or("not set".into(), |value| from_value(value).to_string())
+    };
+    let rows = change.changes.iter().map(|it| [it.key.clone(), shown(&it.old), shown(&it.new)]);
+    let is_alike = change.changed && change.changes.is_empty();
+    Ok(Reply::new(json)
+        .line(headline)
+        .lines(is_alike.then(|| "No setting changes, only the text of the definition.".into()))
+        .table(["Setting", "Old", "New"], rows))
 }
 
 fn name_in(file: &Path) -> anyhow::Result<String> {
@@ -69,7 +91,7 @@ pub(super) async fn rollback(
     let request = v1::RollBackQueueRequest { name, version };
     let change = backend.call(async |it| it.roll_back_queue(request).await).await?;
     let verb = if change.changed { "Went to" } else { "Nothing changed in" };
-    Ok(Reply::of(&change)?.line(format!("{verb} {}", standing(&change)?)))
+    with_settings(format!("{verb} {}", standing(&change)?), &change)
 }
 
 pub(super) async fn pause(backend: &Backend, name: String) -> anyhow::Result<Reply> {

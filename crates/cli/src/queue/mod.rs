@@ -42,8 +42,8 @@ enum Command {
         #[arg(long)]
         name: Option<String>,
 
-        /// Make every check, and change nothing
-        #[arg(long)]
+        /// Make every check and show what would change, but change nothing
+        #[arg(long, visible_alias = "dry-run")]
         check: bool,
     },
 

@@ -171,6 +171,11 @@ impl<'r> Section<'r> {
         self.table.contains_key(key)
     }
 
+    /// The keys that have not been taken yet.
+    pub(crate) fn to_json(&self) -> super::Params {
+        self.table.iter().map(|(key, node)| (key.clone(), node.to_json())).collect()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.table.is_empty()
     }

@@ -47,6 +47,8 @@ pub struct QueueConfig {
     pub fall_back_after: Option<u32>,
     pub shadow: Option<ShadowConfig>,
     pub experiment: Option<ExperimentConfig>,
+    /// Its keys, as they were spelt.
+    pub(crate) given: Params,
 }
 
 /// A candidate that runs beside a queue's function and claims nothing.
@@ -140,6 +142,7 @@ pub(crate) fn queue_with(
     mut section: Section<'_>,
     allocator: impl Fn(&Node) -> Parsed<String>,
 ) -> Option<QueueConfig> {
+    let given = section.to_json();
     let advice = format!("name a stock function ({}) or one of your own", STOCK.join(", "));
     let read = |node: &Node| Ok((FunctionRef::read(node)?, matches!(node.origin, Origin::Default)));
     let (function, is_stock) = section.required("function", &advice, read).unzip();
@@ -187,6 +190,7 @@ pub(crate) fn queue_with(
         fall_back_after,
         shadow,
         experiment,
+        given,
     })
 }
 
