@@ -19,6 +19,7 @@ const FILES: &[&str] = &[
     "matchwright/v1/registry.proto",
     "matchwright/v1/staff.proto",
     "matchwright/v1/tokens.proto",
+    "matchwright/v1/traffic.proto",
     // Not imported by ours, but Open Match's JSON gateway resolves them inside an `Any`.
     "google/protobuf/field_mask.proto",
     "google/protobuf/wrappers.proto",

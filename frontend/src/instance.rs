@@ -12,22 +12,30 @@ use matchwright_proto::{
         frontend_server::{self, FrontendServer},
         history_server::{self, HistoryServer},
         tokens_server::{self, TokensServer},
+        traffic_server::{self, TrafficServer},
     },
 };
 use matchwright_server::{CancellationToken, Services, Tenant, Tenants, catalog::Catalog};
 
 use crate::{
-    backfills, bulk, history::History, latency::Latency, native::Native, open_match::OpenMatch,
-    status::Statuses, tokens::TokenIssuer, watch::Watchers,
+    backfills, bulk,
+    history::{Exporter, History},
+    latency::Latency,
+    native::Native,
+    open_match::OpenMatch,
+    status::Statuses,
+    tokens::TokenIssuer,
+    watch::Watchers,
 };
 
-pub(crate) const SERVICE_NAMES: [&str; 6] = [
+pub(crate) const SERVICE_NAMES: [&str; 7] = [
     frontend_service_server::SERVICE_NAME,
     frontend_server::SERVICE_NAME,
     bulk_server::SERVICE_NAME,
     history_server::SERVICE_NAME,
     backfills_server::SERVICE_NAME,
     tokens_server::SERVICE_NAME,
+    traffic_server::SERVICE_NAME,
 ];
 
 #[derive(Clone)]
@@ -73,6 +81,10 @@ impl Common {
             .with(FrontendServer::from_arc(native))
             .with(BulkServer::new(bulk))
             .with(HistoryServer::new(history.clone()))
+            .with(TrafficServer::new(Exporter::new(
+                history.clone(),
+                config.tickets.native_lifetime,
+            )))
             .with(TokensServer::new(TokenIssuer { tenants, statuses }));
         let services = backfills::serve(services, store, &catalog, &history);
         Ok(services.ending_with(async move { history.recorder.stopped().await }))

@@ -9,10 +9,15 @@ pub mod openmatch {
     tonic::include_proto!("openmatch");
 }
 
-/// Matchwright's native API, `matchwright.v1`.
-#[allow(clippy::large_enum_variant, reason = "generated code")]
-pub mod v1 {
-    tonic::include_proto!("matchwright.v1");
+pub use matchwright::v1;
+
+/// As deep as its package, by which the generated code finds `openmatch`.
+mod matchwright {
+    /// Matchwright's native API, `matchwright.v1`.
+    #[allow(clippy::large_enum_variant, reason = "generated code")]
+    pub mod v1 {
+        tonic::include_proto!("matchwright.v1");
+    }
 }
 
 /// What the director uses of Agones' allocator service.

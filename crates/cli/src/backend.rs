@@ -8,7 +8,7 @@ use matchwright_proto::v1::{FilePiece, registry_client::RegistryClient};
 use tonic::{Response, Status, Streaming};
 
 use crate::{
-    connection::{Connection, Credentials, Peer, TenantChoice, Transport},
+    connection::{Connection, Credentials, Peer, TenantChoice, Transport, frontend_address},
     reply::{Failed, Format, Reply},
 };
 
@@ -38,6 +38,13 @@ impl Remote {
         work: impl AsyncFnOnce(&Backend) -> anyhow::Result<Reply>,
     ) -> ExitCode {
         self.format.finish(self.run(work))
+    }
+
+    /// For a command among the backend's that calls a frontend. Needs a Tokio runtime.
+    pub(crate) fn frontend(&self, url: &str) -> anyhow::Result<Connection> {
+        let config = self.credentials.resolve(Sources::of_process(None, &[]))?;
+        let address = frontend_address(url)?;
+        self.credentials.connect(&config, Peer::FRONTEND, &address, self.tenant.name()?)
     }
 
     fn run(

@@ -3,6 +3,7 @@ mod backend;
 mod bench;
 mod connection;
 mod demo;
+mod draft;
 mod explain;
 mod function;
 mod key;

@@ -42,6 +42,20 @@ CREATE TABLE corrections (
 ;
 --sqlite: CREATE INDEX corrections_by_time ON corrections (time);
 
+-- A ticket as its queue saw it, for the simulator. `time` is when it was created.
+CREATE TABLE arrivals (
+    format BIGINT NOT NULL DEFAULT 1,
+    tenant TEXT NOT NULL,
+    time BIGINT NOT NULL,
+    ticket_id TEXT NOT NULL,
+    queue TEXT NOT NULL,
+    -- Protobuf, as src/arrivals.rs describes it.
+    body BYTEA NOT NULL,
+    PRIMARY KEY (tenant, time, ticket_id)
+) --postgres: PARTITION BY RANGE (time)
+;
+--sqlite: CREATE INDEX arrivals_by_time ON arrivals (time);
+
 -- The ticket store enforces these, and is given them again if it loses its data.
 CREATE TABLE bans (
     format BIGINT NOT NULL DEFAULT 1,

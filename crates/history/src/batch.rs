@@ -28,6 +28,8 @@ pub struct TicketNews {
     pub is_private: bool,
     /// What its ending adds to its queue's experiments.
     pub experiments: Vec<Entry>,
+    /// An encoded `Arrival`, or empty if the ticket was not read.
+    pub arrival: Vec<u8>,
 }
 
 /// What history has yet to hear of a ticket's players.
@@ -44,7 +46,8 @@ impl TicketNews {
     /// What it takes to write, in rows of the usual size.
     pub(crate) fn weight(&self) -> usize {
         let v1::TicketTrail { players, events, latency, .. } = &self.trail;
-        players.len() + events.len() + latency.len() + self.trail.encoded_len() / 1_024
+        let bytes = self.trail.encoded_len() + self.arrival.len();
+        players.len() + events.len() + latency.len() + bytes / 1_024
     }
 }
 
@@ -56,7 +59,10 @@ impl Batch {
     /// Roughly the memory that it takes.
     pub fn bytes(&self) -> usize {
         let tickets = self.tickets.iter().map(|news| {
-            size_of_val(news) + 3 * news.trail.encoded_len() + 1_024 * news.experiments.len()
+            size_of_val(news)
+                + news.arrival.len()
+                + 3 * news.trail.encoded_len()
+                + 1_024 * news.experiments.len()
         });
         tickets.chain(self.matches.iter().map(|played| 10 * played.game.encoded_len())).sum()
     }

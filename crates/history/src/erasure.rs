@@ -173,10 +173,15 @@ impl Database {
         player: &str,
     ) -> Result<usize, Error> {
         let tenant = &self.tenant;
-        let held = "SELECT ticket_id FROM ticket_players WHERE tenant = ? AND player = ? LIMIT ?";
+        let held =
+            "SELECT ticket_id, time FROM ticket_players WHERE tenant = ? AND player = ? LIMIT ?";
         let held = session.rows(sql!(held, tenant, player, STEP)).await?;
         if held.is_empty() {
             return Ok(0);
+        }
+        for row in &held {
+            let arrival = "DELETE FROM arrivals WHERE tenant = ? AND time = ? AND ticket_id = ?";
+            session.run(sql!(arrival, tenant, row.int("time"), row.string("ticket_id"))).await?;
         }
         let ids = Value::list(held.iter().map(|row| row.string("ticket_id")));
         let leave = "DELETE FROM ticket_players WHERE tenant = ? AND player = ? AND ticket_id IN ?";

@@ -42,6 +42,10 @@ impl Database {
     /// Gives the number of rows that it archived.
     async fn archive(&self, period: Period) -> Result<u64, Error> {
         let Some(folder) = &self.storage.config.archive_dir else { return Ok(0) };
+        // They are no record, only a source of ticket files.
+        if period.table == tables::ARRIVALS.name {
+            return Ok(0);
+        }
         let mut session = self.session(Access::Read).await?;
         let Period { table, start, end } = period;
         let source = match session.dialect() {

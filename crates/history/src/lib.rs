@@ -1,6 +1,7 @@
 //! Ratings and history, in SQLite or PostgreSQL.
 //!
-//! The `recorder` follows the store's log and writes each ticket's `trail`, which `levels` sums up.
+//! The `recorder` follows the store's log and writes each ticket's `trail`, which `levels` sums up,
+//! and its `arrivals`, which become the simulator's `traffic`.
 //! The `rater` gives new tickets their players' ratings, and has `results` end matches and move
 //! those ratings, many to a transaction. `leaderboards` follow them, and staff make `corrections`
 //! and start `seasons`. `erasure`, `expiry` and `purge` take things out again. Every
@@ -9,6 +10,7 @@
 //! Part of Matchwright's binaries. It has no stable API.
 
 mod archive;
+mod arrivals;
 mod batch;
 mod binding;
 mod book;
@@ -45,6 +47,7 @@ mod sql;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod traffic;
 mod trail;
 mod upkeep;
 
@@ -66,4 +69,5 @@ pub use results::Results;
 pub use running::{FoundMatch, erase_from_rosters, find_match, native_match};
 pub use scrub::scrub_event;
 pub use size::Size;
+pub use traffic::Traffic;
 pub use upkeep::keep_expiring;

@@ -37,6 +37,11 @@ pub(crate) const RATING_CHANGES: ExpiringTable =
     table("rating_changes", 7, |kept| kept.rating_changes);
 pub(crate) const CORRECTIONS: ExpiringTable =
     table("corrections", 7, |kept| kept.rating_changes).with_bulk("reason");
+/// They hold pings, and an erasure finds them by `ticket_players`, so they outlast neither.
+pub(crate) const ARRIVALS: ExpiringTable = table("arrivals", 1, |kept| {
+    [kept.tickets, kept.latency, Some(Duration::from_hours(7 * 24))].into_iter().flatten().min()
+})
+.with_bulk("body");
 pub(crate) const TICKET_PLAYERS: ExpiringTable = table("ticket_players", 1, |kept| kept.tickets);
 pub(crate) const TICKET_EVENTS: ExpiringTable =
     table("ticket_events", 1, |kept| kept.tickets).with_bulk("reason windows");
@@ -47,12 +52,13 @@ pub(crate) const TICKET_TALLIES: ExpiringTable =
 pub(crate) const RESULT_TALLIES: ExpiringTable =
     table("result_tallies", 7, |kept| kept.service_levels);
 
-pub(crate) const ALL: [ExpiringTable; 9] = [
+pub(crate) const ALL: [ExpiringTable; 10] = [
     MATCHES,
     // Before the rows by which an erasure finds them.
     RATING_CHANGES,
     PARTICIPANTS,
     CORRECTIONS,
+    ARRIVALS,
     TICKET_PLAYERS,
     TICKET_EVENTS,
     LATENCY_SAMPLES,

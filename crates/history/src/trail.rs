@@ -14,7 +14,7 @@ use crate::{
     roster,
     sql::{Access, Insert, Lookup, Row, Session, Value, sql, values},
     tables::{
-        LATENCY_SAMPLES, MATCHES, PARTICIPANTS, Period, TICKET_EVENTS, TICKET_PLAYERS,
+        ARRIVALS, LATENCY_SAMPLES, MATCHES, PARTICIPANTS, Period, TICKET_EVENTS, TICKET_PLAYERS,
         TICKET_TALLIES,
     },
 };
@@ -42,7 +42,7 @@ impl Batch {
     fn periods(&self) -> Vec<Period> {
         let mut periods = Vec::new();
         for news in &self.tickets {
-            periods.push(TICKET_PLAYERS.period(news.create_time));
+            periods.extend([TICKET_PLAYERS, ARRIVALS].map(|table| table.period(news.create_time)));
             for time in news.trail.events.iter().map(|event| time_of(event.time)) {
                 periods.extend([TICKET_EVENTS.period(time), TICKET_TALLIES.period(time)]);
             }
@@ -116,7 +116,8 @@ impl Database {
 
         let players = self.new_players(session, tickets, &erased).await?;
         let (steps, endings) = self.events(tickets, &erased);
-        session.insert([players, self.samples(tickets, &erased), steps]).await?;
+        let (samples, arrivals) = (self.samples(tickets, &erased), self.arrivals(tickets, &erased));
+        session.insert([players, samples, arrivals, steps]).await?;
         // Service levels count only the endings that are new here.
         let (ended, mut tallies) =
             (session.insert_giving(endings, "ticket_id").await?, Tallies::default());

@@ -12,6 +12,9 @@ pub const PARTY_EXTENSION: &str = "party";
 /// The string argument that names a ticket's queue.
 pub const QUEUE_ARGUMENT: &str = "queue";
 
+/// In a ticket file, the seconds after which a ticket's players stop waiting.
+pub const LEAVES_ARGUMENT: &str = "leaves_after";
+
 /// Encodes a ticket that is within its limits. `named_players` is `None` when it has no party.
 pub(crate) fn checked_body(
     ticket: &openmatch::Ticket,

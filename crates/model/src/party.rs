@@ -4,7 +4,7 @@ use matchwright_proto::v1;
 
 use crate::{Attributes, Fields, Invalid, Text, Time, Value, limits};
 
-pub(crate) const SIZE_ARGUMENT: &str = "party_size";
+pub const SIZE_ARGUMENT: &str = "party_size";
 const RTT_PREFIX: &str = "rtt.";
 
 /// One member of a party.
@@ -91,7 +91,7 @@ fn named_player(player: &v1::Player) -> Result<Player, Invalid> {
 
 /// The size of a ticket without a party. Open Match stores any search fields, so a `party_size`
 /// that is no possible size is not refused: it counts as 1.
-pub(crate) fn implied_size(given: Option<f64>) -> usize {
+pub fn implied_size(given: Option<f64>) -> usize {
     let possible =
         |size: &f64| size.fract() == 0.0 && (1.0..=limits::PARTY_SIZE as f64).contains(size);
     given.filter(possible).unwrap_or(1.0) as usize

@@ -2,6 +2,7 @@
 
 mod calls;
 mod quota;
+mod traffic;
 
 use std::{sync::Arc, time::Duration};
 
@@ -16,6 +17,7 @@ use matchwright_server::{CancellationToken, Tenant, Tenants, catalog::Catalog};
 use matchwright_store::Store;
 
 use self::quota::HistoryQuota;
+pub(crate) use self::traffic::Exporter;
 
 #[derive(Clone)]
 pub(crate) struct History {

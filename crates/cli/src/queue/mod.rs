@@ -4,6 +4,7 @@ mod changes;
 mod experiment;
 mod shadow;
 mod status;
+mod traffic;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -106,6 +107,8 @@ enum Command {
         #[arg(long)]
         previous: bool,
     },
+
+    Traffic(traffic::Args),
 }
 
 pub(crate) fn main(args: Args) -> ExitCode {
@@ -117,6 +120,7 @@ pub(crate) fn main(args: Args) -> ExitCode {
         Command::Pause { name } => changes::pause(backend, name).await,
         Command::Resume { name } => changes::resume(backend, name).await,
         Command::Delete { name, force } => changes::delete(backend, name, force).await,
+        Command::Traffic(traffic) => traffic::export(&args.remote, &traffic).await,
         Command::Shadow { name } => shadow::compare(backend, name).await,
         Command::Experiment { name, previous } => {
             experiment::compare(backend, name, previous).await

@@ -1,19 +1,15 @@
 //! `matchwright ratings export`.
 
-use std::{
-    io::{BufWriter, Write},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use matchwright_files::{MAX_FILE_BYTES, Seed};
 use matchwright_proto::v1;
 use matchwright_wording::counted;
 use serde_json::json;
-use tempfile::NamedTempFile;
 
 use super::target::{Place, Target};
-use crate::reply::Reply;
+use crate::{draft::Draft, reply::Reply};
 
 /// Write a ladder's ratings to a CSV file, which `ratings import` reads back
 ///
@@ -35,7 +31,7 @@ pub(super) async fn run(args: &Args, place: &Place) -> anyhow::Result<Reply> {
     if players == 0 {
         bail!("nobody has a rating on the ladder {}", args.ladder);
     }
-    let files = parts.keep().with_context(|| format!("cannot write {}", args.out.display()))?;
+    let files = parts.files.into_iter().map(Draft::keep).collect::<Result<Vec<_>, _>>()?;
     let line = format!("Wrote {} to {}.", counted(players, "rating", "ratings"), files.join(", "));
     Ok(Reply::new(json!({"ladder": args.ladder, "players": players, "files": files})).line(line))
 }
@@ -48,8 +44,7 @@ async fn copy(target: &Target, ladder: &str, parts: &mut Parts<'_>) -> anyhow::R
         players += page.ratings.len();
         for it in page.ratings {
             let (rating, v1::Rating { player, rd, volatility, games, .. }) = (it.rating(), it);
-            let added = parts.add(&Seed { player, rating, rd, volatility, games }.line());
-            added.with_context(|| format!("cannot write {}", parts.out.display()))?;
+            parts.add(&Seed { player, rating, rd, volatility, games }.line())?;
         }
         if page.next_page_token.is_empty() {
             return Ok(players);
@@ -58,40 +53,24 @@ async fn copy(target: &Target, ladder: &str, parts: &mut Parts<'_>) -> anyhow::R
     }
 }
 
-/// They get their names at the end, so that a failure leaves no file that looks whole.
 struct Parts<'a> {
     out: &'a Path,
-    files: Vec<BufWriter<NamedTempFile>>,
+    files: Vec<Draft>,
     /// In the last.
     room: usize,
 }
 
 impl Parts<'_> {
-    fn add(&mut self, line: &str) -> std::io::Result<()> {
+    fn add(&mut self, line: &str) -> anyhow::Result<()> {
         if line.len() > self.room {
-            let folder =
-                self.out.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
-            self.files.push(BufWriter::new(NamedTempFile::new_in(folder)?));
+            self.files.push(match self.files.len() {
+                0 => Draft::of(self.out)?,
+                before => Draft::of(&self.out.with_extension(format!("{}.csv", before + 1)))?,
+            });
             self.room = MAX_FILE_BYTES;
             self.add(Seed::HEADER)?;
         }
         self.room -= line.len();
-        self.files.last_mut().map_or(Ok(()), |file| file.write_all(line.as_bytes()))
-    }
-
-    fn keep(self) -> std::io::Result<Vec<String>> {
-        // Renaming would put a file in the place of a device or a pipe.
-        if self.out.metadata().is_ok_and(|found| !found.is_file()) {
-            return Err(std::io::Error::other("it is not a file"));
-        }
-        let keep = |(file, number): (BufWriter<NamedTempFile>, u32)| {
-            let path = match number {
-                1 => self.out.into(),
-                _ => self.out.with_extension(format!("{number}.csv")),
-            };
-            file.into_inner()?.persist(&path)?;
-            Ok(path.display().to_string())
-        };
-        self.files.into_iter().zip(1..).map(keep).collect()
+        self.files.last_mut().map_or(Ok(()), |file| file.write(line))
     }
 }

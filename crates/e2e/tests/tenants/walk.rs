@@ -20,7 +20,7 @@ fn expected(
     Some(match (service.name(), method.name()) {
         // Servers call these and do not serve them.
         ("MatchFunction" | "Evaluator", _) => return None,
-        ("History", "GetServiceLevels") => (frontend, &["game", "deploy"]),
+        ("History", "GetServiceLevels") | ("Traffic", _) => (frontend, &["game", "deploy"]),
         ("FrontendService" | "Frontend" | "Bulk" | "Backfills" | "History" | "Tokens", _) => {
             (frontend, &["game"])
         }

@@ -139,27 +139,22 @@ struct FlatNews {
     is_private: bool,
     #[prost(message, repeated, tag = "8")]
     experiments: Vec<matchwright_experiment::Entry>,
+    #[prost(bytes = "vec", tag = "9")]
+    arrival: Vec<u8>,
 }
 
 impl Packed {
     fn of(batch: Batch) -> Self {
-        let flat = |TicketNews {
-                        trail,
-                        party,
-                        create_time,
-                        segment,
-                        rating_gap,
-                        is_private,
-                        experiments,
-                    }| FlatNews {
-            trail,
-            party: party as i32,
-            create_micros: create_time.micros(),
-            region: segment.region.to_string(),
-            band: segment.band,
-            rating_gap,
-            is_private,
-            experiments,
+        let flat = |news: TicketNews| FlatNews {
+            trail: news.trail,
+            party: news.party as i32,
+            create_micros: news.create_time.micros(),
+            region: news.segment.region.to_string(),
+            band: news.segment.band,
+            rating_gap: news.rating_gap,
+            is_private: news.is_private,
+            experiments: news.experiments,
+            arrival: news.arrival,
         };
         let (matches, queues) = batch.matches.into_iter().map(|it| (it.game, it.queue)).unzip();
         let whole = Flat { tickets: batch.tickets.into_iter().map(flat).collect(), matches };
@@ -182,6 +177,7 @@ impl Packed {
             rating_gap: flat.rating_gap,
             is_private: flat.is_private,
             experiments: flat.experiments,
+            arrival: flat.arrival,
         };
         let matches = matches.into_iter().zip(self.queues);
         Ok(Batch {
@@ -209,6 +205,7 @@ mod tests {
             rating_gap: Some(2.5),
             is_private: true,
             experiments: vec![Default::default()],
+            arrival: vec![7],
         };
         let game = v1::Match { id: event.match_id.clone(), ..Default::default() };
         Batch { tickets: (0..50).map(news).collect(), matches: vec![PlayedMatch::new(game, None)] }

@@ -21,7 +21,8 @@ use prost::Message;
 
 use super::TenantSettings;
 use crate::{
-    Batch, Party, PlayedMatch, TicketNews, native_match, roster::rating_gap, trail::is_ending,
+    Batch, Party, PlayedMatch, TicketNews, arrivals::Arrival, native_match, roster::rating_gap,
+    trail::is_ending,
 };
 
 /// Past this many players' tickets, a ticket is read again for each stretch of the log that it is in.
@@ -148,11 +149,13 @@ impl Gatherer {
             let last_sample = known.as_ref().and_then(|known| known.last_sample);
             let last_sample = last_sample.filter(|_| party == Party::Known);
             let Some(outline) = fresh.or(known) else { continue };
+            let arrival = reading.as_ref().map(|it| Arrival::of(&it.ticket).encode_to_vec());
             let mut story =
                 Story { id, outline: Outline { last_sample, ..outline }, reading, queue, searches };
             let (trail, outline) = (story.trail(changes), story.outline);
             let is_over = changes.iter().filter_map(|it| kind_of(it.cause)).any(is_ending);
-            if !trail.events.is_empty() || !trail.latency.is_empty() || party != Party::Known {
+            let has_trail = !trail.events.is_empty() || !trail.latency.is_empty();
+            if has_trail || party != Party::Known || arrival.is_some() {
                 tickets.push(TicketNews {
                     trail,
                     party,
@@ -161,6 +164,7 @@ impl Gatherer {
                     rating_gap: game.and_then(|game| rating_gap(game, queue.rating_attribute())),
                     is_private: game.is_some_and(|game| game.private),
                     experiments: outline.entries(record, changes, game),
+                    arrival: arrival.unwrap_or_default(),
                 });
             }
             if !is_over && self.players < REMEMBERED_PLAYERS {

@@ -7,12 +7,14 @@ mod experiments;
 mod expiry;
 mod groups;
 mod leaderboards;
+mod listing;
 mod operations;
 mod purge;
 mod repeats;
 mod results;
 mod seasons;
 mod size;
+mod traffic;
 mod trail;
 
 use std::{sync::Arc, time::Duration};
@@ -247,8 +249,7 @@ fn ticket(id: &str, players: &[&str], events: &[(Kind, u64)]) -> TicketNews {
         create_time: START,
         segment,
         rating_gap: Some(40.0),
-        is_private: false,
-        experiments: Vec::new(),
+        ..Default::default()
     }
 }
 

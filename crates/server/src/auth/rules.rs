@@ -85,6 +85,7 @@ static RULES: &[Rule] = &[
     rule("/matchwright.v1.History/GetTicketTrail", GAME).or_support(),
     rule("/matchwright.v1.History/ErasePlayer", GAME),
     rule("/matchwright.v1.History/GetServiceLevels", GAME.and(KeyRole::Deploy)).or_support(),
+    rule("/matchwright.v1.Traffic/ExportTraffic", GAME.and(KeyRole::Deploy)).stream(),
     rule("/openmatch.QueryService/QueryTickets", DIRECTOR).stream(),
     rule("/openmatch.QueryService/QueryTicketIds", DIRECTOR).stream(),
     rule("/openmatch.QueryService/QueryBackfills", DIRECTOR).stream(),

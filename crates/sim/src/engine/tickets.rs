@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use matchwright_model::{Id, Text, Ticket};
+use matchwright_model::{Id, LEAVES_ARGUMENT, Text, Ticket};
 
 use super::{Engine, Event, Live, party::Party};
 use crate::{
@@ -10,6 +10,9 @@ use crate::{
     seats::{favourite, number},
     simulation::Error,
 };
+
+/// In seconds, past the end of any run.
+const NEVER: f64 = 1e12;
 
 impl Engine<'_> {
     /// `given` is the party's ticket, if that comes from a file.
@@ -42,6 +45,9 @@ impl Engine<'_> {
             (Duration::from_secs_f64(patience.sample(&mut party.dice)), Ending::Abandoned)
         });
         let lifetime = scenario.config.tickets.native_lifetime.map(|age| (age, Ending::Expired));
+        let leaves = ticket.attribute(|all| all.number(LEAVES_ARGUMENT));
+        let leaves = leaves.and_then(|after| Duration::try_from_secs_f64(after.min(NEVER)).ok());
+        let patience = leaves.map(|after| (after, Ending::Abandoned)).or(patience);
         let runs_out = patience.into_iter().chain(lifetime).min_by_key(|&(after, _)| after);
         if let Some((after, _)) = runs_out {
             self.plan(after, Event::RunsOut(id.clone()));
