@@ -108,7 +108,7 @@ async fn services(
         .with(BackendServer::new(native::NativeApi { store: store.clone(), queues }))
         .with(RegistryServer::new(api))
         .with(StaffServer::new(console::Staff::new(&matchmaker)))
-        .with(ConsoleServer::new(console::Console::new(&matchmaker))))
+        .with(ConsoleServer::new(console::Console::new(&config, &matchmaker))))
 }
 
 /// A backend assigns matches, so its `store.match_retention` also holds for those that are there.

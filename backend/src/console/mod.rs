@@ -9,6 +9,7 @@ mod survey;
 
 use std::sync::Arc;
 
+use matchwright_config::Config;
 use matchwright_history::MatchFilter;
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, console_server, quota_usage::Unit};
@@ -25,11 +26,13 @@ use crate::{
 pub(crate) struct Console {
     matchmaker: Arc<Matchmaker>,
     surveyor: Surveyor,
+    frontend_port: u16,
 }
 
 impl Console {
-    pub(crate) fn new(matchmaker: &Arc<Matchmaker>) -> Self {
-        Self { matchmaker: matchmaker.clone(), surveyor: Surveyor::default() }
+    pub(crate) fn new(config: &Config, matchmaker: &Arc<Matchmaker>) -> Self {
+        let frontend_port = config.frontend.ports.http;
+        Self { matchmaker: matchmaker.clone(), surveyor: Surveyor::default(), frontend_port }
     }
 }
 
@@ -50,6 +53,7 @@ impl console_server::Console for Console {
             });
             Ok(v1::Overview {
                 tenant: self.matchmaker.tenant.name().into(),
+                frontend_port: self.frontend_port.into(),
                 has_keys: self.matchmaker.tenant.is_keyed(),
                 time: Some(survey.time.into()),
                 searching: survey.counts.searching as u32,

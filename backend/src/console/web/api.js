@@ -1,8 +1,7 @@
-// Reads the backend's HTTP API. Its JSON leaves out zeros and empty lists, and gives 64-bit numbers
+// Calls the backend's HTTP API. Its JSON leaves out zeros and empty lists, and gives 64-bit numbers
 // as strings.
 
 const KEY = "matchwright.key";
-const TENANT = "matchwright.tenant";
 const TIMEOUT_MS = 20_000;
 
 /** A call that got no answer, or a refusal with its HTTP status. */
@@ -38,11 +37,9 @@ function remember(name, value) {
 
 let key = inStorage((storage) => storage.getItem(KEY));
 /** An operator's key is good for every tenant, so each call names one. */
-let tenant = inStorage((storage) => storage.getItem(TENANT));
+let tenant = null;
 
 export const hasKey = () => key !== null;
-
-export const chosenTenant = () => tenant;
 
 /** `null` forgets it. */
 export function setKey(given) {
@@ -51,7 +48,7 @@ export function setKey(given) {
 }
 
 export function setTenant(name) {
-  remember(TENANT, (tenant = name));
+  tenant = name;
 }
 
 /** A template tag that escapes each value in an address. */
@@ -59,10 +56,17 @@ export function path(parts, ...values) {
   return String.raw(parts, ...values.map(encodeURIComponent));
 }
 
-export async function get(address) {
+export const get = (address) => call(address, { method: "GET" });
+
+/** No cookie is involved, so another site's page cannot make this call for whoever is signed in. */
+export const post = (address, body) =>
+  call(address, { method: "POST", body: JSON.stringify(body) });
+
+async function call(address, request) {
   const headers = key === null ? {} : { authorization: `Bearer ${key}` };
   if (tenant !== null) headers["matchwright-tenant"] = tenant;
-  const options = { headers, cache: "no-store", signal: AbortSignal.timeout(TIMEOUT_MS) };
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const options = { ...request, headers, cache: "no-store", signal };
   const response = await fetch(address, options).catch((error) => {
     const isLate = error.name === "TimeoutError";
     throw new Failure(isLate ? "The backend is not answering" : "The backend cannot be reached");
@@ -76,4 +80,11 @@ export async function get(address) {
 /** As `get`, with `null` for what does not exist. */
 export function find(address) {
   return get(address).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+}
+
+/** As `get`, for a part that a page can do without. It gives `{ missing }` with the cause. */
+export function attempt(address) {
+  return get(address).catch((error) =>
+    error.isAboutTheKey ? Promise.reject(error) : { missing: error.message },
+  );
 }

@@ -49,12 +49,14 @@ function update(old, fresh) {
     if (old.data !== fresh.data) old.data = fresh.data;
     return old;
   }
+  const isRefilled = old.nodeName === "INPUT" && old.defaultValue !== fresh.defaultValue;
   for (const name of old.getAttributeNames()) {
     if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
+  if (isRefilled) old.value = fresh.value;
   patch(old, fresh);
   return old;
 }

@@ -16,6 +16,22 @@ export function number(value) {
   return (Math.abs(value) < 0.1 ? TINY : FINE).format(value);
 }
 
+export const signed = (value) => `${value < 0 ? "−" : "+"}${number(Math.abs(value))}`;
+
+export const rating = (value) =>
+  value === undefined ? NONE : FINE.format(Math.round(value * 10) / 10);
+
+/** As in "1500 → 1516 (+16)". */
+export function move({ before, after } = {}) {
+  if (before === undefined || after === undefined) return NONE;
+  return `${rating(before)} → ${rating(after)} (${signed(Math.round((after - before) * 10) / 10)})`;
+}
+
+/** One of the API's constants, such as SEARCHING. */
+export const constant = (text) => text.charAt(0) + text.slice(1).toLowerCase();
+
+export const team = ({ name }, place) => name ?? `Team ${place + 1}`;
+
 export function counted(value, one, many = `${one}s`) {
   return `${count(value)} ${Number(value) === 1 ? one : many}`;
 }
@@ -35,7 +51,7 @@ export function span(seconds) {
 /** Of a duration in the API's form, such as "1.500s". */
 export const secondsOf = (duration) => (duration === undefined ? undefined : parseFloat(duration));
 
-const secondsBetween = (earlier, later) => (Date.parse(later) - Date.parse(earlier)) / 1000;
+export const secondsBetween = (earlier, later) => (Date.parse(later) - Date.parse(earlier)) / 1000;
 
 /** `now` is the store's time, since this computer's clock may differ. */
 export function ago(time, now) {

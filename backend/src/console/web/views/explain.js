@@ -1,8 +1,10 @@
 // Why a ticket waits, or why a match has its players.
 
-import { find, path } from "../api.js";
+import { attempt, find, path } from "../api.js";
+import { correctionButton } from "../corrections.js";
 import { h } from "../dom.js";
 import * as parts from "../parts.js";
+import { mayOpen, mayReadHistory } from "../session.js";
 import * as words from "../words.js";
 
 // It does not refresh by itself, because explaining a ticket runs the queue's function.
@@ -14,6 +16,8 @@ const CAUSES = {
   PAUSED: ["warn", "Paused"],
   UNPOLLED: ["bad", "Not polled"],
   FAILING: ["bad", "Failing"],
+  NO_SERVER: ["bad", "No game server"],
+  COMPILING: ["info", "Compiling"],
   FILTERED: ["warn", "Filtered out"],
   OBSTACLE: ["info", "Obstacle"],
   MATCHABLE: ["good", "Matchable"],
@@ -21,105 +25,139 @@ const CAUSES = {
   GIVING_UP: ["warn", "Giving up"],
 };
 
-async function draw({ id }, overview) {
+async function draw({ id = "" }, overview) {
+  const advice = "It may have aged out of history, or this backend may have none.";
+  return (
+    (await explained(id, overview)) ?? [
+      parts.heading("Not found"),
+      h("div.card", null, parts.empty(["There is no ticket or match ", parts.name(id)], advice)),
+    ]
+  );
+}
+
+/** `null` if no ticket or match has that id. */
+export async function explained(id, { time }) {
   const ticket = id && (await find(path`v1/tickets/${id}/explanation`));
   const matchId = ticket ? ticket.state === "ASSIGNED" && ticket.match_id : id;
   const match = matchId && (await find(path`v1/matches/${matchId}/explanation`));
-  if (match)
-    return [
-      ticket && parts.notice("good", `The ticket ${id} is in this match.`),
-      ofMatch(match, overview.time),
-    ];
-  if (ticket) return ofTicket(ticket);
-  const advice =
-    "A ticket is forgotten soon after it ends, and a match a day after it is assigned, by default.";
+  if (!match) return ticket ? ofTicket(ticket) : null;
+  const outcome = mayReadHistory() && (await attempt(path`v1/staff/outcome?id=${matchId}`));
   return [
-    parts.heading("Not found"),
-    h(
-      "div.card",
-      null,
-      parts.empty(["There is no ticket or match ", parts.name(id ?? "")], advice),
-    ),
+    ticket && parts.notice("good", `The ticket ${id} is in this match.`),
+    ofMatch(match, outcome, time),
   ];
 }
 
-function ofTicket({ ticket_id: id, state, queue, findings = [], search, ...ticket }) {
+/** What keeps a ticket waiting, and how wide it searches. */
+export function findings({ findings: all = [], windows }) {
   const finding = ({ cause, text }) =>
     h(
       "li",
       null,
       parts.badge(...(CAUSES[cause] ?? ["plain", "Unknown"])),
       " ",
-      h("span", null, text),
+      h("span", null, parts.prose(text)),
     );
-  const again = h("button", { type: "button", "data-refresh": true }, "Ask again");
-  const isSearching = state === "SEARCHING";
+  const widths =
+    windows && h("li", null, parts.badge("plain", "Searching"), " ", parts.figures(windows));
+  return h("ul.findings", null, all.map(finding), widths);
+}
+
+const sideOf = (experiment, queue) =>
+  experiment && [
+    ", as ",
+    parts.link("experiment", { queue }, `side ${experiment.side.toUpperCase()}`),
+    " of an experiment",
+  ];
+
+function ofTicket(ticket) {
+  const { ticket_id: id, state, queue, waiting_tickets: others } = ticket;
   return [
-    parts.heading(["Ticket ", parts.code(id)], again),
+    parts.heading(["Ticket ", parts.code(id)], parts.again("Ask again")),
     parts.tiles(
-      ["State", words.sentence(state.toLowerCase()).slice(0, -1)],
+      ["State", words.constant(state)],
       ["Waited", words.span(ticket.elapsed_seconds ?? 0)],
       ["Queue", queue ? parts.queueLink(queue) : words.NONE],
-      [
-        "Tickets in its queue",
-        ticket.waiting_tickets ? words.count(ticket.waiting_tickets) : words.NONE,
-      ],
+      ["Tickets in its queue", others ? words.count(others) : words.NONE],
     ),
     parts.card(
-      isSearching ? "Why it waits" : "What became of it",
+      state === "SEARCHING" ? "Why it waits" : "What became of it",
       ticket.function && [
-        "From a run of ",
+        "From a trial run of ",
         parts.functionLink(ticket.function),
-        " that claimed nothing",
+        sideOf(ticket.experiment, queue),
       ],
-      h("ul.findings", null, findings.map(finding)),
+      findings(ticket),
     ),
-    search?.windows &&
-      parts.card(
-        "How wide it searches now",
-        null,
-        h("div.padded", null, parts.chips(search.windows)),
-      ),
   ];
 }
 
-function ofMatch({ match, teams: means = [], recording_id: recording, ...explained }, now) {
+function ofMatch(
+  { match, teams: means = [], reasons = [], recording_id: recording, ...more },
+  outcome,
+  now,
+) {
   const region = match.region ?? match.regions?.[0];
-  const { numbers = {}, notes = [] } = match.explanation ?? {};
-  const reasons = Object.entries(numbers).map(([label, value]) => [
-    parts.name(label),
-    words.number(value),
-  ]);
+  const maker = match.private
+    ? "a private match"
+    : ["by ", parts.functionLink(match.function), sideOf(match.experiment, match.queue)];
+  const { result } = outcome || {};
+  const buttons = result && [
+    correctionButton("amend", match.id, "Amend"),
+    !result.voided && correctionButton("void", match.id, "Void"),
+  ];
   return [
-    parts.heading(["Match ", parts.code(match.id)]),
+    parts.heading(["Match ", parts.code(match.id)], parts.actions(buttons)),
     parts.tiles(
-      ["Queue", parts.queueLink(match.queue), ["by ", parts.functionLink(match.function)]],
+      ["Queue", parts.queueLink(match.queue), maker],
       ["Made", words.ago(match.create_time, now), words.utc(match.create_time)],
-      ["Longest wait", words.span(explained.longest_wait_seconds)],
-      ["Worst ping", words.millis(explained.worst_rtt_ms), region && ["to ", parts.name(region)]],
+      ["Longest wait", words.span(more.longest_wait_seconds)],
+      ["Worst ping", words.millis(more.worst_rtt_ms), region && ["to ", parts.name(region)]],
     ),
+    outcome && parts.notice("plain", standing(outcome, match.teams ?? [])),
     parts.card(
       "The function's reasons",
-      recording && ["To run its round again: ", parts.code(`matchwright fn replay ${recording}`)],
-      parts.facts(["Score", words.number(match.score)], ...reasons),
-      notes.map((note) => h("p.padded", null, note)),
+      recording &&
+        mayOpen("functions") && [
+          "To run its round again: ",
+          parts.command(`matchwright fn replay ${recording}`),
+        ],
+      parts.facts(
+        ["Score", words.number(match.score)],
+        ...reasons.map(({ label, text }) => [parts.name(label), text]),
+      ),
+      (match.explanation?.notes ?? []).map((note) => h("p.padded", null, note)),
       match.properties && h("div.padded", null, parts.chips(match.properties)),
     ),
-    (match.teams ?? []).map((team, at) => ofTeam(team, at + 1, means[at]?.means, region)),
+    (match.teams ?? []).map((team, at) => ofTeam(team, at, means[at]?.means, region, result)),
   ];
 }
 
-function ofTeam({ players = [] }, number, means = {}, region) {
+function standing({ result, missing }, teams) {
+  if (missing) return ["Its result is missing. ", parts.prose(missing)];
+  if (!result) return "It has no result yet.";
+  const amended = result.amend_time && ` Staff corrected it at ${words.utc(result.amend_time)}.`;
+  if (result.voided)
+    return ["It is void", result.reason && [": ", h("bdi", null, result.reason)], ".", amended];
+  const best = Math.min(...result.ranks);
+  const firsts = teams.map(words.team).filter((_, at) => result.ranks[at] === best);
+  return [h("bdi", null, firsts.join(" and ")), firsts.length > 1 ? " drew." : " won.", amended];
+}
+
+function ofTeam(team, at, means = {}, region, { ranks, changes } = {}) {
+  const [title, players] = [words.team(team, at), team.players ?? []];
   const player = (seat) => [
-    seat.bot ? parts.badge("plain", "Bot") : parts.name(seat.id),
+    seat.bot ? parts.badge("plain", "Bot") : seat.id ? parts.playerLink(seat.id) : words.NONE,
     seat.left && [" ", parts.badge("warn", "Left")],
     seat.joined_late && [" ", parts.badge("info", "Joined late")],
   ];
+  const move = (seat) => words.move(changes.find((change) => change.player === seat.id));
   const layout = [
-    ["Player", player, "lead"],
+    ["Player", player, "first lead"],
     ["Ticket", (seat) => parts.code(seat.ticket_id ?? words.NONE), "lead"],
     ["Waited", (seat) => words.span(seat.wait_seconds), "number"],
     ["Ping", (seat) => words.millis(seat.rtt_ms?.[region]), "number"],
+    ...(changes ? [["Rating", move, "lead apart"]] : []),
     [
       "Attributes",
       (seat) => parts.chips({ ...seat.attributes, ...seat.properties }),
@@ -127,10 +165,13 @@ function ofTeam({ players = [] }, number, means = {}, region) {
     ],
   ];
   const mean = Object.entries(means).map(([label, value]) => `${label} ${words.number(value)}`);
-  const remark = players.length > 1 && mean.length > 0 && `Mean ${mean.join(", ")}`;
+  const remarks = [
+    ranks && `Place ${ranks[at]}`,
+    players.length > 1 && mean.length > 0 && `Mean ${mean.join(", ")}`,
+  ];
   return parts.card(
-    `Team ${number}`,
-    remark,
-    parts.table(`Team ${number}`, players, () => null, layout),
+    title,
+    remarks.filter(Boolean).join(" · "),
+    parts.table(title, players, () => null, layout),
   );
 }

@@ -47,7 +47,11 @@ async function all(now) {
   const { functions: found = [] } = await get("v1/functions");
   const live = (it) => it.versions?.find(({ version }) => version === it.live_version);
   const layout = [
-    ["Name", ({ name }) => h("b", null, h("a", { href: parts.href("functions", { name }) }, name))],
+    [
+      "Name",
+      ({ name }) => h("b", null, h("a", { href: parts.href("functions", { name }) }, name)),
+      "first",
+    ],
     ["Kind", kindOf],
     ["Live", (it) => it.live_version ?? words.NONE, "number"],
     ["Queues", usersOf, "wraps apart"],
@@ -82,7 +86,7 @@ async function one(name, chosen, now) {
     note && h("p.quiet", null, note),
   ];
   const layout = [
-    ["Version", label],
+    ["Version", label, "first"],
     ["Origin", origin, "wraps"],
     ["Size", (version) => words.bytes(version.size_bytes), "number"],
     ...costColumns((version) => version, now),

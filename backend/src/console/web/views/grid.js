@@ -11,7 +11,7 @@ export function waitGrid({ segments = [], omitted_segments: omitted, band_width:
   if (segments.length === 0) {
     return parts.empty(
       "No waits to show",
-      "Nobody is waiting, and nobody was matched in the last 30 minutes.",
+      "Nobody is waiting, and nobody got a match in the last 30 minutes.",
     );
   }
   const keyOf = (band, region = "") => `${band} ${region}`;
@@ -28,7 +28,7 @@ export function waitGrid({ segments = [], omitted_segments: omitted, band_width:
       "tr",
       { "data-key": String(band) },
       h("th", { scope: "row" }, words.band(band, width)),
-      regions.map((region) => cell(cells.get(keyOf(band, region)))),
+      regions.map((region) => cell(cells.get(keyOf(band, region)), region)),
     );
   const head = h("thead", null, h("tr", null, h("th", { scope: "col" }, "Band"), titles));
   return [
@@ -40,7 +40,7 @@ export function waitGrid({ segments = [], omitted_segments: omitted, band_width:
   ];
 }
 
-function cell(segment) {
+function cell(segment, region) {
   if (!segment) return h("td.vacant");
   const { tickets, typical_wait_seconds: typical, longest_wait_seconds: longest } = segment;
   const shade = STEPS.filter((step) => Math.max(typical ?? 0, longest ?? 0) >= step).length;
@@ -48,7 +48,13 @@ function cell(segment) {
     ? `${words.count(tickets)} waiting, up to ${words.span(longest)}`
     : "none waiting";
   const figure = typical === undefined ? "No match" : words.span(typical);
-  return h(`td.shade-${shade}`, null, h("b", null, figure), " ", h("small", null, now));
+  return h(
+    `td.shade-${shade}`,
+    { "data-title": words.region(region) },
+    h("b", null, figure),
+    " ",
+    h("small", null, now),
+  );
 }
 
 function legend(omitted) {

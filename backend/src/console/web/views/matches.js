@@ -1,4 +1,4 @@
-// The latest assigned matches, with their functions' reasons.
+// Assigned matches, with their functions' reasons.
 
 import { get, path } from "../api.js";
 import { h } from "../dom.js";
@@ -7,30 +7,37 @@ import * as words from "../words.js";
 
 export const matches = { section: "matches", title: "Matches", everyMs: 3000, draw };
 
-async function draw({ queue }, overview) {
-  const { matches: found = [] } = await get(path`v1/matches:recent?queue=${queue ?? ""}`);
+async function draw({ queue = "", page = "" }, overview) {
+  const listed = await get(path`v1/matches:recent?queue=${queue}&page_token=${page}`);
+  const { matches: found = [], next_page_token: next, missing } = listed;
   const layout = [
-    ["Match", (match) => parts.idLink(match.id)],
+    ["Match", (match) => parts.idLink(match.id), "first"],
     ["Made", (match) => words.ago(match.create_time, overview.time)],
     ["Queue", (match) => parts.queueLink(match.queue)],
     ["Teams", (match) => lineUp(match.team_sizes)],
     ["Region", (match) => parts.name(match.region ?? words.NONE)],
     ["Longest wait", (match) => words.span(match.longest_wait_seconds), "number"],
-    ["Why", (match) => reasons(match.explanation), "prose apart"],
+    ["Why", reasons, "prose apart"],
   ];
   const list =
     found.length > 0
       ? parts.table("Recent matches", found, (match) => match.id, layout)
       : parts.empty(
-          "No recent matches",
+          "No matches yet",
           "A queue's match is listed here once a director has assigned it.",
         );
   return [
     parts.heading("Matches", parts.queueFilter("matches", overview.queues, queue)),
+    h("div.stack", null, missing && parts.notice("warn", missing)),
     parts.card(
       "Newest first",
-      "Of a busy queue, a sample. Choose a match to see its players",
+      "Choose a match to see its players",
       list,
+      parts.pager(
+        "matches",
+        page && ["Newest", { queue }],
+        next && ["Older", { queue, page: next }],
+      ),
     ),
   ];
 }
@@ -40,8 +47,8 @@ function lineUp(sizes = []) {
   return sizes.length <= 4 ? sizes.join(" v ") : `${sizes.length} teams`;
 }
 
-function reasons({ numbers = {}, notes = [] } = {}) {
+function reasons({ reasons: all = [], explanation: { notes = [] } = {} }) {
   // The wait has a column of its own.
-  const { longest_wait: _, ...others } = numbers;
-  return [parts.chips(others), notes.map((note) => h("p.quiet", null, note))];
+  const others = all.filter(({ name }) => name !== "longest_wait");
+  return [parts.figures(others), notes.map((note) => h("p.quiet", null, note))];
 }

@@ -5,6 +5,8 @@ import { h } from "../dom.js";
 import * as parts from "../parts.js";
 import * as words from "../words.js";
 import { waitGrid } from "./grid.js";
+import { alerts, stateBadge, stateOf } from "./health.js";
+import { welcome } from "./welcome.js";
 
 const TREND_POINTS = 60;
 const TICKETS_SHOWN = 8;
@@ -47,27 +49,21 @@ async function draw({ queue: chosen }, overview) {
     [...(trends.get(load.queue) ?? []), load.tickets ?? 0].slice(-TREND_POINTS);
   trends = new Map(loads.map((load) => [load.queue, trendOf(load)]));
 
+  const isIdle =
+    active.length === 0 && !(overview.searching ?? overview.proposed ?? overview.confirming);
   return [
     h("h1.unseen", null, "Queues"),
+    alerts(described.queues ?? [], overview.time, detail.queue),
+    h("div.stack", null, isIdle && welcome(overview)),
     summary(overview, rows),
     h("section.card.capped", null, list(rows, detail.queue)),
     one(detail, statuses.get(detail.queue) ?? { queue: {} }, overview.time),
   ];
 }
 
-function stateOf({ queue, last_round: round, problem, fallback }) {
-  if (queue.paused) return { tone: "plain", text: "Paused" };
-  if (!round || round.overdue) return { tone: "warn", text: "Not polled" };
-  if (round.error) return { tone: "bad", text: "Failing" };
-  if (fallback) return { tone: "warn", text: "Fell back" };
-  if (problem) return { tone: "warn", text: "Held up" };
-  if (round.notices) return { tone: "warn", text: "Has a notice", runs: true };
-  return { tone: "good", text: "Running", runs: true };
-}
-
 function summary({ searching, proposed = 0, confirming = 0, oldest_tickets: oldest = [] }, rows) {
-  const troubled = rows.filter(({ state }) => state.tone === "warn" || state.tone === "bad");
-  const running = rows.filter(({ state }) => state.runs);
+  const troubled = rows.filter(({ state }) => state.tone !== "good");
+  const running = rows.filter(({ state }) => !state.stops);
   const names = troubled.map(({ load }) => load.queue).join(", ");
   return parts.tiles(
     ["Tickets searching", words.count(searching), `in ${words.counted(rows.length, "queue")}`],
@@ -91,14 +87,14 @@ function summary({ searching, proposed = 0, confirming = 0, oldest_tickets: olde
 
 function list(rows, chosen) {
   const layout = [
-    ["Queue", ({ load }) => h("b", null, parts.queueLink(load.queue))],
-    ["State", ({ state }) => parts.badge(state.tone, state.text)],
+    ["Queue", ({ load }) => h("b", null, parts.queueLink(load.queue)), "first"],
+    ["State", ({ status }) => stateBadge(status)],
     ["Tickets", ({ load }) => words.count(load.tickets), "number"],
     ["Trend", ({ load }) => sparkline(trends.get(load.queue)), "optional"],
     ["Players", ({ load }) => words.count(load.players), "number optional"],
     ["Typical wait", ({ load }) => words.span(load.typical_wait_seconds), "number"],
     ["Longest now", ({ load }) => words.span(load.longest_wait_seconds), "number"],
-    ["Function", ({ status }) => parts.functionLink(status.queue.function), "apart"],
+    ["Function", ({ status }) => parts.functionLink(status.queue.function), "apart optional"],
   ];
   return parts.table(
     "Queues",
@@ -131,7 +127,6 @@ function one(load, status, now) {
       ? parts.ticketTable(tickets, [load], { showsQueue: false })
       : parts.empty("Nobody is waiting");
   return [
-    troubles(status),
     parts.columns(
       parts.card(
         `Waits in ${load.queue}`,
@@ -148,36 +143,19 @@ function one(load, status, now) {
   ];
 }
 
-function troubles(status) {
-  const { queue, last_round: round, problem, fallback } = status;
-  const poller = queue.director === "CUSTOM" ? "your own director" : "matchwright-director";
-  const resume = parts.code(`matchwright queue resume ${queue.name}`);
-  const notices = [
-    queue.paused &&
-      parts.notice("plain", "This queue takes tickets and makes no matches until ", resume, "."),
-    stateOf(status).text === "Not polled" &&
-      parts.notice(
-        "warn",
-        `No director is polling ${queue.name}. Check that ${poller} runs and reaches a backend.`,
-      ),
-    round?.error && parts.notice("bad", `The last round failed: ${round.error}`),
-    ...(round?.notices ?? []).map(({ code, text }) =>
-      parts.notice("warn", words.sentence(text ?? code)),
-    ),
-    fallback && parts.fallbackNotice(fallback),
-    problem && parts.notice("warn", words.sentence(problem)),
-  ];
-  return h("div.stack", null, notices);
-}
-
-function definition({ queue, version, evaluator, shadow, last_round: round }, now) {
+function definition({ queue, version, evaluator, shadow, experiment, last_round: round }, now) {
+  const report =
+    experiment && parts.link("experiment", { queue: queue.name }, words.constant(experiment.state));
   return parts.facts(
     ["Version", version ? String(version) : "The config's"],
+    ["Function", parts.functionLink(queue.function)],
     ["Evaluator", parts.functionLink(evaluator)],
     ["Shadow", parts.functionLink(shadow)],
+    ["Experiment", report],
     ["Tick", words.span(words.secondsOf(queue.tick))],
     ["Ready check", words.span(words.secondsOf(queue.ready_check))],
     ["Allocator", queue.allocator],
+    ["Regions out", queue.unavailable_regions?.join(", ")],
     ["Last round", words.ago(round?.time, now)],
   );
 }

@@ -50,7 +50,7 @@ async function draw(_, { tenant }) {
 function list(label, quotas) {
   const amount = (value, unit) => (AMOUNTS[unit] ?? words.count)(Number(value));
   return parts.table(label, quotas, ({ name }) => name, [
-    ["Quota", ({ name }) => [parts.code(name), h("p.quiet", null, MEANINGS[name])], "lead"],
+    ["Quota", ({ name }) => [parts.code(name), h("p.quiet", null, MEANINGS[name])], "first lead"],
     [
       "Used",
       ({ used, unit }) => (used === undefined ? words.NONE : amount(used, unit)),
