@@ -75,7 +75,8 @@ export function band(low, width) {
   return `${low}${low < 0 ? " to " : "–"}${Number(low) + width - 1}`;
 }
 
-/** The servers' messages are clauses. */
+/** The servers' messages are clauses. One may start with a name, such as `duel@1`, which stays. */
 export function sentence(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
+  const start = /^\S*[@_]/.test(text) ? text.charAt(0) : text.charAt(0).toUpperCase();
+  return start + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
 }

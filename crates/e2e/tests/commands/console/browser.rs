@@ -134,6 +134,26 @@ impl Browser {
         self.press("Enter").await;
     }
 
+    /// Over whatever the focused field holds, and then Tab.
+    pub(crate) async fn fill(&mut self, text: &str) {
+        self.value("document.activeElement.select()").await;
+        self.call("Input.insertText", json!({"text": text})).await;
+        self.press("Tab").await;
+    }
+
+    /// Uses the console's search.
+    pub(crate) async fn find(&mut self, id: &str) {
+        self.press("/").await;
+        self.enter(id).await;
+    }
+
+    /// Fails if the page, or any table or card in it, is wider than its place.
+    pub(crate) async fn assert_fits(&mut self) {
+        let too_wide = "[...document.querySelectorAll('html, nav, .scroller, .card')] \
+            .filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.innerText)";
+        assert_eq!(self.value(too_wide).await, json!([]));
+    }
+
     pub(crate) async fn press(&mut self, key: &str) {
         let (code, text) = match key {
             "Enter" => (13, "\r"),

@@ -2,6 +2,7 @@
 
 mod browser;
 mod calls;
+mod complaints;
 mod pages;
 mod server;
 mod sites;

@@ -4,9 +4,10 @@ use std::{io::ErrorKind, net::TcpListener};
 
 use super::*;
 
-const SECTIONS: [(&str, &str); 5] = [
+const SECTIONS: [(&str, &str); 6] = [
     ("Waiting", "Longest first"),
     ("Matches", "Newest first"),
+    ("Ladders", "No queue has a ladder"),
     ("Functions", "Live versions"),
     ("Usage", "Across the deployment"),
     ("Queues", "Tickets searching"),
@@ -24,8 +25,8 @@ fn assert_only_read(browser: &Browser, server: &Server) {
 #[ignore = "needs Chromium and the built binaries"]
 async fn it_follows_players_from_an_empty_queue_to_their_match_and_outlives_the_server() {
     let (mut server, mut browser) = tokio::join!(Server::start(""), Browser::start());
-    browser.open(&server.url("/console/")).await;
-    browser.shows(&["default", "duel Running 0", "No waits to show", "Nobody is waiting"]).await;
+    browser.open(&server.url("/")).await;
+    browser.shows(&["default", "duel Running 0", "Nobody has queued lately", "curl http"]).await;
     for stop in ["Skip to the content", "Matchwright", "Queues", "Waiting"] {
         browser.press("Tab").await;
         assert_eq!(browser.value("document.activeElement.textContent").await, stop);
@@ -42,14 +43,14 @@ async fn it_follows_players_from_an_empty_queue_to_their_match_and_outlives_the_
     assert_eq!(browser.value("document.activeElement.textContent").await, "duel", "focus stays");
 
     browser.choose(&lonely).await;
-    browser.shows(&["Why it waits", "Obstacle duel@1 says:", "How wide it searches now"]).await;
+    let told = ["Obstacle duel@1 says:", "Rating window has reached its maximum", "widening to"];
+    browser.shows(&told).await;
     browser.choose("Matches").await;
-    browser.shows(&["1 v 1 eu", "rating_gap 40"]).await;
+    browser.shows(&["1 v 1 eu", "Rating gap 40"]).await;
     browser.choose(&made).await;
-    browser.shows(&["rating_gap 40", "Team 1", "ann", "rating 1540", "Worst ping 20 ms"]).await;
-    browser.press("/").await;
-    browser.enter("nobody/?#").await;
-    browser.shows(&["There is no ticket or match nobody/?#"]).await;
+    browser.shows(&["Rating gap 40", "Team 1", "ann", "rating 1540", "Worst ping 20 ms"]).await;
+    browser.find("nobody/?#").await;
+    browser.shows(&["There is no player, ticket or match nobody/?#"]).await;
     browser.open(&server.url("/console#queues?queue=gone")).await;
     browser.shows(&["This cannot be shown", "There is no queue \"gone\""]).await;
 
@@ -57,9 +58,7 @@ async fn it_follows_players_from_an_empty_queue_to_their_match_and_outlives_the_
     for (section, content) in SECTIONS {
         browser.choose(section).await;
         browser.shows(&[content]).await;
-        let overhang =
-            "document.documentElement.scrollWidth - document.documentElement.clientWidth";
-        assert_eq!(browser.value(overhang).await, 0, "{section}");
+        browser.assert_fits().await;
     }
     let mut backgrounds = Vec::new();
     for value in ["light", "dark"] {
@@ -85,7 +84,8 @@ async fn markup_stays_text_and_nothing_is_fetched_from_elsewhere() {
     let (server, mut browser) = tokio::join!(Server::start(&config), Browser::start());
     for (queue, mode) in [("chatty", "echo"), ("broken", "error"), ("wary", "remember")] {
         let definition = json!({"function": "fixture", "params": {"mode": mode}}).to_string();
-        server.post(&format!("/v1/queues/{queue}:apply"), json!({"definition": definition})).await;
+        let apply = format!("/v1/queues/{queue}:apply");
+        server.post("", &apply, json!({"definition": definition})).await;
         server.join("", queue, (&format!("{queue}{markup}"), 1500, &markup)).await;
     }
     for id in [&markup, "bob"] {
@@ -95,8 +95,9 @@ async fn markup_stays_text_and_nothing_is_fetched_from_elsewhere() {
 
     let in_log = format!("<img src={address}>");
     for (place, parts) in [
-        ("queues?queue=broken", [&markup, "broken Failing", "The last round failed"]),
+        ("queues?queue=broken", [&markup, "broken Failing", "Its last round failed"]),
         ("queues?queue=wary", [&format!("+wary{markup}"), "wary Has a notice", "It had seen"]),
+        (&format!("player?id={markup}"), [&markup, "Last matches", &made]),
         ("waiting", [&markup, "chatty", "broken"]),
         ("matches", [&markup, &made, "1 v 1"]),
         (&format!("explain?id={made}"), [&markup, "bob", "Team 2"]),
@@ -127,8 +128,10 @@ async fn markup_stays_text_and_nothing_is_fetched_from_elsewhere() {
 #[ignore = "needs Chromium and the built binaries"]
 async fn it_asks_for_a_key_and_shows_that_keys_tenant_only() {
     let keys = ["red", "blue"].map(|tenant| key_of(tenant, "game") + &key_of(tenant, "deploy"));
+    let director = key_of("red", "director");
     let operator = key_of("operator", "deploy").replace("tenants.operator.", "auth.operator_");
-    let config = format!("[tenants.red.quotas]\nwaiting_tickets = 4\n{}{operator}", keys.concat());
+    let config =
+        format!("[tenants.red.quotas]\nwaiting_tickets = 4\n{}{director}{operator}", keys.concat());
     let (server, mut browser) = tokio::join!(Server::start(&config), Browser::start());
     let mut ids = Vec::new();
     for tenant in ["red", "blue"] {
@@ -143,10 +146,7 @@ async fn it_asks_for_a_key_and_shows_that_keys_tenant_only() {
 
     browser.open(&server.url("/console")).await;
     assert!(!browser.shows(&["This server needs a key"]).await.contains("duel"));
-    for key in ["unknown", "red-game"] {
-        let (_, refusal) = server.get(key, "/v1/overview").await;
-        // The page capitalises it.
-        let refusal = &refusal["message"].as_str().unwrap()[1..];
+    for (key, refusal) in [("unknown", "key is unknown"), ("red-director", "takes a key with")] {
         browser.enter(key).await;
         browser.shows(&["This server needs a key", refusal]).await;
     }
@@ -159,10 +159,11 @@ async fn it_asks_for_a_key_and_shows_that_keys_tenant_only() {
     seen += &browser.shows(&["Usage of red", "not finished 1 4 25%"]).await;
     assert!(!seen.contains("blue") && blue.iter().all(|id| !seen.contains(id)), "{seen}");
     for id in blue {
-        browser.press("/").await;
-        browser.enter(id).await;
-        browser.shows(&[&format!("There is no ticket or match {id}")]).await;
+        browser.find(id).await;
+        browser.shows(&[&format!("There is no player, ticket or match {id}")]).await;
     }
+    browser.open(&server.url("/console#queues?tenant=blue")).await;
+    browser.shows(&["The tenant blue is not one that this key is good for"]).await;
 
     browser.choose("Forget key").await;
     browser.shows(&["This server needs a key"]).await;
@@ -177,6 +178,13 @@ async fn it_asks_for_a_key_and_shows_that_keys_tenant_only() {
     browser.value("document.querySelector('select').focus()").await;
     browser.press("r").await;
     assert!(!browser.shows(&["Band redland"]).await.contains("blueland"));
+    let strays = "[...document.links].filter((it) => !it.hash.includes('tenant=red')).length";
+    assert_eq!(browser.value(strays).await, 0);
+    browser.find("cy").await;
+    browser.shows(&[red_ticket]).await;
+    // As when a link is passed on: the page is new, and blue is its first tenant.
+    browser.value("document.body.textContent = ''; location.reload()").await;
+    browser.shows(&["Player cy", red_ticket]).await;
     assert!(browser.requests().iter().all(|request| !request.contains("-deploy")));
     assert_only_read(&browser, &server);
 }

@@ -17,7 +17,7 @@ queues.duel = { function = 'duel', tick = '50ms', params.window.per_second = 0 }
 pub(crate) struct Server {
     pub(crate) process: Process,
     clients: Clients,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 /// The config's lines for a key that is `TENANT-ROLE`.
@@ -34,7 +34,29 @@ impl Server {
 
         let process = Process::start("matchwright serve", &["--config", config.to_str().unwrap()]);
         let (frontend, backend) = (process.ports("frontend").await, process.ports("backend").await);
-        Self { process, clients: Clients::new(frontend, backend, backend), _folder: folder }
+        Self { process, clients: Clients::new(frontend, backend, backend), folder }
+    }
+
+    /// A backend of its own process with the same config, which runs no round, and its URL.
+    pub(crate) async fn second_backend(&self) -> (Process, String) {
+        let config = self.folder.path().join("matchwright.toml");
+        let process =
+            Process::start("matchwright-backend", &["--config", config.to_str().unwrap()]);
+        let url = format!("http://{}", process.ports("backend").await.http);
+        (process, url)
+    }
+
+    /// A call to the frontend that must succeed. With no `body` it is a GET.
+    pub(crate) async fn frontend(&self, key: &str, path: &str, body: Value) -> Value {
+        let (web, url) = (self.clients.web(), self.frontend_url(path));
+        let request = if body.is_null() { web.get(url) } else { web.post(url).json(&body) };
+        let (status, reply) = send(request, key).await;
+        assert_eq!(status, 200, "{path}: {reply}");
+        reply
+    }
+
+    pub(crate) fn frontend_url(&self, path: &str) -> String {
+        format!("http://{}{path}", self.clients.frontend_ports.http)
     }
 
     /// Of the backend's HTTP port.
@@ -47,8 +69,8 @@ impl Server {
         send(self.clients.web().get(self.url(path)), key).await
     }
 
-    pub(crate) async fn post(&self, path: &str, body: Value) {
-        let (status, reply) = send(self.clients.web().post(self.url(path)).json(&body), "").await;
+    pub(crate) async fn post(&self, key: &str, path: &str, body: Value) {
+        let (status, reply) = send(self.clients.web().post(self.url(path)).json(&body), key).await;
         assert_eq!(status, 200, "{reply}");
     }
 
@@ -56,11 +78,8 @@ impl Server {
     pub(crate) async fn join(&self, key: &str, queue: &str, who: (&str, u32, &str)) -> String {
         let (id, rating, region) = who;
         let player = json!({"id": id, "attributes": {"rating": rating}, "rtt_ms": {region: 20}});
-        let url = format!("http://{}/v1/tickets", self.clients.frontend_ports.http);
         let ticket = json!({"queue": queue, "players": [player]});
-        let (status, reply) = send(self.clients.web().post(url).json(&ticket), key).await;
-        assert_eq!(status, 200, "{reply}");
-        reply["id"].as_str().unwrap().into()
+        self.frontend(key, "/v1/tickets", ticket).await["id"].as_str().unwrap().into()
     }
 
     /// Waits until there are so many recent matches, and gives their ids.

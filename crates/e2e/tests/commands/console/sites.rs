@@ -39,6 +39,15 @@ async fn a_page_can_do_what_its_token_allows_and_nothing_without_one() {
     );
     assert_eq!(live.http("GET /v1/players/eve", NONE).await.0, 404);
 
+    let ban = json!({"id": "ann", "duration": "60s", "reason": "forged"}).to_string();
+    let blind = json!({"method": "POST", "mode": "no-cors", "body": ban});
+    let bans = format!("http://{}/v1/staff/ban", live.backend_ports.http);
+    assert_eq!(
+        browser.value(&format!("fetch('{bans}', {blind}).then(it => it.type)")).await,
+        "opaque"
+    );
+    assert_eq!(live.ok("GET /v1/players/ann/history", NONE).await["ban"], NONE);
+
     let (url, token) = ticket_and_token(&live).await;
     for (method, said) in [("PATCH", "this token may only"), ("DELETE", "CANCELLED")] {
         let call =
