@@ -6,7 +6,7 @@ use super::{
     attributes::is_given,
     lists::{Lists, sort_key},
 };
-use crate::{Input, Numbers, Parties, Strings, Table, TextLists, Texts};
+use crate::{Input, Numbers, Parties, Seated, Strings, Table, TextLists, Texts};
 
 /// Holds only the ids of players in this run.
 pub struct IdLists {
@@ -28,6 +28,36 @@ struct Column {
 pub(super) struct Playing<'a> {
     pub players: Vec<&'a str>,
     pub listed: Vec<&'a str>,
+}
+
+/// The seated players of all backfills, and the ids that each lists in one attribute.
+pub(super) struct SeatedLists<'a> {
+    pub seated: Seated<'a>,
+    ids: Strings,
+    lists: TextLists,
+    texts: Texts,
+    /// An id that was given as a number.
+    digits: Vec<Option<String>>,
+}
+
+impl<'a> SeatedLists<'a> {
+    pub(super) fn read(input: &'a Input, name: &str) -> Self {
+        let seated = input.seated();
+        let numbers = seated.numbers(name);
+        Self {
+            ids: seated.ids(),
+            lists: seated.text_lists(name),
+            texts: seated.texts(name),
+            digits: (0..seated.len()).map(|row| Some(numbers.get(row)?.to_string())).collect(),
+            seated,
+        }
+    }
+
+    pub(super) fn add_to<'s>(&'s self, playing: &mut Playing<'s>, row: usize) {
+        playing.players.push(&self.ids[row]);
+        let single = self.texts.get(row).or(self.digits[row].as_deref());
+        playing.listed.extend(self.lists.get(row).chain(single));
+    }
 }
 
 impl Column {
@@ -58,10 +88,16 @@ impl IdLists {
 
     /// As [`IdLists::read`], with a row for each backfill after those of the tickets.
     pub(super) fn read_blocks(input: &Input, parties: &Parties, name: &str) -> Option<Self> {
-        let tags = input.backfills().tags();
+        let (tags, lists) = (input.backfills().tags(), SeatedLists::read(input, name));
         let running = |row: usize| {
-            let ids = |prefix| tags.get(row).filter_map(|tag| tag.strip_prefix(prefix)).collect();
-            Playing { players: ids("player."), listed: ids("blocks.") }
+            let (seated, mut playing) = (lists.seated.of(row), Playing::default());
+            if seated.is_empty() {
+                let ids = |prefix| tags.get(row).filter_map(move |tag| tag.strip_prefix(prefix));
+                playing.players.extend(ids("player."));
+                playing.listed.extend(ids("blocks."));
+            }
+            seated.for_each(|player| lists.add_to(&mut playing, player));
+            playing
         };
         let running = Vec::from_iter((0..input.backfills().len()).map(running));
         Self::with_playing(input, parties, name, &running)

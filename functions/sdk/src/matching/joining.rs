@@ -1,7 +1,8 @@
 //! Joining running matches. A backfill's number `open.N` is the open seats of team `N`, and
 //! `open.N.ROLE` those of them that need a role. Its `region` is where it runs, and its `rating`
-//! that of its players. Its tags `player.ID` name those, and `blocks.ID` the players whom they block.
-//! The tags `team.N.ID` and `avoids.N.ID` say the like of one team.
+//! that of its players. Their block and avoid lists count. Where it has no seated players, as under
+//! Open Match, its tags `player.ID` name them, and `blocks.ID` the players whom they block. The tags
+//! `team.N.ID` and `avoids.N.ID` say the like of one team.
 
 use std::cmp::Reverse;
 

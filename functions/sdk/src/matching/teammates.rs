@@ -6,7 +6,7 @@ use super::{
     Lobby, Marks, Roles, Seekers,
     attributes::switches,
     hints::log_absent,
-    id_lists::{IdLists, Playing},
+    id_lists::{IdLists, Playing, SeatedLists},
 };
 use crate::Input;
 
@@ -34,10 +34,14 @@ impl Seekers<'_> {
 
     /// Keeps players out of a team with anyone whose id they list in this attribute.
     pub fn read_avoids(&mut self, input: &Input, attribute: &str) {
-        let tags = input.backfills().tags();
+        let (tags, lists) = (input.backfills().tags(), SeatedLists::read(input, attribute));
         let mut teams = BTreeMap::<_, Playing>::new();
         for backfill in 0..input.backfills().len() {
-            for tag in tags.get(backfill) {
+            let seated = lists.seated.of(backfill);
+            for row in seated.clone() {
+                lists.add_to(teams.entry((backfill, lists.seated.team(row))).or_default(), row);
+            }
+            for tag in tags.get(backfill).filter(|_| seated.is_empty()) {
                 if let Some((team, id)) = team_and_id(tag, "team.") {
                     teams.entry((backfill, team)).or_default().players.push(id);
                 } else if let Some((team, id)) = team_and_id(tag, "avoids.") {
