@@ -39,6 +39,24 @@ class Table(Protocol):
     def extension(self, row: int, name: str) -> Extension | None: ...
 
 
+class Seated(Protocol):
+    """Who plays in the backfills' matches now. An attribute is the player's, or their ticket's."""
+
+    def of_backfills(self) -> list[range]:
+        """For each backfill, its rows here, team after team."""
+
+    def teams(self) -> list[int]: ...
+    def arriving(self) -> list[bool]:
+        """True for a joiner who has claimed a seat, and may yet fail to take it."""
+
+    def ids(self) -> list[str]: ...
+    def numbers(self, name: str) -> list[float | None]: ...
+    def texts(self, name: str) -> list[str | None]: ...
+    def text_lists(self, name: str) -> list[list[str]]: ...
+    def number_maps(self, name: str) -> list[dict[str, float]]: ...
+    def pings(self) -> list[dict[str, float]]: ...
+
+
 class Input(Protocol):
     """One run's input. The module `random` is seeded from it."""
 
@@ -48,6 +66,8 @@ class Input(Protocol):
     """Their players, party by party."""
     backfills: Table
     """Free places on running game servers, oldest first."""
+    seated: Seated
+    """The players who are on those servers already."""
 
     def pools(self) -> list[Pool]: ...
     def parties(self) -> list[range]:
@@ -105,6 +125,8 @@ class Proposal:
     notes: Sequence[str] = ()
     extensions: Mapping[str, Extension] = field(default_factory=dict)
     backfill: Backfill | None = None
+    empty_places: Mapping[int, int] = field(default_factory=dict)
+    """By team, how many players it starts short of. A queue's `auto_backfill` offers them."""
 
 
 @dataclass

@@ -11,7 +11,7 @@ from wit_world.imports import types
 import app
 
 from . import sandbox
-from .function import Extension, MatchFunction, Output, Pool, Proposal, Table
+from .function import Extension, MatchFunction, Output, Pool, Proposal, Seated, Table
 
 
 class Matching(sandbox.Exports[MatchFunction]):
@@ -67,12 +67,45 @@ class _Table:
         return Extension(found.type_url, found.value) if found else None
 
 
+class _Seated:
+    def __init__(self, source: wire.Input) -> None:
+        self.source = source
+
+    def of_backfills(self) -> list[range]:
+        return list(starmap(range, pairwise(self.source.seating().offsets)))
+
+    def teams(self) -> list[int]:
+        return list(self.source.seating().teams)
+
+    def arriving(self) -> list[bool]:
+        return [bool(flag) for flag in self.source.seating().arriving]
+
+    def ids(self) -> list[str]:
+        return sandbox.strings(self.source.seated_ids())
+
+    def numbers(self, name: str) -> list[float | None]:
+        return sandbox.numbers(self.source.seated_numbers(name))
+
+    def texts(self, name: str) -> list[str | None]:
+        return sandbox.texts(self.source.seated_texts(name))
+
+    def text_lists(self, name: str) -> list[list[str]]:
+        return _text_lists(self.source.seated_text_lists(name))
+
+    def number_maps(self, name: str) -> list[dict[str, float]]:
+        return _number_maps(self.source.seated_number_maps(name))
+
+    def pings(self) -> list[dict[str, float]]:
+        return _number_maps(self.source.seated_pings())
+
+
 class _Input:
     def __init__(self, source: wire.Input) -> None:
         self.source = source
         self.tickets: Table = _Table(source, wire.Table.TICKETS)
         self.players: Table = _Table(source, wire.Table.PLAYERS)
         self.backfills: Table = _Table(source, wire.Table.BACKFILLS)
+        self.seated: Seated = _Seated(source)
         self.name, self.now = source.name, source.now
         self.memory = source.memory
         self.asked_about = source.asked_about
@@ -149,6 +182,9 @@ def _attach(proposal: Proposal, place: int, sink: wire.Output) -> None:
         sink.add_notes([place] * len(proposal.notes), _strings(proposal.notes))
     if proposal.bots:
         sink.add_bots([place] * len(proposal.bots), sandbox.rows(proposal.bots))
+    if places := proposal.empty_places:
+        teams, counts = sandbox.rows(places), sandbox.rows(places.values())
+        sink.add_empty_places([place] * len(places), teams, counts)
     for name, value in proposal.properties.items():
         sink.set_property(str(name), [place], _json(value))
     for player, properties in proposal.player_properties.items():

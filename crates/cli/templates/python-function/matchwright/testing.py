@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise, starmap
 from typing import Any
 
-from .function import Extension, MatchFunction, Output, Pool, Table
+from .function import Extension, MatchFunction, Output, Pool, Seated, Table
 
 
 @dataclass
@@ -20,6 +20,10 @@ class Row:
     recent_opponents: Sequence[str] = ()
     tags: Sequence[str] = ()
     extensions: dict[str, Extension] = field(default_factory=dict)
+    seated: Sequence[Sequence["Row"]] = ()
+    """Of a backfill: each team's players."""
+    arriving: bool = False
+    """Of a seated player."""
 
 
 @dataclass
@@ -55,6 +59,28 @@ class _Table:
         return self.rows[row].extensions.get(name)
 
 
+class _Seated(_Table):
+    def __init__(self, backfills: Sequence[Row]) -> None:
+        super().__init__([player for it in backfills for team in it.seated for player in team])
+        self._matches = [backfill.seated for backfill in backfills]
+
+    def of_backfills(self) -> list[range]:
+        return _ranges([sum(map(len, teams)) for teams in self._matches])
+
+    def teams(self) -> list[int]:
+        return [number for it in self._matches for number, team in enumerate(it) for _ in team]
+
+    def arriving(self) -> list[bool]:
+        return [player.arriving for player in self.rows]
+
+    def pings(self) -> list[dict[str, float]]:
+        return [dict(sorted(player.pings.items())) for player in self.rows]
+
+
+def _ranges(sizes: Sequence[int]) -> list[range]:
+    return list(starmap(range, pairwise(accumulate(sizes, initial=0))))
+
+
 class Round:
     """One pool of these tickets, all of them asked about. Give the oldest first.
 
@@ -80,6 +106,7 @@ class Round:
         self.tickets: Table = _Table(tickets)
         self.players: Table = _Table(self._players)
         self.backfills: Table = _Table(backfills)
+        self.seated: Seated = _Seated(backfills)
 
     def run(self, function: MatchFunction) -> Output:
         output = Output()
@@ -95,7 +122,7 @@ class Round:
         return [Pool("all", self.asked_about(), list(range(len(self.backfills.ids()))))]
 
     def parties(self) -> list[range]:
-        return list(starmap(range, pairwise(accumulate(self._sizes, initial=0))))
+        return _ranges(self._sizes)
 
     def pings(self) -> list[dict[str, float]]:
         return [dict(sorted(player.pings.items())) for player in self._players]
