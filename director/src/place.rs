@@ -47,8 +47,8 @@ impl Placer {
             let private = join_tokens(&game, &claimed.seed);
             game.assignment = Some(Assignment { private, ..Assignment::default() });
         }
-        let (mut placement, joins) = (Placement::new(game).under(&held), !claimed.joins.is_empty());
-        if !joins {
+        let (mut placement, joins) = (Placement::new(game).under(&held), claimed.joins);
+        if joins.is_empty() {
             self.supply.expect(&mut placement);
         }
         let (placer, needs_confirming) = (self.clone(), claimed.needs_confirming);
@@ -60,10 +60,10 @@ impl Placer {
         mut placement: Placement,
         held: Held,
         needs_confirming: bool,
-        joins: bool,
+        joins: String,
     ) {
         let span = Span::start("place");
-        let finding = self.find_server(&mut placement, &held, needs_confirming, joins);
+        let finding = self.find_server(&mut placement, &held, needs_confirming, !joins.is_empty());
         let found = span.within(self.directing.give_up.run_until_cancelled(finding)).await;
         placement.leave_lane();
         let ending = match &found {
@@ -92,12 +92,25 @@ impl Placer {
             ending => ending,
         };
         self.measure(&placement.game, ending, span);
+        if ending == Ending::Assigned && !joins.is_empty() {
+            self.directing.give_up.run_until_cancelled(self.tell(joins, &placement.game)).await;
+        }
         if let Some(reason) = unplayed.filter(|_| placement.may_hold_a_server)
             && self.is_over(private_lease).await
         {
             self.supply.free(&placement.game, &reason).await;
             let freeing = self.supply.free_after_late_calls(placement, &reason);
             self.directing.give_up.run_until_cancelled(freeing).await;
+        }
+    }
+
+    /// A server that was given `matchmaker_data` gets it anew when players have joined its match.
+    async fn tell(&self, id: String, joiners: &Match) {
+        if !joiners.matchmaker_data.is_empty() {
+            let Match { queue, region, matchmaker_data, .. } = joiners.clone();
+            self.supply
+                .update(&Match { id, queue, region, matchmaker_data, ..Match::default() })
+                .await;
         }
     }
 

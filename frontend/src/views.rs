@@ -149,7 +149,7 @@ pub(crate) fn seconds(span: Duration) -> f64 {
 pub(crate) fn roster(stored: MatchRecord, reader: Reader<'_>) -> Result<v1::Match, Refusal> {
     let whole = native_match(stored, reader)?;
     let mut shown = v1::Match { score: None, explanation: None, rating: None, ..whole };
-    shown.ticket_attributes.clear();
+    (shown.ticket_attributes, shown.matchmaker_layout) = Default::default();
     for seat in shown.teams.iter_mut().flat_map(|team| &mut team.players) {
         (seat.attributes, seat.rtt_ms, seat.wait_seconds) = Default::default();
     }

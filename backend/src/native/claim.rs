@@ -1,18 +1,20 @@
 //! From a round's accepted proposals to matches that the director holds under a lease.
 
 use std::{
+    collections::BTreeSet,
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
     time::Duration,
 };
 
-use matchwright_model::{Id, rate_seats_by_role};
+use matchwright_config::QueueConfig;
+use matchwright_model::{Id, Traits, rate_seats_by_role, unopened_places, with_matchmaker_data};
 use matchwright_proto::v1::{self, poll_response::Event};
-use matchwright_store::{Error, Lease, NewMatch};
+use matchwright_store::{Error, Lease, NewMatch, Shortfall};
 use prost::Message;
 use tokio::{sync::mpsc, time::Instant};
 
 use super::{
-    backfills::{Claimable, TraitReader},
+    backfills::{Claimable, TraitReader, roster_of},
     queue::Queue,
     waits::Entrants,
 };
@@ -89,7 +91,7 @@ impl Claimer {
         queue: &Queue,
         mark: Option<&v1::ExperimentSide>,
         traits: &TraitReader<'_>,
-        Claimable { proposal, joins }: &Claimable,
+        Claimable { proposal, joins, joined }: &Claimable,
     ) -> (NewMatch, v1::ClaimedMatch) {
         let lease = Lease { match_id: Id::clustered(), token: Id::random() };
         let offered =
@@ -99,23 +101,27 @@ impl Claimer {
             function: queue.function_label(),
             experiment: mark.cloned(),
             rating: Some(queue.config.match_rating()),
-            ..proposal.to_match()
+            matchmaker_layout: joins.is_none().then(|| queue.config.matchmaker_layout()).flatten(),
+            ..roster_of(proposal)
         };
         rate_seats_by_role(&mut made, queue.config.rating_attribute());
-        if joins.is_some() {
-            // The open seats are for players.
-            made.teams.iter_mut().for_each(|team| team.players.retain(|seat| !seat.bot));
-        }
         let tickets: Vec<_> = proposal.tickets().map(|ticket| &**ticket).collect();
+        let traits = traits.read(&tickets, made.properties.as_ref());
         let claim = NewMatch {
             lease,
             duration: self.lease,
             tickets: versions(proposal),
             body: made.encode_to_vec().into(),
-            traits: traits.read(&tickets, made.properties.as_ref()).encode_to_vec().into(),
+            traits: traits.encode_to_vec().into(),
             ready_check: queue.config.ready_check,
             joins: joins.clone(),
+            shortfall: shortfall(&made, traits, &queue.config),
         };
+        let mut made = with_matchmaker_data(made);
+        if let Some(joined) = joined {
+            let whole = with_matchmaker_data(v1::Match::clone(joined));
+            (made.region, made.matchmaker_data) = (whole.region, whole.matchmaker_data);
+        }
         let claimed = v1::ClaimedMatch {
             r#match: Some(made),
             lease: Some(offered),
@@ -125,4 +131,15 @@ impl Claimer {
         };
         (claim, claimed)
     }
+}
+
+/// What opens at a new match's assignment, in a queue with `auto_backfill`.
+fn shortfall(made: &v1::Match, mut traits: Traits, queue: &QueueConfig) -> Option<Shortfall> {
+    let lifetime = queue.auto_backfill?;
+    let places = unopened_places(made, &BTreeSet::new());
+    (!places.is_empty()).then(|| {
+        traits.describe(made, "", queue.trait_names());
+        let (queue, body) = (made.queue.as_str().into(), traits.encode_to_vec().into());
+        Shortfall { queue, body, places, lifetime }
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use matchwright_model::{Id, Text};
+use matchwright_model::{Id, Text, with_matchmaker_data};
 use matchwright_proto::v1::{self, poll_response::Event};
 use matchwright_store::{Error, Lease, Offer, TakenOffer};
 use prost::Message;
@@ -48,7 +48,7 @@ fn as_claimed((lease, taken): (&Lease, Option<TakenOffer>)) -> Option<v1::Claime
         tracing::error!(id = %lease.match_id, %error, "a private match is unreadable");
     });
     Some(v1::ClaimedMatch {
-        r#match: Some(game.ok()?),
+        r#match: Some(with_matchmaker_data(game.ok()?)),
         lease: Some(v1::Lease { match_id: (&lease.match_id).into(), token: (&lease.token).into() }),
         seed: seed.into(),
         ..Default::default()

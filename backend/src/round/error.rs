@@ -15,8 +15,8 @@ pub(crate) enum RoundError {
     #[error("{label}: {cause}")]
     Function { label: String, cause: ModuleError },
     #[error(
-        "{label} proposed a new backfill, which in a queue only a game server can open; \
-         fill the empty seats with bots for it to offer, or run it through FetchMatches"
+        "{label} proposed a new backfill, which a function cannot open in a queue; \
+         give the match empty places for `auto_backfill` to offer, or run it through FetchMatches"
     )]
     OpenedBackfill { label: String },
     #[error("{label}: {cause}")]

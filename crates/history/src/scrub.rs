@@ -19,6 +19,9 @@ pub(crate) fn scrub(game: &mut v1::Match, player: &str) {
             *seat = v1::Seat { left, joined_late, replaced, ..v1::Seat::default() };
         }
     }
+    // What a ticket says goes with the last of its players.
+    let seats = || game.teams.iter().flat_map(|team| &team.players);
+    game.ticket_attributes.retain(|ticket, _| seats().any(|seat| seat.ticket_id == *ticket));
     if !is_word {
         scrub_mentions(game, player);
     }
@@ -59,9 +62,10 @@ fn scrub_mentions(game: &mut v1::Match, player: &str) {
             scrub_object(object, player);
         }
     }
-    if let Some(properties) = &mut game.properties {
-        scrub_object(properties, player);
+    for object in game.properties.iter_mut().chain(game.ticket_attributes.values_mut()) {
+        scrub_object(object, player);
     }
+    game.teams.iter_mut().for_each(|team| scrub_text(&mut team.name, player));
     if let Some(explanation) = &mut game.explanation {
         drop_keys(&mut explanation.numbers, player);
         explanation.notes.iter_mut().for_each(|note| scrub_text(note, player));

@@ -1,7 +1,6 @@
 use bytes::Bytes;
 use matchwright_proto::openmatch;
 use prost::Message;
-use prost_types::Struct;
 
 use crate::{Fields, Id, Invalid, Seated, Time, limits};
 
@@ -38,40 +37,6 @@ impl BackfillBody {
     }
 }
 
-/// What a native match is like, for a function that looks for joiners. This is a stored form.
-#[derive(Clone, PartialEq, Message)]
-pub struct Traits {
-    #[prost(message, required, tag = "1")]
-    pub fields: openmatch::SearchFields,
-    /// The pools that held all its tickets, where its queue has several.
-    #[prost(string, repeated, tag = "2")]
-    pub pools: Vec<String>,
-    /// The attributes that its game server gave, which `fields` includes.
-    #[prost(message, optional, tag = "3")]
-    pub given: Option<Struct>,
-}
-
-/// The start of the names that count a backfill's open seats.
-pub const OPEN_PREFIX: &str = "open.";
-
-impl Traits {
-    /// Its fields with `open.N` and `open.N.ROLE`, for seats given by team and role.
-    pub fn with_open_seats<'a>(
-        &self,
-        seats: impl IntoIterator<Item = (u64, &'a str)>,
-    ) -> openmatch::SearchFields {
-        let mut fields = self.fields.clone();
-        let mut count = |name| *fields.double_args.entry(name).or_default() += 1.0;
-        for (team, role) in seats {
-            count(format!("{OPEN_PREFIX}{team}"));
-            if !role.is_empty() {
-                count(format!("{OPEN_PREFIX}{team}.{role}"));
-            }
-        }
-        fields
-    }
-}
-
 /// Free places on a game server, decoded for selection and for match functions.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Backfill {
@@ -100,6 +65,12 @@ impl Backfill {
         }
         let fields = Fields::new(create_time, message.search_fields.as_ref());
         Ok(Self { id, fields, seated: Vec::new(), message })
+    }
+
+    /// The bytes of its tags and its players, which is nearly all that a function can read of it.
+    pub fn bulk(&self) -> usize {
+        let tags = self.fields.tags.iter().map(|tag| tag.len());
+        tags.chain(self.seated.iter().map(Seated::bytes)).sum()
     }
 
     /// This backfill as Open Match shows it, with its generation and extensions.

@@ -1,8 +1,11 @@
 //! The players of a running match, as a function that looks for joiners sees them.
 
-use matchwright_proto::v1;
+use std::{collections::BTreeMap, sync::Arc};
 
-use crate::{Attributes, Text, seats_of};
+use matchwright_proto::v1;
+use prost_types::Struct;
+
+use crate::{Attributes, QUEUE_ARGUMENT, Text, Ticket, seats_of};
 
 /// A player in a backfill's match.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -11,39 +14,59 @@ pub struct Seated {
     pub team: u32,
     /// They have claimed a seat, and may yet fail to take it.
     pub arriving: bool,
-    pub attributes: Attributes,
+    pub own: Attributes,
+    /// Their ticket's, which its party shares.
+    pub shared: Arc<Attributes>,
     /// Sorted by region.
     pub rtt_ms: Box<[(Text, f64)]>,
 }
 
 impl Seated {
     /// Those who play in a match now, team after team: no leaver, no bot and nobody who was erased.
-    pub fn all_in(roster: &v1::Match) -> impl Iterator<Item = Self> {
+    pub fn all_in(roster: &v1::Match) -> Vec<Self> {
+        // They were checked when the ticket came.
+        let read = |given: Option<&Struct>| Attributes::from_struct(given).unwrap_or_default();
+        let by_ticket = roster.ticket_attributes.iter();
+        let by_ticket =
+            BTreeMap::from_iter(by_ticket.map(|(id, all)| (id, Arc::new(read(Some(all))))));
+        let none = Arc::default();
         let playing = seats_of(roster).filter(|(_, seat)| !seat.left && !seat.id.is_empty());
-        playing.map(|(index, seat)| Self {
+        let players = playing.map(|(index, seat)| Self {
             id: seat.id.as_str().into(),
             team: index.team as u32,
             arriving: false,
-            attributes: attributes(seat, roster),
-            rtt_ms: seat.rtt_ms.iter().map(|(region, rtt)| (region.into(), *rtt)).collect(),
-        })
+            own: read(seat.attributes.as_ref()),
+            shared: by_ticket.get(&seat.ticket_id).unwrap_or(&none).clone(),
+            rtt_ms: seat
+                .rtt_ms
+                .iter()
+                .map(|(region, rtt)| (region.as_str().into(), *rtt))
+                .collect(),
+        });
+        players.collect()
     }
 
-    /// About what it takes in memory.
+    /// Where to look for an attribute: among their own, or else their ticket's.
+    pub fn attributes_for(&self, name: &str) -> &Attributes {
+        if self.own.has(name) { &self.own } else { &self.shared }
+    }
+
+    /// About what all their columns take.
     pub fn bytes(&self) -> usize {
-        size_of::<Self>() + self.id.len() + self.attributes.bytes() + size_of_val(&*self.rtt_ms)
+        self.id.len() + self.own.bytes() + self.shared.bytes() + size_of_val(&*self.rtt_ms)
     }
 }
 
-/// A seat's own attributes and, under other names, its ticket's.
-fn attributes(seat: &v1::Seat, roster: &v1::Match) -> Attributes {
-    // They were checked when the ticket came.
-    let read = |given| Attributes::from_struct(given).unwrap_or_default();
-    let own = read(seat.attributes.as_ref());
-    let shared = read(roster.ticket_attributes.get(&seat.ticket_id));
-    if shared.is_empty() {
-        return own;
-    }
-    let all = own.iter().chain(shared.iter().filter(|(name, _)| !own.has(name)));
-    all.map(|(name, value)| (name.into(), value.clone())).collect()
+/// For a match's `ticket_attributes`: what these tickets say beside their players.
+pub fn ticket_attributes(tickets: &[&Ticket]) -> BTreeMap<String, Struct> {
+    let of_each = tickets.iter().filter_map(|ticket| {
+        let adds = |name: &str| {
+            name != QUEUE_ARGUMENT
+                && ticket.players().iter().any(|player| !ticket.attributes_of(player).has(name))
+        };
+        let added = ticket.attributes().filter(|(name, _)| adds(name));
+        let fields = BTreeMap::from_iter(added.map(|(name, value)| (name.into(), value.into())));
+        (!fields.is_empty()).then(|| (ticket.id.to_string(), Struct { fields }))
+    });
+    of_each.collect()
 }

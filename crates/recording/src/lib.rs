@@ -18,7 +18,7 @@ pub use outcome::{Comparison, Outcome, RecordedMatch, line_up};
 use sha2::{Digest, Sha256};
 
 const MAGIC: &[u8] = b"MWROUND";
-/// Format 2 added the function's memory, without which a reader of 1 would replay another round.
+/// Format 2 added memory and seated players, without which a reader of 1 would replay another round.
 const FORMAT: u8 = 2;
 
 /// The most that a recording holds before compression, and so also the size of its file.

@@ -145,6 +145,10 @@ fn digest(proposal: &Proposal) -> u64 {
             digester.add(&seat.ticket_id);
             digester.add(encoded(&seat.properties));
         });
+        // Earlier recordings have no such count.
+        if team.empty_places > 0 {
+            digester.add(team.empty_places.to_be_bytes());
+        }
     });
     digester.add(encoded(&made.properties));
     digester.list(proposal.regions(), Digester::add);

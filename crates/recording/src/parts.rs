@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use prost::{Message, Oneof};
+use prost_types::value::Kind;
 
 use crate::{FILE_BYTES, FormatError};
 
@@ -13,7 +14,7 @@ pub(crate) const PART_BYTES: usize = 4 << 20;
 
 #[derive(Clone, PartialEq, Message)]
 pub(crate) struct Envelope {
-    #[prost(oneof = "Part", tags = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10")]
+    #[prost(oneof = "Part", tags = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11")]
     pub(crate) part: Option<Part>,
 }
 
@@ -42,6 +43,9 @@ pub(crate) enum Part {
     /// What the function was given. `matchwright-notes` searches this part, and knows its tag.
     #[prost(bytes = "bytes", tag = "10")]
     Memory(Bytes),
+    /// A player of the backfill before it.
+    #[prost(message, tag = "11")]
+    Seated(Seated),
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -107,6 +111,22 @@ pub(crate) struct Ticket {
     pub(crate) body: Bytes,
     #[prost(uint64, optional, tag = "5")]
     pub(crate) ping_age_nanos: Option<u64>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct Seated {
+    #[prost(string, tag = "1")]
+    pub(crate) id: String,
+    #[prost(uint32, tag = "2")]
+    pub(crate) team: u32,
+    #[prost(bool, tag = "3")]
+    pub(crate) arriving: bool,
+    #[prost(message, optional, tag = "4")]
+    pub(crate) own: Option<prost_types::Struct>,
+    #[prost(message, optional, tag = "5")]
+    pub(crate) shared: Option<prost_types::Struct>,
+    #[prost(btree_map = "string, double", tag = "6")]
+    pub(crate) rtt_ms: BTreeMap<String, f64>,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -203,6 +223,15 @@ impl Budget {
         let items = match part {
             Part::Pool(pool) => pool.tickets.len() + pool.backfills.len(),
             Part::RecentOpponents(list) | Part::EstimatedPings(list) => list.items.len(),
+            Part::Seated(player) => {
+                let attributes = player.own.iter().chain(&player.shared).flat_map(|it| &it.fields);
+                let items = attributes.map(|(_, value)| match &value.kind {
+                    Some(Kind::ListValue(list)) => 1 + list.values.len(),
+                    Some(Kind::StructValue(map)) => 1 + map.fields.len(),
+                    _ => 1,
+                });
+                player.rtt_ms.len() + items.sum::<usize>()
+            }
             Part::Match(made) => {
                 let seated: usize = made.teams.iter().map(|team| 1 + team.tickets.len()).sum();
                 seated + made.regions.len() + made.number_names.len() + made.notes.len()

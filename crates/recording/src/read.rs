@@ -5,7 +5,7 @@ use std::{io::Read, sync::Arc, time::Duration};
 use bytes::Bytes;
 use flate2::read::GzDecoder;
 use matchwright_host::{Input, Limits, PoolRows};
-use matchwright_model::{Backfill, BackfillBody, Text, Ticket, Time};
+use matchwright_model::{Attributes, Backfill, BackfillBody, Seated, Text, Ticket, Time};
 use matchwright_proto::openmatch;
 use prost::Message;
 
@@ -82,6 +82,11 @@ impl Recording {
             }
             Part::Memory(memory) => input.memory = memory,
             Part::Backfill(message) => input.backfills.push(Arc::new(backfill(message)?)),
+            Part::Seated(part) => {
+                let last = input.backfills.last_mut().map(Arc::make_mut);
+                let backfill = last.ok_or_else(|| damaged("a seated player has no backfill"))?;
+                backfill.seated.push(seated(part)?);
+            }
             Part::Pool(pool) => input.pools.push(PoolRows {
                 name: pool.name,
                 tickets: rows(pool.tickets, input.tickets.len())?,
@@ -145,10 +150,22 @@ fn rows(rows: Vec<u32>, count: usize) -> Result<Vec<usize>, FormatError> {
 }
 
 fn backfill(message: Bytes) -> Result<Backfill, FormatError> {
-    let whole = openmatch::Backfill::decode(message).map_err(damaged)?;
-    let body = BackfillBody::from_open_match(&whole).map_err(damaged)?;
+    let whole = openmatch::Backfill::decode(message.clone()).map_err(damaged)?;
+    // A queue's backfill, with its players' block lists, may be larger than one of Open Match's.
+    let body = BackfillBody { fields: message, ..Default::default() };
     let created = whole.create_time.unwrap_or_default().into();
     Backfill::decode(whole.id.into(), created, whole.generation as u64, &body).map_err(damaged)
+}
+
+fn seated(part: parts::Seated) -> Result<Seated, FormatError> {
+    Ok(Seated {
+        id: part.id.into(),
+        team: part.team,
+        arriving: part.arriving,
+        own: Attributes::from_struct(part.own.as_ref()).map_err(damaged)?,
+        shared: Attributes::from_struct(part.shared.as_ref()).map_err(damaged)?.into(),
+        rtt_ms: part.rtt_ms.into_iter().map(|(region, rtt)| (region.into(), rtt)).collect(),
+    })
 }
 
 fn player_list(list: parts::PlayerList) -> (Text, Vec<Text>) {

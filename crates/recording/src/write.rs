@@ -3,7 +3,7 @@
 use std::{collections::HashMap, io::Write, time::Duration};
 
 use flate2::{Compression, write::GzEncoder};
-use matchwright_model::Text;
+use matchwright_model::{Seated, Text};
 use prost::Message;
 
 use crate::{
@@ -34,7 +34,10 @@ impl Recording {
             body: ticket.body().clone(),
             ping_age_nanos: input.ping_ages.get(row).copied().map(nanos),
         });
-        let backfills = input.backfills.iter().map(|it| it.open_match().encode_to_vec().into());
+        let backfills = input.backfills.iter().flat_map(|backfill| {
+            let message = Part::Backfill(backfill.open_match().encode_to_vec().into());
+            [message].into_iter().chain(backfill.seated.iter().map(seated).map(Part::Seated))
+        });
         let pools = input.pools.iter().map(|pool| parts::Pool {
             name: pool.name.clone(),
             tickets: rows(&pool.tickets),
@@ -51,7 +54,7 @@ impl Recording {
         std::iter::once(Part::Head(self.head().into()))
             .chain([Part::Memory(input.memory.clone())])
             .chain(tickets.map(Part::Ticket))
-            .chain(backfills.map(Part::Backfill))
+            .chain(backfills)
             .chain(pools.map(Part::Pool))
             .chain(player_lists(&input.recent_opponents).map(Part::RecentOpponents))
             .chain(player_lists(&input.estimated_pings).map(Part::EstimatedPings))
@@ -112,6 +115,17 @@ fn player_lists(lists: &HashMap<Text, Vec<Text>>) -> impl Iterator<Item = parts:
         player: player.to_string(),
         items: items.iter().map(Text::to_string).collect(),
     })
+}
+
+fn seated(player: &Seated) -> parts::Seated {
+    parts::Seated {
+        id: player.id.to_string(),
+        team: player.team,
+        arriving: player.arriving,
+        own: player.own.to_struct(),
+        shared: player.shared.to_struct(),
+        rtt_ms: player.rtt_ms.iter().map(|(region, rtt)| (region.to_string(), *rtt)).collect(),
+    }
 }
 
 fn made(made: &RecordedMatch) -> parts::Match {

@@ -18,6 +18,8 @@ pub(crate) struct Match {
     seats: Vec<Vec<Seat>>,
     pub(crate) properties: Option<Value>,
     pub(crate) opens_backfill: bool,
+    /// For each team.
+    pub(crate) empty_places: Vec<u32>,
 }
 
 #[derive(Serialize)]
@@ -47,6 +49,7 @@ impl Match {
                 .map(|(name, number)| (name.into(), number.into()))
                 .collect(),
             notes: proposal.notes().map(Into::into).collect(),
+            empty_places: native.teams.iter().map(|team| team.empty_places).collect(),
             seats: native
                 .teams
                 .into_iter()

@@ -35,6 +35,12 @@ pub(crate) trait Allocator: Send + Sync {
         true
     }
 
+    /// Tells a running match's server of its new `matchmaker_data`. Of the rest, `game` has only its
+    /// id, queue and region.
+    async fn update(&self, _game: &Match) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// Gives back whatever was allocated for a match that will not be played.
     async fn free(&self, _game: &Match, _reason: &str) -> Result<(), Failure> {
         Ok(())

@@ -84,6 +84,11 @@ impl Allocator for Webhook {
             .map_err(|problem| Cause::Unusable.because(format!("the webhook's reply {problem}")))
     }
 
+    async fn update(&self, game: &Match) -> Result<(), Failure> {
+        let game = as_json(game)?;
+        self.post(json!({"action": "update", "tenant": self.tenant, "match": game})).await.map(drop)
+    }
+
     async fn free(&self, game: &Match, reason: &str) -> Result<(), Failure> {
         let game = json!({"id": game.id, "queue": game.queue});
         let body =

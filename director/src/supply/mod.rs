@@ -114,6 +114,7 @@ pub(crate) struct Supply {
     /// Notified when a region is taken out.
     pub(crate) taken_out: Notify,
     unfreed: Trouble,
+    untold: Trouble,
 }
 
 impl Supply {
@@ -135,6 +136,7 @@ impl Supply {
             regions: Regions::new(settings.map_or(100, |settings| settings.concurrency)),
             taken_out: Notify::new(),
             unfreed: Trouble::default(),
+            untold: Trouble::default(),
         }
     }
 
@@ -347,20 +349,41 @@ impl Supply {
 
     /// For a match that is known not to be played.
     pub(crate) async fn free(&self, game: &Match, reason: &str) {
-        let mut attempt = 1;
-        let failure = loop {
-            let answer = timeout(self.call_timeout, self.allocator.free(game, reason)).await;
-            match answer.unwrap_or_else(|_| Err(Failure::silence(self.call_timeout))) {
-                Ok(()) => return,
-                Err(failure) if !self.pause_to_retry(&failure, &mut attempt).await => {
-                    break failure;
-                }
-                Err(_) => {}
-            }
-        };
-        if let Some(matches) = self.unfreed.failed() {
+        if let Err(failure) = self.insist(|| self.allocator.free(game, reason)).await
+            && let Some(matches) = self.unfreed.failed()
+        {
             let (allocator, match_id, reason) = (&self.name, &game.id, failure.reason);
             tracing::warn!(allocator, match_id, reason, matches, "a server may be left allocated");
+        }
+    }
+
+    /// Tells a running match's server who plays in it now.
+    pub(crate) async fn update(&self, game: &Match) {
+        if let Err(failure) = self.insist(|| self.allocator.update(game)).await
+            && let Some(matches) = self.untold.failed()
+        {
+            let (allocator, match_id, reason) = (&self.name, &game.id, failure.reason);
+            tracing::warn!(
+                allocator,
+                match_id,
+                reason,
+                matches,
+                "a server was not told of joiners"
+            );
+        }
+    }
+
+    async fn insist<Call>(&self, call: impl Fn() -> Call) -> Result<(), Failure>
+    where
+        Call: Future<Output = Result<(), Failure>>,
+    {
+        let mut attempt = 1;
+        loop {
+            let answer = timeout(self.call_timeout, call()).await;
+            match answer.unwrap_or_else(|_| Err(Failure::silence(self.call_timeout))) {
+                Err(failure) if self.pause_to_retry(&failure, &mut attempt).await => {}
+                outcome => return outcome,
+            }
         }
     }
 

@@ -81,7 +81,7 @@ fn view(Running { record, roster, opening }: Running) -> v1::Backfill {
     let texts = fields.string_args.into_iter().map(|(name, value)| (name, value.into()));
     let seats = opening.seats.iter().map(|seat| v1::OpenSeat {
         team: Some(seat.index.team as u32),
-        seat: Some(seat.index.seat as u32),
+        seat: (!seat.index.is_empty_place()).then_some(seat.index.seat as u32),
         role: seat.role.to_string(),
         claimed: seat.holder.is_some(),
     });

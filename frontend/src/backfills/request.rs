@@ -1,26 +1,23 @@
 //! From a game server's request to the seats that open and what a function sees of the match.
 
-use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
 use matchwright_config::QueueConfig;
 use matchwright_model::{
     Invalid, OPEN_PREFIX, QUEUE_ARGUMENT, SeatIndex, Text, Traits, limits, role_of, seats_of,
+    unopened_places,
 };
 use matchwright_proto::v1;
 use matchwright_store::NewOpening;
 use prost::Message;
-use prost_types::{Struct, Value, value::Kind};
+use prost_types::{Struct, value::Kind};
 
 use super::Running;
 
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(300);
-const LIFETIMES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(3_600);
 
 /// Of the attributes that a game server gives, as protobuf. Every round reads them.
 const ATTRIBUTE_BYTES: usize = 16 * 1024;
-
-/// Of the tags that name blocked and avoided players. Every round reads those too.
-const BLOCK_BYTES: usize = 256 * 1024;
 
 /// Leavers keep their seats, so a roster grows with each joiner.
 const MAX_SEATS: usize = 2_000;
@@ -32,12 +29,15 @@ pub(super) fn opening(
     queue: &QueueConfig,
 ) -> Result<NewOpening, Invalid> {
     let lifetime = request.lifetime.map_or(Some(DEFAULT_LIFETIME), |given| given.try_into().ok());
-    let lifetime = (lifetime.filter(|lifetime| LIFETIMES.contains(lifetime)))
+    let lifetime = (lifetime.filter(|lifetime| limits::BACKFILL_LIFETIMES.contains(lifetime)))
         .ok_or_else(|| Invalid::new("lifetime", "must be from 1s to 3600s"))?;
 
     let named = named_seats(request, &roster)?;
-    if named.is_empty() && opening.is_none() && !request.all_bots {
-        return Err(Invalid::new("leavers", "name at least one, or give seats or all_bots"));
+    if named.is_empty() && opening.is_none() && !request.all_bots && !request.empty_places {
+        return Err(Invalid::new(
+            "leavers",
+            "name at least one, or give seats, all_bots or empty_places",
+        ));
     }
     let mut seats = BTreeMap::new();
     for index in named {
@@ -46,14 +46,17 @@ pub(super) fn opening(
         seats.insert(index, Text::from(role_of(seat)));
     }
     let (open, earlier) = opening.map(|(found, its)| (found.seats, its.given)).unwrap_or_default();
+    if request.empty_places {
+        let places = unopened_places(&roster, &open.iter().map(|seat| seat.index).collect());
+        seats.extend(places.into_iter().map(|index| (index, Text::default())));
+    }
     let added = seats.keys().filter(|index| open.iter().all(|seat| seat.index != **index)).count();
     if added > 0 && seats_of(&roster).count() + open.len() + added > MAX_SEATS {
         let problem = format!("would take the roster past {MAX_SEATS} seats; start a new match");
         return Err(Invalid::new("leavers", problem));
     }
 
-    describe(&mut traits, &roster, &record.region, queue.rating_attribute());
-    traits.fields.tags.extend(player_tags(&roster, queue));
+    traits.describe(&roster, &record.region, queue.trait_names());
     lay_over(&mut traits, earlier, request.attributes.clone())?;
     let players = seats_of(&roster).filter(|(_, seat)| !seat.id.is_empty());
     Ok(NewOpening {
@@ -97,70 +100,6 @@ fn named_seats(
     });
     let bots = bots.iter().filter(|_| request.all_bots).map(|(index, _)| Ok(*index));
     leavers.chain(positions).chain(bots).collect()
-}
-
-/// Adds the match's queue, its region and the mean rating of those who still play.
-fn describe(traits: &mut Traits, roster: &v1::Match, region: &str, rating_attribute: &str) {
-    let fields = &mut traits.fields;
-    fields.string_args.insert(QUEUE_ARGUMENT.into(), roster.queue.clone());
-    let region = Some(region).filter(|region| !region.is_empty());
-    let region = region.or(roster.regions.first().map(String::as_str));
-    fields.string_args.extend(region.map(|region| ("region".into(), region.into())));
-
-    let mean = |left_too: bool| {
-        let ratings = seats_of(roster).filter_map(|(_, seat)| {
-            match seat.attributes.as_ref()?.fields.get(rating_attribute)?.kind {
-                Some(Kind::NumberValue(rating)) if left_too || !seat.left => Some(rating),
-                _ => None,
-            }
-        });
-        let ratings: Vec<f64> = ratings.filter(|rating| rating.is_finite()).collect();
-        (!ratings.is_empty()).then(|| ratings.iter().sum::<f64>() / ratings.len() as f64)
-    };
-    let at_claim = fields.double_args.remove(rating_attribute);
-    // Functions read `rating` whatever the attribute is called, so no other value may pass for it.
-    fields.double_args.remove("rating");
-    let rating = mean(false).or(at_claim).or_else(|| mean(true));
-    fields.double_args.extend(rating.map(|rating| ("rating".into(), rating)));
-}
-
-/// `player.ID` for those who still play, and `blocks.ID` for each player whom they block. Where a
-/// team could take joiners, also `team.N.ID` for its players and `avoids.N.ID` for those they avoid.
-fn player_tags(roster: &v1::Match, queue: &QueueConfig) -> Vec<String> {
-    let listed = |seat: &v1::Seat, parameter: &str, usual: &str| {
-        let name = queue.params.get(parameter).and_then(|name| name.as_str()).unwrap_or(usual);
-        seat.attributes.as_ref().and_then(|all| all.fields.get(name)).map(ids).unwrap_or_default()
-    };
-    let (mut tags, mut blocks, mut avoids) = (Vec::new(), Vec::new(), Vec::new());
-    for (number, team) in roster.teams.iter().enumerate() {
-        let has_room = team.players.iter().any(|seat| (seat.left || seat.bot) && !seat.replaced);
-        for seat in team.players.iter().filter(|seat| !seat.left && !seat.id.is_empty()) {
-            tags.push(format!("player.{}", seat.id));
-            let blocked = listed(seat, "block_attribute", "blocked");
-            blocks.extend(blocked.iter().map(|id| format!("blocks.{id}")));
-            if has_room {
-                tags.push(format!("team.{number}.{}", seat.id));
-                let avoided = listed(seat, "avoid_attribute", "avoid");
-                avoids.extend(avoided.iter().map(|id| format!("avoids.{number}.{id}")));
-            }
-        }
-    }
-    let mut bytes = 0;
-    tags.extend(blocks.into_iter().chain(avoids).take_while(|tag| {
-        bytes += tag.len();
-        bytes <= BLOCK_BYTES
-    }));
-    tags
-}
-
-/// The ids in an attribute that is a list of them, or a single one.
-fn ids(attribute: &Value) -> Vec<String> {
-    match &attribute.kind {
-        Some(Kind::StringValue(id)) => vec![id.clone()],
-        Some(Kind::NumberValue(id)) => vec![id.to_string()],
-        Some(Kind::ListValue(list)) => list.values.iter().flat_map(ids).collect(),
-        _ => Vec::new(),
-    }
 }
 
 fn lay_over(

@@ -9,7 +9,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures::StreamExt;
 use matchwright_history::native_match;
-use matchwright_model::{Id, Invalid, Reader};
+use matchwright_model::{Id, Invalid, Reader, with_matchmaker_data};
 use matchwright_proto::v1::{self, frontend_server::Frontend};
 use matchwright_server::{OrStatus, catalog::Catalog};
 use matchwright_store::{Counts, Store, TicketRecord};
@@ -162,6 +162,6 @@ impl Frontend for Native {
     async fn get_match(&self, request: Request<v1::GetMatchRequest>) -> Reply<v1::Match> {
         admit_to_match(&request, &request.get_ref().id)?;
         let (sight, id) = (Sight::of(&request)?, request.into_inner().id);
-        Ok(sight.show(reply(self.whole_match(id.into()).await)?))
+        Ok(sight.show(reply(self.whole_match(id.into()).await.map(with_matchmaker_data))?))
     }
 }

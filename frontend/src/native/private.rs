@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use matchwright_config::QueueConfig;
 use matchwright_model::{
-    Attributes, Id, Invalid, Ticket, check_player, limits, rate_seats_by_role, role_of, seats_of,
+    Attributes, Id, Invalid, Ticket, check_player, limits, name_teams, rate_seats_by_role, role_of,
+    seats_of,
 };
 use matchwright_proto::v1;
 use matchwright_store::{Booked, NewPrivateMatch, NewTicket};
@@ -35,9 +36,13 @@ impl Native {
             create_time: Some(now.into()),
             rating: Some(QueueConfig::unrated()),
             private: true,
+            matchmaker_layout: queue
+                .matchmaker_layout()
+                .map(|layout| v1::MatchmakerLayout { auto_backfill: false, ..layout }),
             ..Default::default()
         };
         name_sides(&mut game, &queue.sides());
+        name_teams(&mut game);
         if request.rated {
             check_roles(&game, &queue)?;
             self.rate_seats(&mut game, &mut tickets, &queue).await?;

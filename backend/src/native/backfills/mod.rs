@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use matchwright_host::weight;
-use matchwright_model::{Backfill, BackfillBody, Pool, Ticket, Traits};
-use matchwright_proto::openmatch;
+use matchwright_model::{Backfill, BackfillBody, Pool, Seated, Text, Ticket, Traits};
+use matchwright_proto::{openmatch, v1};
 use matchwright_query::{Selected, Selection};
-use matchwright_store::Opening;
+use matchwright_store::{Error, Opening, Store, Unfilled};
 use prost::Message;
 use rand::{Rng, seq::SliceRandom};
-pub(super) use seats::{Claimable, claimable};
+pub(super) use seats::{Claimable, claimable, roster_of};
 pub(super) use traits::TraitReader;
 
 use crate::round::remove_rows;
@@ -21,25 +21,39 @@ use crate::round::remove_rows;
 /// Beside its tickets, a round holds backfills up to this part of its room.
 const ROOM_DIVISOR: usize = 5;
 
+/// About what a player adds to a backfill, before the roster is read.
+const USUAL_PLAYER_BYTES: usize = 200;
+
 /// Gives a selection the backfills of the queue's own matches. It may leave some tickets out: see
 /// `keep_leavers_out`.
-pub(crate) fn offer(
-    queue: &str,
+pub(crate) async fn offer(
     pools: &[Pool],
     mut openings: Vec<Opening>,
     room: usize,
+    store: &Store,
     selection: &mut Selection,
-) {
-    openings.retain(|opening| opening.seats.iter().any(|seat| seat.holder.is_none()));
-    keep_within(&mut openings, room.div_ceil(ROOM_DIVISOR), &mut rand::rng());
-    keep_leavers_out(&mut openings, &mut selection.tickets, rand::random);
+) -> Result<(), Error> {
+    let room = room.div_ceil(ROOM_DIVISOR);
+    openings.retain(has_free_seat);
+    openings.sort_by(|a, b| (a.create_time, &a.match_id).cmp(&(b.create_time, &b.match_id)));
+    let estimate = |it: &Opening| it.body.len() + USUAL_PLAYER_BYTES * it.players.len();
+    keep_within(&mut openings, room, estimate, &mut rand::rng());
+
+    let ids = openings.into_iter().map(|opening| opening.match_id).collect();
+    let unfilled = store.unfilled(ids).await?.into_iter().flatten();
+    let mut offers =
+        Vec::from_iter(unfilled.filter(|it| has_free_seat(&it.opening)).filter_map(|it| {
+            let offer = Offer::of(&it);
+            if offer.is_none() {
+                tracing::error!(id = %it.opening.match_id, "a stored backfill is unreadable");
+            }
+            offer
+        }));
+    keep_within(&mut offers, room, |offer| offer.backfill.bulk(), &mut rand::rng());
+    keep_leavers_out(&mut offers, &mut selection.tickets, rand::random);
 
     let (mut records, mut rows) = (Vec::new(), vec![Vec::new(); pools.len()]);
-    for opening in &openings {
-        let Some((backfill, own_pools)) = as_backfill(opening) else {
-            tracing::error!(queue, id = %opening.match_id, "a stored backfill is unreadable");
-            continue;
-        };
+    for Offer { backfill, pools: own_pools, .. } in offers {
         // The queue's pools may have been renamed since the match was made.
         let anywhere = !pools.iter().any(|pool| own_pools.contains(&pool.name));
         for (pool, rows) in pools.iter().zip(&mut rows) {
@@ -48,44 +62,68 @@ pub(crate) fn offer(
         records.push(Arc::new(backfill));
     }
     selection.backfills = Selected { records, rows };
+    Ok(())
 }
 
-/// Sorts them oldest first. Where they weigh more than `room`, up to half of it goes to the oldest,
-/// and the rest by lot, so that seats which nobody fits hide no others.
-fn keep_within(openings: &mut Vec<Opening>, room: usize, dice: &mut impl Rng) {
-    let by_age =
-        |a: &Opening, b: &Opening| (a.create_time, &a.match_id).cmp(&(b.create_time, &b.match_id));
-    let fitting = |openings: &[Opening], room: usize| {
+fn has_free_seat(opening: &Opening) -> bool {
+    opening.seats.iter().any(|seat| seat.holder.is_none())
+}
+
+/// They come and stay oldest first. Where they weigh more than `room`, up to half of it goes to the
+/// oldest, and the rest by lot, so that seats which nobody fits hide no others.
+fn keep_within<T>(all: &mut Vec<T>, room: usize, bytes: impl Fn(&T) -> usize, dice: &mut impl Rng) {
+    let weights = Vec::from_iter(all.iter().map(|one| weight(bytes(one))));
+    let fitting = |rows: &[usize], room: usize| {
         let mut total = 0;
-        let fits = |opening: &&Opening| {
-            total += weight(opening.body.len());
+        let fits = |row: &&usize| {
+            total += weights[**row];
             total <= room
         };
-        openings.iter().take_while(fits).count()
+        rows.iter().take_while(fits).count()
     };
-    openings.sort_by(by_age);
-    if fitting(openings, room) < openings.len() {
-        let oldest = fitting(openings, room / 2);
-        openings[oldest..].shuffle(dice);
-        openings.truncate(fitting(openings, room).max(oldest + 1));
-        openings.sort_by(by_age);
+    let mut rows = Vec::from_iter(0..all.len());
+    if fitting(&rows, room) < rows.len() {
+        let oldest = fitting(&rows, room / 2);
+        rows[oldest..].shuffle(dice);
+        rows.truncate(fitting(&rows, room).max(oldest + 1));
+        let (kept, mut row) = (HashSet::from_iter(rows), 0..);
+        all.retain(|_| row.next().is_some_and(|row| kept.contains(&row)));
     }
 }
 
-fn as_backfill(opening: &Opening) -> Option<(Backfill, Vec<String>)> {
-    let traits = Traits::decode(&*opening.body).ok()?;
-    let free = opening.seats.iter().filter(|seat| seat.holder.is_none());
-    let fields = traits.with_open_seats(free.map(|seat| (seat.index.team, seat.role.as_str())));
-    let message = openmatch::Backfill { search_fields: Some(fields), ..Default::default() };
-    let body = BackfillBody { fields: message.encode_to_vec().into(), ..Default::default() };
-    let (id, since) = (opening.match_id.clone(), opening.create_time);
-    Some((Backfill::decode(id, since, opening.generation, &body).ok()?, traits.pools))
+/// A backfill that a round may be given.
+struct Offer {
+    backfill: Backfill,
+    /// Those that held all its match's tickets.
+    pools: Vec<String>,
+    /// Everyone who has had a seat in its match.
+    players: Vec<Text>,
+}
+
+impl Offer {
+    fn of(Unfilled { opening, roster, arriving, .. }: &Unfilled) -> Option<Self> {
+        let traits = Traits::decode(&*opening.body).ok()?;
+        let free = opening.seats.iter().filter(|seat| seat.holder.is_none());
+        let fields = traits.with_open_seats(free.map(|seat| (seat.index.team, seat.role.as_str())));
+        let message = openmatch::Backfill { search_fields: Some(fields), ..Default::default() };
+        let body = BackfillBody { fields: message.encode_to_vec().into(), ..Default::default() };
+        let (id, since) = (opening.match_id.clone(), opening.create_time);
+        let mut backfill = Backfill::decode(id, since, opening.generation, &body).ok()?;
+
+        backfill.seated = Seated::all_in(&v1::Match::decode(&**roster).ok()?);
+        for joiners in arriving {
+            let joiners = Seated::all_in(&v1::Match::decode(&**joiners).ok()?).into_iter();
+            backfill.seated.extend(joiners.map(|player| Seated { arriving: true, ..player }));
+        }
+        backfill.seated.sort_by_key(|player| player.team);
+        Some(Self { backfill, pools: traits.pools, players: opening.players.clone() })
+    }
 }
 
 /// Nobody may join a match in which they have had a seat. A function cannot know that, and would
 /// propose the same refused pair for ever. So no round sees both, and a coin decides which sits out.
 fn keep_leavers_out(
-    openings: &mut Vec<Opening>,
+    openings: &mut Vec<Offer>,
     tickets: &mut Selected<Ticket>,
     mut coin: impl FnMut() -> bool,
 ) {
@@ -114,31 +152,21 @@ fn keep_leavers_out(
 #[cfg(test)]
 mod tests {
     use matchwright_model::Time;
-    use matchwright_proto::v1;
     use rand::{SeedableRng, rngs::StdRng};
 
     use super::*;
 
-    fn opening(id: &str, player: &str) -> Opening {
-        Opening {
-            match_id: id.into(),
-            generation: 1,
-            create_time: Time::default(),
-            expire_time: Time::default(),
-            body: Default::default(),
-            players: vec![player.into()],
-            seats: Vec::new(),
-        }
+    fn opening(id: &str, player: &str) -> Offer {
+        let backfill = Backfill::decode(id.into(), Time::default(), 1, &Default::default());
+        Offer { backfill: backfill.unwrap(), pools: Vec::new(), players: vec![player.into()] }
     }
 
     #[test]
     fn of_too_many_openings_the_oldest_are_always_offered_and_each_at_times() {
         let (mut dice, mut offered) = (StdRng::seed_from_u64(1), HashSet::default());
         for _ in 0..100 {
-            let mut openings =
-                Vec::from_iter((10..30).rev().map(|id| opening(&id.to_string(), "")));
-            keep_within(&mut openings, 6, &mut dice);
-            let ids = Vec::from_iter(openings.iter().map(|it| it.match_id.parse::<u32>().unwrap()));
+            let mut ids = Vec::from_iter(10..30);
+            keep_within(&mut ids, 6, |_| 0, &mut dice);
             assert!(ids.len() == 6 && ids.is_sorted() && ids.starts_with(&[10, 11, 12]), "{ids:?}");
             offered.extend(ids);
         }
@@ -158,7 +186,7 @@ mod tests {
             let records = ["ann", "bob", "cat"].map(ticket).into();
             let mut tickets = Selected { records, rows: vec![vec![0, 1, 2], vec![1, 2]] };
             keep_leavers_out(&mut openings, &mut tickets, || coin);
-            let matches = openings.iter().map(|opening| opening.match_id.as_str());
+            let matches = openings.iter().map(|opening| opening.backfill.id.as_str());
             let all = matches.chain(tickets.records.iter().map(|ticket| ticket.id.as_str()));
             (Vec::from_iter(all).join(" "), tickets.rows)
         };

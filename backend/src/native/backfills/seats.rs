@@ -1,14 +1,17 @@
 //! Which open seats a proposal's players take.
 
 use matchwright_host::Proposal;
-use matchwright_model::{Id, SeatIndex, Text, role_of, seats_of};
+use matchwright_model::{Id, SeatIndex, Text, role_of, seat_joiners, seats_of, ticket_attributes};
 use matchwright_proto::v1;
-use matchwright_store::{Error, Joining, OpenSeat, Store};
+use matchwright_store::{Error, Joining, OpenSeat, Store, Unfilled};
+use prost::Message;
 
 /// A proposal, with the seats that it takes if it joins a running match.
 pub(crate) struct Claimable {
     pub(crate) proposal: Proposal,
     pub(crate) joins: Option<Joining>,
+    /// The match that it joins, as that will be afterwards.
+    pub(crate) joined: Option<Box<v1::Match>>,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -28,21 +31,31 @@ pub(crate) async fn claimable(
 ) -> Result<(Vec<Claimable>, Option<Overfilled>), Error> {
     let filled = proposals.iter().filter_map(|proposal| proposal.backfill());
     let ids = filled.map(|backfill| Id::from(backfill.message.id.as_str())).collect();
-    let mut openings = store.openings(ids).await?.into_iter();
+    let mut openings = store.unfilled(ids).await?.into_iter();
 
     let (mut found, mut mistake) = (Vec::with_capacity(proposals.len()), None);
     for proposal in proposals {
         let Some(seen) = proposal.backfill().map(|backfill| backfill.message.generation) else {
-            found.push(Claimable { proposal, joins: None });
+            found.push(Claimable { proposal, joins: None, joined: None });
             continue;
         };
-        let current = openings.next().flatten().filter(|now| now.generation as i64 == seen);
-        let Some(opening) = current.filter(|_| !proposal.rows().is_empty()) else { continue };
-        match choose(&proposal.to_match(), opening.seats) {
+        let current = openings.next().flatten().filter(|now| now.opening.generation as i64 == seen);
+        let Some(Unfilled { opening, roster, region, .. }) =
+            current.filter(|_| !proposal.rows().is_empty())
+        else {
+            continue;
+        };
+        let joiners = roster_of(&proposal);
+        match choose(&joiners, opening.seats) {
             Ok(seats) => {
+                let joined = v1::Match::decode(roster).ok().map(|mut game| {
+                    let taken = Vec::from_iter(seats.iter().map(|(index, _)| *index));
+                    seat_joiners(&mut game, joiners, &taken);
+                    Box::new(v1::Match { region: region.into(), ..game })
+                });
                 let (match_id, generation) = (opening.match_id, opening.generation);
                 let joins = Some(Joining { match_id, generation, seats });
-                found.push(Claimable { proposal, joins });
+                found.push(Claimable { proposal, joins, joined });
             }
             Err(overfilled) => _ = mistake.get_or_insert(overfilled),
         }
@@ -50,13 +63,29 @@ pub(crate) async fn claimable(
     Ok((found, mistake))
 }
 
+/// A proposal as a match, with all that a later backfill must know of its players.
+pub(crate) fn roster_of(proposal: &Proposal) -> v1::Match {
+    let tickets = Vec::from_iter(proposal.tickets().map(|ticket| &**ticket));
+    let mut made =
+        v1::Match { ticket_attributes: ticket_attributes(&tickets), ..proposal.to_match() };
+    if proposal.backfill().is_some() {
+        // The open seats are for players, and the running match keeps its own count of places.
+        for team in &mut made.teams {
+            team.players.retain(|seat| !seat.bot);
+            team.empty_places = 0;
+        }
+    }
+    made
+}
+
 /// Gives each player a seat of their team: one of their role if there is one, else one with no
-/// role, else any.
+/// role, else any. Among those, someone's seat goes before an empty place.
 fn choose(
     joiners: &v1::Match,
     mut free: Vec<OpenSeat>,
 ) -> Result<Vec<(SeatIndex, Text)>, Overfilled> {
     free.retain(|seat| seat.holder.is_none());
+    free.sort_by_key(|seat| seat.index.is_empty_place());
     let mut waiting: Vec<_> = seats_of(joiners).filter(|(_, seat)| !seat.bot).collect();
     let mut chosen = Vec::new();
     let preferences: [fn(&str, &str) -> bool; 3] =

@@ -238,11 +238,12 @@ impl Played {
 
 /// A player who has come back is recorded again.
 fn names_any(input: &Input, erased: &Erased) -> bool {
-    let mut opponents = input.recent_opponents.values().flatten();
+    let seated = input.backfills.iter().flat_map(|it| &it.seated).map(|player| &player.id);
+    let mut others = input.recent_opponents.values().flatten().chain(seated);
     let backfills = input.backfills.iter().filter_map(|it| it.open_match().search_fields.as_ref());
     input.tickets.iter().any(|ticket| {
         ticket.players().iter().any(|it| erased.covers(&it.id, ticket.fields.create_time))
-    }) || opponents.any(|id| erased.covers(id, Time::default()))
+    }) || others.any(|id| erased.covers(id, Time::default()))
         || backfills.flat_map(|fields| &fields.tags).any(|tag| erased.are_named_in(tag))
         || (!erased.is_empty() && erased.are_named_in(&String::from_utf8_lossy(&input.memory)))
 }

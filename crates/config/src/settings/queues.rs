@@ -5,7 +5,11 @@ use std::{
     time::Duration,
 };
 
-use matchwright_model::{NumberRange, Pool, RatingScheme, Segment, Text, Ticket, limits, nearest};
+use matchwright_model::{
+    NumberRange, Pool, RatingScheme, Segment, Text, Ticket, TraitNames, limits, matchmaker_layout,
+    nearest,
+};
+use matchwright_proto::v1;
 
 use super::{
     AllocatorConfig, ExperimentConfig, FunctionRef, RatingConfig, experiment::experiment, history,
@@ -72,6 +76,20 @@ impl QueueConfig {
     /// Likewise for the roles that a player accepts, favourite first. A seat's side is its role.
     pub fn role_attribute(&self) -> &str {
         if self.sides().is_empty() { self.attribute("role_attribute", "roles") } else { "sides" }
+    }
+
+    /// Likewise for all that a backfill tells of its match's players.
+    pub fn trait_names(&self) -> TraitNames<'_> {
+        TraitNames {
+            rating: self.rating_attribute(),
+            block: self.attribute("block_attribute", "blocked"),
+            avoid: self.attribute("avoid_attribute", "avoid"),
+        }
+    }
+
+    /// `None` unless its parameters are a FlexMatch rule set.
+    pub fn matchmaker_layout(&self) -> Option<v1::MatchmakerLayout> {
+        matchmaker_layout(&self.params, self.auto_backfill.is_some())
     }
 
     /// The names of its matches' sides, in their order. Empty where teams are alike.

@@ -23,6 +23,9 @@ impl Engine<'_> {
             self.run
                 .note("the function opens backfills, which are not simulated; nobody joins one");
         }
+        if scenario.queue.auto_backfill.is_some() {
+            self.run.note("auto_backfill is not simulated; a match that starts short stays so");
+        }
         let Some(limit) = scenario.queue.ready_check else { return self.start(&proposal) };
 
         let answers = Vec::from_iter(proposal.tickets().filter_map(|ticket| {

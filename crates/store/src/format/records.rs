@@ -10,7 +10,7 @@ use super::{
     Kind, Pack, Table,
     pack::{LaterFields, fields, list_length, read_any, read_string, write_string},
 };
-use crate::records::{Counts, Joining, OpenSeat, State};
+use crate::records::{Counts, Joining, OpenSeat, Shortfall, State};
 
 /// A record has one deadline, and counts for some of the tenant's stored bytes.
 pub(crate) trait Record: Pack {
@@ -183,14 +183,17 @@ pub(crate) struct Match {
     /// When its lease ended, or when players last joined it.
     pub(crate) since: Option<Time>,
     pub(crate) booking: Option<Booking>,
+    /// While it is held.
+    pub(crate) shortfall: Option<Shortfall>,
     pub(crate) later: LaterFields,
 }
 
 record!(Match, Matches, Match, size);
 fields!(Match {
     token, tickets, players, due, assignment, region, lease_end, check, joins, setback, traits,
-    private, joined, revision, finished, size; since; booking, ..later
+    private, joined, revision, finished, size; since; booking; shortfall, ..later
 });
+fields!(Shortfall { queue, body, places, lifetime });
 fields!(Joining { match_id, generation, seats });
 fields!(SeatIndex { team, seat });
 fields!(PrivateEntry { ticket, player, data });

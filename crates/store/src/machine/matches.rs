@@ -102,7 +102,8 @@ impl Draft<'_> {
     /// Keeps only what the lease's holder may yet ask about.
     fn save_stub(&mut self, id: &Id, game: Match) {
         self.put(Table::MatchBodies.key(id), None);
-        self.save(id, &Match { traits: Default::default(), size: RECORD_BYTES, ..game });
+        let (traits, shortfall) = Default::default();
+        self.save(id, &Match { traits, shortfall, size: RECORD_BYTES, ..game });
     }
 
     /// Ends a held match, and gives back the tickets and seats that it still holds.
@@ -137,6 +138,7 @@ impl Draft<'_> {
         if new.joins.as_ref().is_some_and(|joins| self.take_seats(id, joins, &tickets).is_none()) {
             return false;
         }
+        let to_open = new.shortfall.as_ref().map_or(0, |it| it.body.len());
         let game = Match {
             token: new.lease.token.clone(),
             tickets: tickets.iter().map(|&(id, _)| id.clone()).collect(),
@@ -145,7 +147,8 @@ impl Draft<'_> {
             check: new.ready_check.map(|window| new_check(window, &tickets)),
             joins: new.joins.clone(),
             traits: new.traits.clone(),
-            size: RECORD_BYTES + (new.body.len() + new.traits.len()) as u64,
+            shortfall: new.shortfall.clone(),
+            size: RECORD_BYTES + (new.body.len() + new.traits.len() + to_open) as u64,
             ..Match::default()
         };
         self.needs_room_to_finish(game.size);
@@ -207,6 +210,7 @@ impl Draft<'_> {
         } else {
             (game.assignment, game.region) = (Some(given.assignment.clone()), given.region.clone());
             (game.revision, game.size) = (1, game.size + given.assignment.len() as u64);
+            self.open_shortfall(id, &mut game, &held.1);
             self.seat(id, game, held, &given.private, Cause::Assigned);
         }
         Ok(())

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use bytes::Bytes;
-use matchwright_model::{Id, Joiners, Text, Time};
+use matchwright_model::{Id, Joiners, Text, Time, Traits};
 
 use super::{Draft, draft::RECORD_BYTES};
 use crate::{
     format::{Match, Seats, Table, Ticket, digits, listing},
-    records::{Joining, NewOpening, OpenSeat, Opening, Setback},
+    records::{Joining, NewOpening, OpenSeat, Opening, Setback, Shortfall, Unfilled},
 };
 
 impl Draft<'_> {
@@ -27,6 +27,15 @@ impl Draft<'_> {
             self.put(listing(queue, id), None);
         }
         opening
+    }
+
+    pub(crate) fn get_unfilled(&mut self, id: &Id) -> Option<Unfilled> {
+        let (opening, game) = (self.get_opening(id), self.get_match(id));
+        let holders = opening.iter().flat_map(|it| &it.seats).filter_map(|it| it.holder.as_ref());
+        let holders = BTreeSet::from_iter(holders).into_iter();
+        let arriving = holders.filter_map(|holder| self.get(Table::MatchBodies, holder)).collect();
+        let (opening, game) = (opening?, game?);
+        Some(Unfilled { opening, roster: game.body, region: game.region, arriving })
     }
 
     fn save_opening(&mut self, id: &Id, opening: Seats) {
@@ -68,6 +77,31 @@ impl Draft<'_> {
             self.save_opening(id, Seats { body, players, due, size, ..opening });
         }
         Some(())
+    }
+
+    /// Opens the empty places of a match that is being assigned, if it was claimed with any.
+    pub(super) fn open_shortfall(&mut self, id: &Id, game: &mut Match, players: &[Text]) {
+        let Some(Shortfall { queue, body, places, lifetime }) = game.shortfall.take() else {
+            return;
+        };
+        game.size = game.size.saturating_sub(body.len() as u64);
+        // A match's seats close with it only if it has moved past its first revision.
+        game.revision += 1;
+        let body = Traits::edited(&body, |traits| traits.place_in(&game.region));
+        let seats =
+            places.into_iter().map(|index| OpenSeat { index, role: "".into(), holder: None });
+        self.put(listing(&queue, id), Some(digits(Time::default())));
+        let opening = Seats {
+            queue,
+            created: self.now,
+            due: self.after(lifetime),
+            size: RECORD_BYTES + body.len() as u64,
+            body,
+            players: players.to_vec(),
+            seats: seats.collect(),
+            ..self.load(id).unwrap_or_default()
+        };
+        self.save_opening(id, opening);
     }
 
     pub(crate) fn close_seats(&mut self, id: &Id) {
@@ -138,10 +172,12 @@ impl Draft<'_> {
         let mut game = self.replace_roster(id, revision, roster)?;
         game.private.retain(|entry| entry.player != *player);
         game.players.retain(|other| other != player);
+        game.traits = Traits::edited(&game.traits, |traits| traits.forget(player));
         self.save(id, &game);
         self.unlink(Table::PlayerMatches, player, id);
         if let Some(mut opening) = opening {
             opening.players.retain(|other| other != player);
+            opening.body = Traits::edited(&opening.body, |traits| traits.forget(player));
             self.save_opening(id, opening);
         }
         Some(())

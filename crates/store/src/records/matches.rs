@@ -19,6 +19,17 @@ pub struct NewMatch {
     /// How long its players have to accept it. Until they have, it cannot be assigned.
     pub ready_check: Option<Duration>,
     pub joins: Option<Joining>,
+    pub shortfall: Option<Shortfall>,
+}
+
+/// The empty places of a match that starts short, which open with its assignment.
+#[derive(Debug, Clone, Default)]
+pub struct Shortfall {
+    pub queue: Text,
+    /// Of the opening. The assignment adds its region.
+    pub body: Bytes,
+    pub places: Vec<SeatIndex>,
+    pub lifetime: Duration,
 }
 
 /// The seats of a running match that a claim takes along with its tickets.
@@ -141,4 +152,15 @@ pub struct OpenSeat {
     pub role: Text,
     /// The held match that has claimed it.
     pub holder: Option<Id>,
+}
+
+/// A running match with open seats, as it stands at one moment.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Unfilled {
+    pub opening: Opening,
+    /// With those who have left and joined.
+    pub roster: Bytes,
+    pub region: Text,
+    /// The bodies of the held matches that have claimed some of the seats.
+    pub arriving: Vec<Bytes>,
 }

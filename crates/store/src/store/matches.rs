@@ -10,7 +10,7 @@ use crate::{
     format::{Match, Table},
     records::{
         Answer, HeldMatch, Lease, LeaseState, MatchAssignment, MatchRecord, NewMatch, NewOpening,
-        Opening, TicketRecord,
+        Opening, TicketRecord, Unfilled,
     },
 };
 
@@ -127,6 +127,11 @@ impl Store {
 
     pub async fn openings(&self, match_ids: Vec<Id>) -> Result<Vec<Option<Opening>>, Error> {
         self.each(match_ids, |draft, id| draft.get_opening(id)).await
+    }
+
+    /// The same openings, each with its match's roster.
+    pub async fn unfilled(&self, match_ids: Vec<Id>) -> Result<Vec<Option<Unfilled>>, Error> {
+        self.each(match_ids, |draft, id| draft.get_unfilled(id)).await
     }
 
     /// The openings of one queue's matches, in no order.

@@ -42,6 +42,11 @@ impl Agones {
         Ok(Self { tenant: tenant.into(), fleets: fleets.collect::<anyhow::Result<_>>()?, timeout })
     }
 
+    fn cluster(&self, region: &str) -> Result<&(AgonesFleet, Link), Failure> {
+        let found = self.fleets.get(region).or_else(|| self.fleets.get(""));
+        found.ok_or_else(|| Cause::Fatal.because("the region has no fleet"))
+    }
+
     /// Looks for the server of a call that has not told of one, until `end`. It takes no other.
     async fn look_for(
         &self,
@@ -80,8 +85,7 @@ impl Allocator for Agones {
     }
 
     async fn allocate(&self, order: Order<'_>) -> Result<Allocation, Failure> {
-        let found = self.fleets.get(order.region).or_else(|| self.fleets.get(""));
-        let cluster = found.ok_or_else(|| Cause::Fatal.because("the region has no fleet"))?;
+        let cluster = self.cluster(order.region)?;
         let (fleet, link) = cluster;
         let limit = self.timeout.max(LONGEST_CALL);
         let end = Instant::now() + limit;
@@ -107,6 +111,12 @@ impl Allocator for Agones {
 
     fn is_idempotent(&self) -> bool {
         false
+    }
+
+    async fn update(&self, game: &Match) -> Result<(), Failure> {
+        let (fleet, link) = self.cluster(&game.region)?;
+        let request = request::for_update(&self.tenant, fleet, game)?;
+        call(fleet, link, request, self.timeout).await.map(drop)
     }
 
     async fn free(&self, _: &Match, _: &str) -> Result<(), Failure> {

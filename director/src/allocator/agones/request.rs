@@ -22,9 +22,12 @@ const MATCH_ID_LABEL: &str = "matchwright/match-id";
 const TENANT_ANNOTATION: &str = "matchwright/tenant";
 const MATCH_ANNOTATION: &str = "matchwright/match";
 const DETAIL_ANNOTATION: &str = "matchwright/detail";
+const MATCHMAKER_DATA_ANNOTATION: &str = "matchwright/matchmaker-data";
 
 /// Kubernetes allows 256 KiB for all of a server's annotations, its own among them.
 const MAX_MATCH_BYTES: usize = 192 * 1024;
+/// The part of that which is kept for a match that has `matchmaker_data`, since joiners add to it.
+const MATCHMAKER_DATA_BYTES: usize = 128 * 1024;
 
 pub(super) fn for_order(
     tenant: &str,
@@ -68,19 +71,39 @@ pub(super) fn for_lost_server(
     Ok(request)
 }
 
+/// Changes one annotation of a running match's server, and never takes a ready one.
+pub(super) fn for_update(
+    tenant: &str,
+    fleet: &AgonesFleet,
+    game: &Match,
+) -> Result<AllocationRequest, Failure> {
+    let order = Order { game, region: &game.region, repeat: true };
+    let mut request = for_lost_server(tenant, fleet, order)?;
+    if let Some(patch) = &mut request.metadata {
+        patch.annotations.retain(|name, _| name == MATCHMAKER_DATA_ANNOTATION);
+    }
+    Ok(request)
+}
+
 /// As much of the match as fits, and a word for how much that is.
 fn annotations(tenant: &str, order: Order<'_>) -> Result<BTreeMap<String, String>, Failure> {
     let mut game = Match { region: order.region.into(), ..order.game.clone() };
     hash_join_tokens(&mut game);
+    let data = Some(std::mem::take(&mut game.matchmaker_data)).filter(|data| !data.is_empty());
+    let room = MAX_MATCH_BYTES - data.as_ref().map_or(0, |_| MATCHMAKER_DATA_BYTES);
     let (mut detail, mut text) = ("full", as_json(&game)?.to_string());
     for (less_detail, cut) in [("roster", keep_the_roster as fn(&mut Match)), ("id", keep_the_id)] {
-        if text.len() > MAX_MATCH_BYTES {
+        if text.len() > room {
             cut(&mut game);
             (detail, text) = (less_detail, as_json(&game)?.to_string());
         }
     }
     let all = [(TENANT_ANNOTATION, tenant), (MATCH_ANNOTATION, &text), (DETAIL_ANNOTATION, detail)];
-    Ok(all.map(|(name, value)| (name.into(), value.into())).into())
+    // Empty rather than absent, so that an update leaves no earlier one standing.
+    let data =
+        data.as_deref().map(|data| if data.len() > MATCHMAKER_DATA_BYTES { "" } else { data });
+    let all = all.into_iter().chain(data.map(|data| (MATCHMAKER_DATA_ANNOTATION, data)));
+    Ok(all.map(|(name, value)| (name.into(), value.into())).collect())
 }
 
 /// Agones logs its requests, and Kubernetes shows annotations to many.
@@ -96,7 +119,7 @@ fn hash_join_tokens(game: &mut Match) {
 }
 
 fn keep_the_roster(game: &mut Match) {
-    (game.explanation, game.extensions) = Default::default();
+    (game.explanation, game.extensions, game.ticket_attributes) = Default::default();
     for seat in game.teams.iter_mut().flat_map(|team| &mut team.players) {
         (seat.attributes, seat.rtt_ms) = Default::default();
     }

@@ -47,11 +47,10 @@ pub struct PoolRows {
 }
 
 impl Input {
-    /// Of all its tickets and backfills. A backfill's bulk is the ids in its tags.
+    /// Of all its tickets and backfills. A backfill's bulk is its tags and its players.
     pub fn weight(&self) -> usize {
         let tickets = self.tickets.iter().map(|ticket| ticket.body().len());
-        let tags = |backfill: &Arc<Backfill>| backfill.fields.tags.iter().map(|it| it.len()).sum();
-        tickets.chain(self.backfills.iter().map(tags)).map(weight).sum()
+        tickets.chain(self.backfills.iter().map(|backfill| backfill.bulk())).map(weight).sum()
     }
 
     /// Replaces the pools with one that holds every ticket and backfill.

@@ -1,7 +1,7 @@
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use bytes::Bytes;
-use matchwright_model::{Ticket, Time, pack};
+use matchwright_model::{Ticket, Time, name_teams, pack};
 use matchwright_proto::{openmatch, v1};
 use prost_types::{Any, Struct, value::Kind};
 
@@ -193,7 +193,7 @@ impl Proposal {
             numbers: self.explanation().map(|(name, value)| (name.into(), value)).collect(),
             notes: self.notes().map(Into::into).collect(),
         };
-        v1::Match {
+        let mut made = v1::Match {
             queue: input.name.clone(),
             teams,
             regions: self.regions().map(Into::into).collect(),
@@ -203,7 +203,9 @@ impl Proposal {
             explanation: Some(explanation).filter(|it| *it != v1::Explanation::default()),
             create_time: Some(input.now.into()),
             ..Default::default()
-        }
+        };
+        name_teams(&mut made);
+        made
     }
 
     /// As Open Match shows it: its tickets with the function's edits, team after team, and its

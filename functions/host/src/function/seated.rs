@@ -40,22 +40,26 @@ impl Reader {
 
     pub(super) fn seated_numbers(&self, name: &str) -> wire::NumberColumn {
         let mut column = wire::NumberColumn::with_capacity(self.seated_count());
-        self.seated().for_each(|player| column.push(player.attributes.number(name)));
+        self.seated().for_each(|player| column.push(player.attributes_for(name).number(name)));
         column
     }
 
     pub(super) fn seated_texts(&self, name: &str) -> wire::TextColumn {
         let mut column = Texts::with_capacity(self.seated_count());
-        self.seated().for_each(|player| column.push(player.attributes.text(name)));
+        self.seated().for_each(|player| column.push(player.attributes_for(name).text(name)));
         column.finish()
     }
 
     pub(super) fn seated_text_lists(&self, name: &str) -> Ragged<'_> {
-        self.seated_ragged(|column, player| column.push_list(player.attributes.text_list(name)))
+        self.seated_ragged(|column, player| {
+            column.push_list(player.attributes_for(name).text_list(name))
+        })
     }
 
     pub(super) fn seated_number_maps(&self, name: &str) -> Ragged<'_> {
-        self.seated_ragged(|column, player| column.push_map(player.attributes.number_map(name)))
+        self.seated_ragged(|column, player| {
+            column.push_map(player.attributes_for(name).number_map(name))
+        })
     }
 
     pub(super) fn seated_pings(&self) -> Ragged<'_> {

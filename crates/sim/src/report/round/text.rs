@@ -78,6 +78,8 @@ fn describe(game: &Match, place: usize) -> String {
     facts.extend(game.score.map(|score| format!("score {}", number(score))));
     facts.extend(game.properties.iter().filter_map(Value::as_object).map(pairs));
     facts.extend(game.opens_backfill.then(|| "opens a backfill".into()));
+    let empty = game.empty_places.iter().sum::<u32>() as usize;
+    facts.extend((empty > 0).then(|| counted(empty, "empty place", "empty places")));
 
     let mut rows = vec![[format!("Match {place}"), game.line_up()]];
     let details =
