@@ -63,8 +63,12 @@ impl Placer {
         joins: String,
     ) {
         let span = Span::start("place");
-        let finding = self.find_server(&mut placement, &held, needs_confirming, !joins.is_empty());
-        let found = span.within(self.directing.give_up.run_until_cancelled(finding)).await;
+        let found = {
+            let is_joining = !joins.is_empty();
+            let finding =
+                pin!(self.find_server(&mut placement, &held, needs_confirming, is_joining));
+            span.within(self.directing.give_up.run_until_cancelled(finding)).await
+        };
         placement.leave_lane();
         let ending = match &found {
             Some(Ok(_)) => Ending::Assigned,

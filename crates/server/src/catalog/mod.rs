@@ -58,7 +58,8 @@ impl Catalog {
         if let Some(queue) = self.known(name).filter(|_| self.applied.is_known()) {
             return Ok(Some(queue));
         }
-        self.applied.refresh().await?;
+        // Boxed, so that every call about a ticket need not have room for it.
+        Box::pin(self.applied.refresh()).await?;
         Ok(self.known(name))
     }
 
