@@ -77,9 +77,9 @@ pub(crate) fn native_ticket(
         message.extensions.remove(PARTY_EXTENSION);
     }
     let mut written = party.and_then(Result::ok).unwrap_or_default().players.into_iter();
-    let players = ticket.players().iter().map(|player| {
-        let v1::Player { id, attributes, rtt_ms, .. } = ticket.native_player(player);
-        v1::Player { id, attributes, rtt_ms, ..written.next().unwrap_or_default() }
+    let players = ticket.players().iter().map(|player| match written.next() {
+        Some(given) => v1::Player { attributes: ticket.attributes_of(player).to_struct(), ..given },
+        None => ticket.native_player(player),
     });
 
     let shown = v1::Ticket {

@@ -56,9 +56,12 @@ impl Draft<'_> {
         if let Some(refusal) = self.stands_in_the_way(new, key.as_ref()) {
             return refusal;
         }
-        self.needs_room_for_tickets(std::slice::from_ref(new), 0);
-        let ticket = self.new_ticket(new, key);
-        self.save_ticket(&new.id, ticket);
+        // The rest reads nothing, and would only be thrown away.
+        if !self.lacks() {
+            self.needs_room_for_tickets(std::slice::from_ref(new), 0);
+            let ticket = self.new_ticket(new, key);
+            self.save_ticket(&new.id, ticket);
+        }
         Created::New { create_time: self.now }
     }
 
