@@ -49,6 +49,7 @@ enum Command {
     },
 
     /// Show how every queue stands, or one queue with its definition and versions
+    #[command(alias = "status")]
     List {
         /// Show only this queue
         name: Option<String>,

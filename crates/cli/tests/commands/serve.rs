@@ -33,6 +33,11 @@ fn it_says_where_it_listens_and_stops_cleanly_on_a_signal() {
         let mut serve = Running(serve.env("MATCHWRIGHT_LOG__FORMAT", "json").spawn().unwrap());
         let mut banner = BufReader::new(serve.0.stdout.take().unwrap()).lines().map(Result::unwrap);
         let frontend = banner.find(|line| line.contains("frontend")).unwrap();
+        let console = banner.find(|line| line.contains("console")).unwrap();
+        assert!(
+            console.contains(" http://127.0.0.1:") && console.ends_with("/console"),
+            "{console}"
+        );
 
         kill_process(Pid::from_child(&serve.0), signal).unwrap();
         let log = BufReader::new(serve.0.stderr.take().unwrap()).lines();
