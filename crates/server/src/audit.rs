@@ -1,7 +1,7 @@
 //! Who changed what, and when: a bounded list on a shelf, and a line in the server's log.
 
 use bytes::Bytes;
-use matchwright_proto::v1::{AuditEvent, AuditEvents};
+use matchwright_proto::v1::{AuditEvent, AuditEvents, audit_event::Action};
 use matchwright_store::{Error, Shelf, ShelfTable};
 use prost::Message;
 
@@ -19,12 +19,24 @@ pub async fn record(shelf: &Shelf, tenant: &str, event: AuditEvent) {
     tracing::info!(tenant, actor, action, subject, detail, "audit");
     let kept = shelf.edit_entry(ShelfTable::Audit, ENTRY, |stored| {
         let mut all = decode(stored)?;
-        all.events.truncate(EVENTS_KEPT - 1);
+        make_room(&mut all.events);
         all.events.insert(0, event.clone());
         Ok(encode(&all))
     });
     if let Err(error) = kept.await {
         tracing::error!(tenant, action, subject, %error, "a change is missing from the audit list");
+    }
+}
+
+/// Drops the oldest of whichever kind has more, so that a wave of refunds pushes out no deploy.
+fn make_room(events: &mut Vec<AuditEvent>) {
+    let is_correction = |event: &AuditEvent| {
+        use Action::{AdjustRating, AmendResult, BanPlayer, LiftBan};
+        matches!(event.action(), AdjustRating | AmendResult | BanPlayer | LiftBan)
+    };
+    while events.len() >= EVENTS_KEPT {
+        let kind = 2 * events.iter().filter(|it| is_correction(it)).count() > events.len();
+        events.remove(events.iter().rposition(|it| is_correction(it) == kind).unwrap_or(0));
     }
 }
 
@@ -89,6 +101,14 @@ mod tests {
             Vec::from_iter((2..1_002).rev().map(event))
         );
         assert_eq!(list(&shelf, 1).await.unwrap().events, [event(1_001)]);
+    }
+
+    #[test]
+    fn a_wave_of_refunds_pushes_out_only_refunds() {
+        let refund = |number| AuditEvent { action: Action::AdjustRating.into(), ..event(number) };
+        let mut events = Vec::from_iter((1..EVENTS_KEPT).rev().map(refund).chain([event(0)]));
+        make_room(&mut events);
+        assert_eq!(events[EVENTS_KEPT - 3..], [refund(2), event(0)]);
     }
 
     #[tokio::test]
