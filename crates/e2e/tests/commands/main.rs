@@ -12,6 +12,7 @@ mod python;
 mod queues;
 mod recipes;
 mod replays;
+mod traffic;
 mod tutorial;
 mod versions;
 

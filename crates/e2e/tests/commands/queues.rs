@@ -40,6 +40,29 @@ async fn a_queue_file_is_read_as_people_save_it() {
 
 #[tokio::test]
 #[ignore = "needs the built binaries"]
+async fn apply_shows_what_changes_and_a_dry_run_changes_nothing() {
+    let (_live, mut desk) = deployed(&[]).await;
+    desk.write("arena.toml", ARENA);
+    desk.ok("matchwright queue apply arena.toml").await;
+    let again = desk.json("matchwright queue apply arena.toml", 0).await;
+    assert_eq!([&again["changed"], &again["changes"]], [&json!(false), &json!([])]);
+
+    desk.edit("arena.toml", "tick = \"50ms\"", "band_width = 100");
+    let changes = json!([
+        {"key": "band_width", "old": 200, "new": 100},
+        {"key": "tick", "old": "50ms", "new": "1s"},
+    ]);
+    for flag in ["--dry-run", ""] {
+        let applied = desk.json(&format!("matchwright queue apply arena.toml {flag}"), 0).await;
+        assert_eq!(applied["changes"], changes);
+    }
+    desk.expect("matchwright queue rollback arena", 0, r#"tick        "1s"  "50ms""#).await;
+    desk.write("arena.toml", ARENA.replace("Für alle", "For all"));
+    desk.expect("matchwright queue apply arena.toml", 0, "No setting changes").await;
+}
+
+#[tokio::test]
+#[ignore = "needs the built binaries"]
 async fn a_paused_queue_explains_its_tickets_and_then_matches_them() {
     let (live, mut desk) = deployed(&[]).await;
     desk.write("arena.toml", ARENA);

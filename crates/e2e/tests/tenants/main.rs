@@ -18,6 +18,7 @@ mod quotas;
 mod reloads;
 mod results;
 mod rig;
+mod support;
 mod tls;
 mod tokens;
 mod walk;

@@ -139,6 +139,13 @@ async fn what_redis_and_postgres_held_opens_and_plays_on() {
         let site = start(&sample, &on_servers(&redis, &postgres, "postgres")).await;
         let ids = reopen(&site, &sample).await;
 
+        // The first version kept no arrivals.
+        if !sample.ends_with("1/servers") {
+            let traffic = ask(&site, "game GET /v1/queues/lobby/traffic", NONE).await;
+            let leader = &traffic["result"]["tickets"][0]["extensions"]["party"]["players"][0];
+            assert_eq!(leader["attributes"]["rating"], 1300.0, "{traffic}");
+        }
+
         let mut again = player("lobby", "gus", 1500.0);
         again["idempotency_key"] = "once".into();
         assert_eq!(ask(&site, "game POST /v1/tickets", again).await["id"], ids["waiting"]);
