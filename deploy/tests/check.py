@@ -30,6 +30,7 @@ role = "game"
 
 [queues.duel]
 tick = "100ms"
+params_file = "duel.json"
 allocator = "fleet"
 
 [allocators.fleet]
@@ -128,6 +129,7 @@ def check_chart(binaries: Path, scratch: Path) -> None:
     )
     everything = {
         "config": CONFIG.format(game=game_key["hash"], director=director_key["hash"]),
+        "files": {"duel.json": "// The defaults.\n{}"},
         "secrets": {
             "redisUrl": "rediss+sentinel://:secret@one:26379,two:26379/main",
             "historyUrl": "postgres://matchwright:secret@db/matchwright",

@@ -19,7 +19,7 @@ pub fn matchmaker_layout(
     let attributes = declared.into_iter().flatten().filter_map(|attribute| {
         let kind = attribute["type"].as_str()?;
         Some(v1::DeclaredAttribute {
-            name: attribute["name"].as_str()?.into(),
+            name: attribute["name"].as_str()?.trim().into(),
             r#type: kind.into(),
             default_value: default_of(kind, &attribute["default"]).as_ref().map(to_value),
         })

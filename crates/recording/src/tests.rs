@@ -1,7 +1,7 @@
 use std::{sync::Arc, time::Duration};
 
 use matchwright_host::PoolRows;
-use matchwright_model::{Backfill, BackfillBody, Ticket, Time};
+use matchwright_model::{Backfill, BackfillBody, Seated, Ticket, Time, Value};
 use matchwright_proto::openmatch;
 
 use super::{read::unpack, write::pack, *};
@@ -37,7 +37,17 @@ fn recording() -> Recording {
     let open =
         openmatch::Backfill { search_fields: search_fields("open", 2.0), ..Default::default() };
     let body = BackfillBody::from_open_match(&open).unwrap();
-    let backfill = Backfill::decode("open".into(), Time::from_micros(2), 7, &body).unwrap();
+    let mut backfill = Backfill::decode("open".into(), Time::from_micros(2), 7, &body).unwrap();
+    backfill.seated.push(Seated {
+        id: "ann".into(),
+        team: 1,
+        arriving: true,
+        own: [("skill".into(), Value::Number(0.1))].into_iter().collect(),
+        shared: Arc::new(
+            [("maps".into(), Value::TextList(["ice".into()].into()))].into_iter().collect(),
+        ),
+        rtt_ms: [("eu".into(), 20.5)].into(),
+    });
     let module = |label: &str| ModuleId { label: label.into(), sha256: sha256(label.as_bytes()) };
     Recording {
         // Every field is spelt out, so that one added to the input cannot be forgotten here.

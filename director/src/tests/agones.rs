@@ -188,6 +188,29 @@ async fn agones_is_told_only_the_hashes_of_join_tokens() {
 }
 
 #[tokio::test]
+async fn matchmaker_data_has_an_annotation_that_joiners_renew() {
+    let agones = Agones::start();
+    let supply = agones.open(&[]).unwrap();
+    let with = |id, data: &str| Match {
+        matchmaker_data: data.into(),
+        region: "eu".into(),
+        ..game(id, "duel", "eu")
+    };
+    supply.find(&mut Placement::new(with("m1", "first"))).await.unwrap();
+    assert_eq!(agones.annotation("matchmaker-data"), "first");
+    assert!(!agones.annotation("match").contains("first"));
+
+    for (data, annotation) in [("second".into(), "second"), ("x".repeat(129 << 10), "")] {
+        supply.update(&with("m1", &data)).await;
+        assert_eq!(agones.annotation("matchmaker-data"), annotation);
+        assert_eq!(agones.cluster.lock().requests.last().unwrap().metadata.annotations.len(), 1);
+    }
+    // An update takes no server, even where its own is gone.
+    supply.update(&with("gone", "third")).await;
+    assert_eq!(find(&supply, "m2", "eu").await.unwrap(), "10.0.0.2:7001 in eu");
+}
+
+#[tokio::test]
 async fn the_config_chooses_the_fleet_the_address_and_the_port() {
     for (setting, expected) in [
         ("port=voice", Ok("10.0.0.1:7002 in eu")),

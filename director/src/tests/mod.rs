@@ -37,6 +37,7 @@ struct Gate {
     open: Semaphore,
     freed: watch::Sender<Vec<String>>,
     asked: Mutex<Vec<Match>>,
+    updated: watch::Sender<Vec<Match>>,
 }
 
 #[async_trait::async_trait]
@@ -52,6 +53,11 @@ impl Allocator for Arc<Gate> {
         self.asked.lock().push(game.clone());
         self.open.acquire().await.unwrap().forget();
         Ok(Allocation::at(format!("server for {}", game.id), region))
+    }
+
+    async fn update(&self, game: &Match) -> Result<(), Failure> {
+        self.updated.send_modify(|updated| updated.push(game.clone()));
+        Ok(())
     }
 
     async fn free(&self, game: &Match, _: &str) -> Result<(), Failure> {
@@ -93,8 +99,8 @@ impl Rig {
         let server = backend.serve(&config, stop_backend.clone());
         config.director.backend = server.grpc_addr().into();
 
-        let (freed, asked) = Default::default();
-        let gate = Arc::new(Gate { open: Semaphore::new(0), freed, asked });
+        let (freed, asked, updated) = Default::default();
+        let gate = Arc::new(Gate { open: Semaphore::new(0), freed, asked, updated });
         let mut supplies = supply::from_config(&config, "default").unwrap();
         supplies.insert(
             "gate".into(),

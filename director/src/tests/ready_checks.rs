@@ -43,14 +43,18 @@ async fn polling_goes_on_beside_1500_ready_checks_which_share_their_calls() {
 
 #[tokio::test]
 async fn joiners_accept_and_get_their_tokens_but_no_server() {
-    let waiting = vec![game("joins m0", "gate", "eu")];
+    let waiting = vec![Match { matchmaker_data: "all".into(), ..game("joins m0", "gate", "eu") }];
     let rig = Rig::start(&["gate?"], State { waiting, ..State::default() });
     rig.backend.until(|state| state.confirm_sizes.len() > 1).await;
     rig.backend.change(|state| {
         assert_eq!(state.assigns.len(), 0);
+        assert_eq!(rig.gate.updated.borrow().len(), 0);
         state.accepted.push("joins m0".into());
     });
-    rig.backend.until(|state| !state.assigns.is_empty()).await;
+    let mut updates = rig.gate.updated.subscribe();
+    let updated = tokio::time::timeout(PATIENCE, updates.wait_for(|all| !all.is_empty())).await;
+    let told = updated.unwrap().unwrap()[0].clone();
+    assert_eq!((&*told.id, &*told.matchmaker_data), ("m0", "all"));
 
     let state = rig.backend.0.borrow();
     let assignment = state.assigned()[0].assignment.as_ref().unwrap();

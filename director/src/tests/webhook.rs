@@ -162,3 +162,14 @@ async fn https_is_checked_against_the_configured_authority() {
     assert_fails(find(&trusting(&stranger), "m1", "eu").await, "TLS failed: invalid peer cert");
     assert_eq!(find(&trusting(&authority), "m1", "").await.unwrap(), "10.0.0.5:7777 in ");
 }
+
+#[tokio::test]
+async fn new_matchmaker_data_is_posted_until_it_arrives() {
+    let (hook, supply) = start(&[(503, "")], "").await;
+    let game = Match { id: "m1".into(), matchmaker_data: "{}".into(), ..Match::default() };
+    supply.update(&game).await;
+    let bodies =
+        Vec::from_iter(hook.lock().calls.iter().map(|(_, body)| body.parse::<Value>().unwrap()));
+    let update = json!({"action": "update", "tenant": "default", "match": {"id": "m1", "matchmaker_data": "{}"}});
+    assert_eq!(bodies, [update.clone(), update]);
+}

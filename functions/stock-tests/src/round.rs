@@ -7,7 +7,7 @@ use std::{
 use matchwright_host::{
     Cost, Host, Input, Limits, MatchFunction, Module, Notice, Proposal, Waiting,
 };
-use matchwright_model::{Backfill, BackfillBody, Time, json, role_of};
+use matchwright_model::{Attributes, Backfill, BackfillBody, Seated, Time, json, role_of};
 use matchwright_proto::{openmatch, v1};
 use serde_json::Value;
 
@@ -92,6 +92,14 @@ impl Round {
         let body = BackfillBody::from_open_match(&message).unwrap();
         self.input.pools[0].backfills.push(self.input.backfills.len());
         self.input.backfills.push(Arc::new(Backfill::decode(id.into(), NOW, 1, &body).unwrap()));
+        self
+    }
+
+    /// Seats a player in a team of the latest backfill. Go team by team.
+    pub fn seated(mut self, team: u32, id: &str, attributes: Value) -> Self {
+        let own = Attributes::from_struct(attributes.as_object().map(json::to_struct).as_ref());
+        let player = Seated { id: id.into(), team, own: own.unwrap(), ..Seated::default() };
+        Arc::make_mut(self.input.backfills.last_mut().unwrap()).seated.push(player);
         self
     }
 

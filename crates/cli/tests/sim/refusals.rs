@@ -111,3 +111,27 @@ fn the_later_of_two_settings_wins_however_they_are_spelt() {
     let line = "compare s.toml --set queue.tick=1s --change queues.q.tick=0s";
     assert_refused(&Desk::new(""), line, "in B: queues.q.tick");
 }
+
+#[test]
+fn a_params_file_lies_beside_its_scenario_and_gives_way_to_flags() {
+    let desk = Desk::new("");
+    fs::create_dir(desk.path("in")).unwrap();
+    let scenario = "format = 1\nduration = '1m'\narrivals.per_second = 1\n\
+                    queues.q = { function = 'duel', params_file = 'a.json' }";
+    desk.write("in/s.toml", scenario);
+    for name in ["in/a", "b"] {
+        let key = name.replace('/', "_");
+        desk.write(&format!("{name}.json"), &format!("// Wrong\n{{\"from_{key}\": 1}}"));
+    }
+    desk.write("empty.json", "/* Right */ {}");
+    // The function's refusal shows which parameters reached it.
+    for (line, key) in [
+        ("in/s.toml", "from_in_a"),
+        ("in/s.toml --params b.json", "from_b"),
+        ("sweep in/s.toml --vary params_file=empty.json,b.json", "from_b"),
+        ("in/s.toml --set params.mine=1 --set params_file=empty.json", "mine"),
+    ] {
+        assert_refused(&desk, line, &format!("{key}: unknown parameter"));
+    }
+    desk.run("in/s.toml --params empty.json", 0);
+}

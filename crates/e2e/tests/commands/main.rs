@@ -5,6 +5,7 @@ mod bench;
 mod console;
 mod defaults;
 mod desk;
+mod flexmatch;
 mod languages;
 mod probes;
 mod projects;

@@ -45,6 +45,13 @@ class Probe(Rivals):
         output.notices["slow"] = Notice("too few", {"wait": 3})
         output.memory = input.memory() + b"\xff"
 
+    def seated(self, input: Input, output: Output) -> None:
+        seated = input.seated
+        who = [list(seated.of_backfills()[0]), seated.ids(), seated.teams(), seated.arriving()]
+        values = [seated.numbers("rating"), seated.texts("clan"), seated.text_lists("roles")]
+        print(json.dumps([who, values, seated.number_maps("ranks"), seated.pings()]))
+        output.proposals.append(Proposal([[0], []], empty_places={1: 3}))
+
     def dice(self, input: Input, output: Output) -> None:
         print(random.random(), *{"ann", "bob", "cy", "dee"}, end="")
 

@@ -1,6 +1,7 @@
 //! Projects in Python. Compiling one takes minutes in a debug build, so only one is compiled.
 
 use matchwright_host::{Input, MatchFunction, Module};
+use matchwright_model::{Backfill, Seated};
 
 use super::{probes::*, *};
 
@@ -34,6 +35,7 @@ async fn a_function_in_python_runs_in_the_sandbox() {
     the_starter_matches_a_crowd_within_the_limits(&function);
     the_whole_input_arrives(&function);
     the_whole_output_leaves(&function);
+    seated_players_arrive_and_empty_places_leave(&function);
     a_run_depends_on_its_input_alone(&function);
     mistakes_are_explained(&function);
 }
@@ -69,6 +71,28 @@ fn the_whole_input_arrives(function: &MatchFunction) {
         "round": ["q", ["us"], []],
     });
     assert_eq!(serde_json::from_str::<Value>(&ran.logs[0]).unwrap(), expected);
+}
+
+fn seated_players_arrive_and_empty_places_leave(function: &MatchFunction) {
+    let mut input = party_and_loner(json!({"mode": "seated"}));
+    let (party, mut game) = (
+        &input.tickets[0],
+        Backfill::decode("m".into(), input.now, 1, &Default::default()).unwrap(),
+    );
+    game.seated.push(Seated {
+        id: "eve".into(),
+        team: 1,
+        arriving: true,
+        own: party.attributes_of(&party.players()[0]).clone(),
+        rtt_ms: [("eu".into(), 9.0)].into(),
+        ..Seated::default()
+    });
+    input.backfills.push(game.into());
+    let ran = function.run(input, &limits());
+    let who = json!([[0], ["eve"], [1], [true]]);
+    let expected = json!([who, [[1500.0], ["öwls"], [["tank"]]], [{"a": 2.0}], [{"eu": 9.0}]]);
+    assert_eq!(serde_json::from_str::<Value>(&ran.logs[0]).unwrap(), expected);
+    assert_eq!(ran.result.unwrap().proposals[0].to_match().teams[1].empty_places, 3);
 }
 
 fn mistakes_are_explained(function: &MatchFunction) {

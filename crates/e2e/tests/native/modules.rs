@@ -133,7 +133,7 @@ async fn a_broken_function_fails_its_own_run_and_nothing_else() {
         ("log", "sandbox.log_bytes"),
         ("row_twice", "twice"),
         ("unknown_row", "row"),
-        ("backfill", "only a game server can open"),
+        ("backfill", "a function cannot open in a queue"),
     ];
     let mut settings = vec![
         FIXTURE.to_owned(),

@@ -4,7 +4,7 @@ use matchwright_model::{BackfillBody, Joiners, PrivateEntry, SeatIndex, Time};
 use matchwright_testkit::{fuzz, fuzz_text};
 
 use super::*;
-use crate::records::{Change, Cursor, Joining, OpenSeat};
+use crate::records::{Change, Cursor, Joining, OpenSeat, Shortfall};
 
 /// Whatever is read is written back in a form that reads the same.
 fn reads<T: Pack>(mut bytes: &[u8]) -> bool {
@@ -31,6 +31,7 @@ fn fuzz_stored_records() {
             data: "data".into(),
         }],
         joined: vec![Joiners { body: "roster".into(), seats: vec![index] }],
+        shortfall: Some(Shortfall { places: vec![index], ..Shortfall::default() }),
         booking: Some(Booking { regions: vec!["eu".into()], ..Booking::default() }),
         ..Match::default()
     };

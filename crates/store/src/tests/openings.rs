@@ -1,4 +1,4 @@
-use matchwright_model::{PrivateEntry, SeatIndex};
+use matchwright_model::{PrivateEntry, SeatIndex, Traits};
 use matchwright_proto::v1;
 use prost::Message;
 
@@ -8,6 +8,7 @@ on_every_store!(
     joiners_enter_the_running_match,
     a_claim_needs_a_free_seat_for_each_newcomer,
     a_claim_that_falls_through_gives_its_seats_back,
+    empty_places_open_with_the_assignment_and_close_with_the_match,
     closing_returns_those_on_their_way,
     a_queue_lists_its_own_openings_however_many,
 );
@@ -61,6 +62,40 @@ async fn running(backing: Backing) -> Rig {
     rig.assign_match(lease("m"), "server").await;
     assert!(rig.store.open_seats(seats_of("m", 1, &[0, 1, 1])).await.unwrap());
     rig
+}
+
+async fn empty_places_open_with_the_assignment_and_close_with_the_match(backing: Backing) {
+    let rig = Rig::new(backing);
+    rig.create(&["a", "b"]).await;
+    let mut traits = Traits::default();
+    traits.fields.tags = vec!["player.a".into(), "ranked".into()];
+    let places = Vec::from_iter(SeatIndex::empty_places(0).take(2));
+    let shortfall = Some(Shortfall {
+        queue: "duel".into(),
+        body: traits.encode_to_vec().into(),
+        places: places.clone(),
+        lifetime: Duration::from_hours(1_000),
+    });
+    rig.claim_new(NewMatch { body: roster(&["a"]), shortfall, ..new_match("m", &["a"]) }).await;
+    assert_eq!(opening(&rig, "m").await, None);
+    rig.assign_match(lease("m"), "server").await;
+    let listed = rig.store.openings_of("duel".into()).await.unwrap();
+    assert_eq!(Vec::from_iter(listed[0].seats.iter().map(|seat| seat.index)), places);
+
+    let unfilled = async || rig.store.unfilled(vec!["m".into()]).await.unwrap().remove(0).unwrap();
+    assert!(rig.claim_new(joining(&rig, "j", "m", &[("b", places[1].seat)]).await).await);
+    let claimed = unfilled().await;
+    assert_eq!((claimed.roster, claimed.arriving), (roster(&["a"]), vec![roster(&["b"])]));
+    rig.assign_match(lease("j"), "").await;
+    let joined = unfilled().await;
+    assert_eq!((joined.opening.seats.len(), joined.arriving.len()), (1, 0));
+
+    let revision = rig.store.assigned_match("m".into()).await.unwrap().unwrap().revision;
+    let erasing = rig.store.erase_from_match("m".into(), revision, roster(&["", "b"]), "a".into());
+    assert!(erasing.await.unwrap());
+    assert_eq!(Traits::decode(unfilled().await.opening.body).unwrap().fields.tags, ["ranked"]);
+    rig.store.finish_match("m".into()).await.unwrap();
+    assert_eq!(opening(&rig, "m").await, None);
 }
 
 async fn joiners_enter_the_running_match(backing: Backing) {

@@ -181,3 +181,50 @@ fn a_run_depends_on_nothing_but_its_input() {
     let output = run_fixture(json!({"mode": "nan"}), queue(1), &limits()).result.unwrap();
     assert_eq!(output.proposals[0].score().unwrap().to_bits(), 0x7ff8_0000_0000_0000);
 }
+
+#[test]
+fn seated_players_arrive_as_in_a_test_round() {
+    let seat = |id: &str, attributes| v1::Seat {
+        id: id.into(),
+        ticket_id: "duo".into(),
+        attributes: object(attributes),
+        ..Default::default()
+    };
+    let ann = v1::Seat {
+        rtt_ms: [("us".into(), 90.0), ("eu".into(), 20.0)].into(),
+        ..seat("ann", json!({"rating": 1500, "roles": ["tank"], "skill": {"a": 1}}))
+    };
+    let (left, bot) = (v1::Seat { left: true, ..seat("gone", json!({})) }, v1::Seat::default());
+    let teams = [vec![left, ann], vec![v1::Seat { bot: true, ..bot }, seat("bob", json!({}))]];
+    let roster = v1::Match {
+        teams: teams.map(|players| v1::Team { players, ..Default::default() }).into(),
+        ticket_attributes: [("duo".into(), object(json!({"rating": 7, "mode": "ctf"})).unwrap())]
+            .into(),
+        ..Default::default()
+    };
+    let mut backfills = ["plain", "game"].map(|id| backfill(id, Default::default()));
+    let game = std::sync::Arc::make_mut(&mut backfills[1]);
+    game.seated = matchwright_model::Seated::all_in(&roster);
+    game.seated[1].arriving = true;
+    let input = Input { backfills: backfills.into(), ..queue(1) };
+    let run = run_fixture(json!({"mode": "seated"}), input, &limits());
+    let expected = json!([
+        [],
+        [
+            [
+                ["ann", 0, false],
+                [1500.0, "ctf", ["tank"]],
+                [[["a", 1.0]], [["eu", 20.0], ["us", 90.0]]]
+            ],
+            [["bob", 1, true], [7.0, "ctf", []], [[], []]],
+        ]
+    ]);
+    assert_eq!(serde_json::from_str::<Value>(&run.logs[0]).unwrap(), expected);
+
+    let player = |id, rating| testing::Player::new(id).number("rating", rating).text("mode", "ctf");
+    let ann = player("ann", 1500).text_list("roles", &["tank"]).number_map("skill", &[("a", 1.0)]);
+    let game = testing::Backfill::new("game").arriving(1, player("bob", 7));
+    let round = testing::Round::new().backfill(testing::Backfill::new("plain"));
+    let round = round.backfill(game.seated(0, ann.ping("us", 90).ping("eu", 20)));
+    assert_eq!(echo::seated(&round.input()), expected);
+}

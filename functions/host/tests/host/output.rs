@@ -128,6 +128,17 @@ fn a_backfill_can_be_rewritten_without_tickets() {
 }
 
 #[test]
+fn teams_have_their_names_and_empty_places() {
+    let short = |places: Value| json!({"mode": "short", "places": places});
+    let made =
+        output_of(short(json!([[1, 2], [0, 1], [1, 997]])), queue(1)).proposals[0].to_match();
+    let teams = Vec::from_iter(made.teams.iter().map(|team| (&*team.name, team.empty_places)));
+    assert_eq!(teams, [("red", 1), ("blue", 999)]);
+    assert_says(failure(short(json!([[2, 1]])), &limits()), "it has empty places in team 2");
+    assert_says(failure(short(json!([[0, 1], [1, 1000]])), &limits()), "1001 empty places");
+}
+
+#[test]
 fn a_mistake_fails_the_run_and_says_where() {
     for (mode, words) in [
         ("row_twice", r#"proposal 1: ticket "t0" (row 0) is in it twice"#),

@@ -391,7 +391,27 @@ fn a_block_by_either_side_keeps_a_ticket_out_of_a_running_match() {
         let join = |pool| Round::new(function, pool).backfill("game", game.clone()).run().lineups();
         assert_eq!(join(&pool[..])[0], " v welcome");
         assert!(join(&pool[2..3]).is_empty());
+
+        let join = |pool| {
+            let round = Round::new(function, pool).backfill("game", json!({"open.1": 1}));
+            let round = round.seated(0, "ann", json!({"blocked": ["pest"]}));
+            round.seated(0, "7", json!({})).run().lineups()
+        };
+        assert_eq!(join(&pool[..])[0], " v welcome");
+        assert!(join(&pool[2..3]).is_empty());
     }
+}
+
+#[test]
+fn a_joiner_takes_no_seat_beside_a_player_whom_either_avoids() {
+    let join = |joiner, avoided: &str| {
+        let round =
+            Round::new("teams", &[joiner]).backfill("game", json!({"open.0": 2, "open.1": 1}));
+        round.seated(0, "ann", json!({"avoid": avoided})).run().only().head_count()
+    };
+    assert_eq!(join(solo("cat", 1500), "dan"), [(1, 0), (0, 0)]);
+    assert_eq!(join(solo("cat", 1500), "cat"), [(0, 0), (1, 0)]);
+    assert_eq!(join(solo("cat", 1500).with("avoid", ["ann"]), "dan"), [(0, 0), (1, 0)]);
 }
 
 #[test]

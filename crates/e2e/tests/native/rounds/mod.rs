@@ -4,6 +4,7 @@
 mod backfills;
 mod checks;
 mod directing;
+mod flexmatch;
 mod overload;
 mod stock;
 
