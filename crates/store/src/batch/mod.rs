@@ -22,6 +22,10 @@ const MOST_CONFLICTS: u32 = 50;
 /// most often enough for the step that was at fault to drop out.
 const SHARED_TRIES: u32 = 2;
 
+/// No more such steps share an exchange. A long one would always be overtaken by a server that keeps
+/// writing the same records, as a director does with its leases.
+const LONE_STEPS_PER_EXCHANGE: usize = 64;
+
 /// Redis does nothing else during a script, so the steps past this wait for the next.
 const BYTES_PER_EXCHANGE: usize = 1 << 20;
 
@@ -89,13 +93,14 @@ impl Batch {
     /// Answers those that it can. `None` if nothing is left to do.
     pub(crate) fn plan(&mut self, meta: Meta, rules: &Rules, held: &mut Held) -> Option<Exchange> {
         let mut round = Round::new(std::mem::take(&mut self.found), held, meta, self.steps());
+        let mut lone_steps = 0;
         for (call, steps) in &mut self.calls {
             steps.retain_mut(|step| {
                 if step.stage == Stage::Conflicted {
                     step.read_in(&mut round);
                     return true;
                 }
-                if round.bytes > BYTES_PER_EXCHANGE {
+                if round.bytes > BYTES_PER_EXCHANGE || lone_steps == LONE_STEPS_PER_EXCHANGE {
                     let known = |key: &Key| Some((key.clone(), round.get(key)?));
                     self.found.extend(step.keys.iter().filter_map(known));
                     return true;
@@ -127,6 +132,7 @@ impl Batch {
                     refusal.into_iter().for_each(|refusal| call.fail(index, refusal));
                     return false;
                 }
+                lone_steps += usize::from(!round.shares);
                 round.take(commit);
                 (step.stage, step.refusal) = (Stage::Committing(round.commits.len() - 1), refusal);
                 true
@@ -175,5 +181,44 @@ impl Batch {
     fn answer_finished(&mut self) {
         let finished = self.calls.extract_if(.., |(_, steps)| steps.is_empty());
         finished.for_each(|(call, _)| call.answer());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::settings::Settings;
+
+    struct Notes(usize);
+
+    impl Call for Notes {
+        fn steps(&self) -> usize {
+            self.0
+        }
+
+        fn attempt(&mut self, step: usize, draft: &mut Draft<'_>) {
+            draft.post_note(&step.to_string().into(), &"note".into(), Duration::from_secs(1));
+        }
+
+        fn fail(&mut self, step: usize, refusal: Refusal) {
+            panic!("step {step} failed: {refusal:?}");
+        }
+
+        fn answer(self: Box<Self>) {}
+    }
+
+    #[test]
+    fn steps_that_keep_conflicting_go_alone_and_in_short_exchanges() {
+        let rules = Rules { settings: Settings::default(), capacity: None };
+        let (mut batch, mut held, mut sent) = (Batch::default(), Held::default(), Vec::new());
+        batch.add(Box::new(Notes(160)));
+        while let Some(Exchange { commits, .. }) = batch.plan(Meta::default(), &rules, &mut held) {
+            let verdict = if sent.len() < 2 { Verdict::Conflict } else { Verdict::Applied };
+            batch.absorb(Reply { verdicts: vec![verdict; commits.len()], ..Reply::default() });
+            sent.extend(Some(commits.len()).filter(|count| *count > 0));
+        }
+        assert_eq!(sent, [5, 5, 64, 64, 32]);
     }
 }
