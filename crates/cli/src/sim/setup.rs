@@ -23,7 +23,7 @@ pub(super) struct Setup {
     #[arg(value_name = "SCENARIO", required_unless_present = "tickets")]
     pub(super) scenario: Option<PathBuf>,
 
-    /// A stock function (duel, teams, buckets, pairs) or a .wasm file, in place of the queue's
+    /// A stock function (duel, teams, buckets, flexmatch, pairs) or a .wasm file, in place of the queue's
     #[arg(long, required_unless_present_any = ["scenario", "queue", "config"])]
     function: Option<String>,
 

@@ -29,7 +29,7 @@ are attributes: numbers or text, a list for NAME[], a map for NAME.KEY.";
 
 #[derive(clap::Args)]
 pub(crate) struct RunArgs {
-    /// A stock function (duel, teams, buckets, pairs), or the path of a .wasm file
+    /// A stock function (duel, teams, buckets, flexmatch, pairs), or the path of a .wasm file
     function: String,
 
     /// CSV, XLSX, or JSON Lines of Open Match tickets; - reads standard input
