@@ -13,8 +13,10 @@ fn run_example(name: &str, flags: &str) -> Value {
 fn every_scenario_makes_matches() {
     let files = fs::read_dir(repository("examples/scenarios")).unwrap();
     let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
-    let names = Vec::from_iter(names.filter(|name| name != "three-regions.toml"));
-    assert_eq!(names.len(), 18);
+    let names = Vec::from_iter(
+        names.filter(|name| name.ends_with(".toml") && name != "three-regions.toml"),
+    );
+    assert_eq!(names.len(), 19);
     for name in names {
         let duration = match &name {
             name if name.starts_with("busy") || name.contains("10000") => "10s",
@@ -35,6 +37,17 @@ fn teams_meets_its_limits_at_fifty_players_a_second() {
     let report =
         run_example("busy-5v5.toml", &format!("--set duration=5m --set warm_up=1m {limits}"));
     assert_near(&report["summary"]["players"], 15_000.0, 600.0);
+}
+
+#[test]
+fn a_rule_sets_skill_is_the_rating_however_a_scenario_draws_it() {
+    for draw in ["", "--set players.attributes.skill.number=[1000,1100]"] {
+        let flags = format!("--set duration=20s --set warm_up=0s --set tickets.lifetime=1m {draw}");
+        let summary = &run_example("flexmatch-5v5.toml", &flags)["summary"];
+        let most = |measure: &str| summary[measure]["max"].as_f64().unwrap();
+        assert!(most("team_gap") > 0.0 && most("team_gap") <= 100.0, "{summary}");
+        assert_eq!(most("spread") <= 100.0, !draw.is_empty(), "{summary}");
+    }
 }
 
 #[test]

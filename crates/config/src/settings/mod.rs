@@ -13,6 +13,7 @@ mod match_rating;
 pub(crate) mod queues;
 mod quotas;
 mod recordings;
+mod rule_set;
 mod telemetry;
 mod tenants;
 mod tls;

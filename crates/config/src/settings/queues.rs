@@ -13,6 +13,7 @@ use matchwright_proto::v1;
 
 use super::{
     AllocatorConfig, ExperimentConfig, FunctionRef, RatingConfig, experiment::experiment, history,
+    rule_set,
 };
 use crate::reading::{
     Params,
@@ -65,7 +66,7 @@ pub struct ShadowConfig {
 impl QueueConfig {
     /// The attribute that holds a player's rating, which is the one that the function reads.
     pub fn rating_attribute(&self) -> &str {
-        self.attribute("rating_attribute", "rating")
+        self.attribute("rating_attribute", rule_set::rating(&self.params).unwrap_or("rating"))
     }
 
     /// Likewise for the uncertainty of the rating.

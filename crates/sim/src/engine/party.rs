@@ -70,7 +70,7 @@ impl Member {
             return scheme.give(attributes, &[], on_ladder);
         }
         let (rating, rd) = points(0);
-        attributes.fields.insert(queue.rating_attribute().into(), rating.into());
+        attributes.fields.entry(queue.rating_attribute().into()).or_insert(rating.into());
         if queue.rating.is_some() || scenario.world.players.rd.is_some() {
             attributes.fields.entry(queue.rd_attribute().into()).or_insert(rd.into());
         }
@@ -103,7 +103,7 @@ impl Party {
             };
             Vec::from_iter(wanted.filter_map(drawn))
         };
-        let members = Vec::from_iter((0..size).map(|_| {
+        let mut members = Vec::from_iter((0..size).map(|_| {
             *count += 1;
             Member {
                 number: *count,
@@ -115,6 +115,15 @@ impl Party {
             }
         }));
         let attributes = attributes(true, dice);
+        // Where the rating is drawn as an attribute, hidden skill follows that.
+        for member in &mut members {
+            let mut drawn = member.attributes.iter().chain(&attributes);
+            if let Some((_, value)) = drawn.find(|it| it.0 == scenario.queue.rating_attribute())
+                && let Some(prost_types::value::Kind::NumberValue(level)) = value.kind
+            {
+                member.standings = standings(scenario, level, dice);
+            }
+        }
         let tags = players.tags.iter().filter(|(_, share)| dice.random::<f64>() < *share);
         let tags = tags.map(|(tag, _)| tag.clone()).collect();
         Self { dice: own_dice, home, members, attributes, tags }

@@ -129,7 +129,9 @@ impl Scenario {
             ));
         }
         let rating = self.queue.rating_attribute();
-        if players.attributes.iter().any(|attribute| attribute.name == rating) {
+        // A rule set does not name its rating, so a scenario may draw it like any attribute.
+        let may_draw = self.queue.rating.is_none() && self.queue.matchmaker_layout().is_some();
+        if !may_draw && players.attributes.iter().any(|attribute| attribute.name == rating) {
             return Err(ScenarioError(format!(
                 "players.attributes.{rating}: is the queue's rating; set players.rating instead"
             )));
