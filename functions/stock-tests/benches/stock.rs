@@ -2,6 +2,7 @@
 //! of players seated, and its fuel and memory against those limits.
 //!
 //!     cargo bench -p matchwright-stock-tests -- mixed      # the everyday pools
+//!     cargo bench -p matchwright-stock-tests -- flexmatch  # rule sets
 //!     cargo bench -p matchwright-stock-tests -- hostile --test   # the worst, once each
 
 use std::{cell::LazyCell, sync::Arc, time::Duration};
@@ -11,6 +12,7 @@ use matchwright_host::Limits;
 use matchwright_stock_tests::{
     Party, Round, hostile,
     pools::{Dice, PARTIES, SOLOS, with_roles},
+    rule_sets,
 };
 use serde_json::json;
 
@@ -90,6 +92,20 @@ fn mixed(criterion: &mut Criterion) {
     });
 }
 
+fn flexmatch(criterion: &mut Criterion) {
+    for (name, rule_set, sizes) in [
+        ("5v5", rule_sets::ranked(), &[10_000, 100_000][..]),
+        ("5v5-premades", rule_sets::even_premades(), &[10_000, 100_000]),
+        ("no-match", rule_sets::equal_sums(), &[100, 10_000, 100_000]),
+    ] {
+        for &players in sizes {
+            case(criterion, "flexmatch", &format!("{name}/{players}"), || {
+                Round::new("flexmatch", &rule_sets::pool(players)).params(rule_set.clone())
+            });
+        }
+    }
+}
+
 fn hostile(criterion: &mut Criterion) {
     for tickets in [2_000, 100_000] {
         for &(pool_name, generator) in hostile::POOLS {
@@ -104,5 +120,5 @@ fn hostile(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, mixed, hostile);
+criterion_group!(benches, mixed, flexmatch, hostile);
 criterion_main!(benches);

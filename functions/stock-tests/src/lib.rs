@@ -4,6 +4,7 @@ pub mod hostile;
 mod party;
 pub mod pools;
 mod round;
+pub mod rule_sets;
 pub mod simulation;
 
 pub use party::{Party, Player, party, solo};

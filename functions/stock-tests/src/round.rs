@@ -21,7 +21,7 @@ pub(crate) fn created(wait: f64) -> Time {
 
 /// A module of `functions/dist`, compiled once for the whole process.
 pub fn module(name: &str) -> &'static Module {
-    const NAMES: [&str; 5] = ["duel", "teams", "buckets", "score", "fair"];
+    const NAMES: [&str; 6] = ["duel", "teams", "buckets", "flexmatch", "score", "fair"];
     static HOST: LazyLock<Host> = LazyLock::new(Host::new);
     static MODULES: [OnceLock<Module>; NAMES.len()] = [const { OnceLock::new() }; NAMES.len()];
     MODULES[NAMES.iter().position(|known| *known == name).unwrap()].get_or_init(|| {

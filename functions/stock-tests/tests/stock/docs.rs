@@ -61,13 +61,20 @@ fn tickets(table: &str, now: f64) -> Vec<Party> {
 
 #[test]
 fn every_worked_example_gives_the_matches_shown() {
-    for (page_name, function) in
-        [("shared", "duel"), ("duel", "duel"), ("teams", "teams"), ("buckets", "buckets")]
-    {
+    for (page_name, function) in [
+        ("shared", "duel"),
+        ("duel", "duel"),
+        ("teams", "teams"),
+        ("buckets", "buckets"),
+        ("flexmatch", "flexmatch"),
+    ] {
         let page = page(page_name);
         let example = page.split("\n## ").find(|section| section.starts_with("Example")).unwrap();
-        let parameters =
-            blocks(example, "toml").first().map_or(json!({}), |text| toml::from_str(text).unwrap());
+        let parameters = match (&blocks(example, "toml")[..], &blocks(example, "json")[..]) {
+            ([text, ..], _) => toml::from_str(text).unwrap(),
+            (_, [text, ..]) => serde_json::from_str(text).unwrap(),
+            _ => json!({}),
+        };
         let moments = rows(example, "`--now`");
         assert!(!moments.is_empty());
         for moment in moments {

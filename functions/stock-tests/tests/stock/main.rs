@@ -5,6 +5,7 @@ mod buckets;
 mod docs;
 mod duel;
 mod evaluators;
+mod flexmatch;
 mod hostile;
 mod mode_properties;
 mod modes;

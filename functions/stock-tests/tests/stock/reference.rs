@@ -13,7 +13,7 @@ const OPENING: &str = "# Parameters of the stock modules
 <!-- Made from the modules' schemas; see CONTRIBUTING.md. -->
 
 A time is seconds, or a text such as `\"2m\"`. An attribute is read from each player, or else from \
-their ticket. [The stock functions](../functions/shared.md) says how the settings work together.
+their ticket. [The stock functions](../functions/shared.md) says how the settings work together. `flexmatch` takes [a rule set](../functions/flexmatch.md) instead.
 ";
 /// Bounds from here up only keep sums finite.
 const HUGE: f64 = 1e9;
