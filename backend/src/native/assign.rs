@@ -12,6 +12,9 @@ use prost::Message;
 use super::requests::lease;
 use crate::refusal::Refusal;
 
+/// The store takes several times an assignment's size while it works on it.
+pub(super) const AT_ONCE: usize = 2_000;
+
 /// [`v1::MatchAssignment`] with its private data left encoded, which is up to a hundred times less.
 #[derive(Message)]
 struct Given {

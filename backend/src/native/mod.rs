@@ -152,13 +152,18 @@ impl Backend for NativeApi {
 
     async fn assign(&self, request: Request<v1::AssignRequest>) -> Reply<v1::AssignResponse> {
         answer(async {
-            let assignments = assign::checked(Items::of(&request)?, &self.store).await?;
-            let leases: Vec<Lease> = assignments.iter().map(|given| given.lease.clone()).collect();
-            let states = self.store.assign_matches(assignments).await?;
-            for (lease, state) in leases.iter().zip(&states) {
-                self.queues.ledger.settle(lease, *state, Duration::ZERO);
+            let mut left = assign::checked(Items::of(&request)?, &self.store).await?.into_iter();
+            let mut results = Vec::with_capacity(left.len());
+            while left.len() > 0 {
+                let part = Vec::from_iter(left.by_ref().take(assign::AT_ONCE));
+                let leases = Vec::from_iter(part.iter().map(|given| given.lease.clone()));
+                let states = self.store.assign_matches(part).await?;
+                for (lease, state) in leases.iter().zip(&states) {
+                    self.queues.ledger.settle(lease, *state, Duration::ZERO);
+                }
+                results.extend(statuses(&leases, states));
             }
-            Ok(v1::AssignResponse { results: statuses(&leases, states) })
+            Ok(v1::AssignResponse { results })
         })
         .await
     }
