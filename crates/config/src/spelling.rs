@@ -30,6 +30,15 @@ impl QueueConfig {
         if !self.params.is_empty() {
             given.insert("params".into(), self.params.clone().into());
         }
+        let shadow = ("shadow", self.shadow.as_ref().map(|it| &it.params));
+        for (key, params) in [shadow, ("experiment", self.experiment.as_ref().map(|it| &it.params))]
+        {
+            if let Some(Value::Object(table)) = given.get_mut(key)
+                && table.shift_remove("params_file").is_some()
+            {
+                table.extend(params.map(|params| ("params".into(), params.clone().into())));
+            }
+        }
         given
     }
 

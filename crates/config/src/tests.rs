@@ -121,8 +121,8 @@ fn a_definition_travels_with_its_files_since_a_server_reads_none() {
     let sent = QueueConfig::read_definition("duel", &path).unwrap();
     let configured = Sources::default().file(&path).resolve().unwrap();
     assert_eq!(
-        QueueConfig::from_definition("duel", &sent, None).unwrap(),
-        configured.queues["duel"]
+        QueueConfig::from_definition("duel", &sent, None).unwrap().as_given(),
+        configured.queues["duel"].as_given()
     );
 
     let file = folder.path().join("rules.json");
