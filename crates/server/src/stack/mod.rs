@@ -248,7 +248,18 @@ impl Pipeline {
                 if let Err(refusal) = rosters.borrow_and_update().admit(&credentials, rule) {
                     return refusal.into();
                 }
-                if rosters.changed().await.is_err() {
+                // Receivers are woken one by one, so the tenant's services may stop before this one
+                // is, and would then end the stream for the wrong reason.
+                let seen = rosters.clone();
+                let is_stale = poll_fn(|_| match seen.has_changed() {
+                    Ok(true) => Poll::Ready(Ok(())),
+                    _ => Poll::Pending,
+                });
+                let changed = tokio::select! {
+                    changed = is_stale => changed,
+                    changed = rosters.changed() => changed,
+                };
+                if changed.is_err() {
                     return std::future::pending().await;
                 }
             }
