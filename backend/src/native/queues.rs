@@ -193,7 +193,8 @@ impl Queues {
             shadow_turns: self.shadow_turns.clone(),
             shadowing: old.map(|old| old.shadowing.clone()).unwrap_or_default(),
         };
-        let candidate = plan.of_candidate().map(|plan| running(plan, Role::Candidate));
+        let candidate = plan.of_candidate().zip(plan.modules.clone().ok());
+        let candidate = candidate.map(|(plan, live)| running(plan, Role::Candidate(live.function)));
         let mut queue = running(plan, Role::Plain);
         if let Some(challenge) = candidate.and_then(|it| Challenge::new(&queue, it)) {
             queue.role = Role::Control(challenge);

@@ -5,7 +5,9 @@
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
+use foldhash::HashSet;
 use matchwright_experiment::Side;
+use matchwright_host::{GivenUp, Input};
 use matchwright_notes::memory::Lane;
 use matchwright_proto::v1;
 use matchwright_recording::sha256;
@@ -14,7 +16,11 @@ use super::{
     experiments::{record_of, stop},
     queue::Queue,
 };
-use crate::{modules::ModuleError, round::RoundError};
+use crate::{
+    blocking::off_thread,
+    modules::{Configured, ModuleError},
+    round::{Played, RoundError, RoundKind},
+};
 
 /// A round that meets a limit is followed by a smaller one, which may pass.
 const LIMIT_FAILURES: u32 = 3;
@@ -23,7 +29,8 @@ pub(super) enum Role {
     /// It has no experiment, or one that lacks a module.
     Plain,
     Control(Challenge),
-    Candidate,
+    /// With the function that it runs against.
+    Candidate(Configured),
 }
 
 pub(super) struct Challenge {
@@ -58,7 +65,7 @@ impl Queue {
     }
 
     pub(super) fn is_candidate(&self) -> bool {
-        matches!(self.role, Role::Candidate)
+        matches!(self.role, Role::Candidate(_))
     }
 
     pub(super) fn lane(&self) -> Lane {
@@ -78,6 +85,22 @@ impl Queue {
             Some((side.clone(), Some(running.mark(turn))))
         };
         turn.await.unwrap_or_else(|| (self.clone(), None))
+    }
+
+    /// The tickets that a round may end. A candidate with a misspelt attribute may give everyone up,
+    /// so it ends only those that the queue's own function would.
+    pub(super) async fn seconded(&self, played: &Played, given_up: &[GivenUp]) -> Vec<GivenUp> {
+        let (Role::Candidate(live), [_, ..]) = (&self.role, given_up) else {
+            return given_up.into();
+        };
+        let round = self.round(RoundKind::Rehearsal);
+        let (input, parameters) = (played.input.clone(), live.parameters.clone());
+        let memory = round.recall(Lane::Live, live).await;
+        let input = off_thread(move || Input { parameters, memory, ..Input::clone(&input) }).await;
+        let output = round.propose(&live.module, input.into(), None).await.ok();
+        let agreed = output.and_then(|run| run.result.ok()).into_iter().flat_map(|it| it.given_up);
+        let agreed = HashSet::from_iter(agreed.map(|ended| ended.row));
+        given_up.iter().filter(|ended| agreed.contains(&ended.row)).cloned().collect()
     }
 
     /// Stops the experiment of a candidate whose round has failed.

@@ -97,7 +97,8 @@ impl Queue {
         *notices = played.notices();
 
         let decision = played.decision()?;
-        round.give_up(&played.input, &decision.output).await?;
+        let given_up = self.seconded(&played, &decision.output.given_up).await;
+        round.give_up(&played.input, &given_up).await?;
         facts::publish_searches(&played.input, decision, &self.matchmaker.store).await;
         Ok(decision.matches.clone())
     }

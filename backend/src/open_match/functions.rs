@@ -126,7 +126,7 @@ impl ModuleRunner {
                 .troubled
                 .judge(&function, &input, is_partial, run.result)
                 .map_err(|error| Failure::function(&origin.function, ModuleError::Run(error)))?;
-            round.give_up(&input, &proposed).await?;
+            round.give_up(&input, &proposed.given_up).await?;
             let wrap = move |proposal| {
                 Proposal::of_module(origin.clone(), proposal)
                     .map_err(|mistake| Failure::function(&origin.function, mistake))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use matchwright_host::{Input, Output, Proposal, Run};
+use matchwright_host::{GivenUp, Input, Output, Proposal, Run};
 use matchwright_store::Error;
 use tokio::sync::OwnedSemaphorePermit;
 
@@ -42,8 +42,8 @@ impl Round<'_> {
     }
 
     /// Ends the tickets that the function gave up, unless they have changed since it saw them.
-    pub(crate) async fn give_up(self, input: &Input, output: &Output) -> Result<(), Error> {
-        let ended = output.given_up.iter().map(|ended| {
+    pub(crate) async fn give_up(self, input: &Input, given_up: &[GivenUp]) -> Result<(), Error> {
+        let ended = given_up.iter().map(|ended| {
             let ticket = &input.tickets[ended.row];
             (ticket.id.clone(), ticket.revision, ended.reason.as_str().into())
         });

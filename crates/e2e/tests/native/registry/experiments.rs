@@ -174,6 +174,30 @@ async fn backends_agree_on_the_side_and_explain_by_it() {
 }
 
 #[tokio::test]
+async fn a_candidate_ends_only_the_tickets_that_the_queues_function_would() {
+    let site = Site::start(&fixture()).await;
+    let gives_up =
+        "function = 'fixture'\nparams = { mode = 'give_up', reason = 'B' }\nperiod = '1h'";
+    for (queue, live, state) in [
+        ("spared", "mode = 'count_runs'", "SEARCHING"),
+        ("ended", "mode = 'give_up', reason = 'A'", "EXPIRED"),
+    ] {
+        // Each change draws again which side begins.
+        let mut tick = 0;
+        let begins_with_b = async || {
+            tick += 1;
+            let own = format!("function = 'fixture'\ntick = '{tick}ms'\nparams = {{ {live} }}");
+            let change = site.apply(queue, &format!("{own}\n[experiment]\n{gives_up}")).await;
+            (change["status"]["experiment"]["side"] == "b").then_some(())
+        };
+        eventually("a turn of B", begins_with_b).await;
+        let ticket = site.join(queue, &[queue]).await.remove(0);
+        site.round(queue).await;
+        assert_eq!(site.state(&ticket).await, state);
+    }
+}
+
+#[tokio::test]
 async fn each_side_has_a_memory_of_its_own() {
     let data = tempfile::tempdir().unwrap();
     let site = Site::start(&format!("{}data_dir = {:?}", fixture(), data.path())).await;
