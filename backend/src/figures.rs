@@ -46,6 +46,16 @@ pub(crate) fn reasons(numbers: &BTreeMap<String, f64>) -> Vec<v1::Figure> {
     numbers.iter().map(reason).collect()
 }
 
+/// The few that stand for a match in a list, which has a column for its longest wait.
+pub(crate) fn main_reasons(numbers: &BTreeMap<String, f64>) -> Vec<v1::Figure> {
+    const MAIN: [&str; 4] = ["rating_gap", "team_gap", "rating_spread", "rtt_ms"];
+    const LENGTH: usize = 200;
+    let is_secondary =
+        |name: &str| !MAIN.contains(&name) && REASONS.iter().any(|(stock, ..)| *stock == name);
+    let kept = numbers.iter().filter(|(name, _)| name.len() <= LENGTH && !is_secondary(name));
+    reasons(&kept.take(MAIN.len()).map(|(name, value)| (name.clone(), *value)).collect())
+}
+
 pub(crate) fn windows(widths: &[(String, f64)], maxima: &[(String, f64)]) -> Vec<v1::Figure> {
     let window = |(name, width): &(String, f64)| {
         let (label, unit) = term(name, WINDOWS);

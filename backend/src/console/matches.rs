@@ -108,6 +108,8 @@ async fn in_history(
 fn summary(made: v1::Match) -> v1::MatchSummary {
     let region = Some(made.region).filter(|region| !region.is_empty());
     let seats = made.teams.iter().flat_map(|team| &team.players);
+    let reasons =
+        made.explanation.iter().flat_map(|it| figures::main_reasons(&it.numbers)).collect();
     let explanation = made.explanation.map(|v1::Explanation { numbers, notes }| v1::Explanation {
         numbers: numbers.into_iter().take(NUMBERS).map(|(name, it)| (short(&name), it)).collect(),
         notes: notes.iter().take(NOTES).map(|note| short(note)).collect(),
@@ -119,7 +121,7 @@ fn summary(made: v1::Match) -> v1::MatchSummary {
         region: region.or(made.regions.into_iter().next()).unwrap_or_default(),
         team_sizes: made.teams.iter().map(|team| team.players.len() as u32).collect(),
         longest_wait_seconds: seats.filter_map(|seat| seat.wait_seconds).reduce(f64::max),
-        reasons: explanation.iter().flat_map(|it| figures::reasons(&it.numbers)).collect(),
+        reasons,
         explanation,
     }
 }

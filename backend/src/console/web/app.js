@@ -269,7 +269,7 @@ element("view").addEventListener("submit", (event) => {
 });
 
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.closest("input, select, dialog");
+  const isTyping = event.target.closest("input, dialog");
   if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   element("id").focus();

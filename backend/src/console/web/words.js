@@ -16,7 +16,8 @@ export function number(value) {
   return (Math.abs(value) < 0.1 ? TINY : FINE).format(value);
 }
 
-export const signed = (value) => `${value < 0 ? "−" : "+"}${number(Math.abs(value))}`;
+export const signed = (value) =>
+  `${["−", "", "+"][Math.sign(value) + 1]}${number(Math.abs(value))}`;
 
 export const rating = (value) =>
   value === undefined ? NONE : FINE.format(Math.round(value * 10) / 10);

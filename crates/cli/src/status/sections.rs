@@ -90,15 +90,13 @@ fn tickets(reply: Reply, status: &Status, oldest: &[v1::WaitingTicket]) -> Reply
 fn matches(reply: Reply, status: &Status) -> Reply {
     let rows = status.matches.matches.iter().take(ROWS).map(|made| {
         let notes = made.explanation.clone().unwrap_or_default().notes;
-        // It has a column of its own.
-        let reasons = made.reasons.iter().filter(|it| it.name != "longest_wait");
         [
             made.id.clone(),
             made.queue.clone(),
             format!("{} ago", seconds(age(made.create_time, &status.overview).round())),
             or_dash(&made.region),
             wait(made.longest_wait_seconds),
-            joined([figures(reasons)].into_iter().chain(notes), "; "),
+            joined([figures(&made.reasons)].into_iter().chain(notes), "; "),
         ]
     });
     reply.table(["Recent match", "Queue", "Made", "Region", "Longest wait", "Why"], rows)

@@ -70,7 +70,7 @@ function comparison(metrics) {
   };
   const range = ({ change_low: low, change_high: high, unit }) =>
     low === undefined
-      ? "unknown"
+      ? words.NONE
       : [low, high].map((end) => amount(end, unit, words.signed)).join(" to ");
   const verdict = ({ verdict: kind, standing }) =>
     parts.badge(

@@ -6,6 +6,7 @@ import * as words from "../words.js";
 
 const NOTICES_SHOWN = 8;
 const QUEUES_NAMED = 8;
+const STOP_NEWS_SECONDS = 24 * 60 * 60;
 
 /** The worst first. A queue in a state that `stops` gives nobody a match. */
 const STATES = {
@@ -36,7 +37,7 @@ export function alerts(statuses, now, chosen) {
     const inState = (state) => some.filter((status) => status.state === state);
     return [
       ...Object.keys(STATES).flatMap((state) => byCause(inState(state), now)),
-      ...some.flatMap(remarks),
+      ...some.flatMap((status) => remarks(status, now)),
     ];
   };
   const [own, others] = [true, false].map((isOwn) =>
@@ -74,7 +75,7 @@ function byCause(statuses, now) {
   });
 }
 
-function remarks({ queue, state, last_round: round, problem, fallback, experiment }) {
+function remarks({ queue, state, last_round: round, problem, fallback, experiment }, now) {
   const about = (tone, ...text) =>
     parts.notice(tone, h("b", null, parts.queueLink(queue.name)), " ", text);
   const isCurrent = round && !round.overdue && state !== "PAUSED";
@@ -85,7 +86,9 @@ function remarks({ queue, state, last_round: round, problem, fallback, experimen
     ...((isCurrent && round.notices) || []).map(({ code, text }) =>
       about("warn", parts.prose(text ?? code)),
     ),
-    experiment?.state === "STOPPED" && about("warn", "Its experiment was stopped. ", report, "."),
+    experiment?.state === "STOPPED" &&
+      words.secondsBetween(experiment.end_time, now) < STOP_NEWS_SECONDS &&
+      about("warn", "Its experiment was stopped. ", report, "."),
     experiment?.state === "RUNNING" && about("info", "An experiment is running. ", report, "."),
   ].filter(Boolean);
 }

@@ -36,6 +36,9 @@ async function draw({ ladder: chosen, around = "", min_games: least = "", page =
       ladder,
       board.players !== undefined && words.counted(board.players, "player"),
       narrowing(ladder, around, least),
+      around &&
+        board.ratings?.every(({ player }) => player !== around) &&
+        h("p.padded.quiet", null, parts.name(around), " has too few games to be listed."),
       list(board, around, least),
       pages(board, { ladder, min_games: least }, { around, page }),
     ),
@@ -70,7 +73,7 @@ function list({ ratings, missing }, around, least) {
   const layout = [
     ["Rank", ({ rank }) => words.count(rank), "number narrow"],
     ["Player", ({ player }) => parts.playerLink(player)],
-    ["Rating", ({ rating }) => words.rating(rating), "number"],
+    ["Rating", ({ rating }) => rating.toFixed(1), "number"],
     ["Games", ({ games }) => words.count(games), "number"],
   ];
   return parts.table(

@@ -31,7 +31,7 @@ async function draw({ queue = "", page = "" }, overview) {
     h("div.stack", null, missing && parts.notice("warn", missing)),
     parts.card(
       "Newest first",
-      "Choose a match to see its players",
+      "Choose a match to see its players and all its reasons",
       list,
       parts.pager(
         "matches",
@@ -48,7 +48,5 @@ function lineUp(sizes = []) {
 }
 
 function reasons({ reasons: all = [], explanation: { notes = [] } = {} }) {
-  // The wait has a column of its own.
-  const others = all.filter(({ name }) => name !== "longest_wait");
-  return [parts.figures(others), notes.map((note) => h("p.quiet", null, note))];
+  return [parts.figures(all), notes.map((note) => h("p.quiet", null, note))];
 }

@@ -50,7 +50,9 @@ async function draw({ queue: chosen }, overview) {
   trends = new Map(loads.map((load) => [load.queue, trendOf(load)]));
 
   const isIdle =
-    active.length === 0 && !(overview.searching ?? overview.proposed ?? overview.confirming);
+    active.length === 0 &&
+    !(overview.searching ?? overview.proposed ?? overview.confirming) &&
+    ![...trends.values()].flat().some(Boolean);
   return [
     h("h1.unseen", null, "Queues"),
     alerts(described.queues ?? [], overview.time, detail.queue),
@@ -88,7 +90,7 @@ function summary({ searching, proposed = 0, confirming = 0, oldest_tickets: olde
 function list(rows, chosen) {
   const layout = [
     ["Queue", ({ load }) => h("b", null, parts.queueLink(load.queue)), "first"],
-    ["State", ({ status }) => stateBadge(status)],
+    ["State", ({ status }) => stateBadge(status), "tag"],
     ["Tickets", ({ load }) => words.count(load.tickets), "number"],
     ["Trend", ({ load }) => sparkline(trends.get(load.queue)), "optional"],
     ["Players", ({ load }) => words.count(load.players), "number optional"],

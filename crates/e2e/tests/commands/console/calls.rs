@@ -21,12 +21,15 @@ async fn a_backend_that_ran_no_round_shows_the_whole_deployment() {
     let summary = eventually("the match", recent).await[0].take();
     assert_eq!((&summary["id"], &summary["team_sizes"]), (&json!(made), &json!([1, 1])));
     assert_eq!(summary["explanation"]["numbers"]["rating_gap"], 40);
-    assert_eq!(read("/v1/matches:recent?queue=teams").await, json!({}));
+    assert_eq!(read("/v1/matches:recent?queue=teams").await["matches"], NONE);
 
     let overview = read("/v1/overview").await;
     assert_eq!(overview["searching"], 1);
     assert_eq!(overview["oldest_tickets"][0]["id"], lonely);
-    let load = read("/v1/queues/duel/load").await;
+    let load = eventually("the match's waits", async || {
+        Some(read("/v1/queues/duel/load").await).filter(|it| it["typical_wait_seconds"].is_number())
+    })
+    .await;
     let cells = load["segments"].as_array().unwrap().iter().map(|it| {
         json!([it["region"], it["band"], it["tickets"], it["typical_wait_seconds"].is_number()])
     });
@@ -53,6 +56,10 @@ async fn status_prints_the_same_as_text_and_as_json() {
         Vec::from_iter(printed.split_whitespace()).join(" ")
     };
 
+    eventually("the match's waits", async || {
+        server.get("red-deploy", "/v1/queues/duel/load").await.1["typical_wait_seconds"].as_f64()
+    })
+    .await;
     let text = status(&[]).await;
     for part in [
         "Tenant red at",
@@ -82,4 +89,21 @@ async fn status_prints_the_same_as_text_and_as_json() {
         assert_eq!(code, 2, "{printed}");
         assert_has(&printed, cause);
     }
+}
+
+#[tokio::test]
+#[ignore = "needs the built binaries"]
+async fn a_first_round_that_waits_for_a_compile_says_so() {
+    let empty = tempfile::tempdir().unwrap();
+    let cache = format!("sandbox.cache_dir={}", empty.path().display());
+    let process = Process::start("matchwright serve", &["--set", &cache, "--set", "data_dir=none"]);
+    let (frontend, backend) = (process.ports("frontend").await, process.ports("backend").await);
+    Clients::new(frontend, backend, backend).enqueue(player("teams", "ann", 1500.0)).await;
+
+    let backend = Clients::new(backend, backend, backend);
+    let status = eventually("the compile", async || {
+        Some(backend.ok("GET /v1/queues/teams", NONE).await).filter(|it| it["state"] == "COMPILING")
+    })
+    .await;
+    assert_has(&status["cause"], "teams@1");
 }

@@ -91,7 +91,8 @@ async fn staff_see_a_failing_allocator_and_then_settle_a_complaint() {
     let waiting = server.join("red-game", "ranked", (DOTS, 1500, "eu")).await;
     browser.resize(360).await;
     browser.find(DOTS).await;
-    let seen = browser.shows(&[&waiting, "duel@1 says: nobody", &made, "Lost", "1500 → 14"]).await;
+    let seen =
+        browser.shows(&[&waiting, "duel@1 says: nobody", &made, "Lost", "1200 → 1180"]).await;
     assert!(["Amend", "Void", "Adjust", "Ban", "Functions"].iter().all(|it| !seen.contains(it)));
     browser.assert_fits().await;
 
@@ -114,7 +115,7 @@ async fn staff_see_a_failing_allocator_and_then_settle_a_complaint() {
     browser.shows(&["It is safe to send this form again"]).await;
     browser.assert_fits().await;
     browser.press("Enter").await;
-    browser.shows(&["Their rating on ranked is now 1525", "Rating adjusted"]).await;
+    browser.shows(&["Their rating on ranked is now 1225", "Rating adjusted"]).await;
 
     correct(&mut browser, "Ban", &["2"], "abuse").await;
     browser.shows(&["Banned until", "Cancelled"]).await;

@@ -43,7 +43,7 @@ async fn it_follows_players_from_an_empty_queue_to_their_match_and_outlives_the_
     assert_eq!(browser.value("document.activeElement.textContent").await, "duel", "focus stays");
 
     browser.choose(&lonely).await;
-    let told = ["Obstacle duel@1 says:", "Rating window has reached its maximum", "widening to"];
+    let told = ["Obstacle duel@1 says:", "Rating window has reached its maximum", "Ping limit"];
     browser.shows(&told).await;
     browser.choose("Matches").await;
     browser.shows(&["1 v 1 eu", "Rating gap 40"]).await;
