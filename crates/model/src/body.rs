@@ -15,6 +15,9 @@ pub const QUEUE_ARGUMENT: &str = "queue";
 /// In a ticket file, the seconds after which a ticket's players stop waiting.
 pub const LEAVES_ARGUMENT: &str = "leaves_after";
 
+/// On a ticket file's last ticket, the seconds after it for which the file has every arrival.
+pub const FILE_END_ARGUMENT: &str = "file_ends_after";
+
 /// Encodes a ticket that is within its limits. `named_players` is `None` when it has no party.
 pub(crate) fn checked_body(
     ticket: &openmatch::Ticket,

@@ -38,7 +38,7 @@ pub use any::{pack, unpack};
 pub use assignment::*;
 pub use attributes::{Attributes, Value};
 pub use backfill::*;
-pub use body::{LEAVES_ARGUMENT, PARTY_EXTENSION, QUEUE_ARGUMENT};
+pub use body::{FILE_END_ARGUMENT, LEAVES_ARGUMENT, PARTY_EXTENSION, QUEUE_ARGUMENT};
 pub use compact_str::CompactString as Text;
 pub use fields::Fields;
 pub use id::Id;

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use matchwright_files::TicketFile;
 use matchwright_host::Proposal;
-use matchwright_model::{Invalid, Time};
+use matchwright_model::{FILE_END_ARGUMENT, Invalid, Time};
 
 use crate::{
     round::Trial,
@@ -108,6 +108,14 @@ impl Simulation {
             [5.0, 15.0, 60.0, 360.0, 1440.0].into_iter().map(|minutes| minutes * 60.0);
         let given = self.scenario.world.period.map(|period| period.as_secs_f64().ceil());
         given.or_else(|| lengths.find(|&length| length >= least)).unwrap_or(least)
+    }
+
+    /// Past the end of real traffic, those who wait would lack the players who came next.
+    pub(crate) fn follow_up(&self) -> Duration {
+        let last = self.file.as_ref().and_then(|file| file.tickets.last());
+        let rest = last.and_then(|ticket| ticket.attribute(|all| all.number(FILE_END_ARGUMENT)));
+        let rest = rest.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        rest.map_or(FOLLOW_UP, |rest| rest.min(FOLLOW_UP))
     }
 
     pub(crate) fn timing(&self) -> Timing {

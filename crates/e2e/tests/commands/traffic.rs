@@ -39,6 +39,8 @@ async fn real_traffic_under_the_live_settings_gives_the_live_wait() {
     for id in leavers {
         live.ok(&format!("DELETE /v1/tickets/{id}"), NONE).await;
     }
+    // Still waiting at the end, and so not for the ten minutes that a simulation can go on.
+    live.enqueue(player("ranked", "real-alone", 30_000.0)).await;
     let last = tickets.pop().unwrap();
     assigned(&live, &last).await;
     eventually("its trail to end", async || {
@@ -46,6 +48,8 @@ async fn real_traffic_under_the_live_settings_gives_the_live_wait() {
         trail.to_string().contains("MATCHED").then_some(())
     })
     .await;
+    let printed = desk.expect(&export, 0, "Wrote 11 tickets").await;
+    assert!(!printed.contains("note:"));
     let real = desk.json(&export, 0).await;
     let file = fs::read_to_string(desk.path("day.jsonl")).unwrap();
     assert!(!file.contains("real-") && !file.contains(&last), "{file}");
@@ -53,8 +57,9 @@ async fn real_traffic_under_the_live_settings_gives_the_live_wait() {
     let cache = format!("--set 'sandbox.cache_dir={}'", compiled_folder().display());
     let again = format!("matchwright sim day.jsonl.toml --tickets day.jsonl {cache}");
     let again = desk.json(&again, 0).await["summary"].take();
-    let figures = [&again["players"], &again["matches"], &again["abandoned"]];
-    assert_eq!(figures.map(|it| it.as_f64().unwrap()), [10.0, 4.0, 0.2]);
+    let figure = |name: &str| again[name].as_f64().unwrap();
+    let [left, alone] = ["abandoned", "still_waiting"].map(|share| (11.0 * figure(share)).round());
+    assert_eq!([figure("players"), figure("matches"), left, alone], [11.0, 4.0, 2.0, 1.0]);
     let [real, simulated] =
         [&real["wait_p95_seconds"], &again["wait"]["p95"]].map(|it| it.as_f64().unwrap());
     assert!(real > 2.9 && (simulated / real - 1.0).abs() < 0.15, "{simulated} for {real}");

@@ -32,7 +32,8 @@ async fn fill(rig: &Rig, players: [&str; 2]) {
     rig.seed(&Vec::from_iter(crowd.iter().map(|player| (player.as_str(), 1_000.0)))).await;
     rig.seed(&[(first, 1_300.0)]).await;
     let (old, new) = (duel("old", first, second), later(duel("new", first, second), 30 * DAY));
-    rig.record(vec![ticket("t", &[first], &[(Kind::Matched, 3)])], &[&old, &new]).await;
+    let played = TicketNews { arrival: vec![0], ..ticket("t", &[first], &[(Kind::Matched, 3)]) };
+    rig.record(vec![played], &[&old, &new]).await;
     rig.report(&old, ranks(&[1, 2])).await.unwrap();
     rig.report(&new, ranks(&[1, 2])).await.unwrap();
     rig.database.erase("gone", START + 30 * DAY).await.unwrap();
@@ -45,6 +46,7 @@ async fn fill(rig: &Rig, players: [&str; 2]) {
     rig.database.ban(&ban, &late).await.unwrap();
     rig.script(&format!(
         "INSERT INTO seasons VALUES (1, '{0}', 'next', 'duel', 1, 0, 0, 0) ON CONFLICT DO NOTHING;
+         INSERT INTO experiment_tallies VALUES (1, '{0}', 'duel', 'e', 'p', '') ON CONFLICT DO NOTHING;
          UPDATE ratings SET games = 1 WHERE player = '{first}'",
         rig.database.tenant
     ))

@@ -93,6 +93,7 @@ async fn traffic_keeps_the_game_and_no_real_id(rig: Rig) {
         assert!(own.tags.iter().any(|tag| tag == "crossplay"));
         assert_eq!(own.attributes.number("leaves_after"), (n == 4).then_some(4.996));
     }
+    assert_eq!(tickets[19].fields.attributes.number("file_ends_after"), Some(1_799.981));
     assert_ne!(export(&rig).await.unwrap().0[0].players()[0].id, leader(0));
 }
 

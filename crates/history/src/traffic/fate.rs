@@ -24,8 +24,9 @@ pub(super) struct Fate {
 }
 
 impl Fate {
-    /// `steps` are in order. `None` for a ticket that never searched.
+    /// As it stood at `now`. `steps` are in order. `None` for a ticket that never searched.
     pub(super) fn of(steps: &[Step<'_>], joined: Time, now: Time, tick: Duration) -> Option<Self> {
+        let steps = &steps[..steps.partition_point(|step| step.time <= now)];
         let last = |kind: Kind| steps.iter().rfind(|it| it.kind == kind).map(|it| it.time);
         let (queued, proposed) = (last(Kind::Queued), last(Kind::Proposed));
         // A private match's tickets are claimed in the step that makes them.
@@ -85,7 +86,7 @@ mod tests {
             assert_eq!(fate(&[(TimedOut, 7, reason)]), Some((Some(7), None, false)));
         }
         assert_eq!(fate(&[(TimedOut, 1, "gave_up: no rating")]), Some((None, None, false)));
-        assert_eq!(fate(&[]), Some((Some(99), None, false)));
+        assert_eq!(fate(&[(Cancelled, 120, "")]), Some((Some(99), None, false)));
         assert_eq!(fate(&[(Proposed, 0, ""), (Matched, 1, "")]), None);
     }
 }

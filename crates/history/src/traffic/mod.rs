@@ -8,7 +8,9 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use foldhash::HashMap;
 use matchwright_config::QueueConfig;
-use matchwright_model::{Invalid, LEAVES_ARGUMENT, SIZE_ARGUMENT, Time, implied_size};
+use matchwright_model::{
+    FILE_END_ARGUMENT, Invalid, LEAVES_ARGUMENT, SIZE_ARGUMENT, Time, implied_size,
+};
 use matchwright_proto::{
     openmatch,
     v1::{self, ticket_event::Kind},
@@ -39,7 +41,7 @@ pub struct Traffic {
     queue: Arc<QueueConfig>,
     /// `tickets.lifetime`.
     lifetime: Option<Duration>,
-    now: Time,
+    end: Time,
     cursor: Cursor,
     disguise: Disguise,
     ready: VecDeque<openmatch::Ticket>,
@@ -67,7 +69,7 @@ impl Traffic {
             name,
             queue,
             lifetime,
-            now,
+            end,
             cursor,
             disguise,
             ready,
@@ -86,7 +88,7 @@ impl Traffic {
 
     /// The last page has the summary.
     pub async fn next_page(&mut self) -> Result<v1::TrafficPage, Error> {
-        let (mut tickets, mut bytes) = (Vec::new(), 0);
+        let (mut tickets, mut bytes) = (Vec::<openmatch::Ticket>::new(), 0);
         while self.refill().await? {
             if bytes >= PAGE_BYTES {
                 return Ok(v1::TrafficPage { tickets, summary: None });
@@ -94,13 +96,18 @@ impl Traffic {
             bytes += self.ready[0].encoded_len();
             tickets.extend(self.ready.pop_front());
         }
+        if let Some(last) = tickets.last_mut() {
+            let rest = self.end.since(last.create_time.map(Time::from).unwrap_or_default());
+            let numbers = &mut last.search_fields.get_or_insert_default().double_args;
+            numbers.insert(FILE_END_ARGUMENT.into(), rest.as_secs_f64());
+        }
         let answer_time = percentile(&mut self.checks, 50).map(Duration::from_secs_f64);
         let summary = v1::TrafficSummary {
             left: Some(self.summary.left()),
             wait_p95_seconds: percentile(&mut self.waits, 95),
             disguised: self.disguise.disguised.iter().cloned().collect(),
             scenario: self.queue.scenario(&self.name, self.lifetime, answer_time),
-            function: self.queue.function.to_string(),
+            function: self.queue.function.to_string().trim_start_matches("wasm://").into(),
             ..self.summary.clone()
         };
         Ok(v1::TrafficPage { tickets, summary: Some(summary) })
@@ -137,7 +144,7 @@ impl Traffic {
         }
         for mut arrival in arrivals {
             let steps = trails.remove(arrival.ticket.id.as_str()).unwrap_or_default();
-            let Some(fate) = Fate::of(&steps, arrival.time(), self.now, self.queue.tick) else {
+            let Some(fate) = Fate::of(&steps, arrival.time(), self.end, self.queue.tick) else {
                 continue;
             };
             self.disguise.apply(&mut arrival);

@@ -137,7 +137,7 @@ impl<'s> Engine<'s> {
 
     fn run(mut self) -> Result<Run, Error> {
         let (tick, until) = (self.simulation.scenario.queue.tick, self.timing.measures_until);
-        let (end, mut next_round) = (until + FOLLOW_UP, Duration::ZERO);
+        let (end, mut next_round) = (until + self.simulation.follow_up(), Duration::ZERO);
         loop {
             self.advance_to(next_round.min(end))?;
             if next_round > end {
