@@ -1,10 +1,15 @@
 //! How much fuel a run's searches may use, and who gets it. Amounts are estimates that the searches
 //! keep themselves, since a module cannot read its fuel.
 
-use crate::{dice::Dice, search::Effort};
+use crate::{
+    dice::Dice,
+    search::{EXACT_UP_TO, Effort},
+};
 
 /// With what is allowed for obstacles, these stay below the sandbox's default.
-const FOR_A_RUN: u64 = 1_400_000_000;
+const FOR_A_RUN: u64 = 1_000_000_000;
+/// So few tickets cost next to nothing to read and explain, and are owed an exact search.
+const FOR_A_SMALL_RUN: u64 = 1_300_000_000;
 const FOR_EACH_TICKET: u64 = 10_000;
 const FOR_EACH_TICKET_MATCHED: u64 = 30_000;
 
@@ -27,7 +32,8 @@ pub(crate) struct Budget {
 impl Budget {
     /// `turns` counts each ticket and backfill once for each of its pools.
     pub(crate) fn new(tickets: usize, turns: usize) -> Self {
-        let limit = FOR_A_RUN + FOR_EACH_TICKET * tickets as u64;
+        let base = if tickets <= EXACT_UP_TO { FOR_A_SMALL_RUN } else { FOR_A_RUN };
+        let limit = base + FOR_EACH_TICKET * tickets as u64;
         Self { limit, unbegun: turns as u64, pool: (0, 0), patience: PATIENCE }
     }
 
@@ -56,7 +62,7 @@ impl Budget {
     pub(crate) fn settle(&mut self, fuel: u64, matched: usize) {
         if matched > 0 {
             // Where matches take effort, so does finding out that there is none.
-            self.patience += fuel as i64 / 2;
+            self.patience += fuel as i64 / 6;
             self.limit += FOR_EACH_TICKET_MATCHED * matched as u64;
             self.pool.1 += FOR_EACH_TICKET_MATCHED * matched as u64;
         } else if self.patience > 0 {

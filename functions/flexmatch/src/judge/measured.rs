@@ -25,7 +25,7 @@ impl Scales {
     /// Also gives the fuel that it took.
     pub(super) fn judge(&mut self, rule: &Measured, case: Case) -> (Verdict, usize) {
         let (reference, bounds) = (rule.reference.at(case.age), rule.bounds.at(case.age));
-        let (mut tally, mut fuel, players) = (Tally::new(), 300, (case.lineup, case.crowd));
+        let (mut tally, mut fuel, players) = (Tally::new(), 400, (case.lineup, case.crowd));
         let settled = Trend { has_closed_lists: true, ..Trend::default() };
         let mut reference_trend = settled;
         if let Some(expression) = reference.expression() {

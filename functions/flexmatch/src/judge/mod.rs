@@ -133,6 +133,12 @@ impl<'a> Judge<'a> {
         misfit + self.rules_penalty(self.case(lineup, age), ceiling - misfit, |_| true)
     }
 
+    /// Whether every rule holds, whatever the teams' sizes.
+    pub(crate) fn passes_rules(&mut self, lineup: &Lineup, age: f64) -> bool {
+        self.spend(200);
+        self.rules_penalty(self.case(lineup, age), 0.0, |_| true) == 0.0
+    }
+
     /// Whether the rules hold that do not care who is in which team.
     pub(crate) fn suits_in_some_split(&mut self, lineup: &Lineup, age: f64) -> bool {
         self.rules_penalty(self.case(lineup, age), 0.0, |rule| rule.ignores_teams) == 0.0
@@ -146,6 +152,17 @@ impl<'a> Judge<'a> {
         (age, region): (f64, Option<usize>),
     ) -> Option<usize> {
         let case = Case { region, is_partial: true, ..self.case(lineup, age) };
+        rules.iter().copied().find(|&rule| !self.verdict(rule, case).holds())
+    }
+
+    /// The first of `rules` that fails as the lineup stands. None may be regional or compound.
+    pub(crate) fn first_failing(
+        &mut self,
+        rules: &[usize],
+        lineup: &Lineup,
+        age: f64,
+    ) -> Option<usize> {
+        let case = self.case(lineup, age);
         rules.iter().copied().find(|&rule| !self.verdict(rule, case).holds())
     }
 

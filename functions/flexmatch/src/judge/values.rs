@@ -33,7 +33,7 @@ impl Values {
         merge: Option<Aggregation>,
     ) -> usize {
         self.gather(expression, lineup, crowd, merge);
-        let mut fuel = 150 + 70 * expression.teams.len() + 60 * self.items.len();
+        let mut fuel = 200 + 90 * expression.teams.len() + 70 * self.items.len();
         fuel += if merge.is_some() { 100 * self.items.len() } else { 0 };
         for &function in &expression.functions {
             let sorts = matches!(function, Function::Median | Function::SetIntersection);

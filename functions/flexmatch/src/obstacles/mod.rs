@@ -2,6 +2,8 @@
 
 mod words;
 
+use std::collections::BTreeMap;
+
 use matchwright_sdk::{Output, Pool as Rows};
 
 use self::words::Blocker;
@@ -19,9 +21,12 @@ const STAGES_TRIED: usize = 8;
 const WINDOWS_SHOWN: usize = 8;
 /// When no more are asked about, each gets a thorough search.
 const FEW: usize = 16;
+/// When more are, the tickets of one near match share its obstacle.
+const MANY: usize = 100;
 
 const OUT_OF_WORK: &str = "the search reached its limit for this round, and goes on in the next";
 
+#[derive(Clone)]
 struct Obstacle {
     text: String,
     clears_in: Option<f64>,
@@ -50,18 +55,30 @@ pub(crate) fn report(
     });
     let windows = Vec::from_iter(windows.take(WINDOWS_SHOWN));
     let mut indexes = Vec::from_iter(pools.iter().map(|_| None));
+    let mut shared = BTreeMap::new();
     for (place, &ticket) in asked.iter().enumerate() {
         let left = end.saturating_sub(search.searcher.judge.spent);
         let fuel = left.saturating_sub(FUEL / 2) / (asked.len() - place) as u64;
         let obstacle = match pools.iter().position(|it| it.tickets.binary_search(&ticket).is_ok()) {
             None => "it is in none of the pools".to_owned().into(),
-            Some(_) if left == 0 => OUT_OF_WORK.to_owned().into(),
+            Some(_) if left == 0 => shared.remove(&ticket).unwrap_or(OUT_OF_WORK.to_owned().into()),
             Some(own) => {
                 let new = || Pool::new(&pools[own].tickets, &mut search.searcher);
                 let pool = indexes[own].get_or_insert_with(new);
-                Inquiry { ticket, pool, search, effort, fuel }.obstacle()
+                let mut inquiry = Inquiry { ticket, pool, search, effort, fuel };
+                match shared.remove(&ticket) {
+                    Some(obstacle) => inquiry.of_its_own().unwrap_or(obstacle),
+                    None => {
+                        let (obstacle, lineup) = inquiry.obstacle();
+                        let others =
+                            lineup.iter().flat_map(Lineup::parties).filter(|_| asked.len() > MANY);
+                        shared.extend(others.map(|other| (other, obstacle.clone())));
+                        obstacle
+                    }
+                }
             }
         };
+        search.searcher.judge.spend(8000);
         let mut waiting = output.report_waiting(ticket, obstacle.text);
         obstacle.clears_in.inspect(|&seconds| _ = waiting.clears_in(seconds));
         for (name, bound) in &windows {
@@ -81,34 +98,44 @@ struct Inquiry<'i, 'a> {
 }
 
 impl Inquiry<'_, '_> {
-    fn obstacle(&mut self) -> Obstacle {
+    /// With the near match that shows it, if there is one.
+    fn obstacle(&mut self) -> (Obstacle, Option<Lineup>) {
         let set = self.search.searcher.set;
         if let Some((lineup, age, stage)) = self.soonest_match() {
-            let blockers = self.blockers(&lineup, age);
-            let text = words::helped(set, &blockers, (age, stage));
-            return Obstacle { text, clears_in: Some(stage - age) };
+            return (self.until(stage, &lineup, age), Some(lineup));
         }
         if let Some(obstacle) = self.of_its_own() {
-            return obstacle;
+            return (obstacle, None);
         }
         let wait = self.search.searcher.crowd.waits[self.ticket];
         let needed = Size::total(&set.sizes_at(wait)).min;
         if self.pool.players < needed {
-            return words::too_few(set, self.pool.players, needed, wait).into();
+            return (words::too_few(set, self.pool.players, needed, wait).into(), None);
         }
         let lineup = self.search.witness(self.ticket, self.pool, self.fuel);
         let age = self.search.searcher.judge.true_age(&lineup);
-        let blockers = self.blockers(&lineup, age);
+        let mut blockers = self.blockers(&lineup, age);
         if blockers.is_empty() {
-            return OUT_OF_WORK.to_owned().into();
+            return (OUT_OF_WORK.to_owned().into(), None);
         }
-        match self.stages_after(age).find(|&stage| self.blockers(&lineup, stage).is_empty()) {
-            Some(stage) => {
-                let text = words::helped(set, &blockers, (age, stage));
-                Obstacle { text, clears_in: Some(stage - age) }
+        for stage in self.stages_after(age) {
+            let later = self.blockers(&lineup, stage);
+            if later.is_empty() {
+                return (self.until(stage, &lineup, age), Some(lineup));
             }
-            None => words::unhelped(set, &blockers, age).into(),
+            // What waiting mends is not what the ticket waits for.
+            if blockers.iter().any(|blocker| later.contains(blocker)) {
+                blockers.retain(|blocker| later.contains(blocker));
+            }
         }
+        (words::unhelped(set, &blockers, age).into(), Some(lineup))
+    }
+
+    /// For a lineup of some age that will be valid at a later stage.
+    fn until(&mut self, stage: f64, lineup: &Lineup, age: f64) -> Obstacle {
+        let text =
+            words::helped(self.search.searcher.set, &self.blockers(lineup, age), (age, stage));
+        Obstacle { text, clears_in: Some(stage - age) }
     }
 
     /// The next ones, and the last.
@@ -186,6 +213,7 @@ impl Inquiry<'_, '_> {
     fn blockers(&mut self, lineup: &Lineup, age: f64) -> Vec<Blocker> {
         let Search { searcher, pruning, .. } = &mut *self.search;
         let (set, judge) = (searcher.set, &mut searcher.judge);
+        judge.spend(3000 + 50 * set.rules.len() + 50 * set.teams.len());
         let limits = judge.limits(age).iter().zip(lineup.sizes()).enumerate();
         let teams = limits.filter(|(_, (limit, size))| !(limit.min..=limit.max).contains(size));
         let teams = Vec::from_iter(teams.map(|(team, _)| Blocker::Team(team)));

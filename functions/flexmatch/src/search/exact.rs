@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{lineup::Lineup, rule_set::Size};
 
-pub(super) const MOST_TICKETS: usize = 10;
+/// Tickets in a pool.
+pub(crate) const EXACT_UP_TO: usize = 10;
 
 /// The search reached its limit before it had an answer.
 pub(super) struct Exhausted;
@@ -103,7 +104,7 @@ impl Searcher<'_> {
     fn place(&mut self, split: &mut Split, lineup: &mut Lineup, tickets: &[usize], excess: usize) {
         let (crowd, limits) = (self.crowd, split.limits);
         let Some((&ticket, later)) = tickets.split_first() else {
-            if self.judge.is_valid(lineup) {
+            if self.judge.passes_rules(lineup, split.age) {
                 split.best = Some((lineup.clone(), excess));
             }
             return;
@@ -111,7 +112,7 @@ impl Searcher<'_> {
         let (size, mut last_tried) = (crowd.size(ticket), None);
         let players_left: usize = later.iter().map(|&ticket| crowd.size(ticket)).sum();
         loop {
-            self.judge.spend(150 + 60 * limits.len());
+            self.judge.spend(200 + 70 * limits.len());
             let ranks =
                 with_room(size, lineup, limits).map(|it| (fill_rank(it, lineup, limits), it));
             let next =

@@ -6,8 +6,8 @@ use super::searcher::Searcher;
 use crate::{lineup::Lineup, rule_set::Size};
 
 /// Of the tickets that could be left out, so many are tried.
-const DROPS_TRIED: usize = 12;
-const SWAPS_TRIED: usize = 6;
+const DROPS_TRIED: usize = 8;
+const SWAPS_TRIED: usize = 3;
 
 /// One ticket's step from a team to another. `None` is the bench.
 #[derive(Clone, Copy)]
@@ -36,19 +36,23 @@ impl Searcher<'_> {
             return true;
         }
         let mut penalty = self.judge.penalty(lineup, f64::INFINITY);
-        loop {
-            while penalty > 0.0
-                && let Some(attribute) = evened
-                && let Some(next) = self.swap_closer(lineup, attribute, penalty, SWAPS_TRIED)
-            {
+        // Teams of one size take a ticket less from each before anything is gained.
+        let (mut lowest, mut futile, most_futile) = (penalty, 0, limits.len() + patience / 8);
+        while futile <= most_futile {
+            for _ in 0..2 * limits.len() {
+                let attribute = evened.filter(|_| penalty > 0.0);
+                let swap = |it| self.swap_closer(lineup, it, penalty, SWAPS_TRIED + patience / 8);
+                let Some(next) = attribute.and_then(swap) else { break };
                 penalty = next;
             }
             if self.climb(lineup, &mut bench, (&limits, patience), penalty) == 0.0 {
                 return true;
             }
-            let Some(next) = self.drop_one(lineup, &limits) else { return false };
-            (penalty, patience) = (next, patience * 2 / 3);
+            let Some(next) = self.drop_one(lineup, &limits) else { break };
+            futile = if next < 0.98 * lowest { 0 } else { futile + 1 };
+            (lowest, penalty, patience) = (lowest.min(next), next, patience / 2);
         }
+        false
     }
 
     /// Tries random changes, and keeps those that do no harm. Gives the penalty that is left.
@@ -60,6 +64,8 @@ impl Searcher<'_> {
         mut penalty: f64,
     ) -> f64 {
         let (mut seated, mut futile) = (lineup.tickets(self.crowd), 0);
+        // A few tickets allow only so many changes.
+        let patience = patience.min(2 * seated.len().max(1) * (seated.len() + bench.len()));
         for _ in 0..8 * patience {
             if penalty == 0.0 || futile >= patience || self.is_exhausted() {
                 break;

@@ -22,7 +22,7 @@ use self::{
     plan::{Axis, Plan},
     venture::Ventures,
 };
-pub(crate) use self::{pool::Pool, searcher::Searcher};
+pub(crate) use self::{exact::EXACT_UP_TO, pool::Pool, searcher::Searcher};
 use crate::{
     crowd::Crowd,
     dice::Dice,
@@ -32,6 +32,10 @@ use crate::{
 
 /// Up to so many free tickets, all are candidates. Beyond it, the nearest are.
 const ALL_ARE_CANDIDATES: usize = 200;
+/// Up to so many, a draft that falls just short is mended too.
+const TIGHT: usize = 50;
+/// What an exact search leaves for a bounded one, in case it cannot finish.
+const RESERVED_FUEL: u64 = 60_000_000;
 /// For an exact search that is not owed: of the last tickets of a large pool, or of many teams.
 const OPTIONAL_EXACT_FUEL: u64 = 10_000_000;
 
@@ -51,9 +55,9 @@ pub(crate) struct Effort {
 
 impl Effort {
     pub(crate) const QUICK: Self =
-        Self { looks: 12, drafts: 2, retries: 0, refusals: 30, changes: 10 };
+        Self { looks: 12, drafts: 2, retries: 0, refusals: 30, changes: 6 };
     pub(crate) const THOROUGH: Self =
-        Self { looks: 48, drafts: 6, retries: 6, refusals: 150, changes: 60 };
+        Self { looks: 48, drafts: 3, retries: 6, refusals: 150, changes: 36 };
 }
 
 pub(crate) struct Search<'a> {
@@ -85,10 +89,14 @@ impl<'a> Search<'a> {
         searcher.judge.begin(request);
         searcher.judge.spend(500);
         self.near_miss = None;
-        if pool.free <= exact::MOST_TICKETS {
+        if pool.free <= EXACT_UP_TO {
             let is_owed = pool.is_small && searcher.set.teams.len() <= 3;
-            searcher.limit = start
-                + (fuel - fuel / 16).min(if is_owed { u64::MAX } else { OPTIONAL_EXACT_FUEL });
+            let most = if is_owed {
+                fuel.saturating_sub(RESERVED_FUEL).max(fuel / 4)
+            } else {
+                OPTIONAL_EXACT_FUEL.min(fuel / 2)
+            };
+            searcher.limit = start + most;
             let mut candidates = pool.free_tickets(searcher).to_vec();
             candidates
                 .retain(|it| *it != request.anchor && !(is_plain && pool.lonely.contains(it)));
@@ -128,9 +136,11 @@ impl<'a> Search<'a> {
             true => [Taste::Preferred, Taste::Nearest],
             false => [Taste::Nearest, Taste::Random],
         };
+        // Another draft is cheaper than long mending, and more often helps.
+        let brief = Effort { changes: Effort::QUICK.changes, ..effort };
         let (count, mut looked, mut drafted) = (ventures.count(), 0, Vec::new());
         while looked < count.min(effort.looks) && drafted.len() < effort.drafts {
-            if self.attempt((plan, &ventures, looked), (first, effort), pool, best) {
+            if self.attempt((plan, &ventures, looked), (first, brief), pool, best) {
                 drafted.push(looked);
             }
             looked += 1;
@@ -138,18 +148,17 @@ impl<'a> Search<'a> {
                 return true;
             }
         }
-        // Without chance, the same match would be missed in every round.
-        for retry in 0..effort.retries.max(usize::from(looked < count)) {
+        let owes_retry = looked < count || first == Taste::Preferred;
+        for retry in 0..effort.retries.max(usize::from(owes_retry)) {
+            // Without chance, the same match would be missed in every round.
             let dice = &mut self.searcher.dice;
-            let (number, taste) = match drafted.len() {
+            let (number, taste) = match drafted[..] {
                 _ if best.is_some() && retry > 1 => break,
-                known
-                    if looked < count && (known == 0 || retry % 2 == 1 || effort.retries == 0) =>
-                {
+                [likeliest, ..] if retry == 0 && first == Taste::Preferred => (likeliest, second),
+                _ if looked < count && (drafted.is_empty() || dice.below(2) == 0) => {
                     (looked + dice.below(count - looked), first)
                 }
-                0 => break,
-                _ if retry == 0 => (drafted[0], second),
+                [] => break,
                 _ => (dice.pick(&drafted), dice.pick(&[second, Taste::Random, Taste::Random])),
             };
             self.attempt((plan, &ventures, number), (taste, effort), pool, best);
@@ -179,7 +188,7 @@ impl<'a> Search<'a> {
         let sorts_in_lane = usize::from(plan.axis != Axis::Age);
         let sorts_more = searcher.set.sorts().nth(sorts_in_lane).is_some();
         let lane = pool.lane(place, plan, searcher);
-        let mut draft = Draft::new(searcher, lane, plan, &venture);
+        let mut draft = Draft::new(searcher, lane, plan, &venture, taste);
         let (total, to_beat) = (draft.total(), best.as_ref().map_or(0, Lineup::players));
         let listed = match taste {
             Taste::Preferred if free <= ALL_ARE_CANDIDATES => usize::MAX,
@@ -187,19 +196,22 @@ impl<'a> Search<'a> {
             Taste::Random => 3 * total.max + 16,
             _ => 2 * total.max,
         };
-        if draft.list(listed, taste).min(total.max) < total.min.max(to_beat + 1)
-            || !draft.fill(taste, effort.refusals + 2 * total.max)
+        if draft.list(listed).min(total.max) < total.min.max(to_beat + 1)
+            || !draft.fill(effort.refusals + 2 * total.max)
         {
             return false;
         }
         let (bench, mut lineup) = (draft.bench(), draft.lineup);
-        // A draft that is far short lacks tickets that the rules accept, and no change brings those.
+        // A short draft lacks tickets that the rules accept. Only a small pool is worth rearranging.
         let changes = match total.min.saturating_sub(lineup.players()) {
-            0 => Some(effort.changes + effort.changes * total.max.min(60) / 20),
-            1..=2 if effort.retries > 0 && !bench.is_empty() => Some(effort.changes / 2),
+            0 => Some(effort.changes),
+            1..=2 if effort.retries > 0 && free <= TIGHT && !bench.is_empty() => {
+                Some(effort.changes / 2)
+            }
             _ => None,
         };
-        let is_valid = changes.is_some_and(|it| searcher.mend(&mut lineup, bench, plan.evened, it));
+        let evened = plan.evened.map(|(attribute, _)| attribute);
+        let is_valid = changes.is_some_and(|it| searcher.mend(&mut lineup, bench, evened, it));
         let kept = if is_valid { best } else { &mut self.near_miss };
         if kept.as_ref().is_none_or(|kept| lineup.players() > kept.players()) {
             *kept = Some(lineup);

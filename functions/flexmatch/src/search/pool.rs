@@ -1,4 +1,4 @@
-use super::{lane::Lane, plan::Plan, searcher::Searcher};
+use super::{exact::EXACT_UP_TO, lane::Lane, plan::Plan, searcher::Searcher};
 
 /// The free tickets of one pool.
 pub(crate) struct Pool {
@@ -26,7 +26,7 @@ impl Pool {
         Self {
             free: tickets.len(),
             players: tickets.iter().map(|&ticket| crowd.size(ticket)).sum(),
-            is_small: tickets.len() <= super::exact::MOST_TICKETS,
+            is_small: tickets.len() <= EXACT_UP_TO,
             stages,
             lonely: Vec::new(),
             lanes: Vec::new(),

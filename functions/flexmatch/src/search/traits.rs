@@ -69,7 +69,7 @@ impl Trait {
             }
             Self::Players { least, most } => (least..=most).contains(&crowd.size(ticket)),
             Self::Suits { team, age } => searcher
-                .doomed_alone(&plan.pruning, (ticket, team), (age.seconds(), None))
+                .doomed_alone(&plan.for_one, (ticket, team), (age.seconds(), None))
                 .is_none(),
             Self::Has { attribute, text, who } => {
                 let holders = crowd.holders(ticket, attribute, text);

@@ -54,6 +54,18 @@ fn each_function_gives_its_value() {
 }
 
 #[test]
+fn the_one_valid_split_of_ten_tickets_into_three_teams_is_found() {
+    let sum = |(team, value): (&str, u32)| {
+        let measured = format!("sum(teams[{team}].players.attributes[skill])");
+        json!({"name": team, "type": "comparison", "measurements": measured, "operation": "=", "referenceValue": value})
+    };
+    let rules = [("t0", 0b10_0100_0010), ("t1", 0b01_0001_1100), ("t2", 0b00_1000_0001)].map(sum);
+    let pool = (0..10).map(|it| skilled(&it.to_string(), 1 << it));
+    let outcome = run(&rule_set(&[(3, 3), (3, 4), (2, 3)], json!(rules)), pool);
+    assert_eq!(lineups(&outcome), ["1 6 9 v 2 3 4 8 v 0 7"]);
+}
+
+#[test]
 fn teams_fill_in_order_and_the_match_names_them_and_their_empty_places() {
     let teams = json!([
         {"name": "wing", "minPlayers": 5, "maxPlayers": 10, "quantity": 2},

@@ -36,7 +36,7 @@ fn a_pool_in_which_nothing_can_match_stays_within_the_fuel() {
 
 #[test]
 fn young_tickets_are_matched_behind_old_ones_that_use_up_the_search() {
-    let mut pool = rule_sets::pool(6000);
+    let mut pool = rule_sets::pool(10_000);
     let twin = |id| solo(format!("twin{id}"), 0).with("skill", 9000).with("party", 1).ping("eu", 9);
     pool.extend((0..10).map(twin));
     let outcome = Round::new("flexmatch", &pool).params(rule_sets::equal_sums()).run();
