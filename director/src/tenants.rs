@@ -12,7 +12,6 @@ use std::{
 };
 
 use matchwright_proto::v1::{ListTenantsRequest, ListTenantsResponse};
-use matchwright_server::Threads;
 use tokio::{sync::mpsc, time::sleep};
 use tokio_util::{
     sync::{CancellationToken, DropGuard},
@@ -69,12 +68,8 @@ impl Tenants {
             backoff = Backoff::default();
             // What is left of the old map stops as it is dropped.
             let mut before = std::mem::take(&mut running);
-            let has_neighbours = listed.tenants.len() > 1;
             for name in listed.tenants.into_iter().filter(|it| !it.suspended).map(|it| it.name) {
-                match before
-                    .remove(&name)
-                    .map_or_else(|| self.start(&name, has_neighbours, work), Ok)
-                {
+                match before.remove(&name).map_or_else(|| self.start(&name, work), Ok) {
                     Ok(directing) => _ = running.insert(name, directing),
                     Err(error) => {
                         let error = format!("{error:#}");
@@ -89,14 +84,7 @@ impl Tenants {
         }
     }
 
-    fn start(
-        &self,
-        tenant: &str,
-        has_neighbours: bool,
-        work: &TaskTracker,
-    ) -> anyhow::Result<DropGuard> {
-        let threads = Threads::of(tenant, has_neighbours);
-        let _entered = threads.enter();
+    fn start(&self, tenant: &str, work: &TaskTracker) -> anyhow::Result<DropGuard> {
         let (backend, leases) = (self.backends.of(tenant)?, Arc::new(Leases::new()));
         // Bounded all the same: a queue stops polling while it holds too many matches.
         let (outcomes, to_settle) = mpsc::unbounded_channel();

@@ -22,7 +22,6 @@ mod status;
 mod store;
 pub mod telemetry;
 mod tenants;
-mod threads;
 pub mod tls;
 
 pub use listener::InMemory;
@@ -32,5 +31,4 @@ pub use stack::{CallError, Generated, Item, Items, MAX_MESSAGE_BYTES, Services, 
 pub use status::{OrStatus, overloaded, stopping, store_status, unreadable};
 pub use store::{DEFAULT_TENANT, open_store};
 pub use tenants::{Tenant, Tenants};
-pub use threads::Threads;
 pub use tokio_util::sync::CancellationToken;

@@ -12,7 +12,7 @@ use matchwright_config::{Config, ConfigError, LogFormat};
 use matchwright_model::printable;
 use tokio_util::sync::CancellationToken;
 
-use crate::{logs, telemetry, threads};
+use crate::{logs, telemetry};
 
 /// The code that clap, too, exits with when it is called wrongly.
 const USAGE: u8 = 2;
@@ -63,7 +63,6 @@ pub fn report_failure(error: impl Display) {
 
 fn block_on(body: impl AsyncFnOnce(CancellationToken) -> anyhow::Result<()>) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new().context("cannot start the worker threads")?;
-    threads::open();
     let outcome = runtime.block_on(async {
         let shutdown = CancellationToken::new();
         let mut stop_signal = stop_signals().context("cannot listen for signals")?;
@@ -80,9 +79,7 @@ fn block_on(body: impl AsyncFnOnce(CancellationToken) -> anyhow::Result<()>) -> 
         }
     });
     // The drain is over: a function that is still running has nobody to answer.
-    let patience = Duration::from_millis(100);
-    runtime.shutdown_timeout(patience);
-    threads::shut_down(patience);
+    runtime.shutdown_timeout(Duration::from_millis(100));
     outcome
 }
 

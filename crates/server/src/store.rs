@@ -10,16 +10,12 @@ pub const DEFAULT_TENANT: &str = "default";
 
 /// The store of the tenant `default`.
 pub fn open_store(config: &Config) -> anyhow::Result<Store> {
-    open_tenant_store(config, DEFAULT_TENANT, false)
+    open_tenant_store(config, DEFAULT_TENANT)
 }
 
 /// A tenant's part of the store that the config names. Redis need not be up yet. Call it on a
 /// Tokio runtime.
-pub(crate) fn open_tenant_store(
-    config: &Config,
-    tenant: &str,
-    has_neighbours: bool,
-) -> anyhow::Result<Store> {
+pub(crate) fn open_tenant_store(config: &Config, tenant: &str) -> anyhow::Result<Store> {
     check_name(tenant)?;
     let settings = Settings {
         pending_release_timeout: config.tickets.pending_release_timeout,
@@ -29,7 +25,6 @@ pub(crate) fn open_tenant_store(
         native_lifetime: config.tickets.native_lifetime,
         wait_replicas: config.store.wait_replicas,
         cooldowns: config.cooldowns.clone(),
-        has_neighbours,
     };
     let folder = config.data_dir.as_deref();
     let (store, shelf) = match (config.redis.as_ref().map(SecretUrl::expose), folder) {

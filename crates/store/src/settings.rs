@@ -33,8 +33,6 @@ pub struct Settings {
     /// that keep up.
     pub wait_replicas: Option<u32>,
     pub cooldowns: Cooldowns,
-    /// Whether other tenants wait while this one's batch is at the tables.
-    pub has_neighbours: bool,
 }
 
 /// What failing a ready check costs a player.
@@ -72,7 +70,6 @@ impl Default for Settings {
             native_lifetime: None,
             wait_replicas: None,
             cooldowns: Cooldowns::default(),
-            has_neighbours: false,
         }
     }
 }

@@ -39,11 +39,9 @@ const BYTES_PER_WORKED_SECOND: f64 = (64 << 20) as f64;
 /// More than this is most likely a process that was held up.
 const LONGEST_WORK: Duration = Duration::from_millis(250);
 
-/// Work on more bytes than this, which may be a hundred tickets, is done off the threads that serve
-/// everyone.
-const ASIDE_BYTES: usize = 8 << 10;
-/// Messages over the first size that are arriving or waiting may come to the second for a tenant.
+/// Work on more bytes than this is done off the threads that serve everyone.
 const LARGE_BYTES: usize = 64 << 10;
+/// Of a tenant's large messages that are arriving or waiting.
 const WAITING_BYTES: usize = 128 << 20;
 
 /// Those who waited go on so many at a time, so that their costs are known before more follow.
@@ -157,13 +155,13 @@ impl Meter {
     }
 
     pub(crate) fn reserve(&self, bytes: usize) -> Result<Reserved<'_>, Refusal> {
-        let Some(share) = self.share_if(bytes > LARGE_BYTES) else { return Ok(None) };
+        let Some(share) = self.share_for(bytes) else { return Ok(None) };
         let room = share.room.try_acquire_many(bytes.min(WAITING_BYTES) as u32);
         room.map(Some).map_err(|_| Refusal::Overloaded("of this tenant's large calls"))
     }
 
-    fn share_if(&self, is_large: bool) -> Option<&Share> {
-        self.0.as_ref().filter(|_| is_large).map(|(account, _)| account.share())
+    fn share_for(&self, bytes: usize) -> Option<&Share> {
+        self.0.as_ref().filter(|_| bytes > LARGE_BYTES).map(|(account, _)| account.share())
     }
 
     /// Charges for `step` if it takes long.
@@ -179,7 +177,7 @@ impl Meter {
     /// Does `work` on so many bytes. Large work holds a turn only while it runs, not while it waits.
     pub(crate) async fn work<F: Future>(&self, bytes: usize, work: F) -> F::Output {
         let mut work = pin!(work);
-        let Some(share) = self.share_if(bytes > ASIDE_BYTES) else {
+        let Some(share) = self.share_for(bytes) else {
             return poll_fn(|cx| self.timed(|| work.as_mut().poll(cx))).await;
         };
         loop {

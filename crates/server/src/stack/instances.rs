@@ -177,8 +177,7 @@ impl Instances {
         // A token of its own, so that a failed attempt leaves no task behind.
         let (counted, attempt) = (tenant.count_instance(), stop.child_token());
         let on_failure = attempt.clone().drop_guard();
-        let starting = async { (self.factory)(config, tenant.clone(), attempt.clone()).await };
-        let services = tenant.threads.adopt(starting).await?;
+        let services = (self.factory)(config, tenant.clone(), attempt.clone()).await?;
         on_failure.disarm();
 
         let (routes, finished) = services.into_parts();

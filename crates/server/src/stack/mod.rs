@@ -68,7 +68,6 @@ use crate::{
     quota::{Account, Meter, QuotaLayer},
     telemetry::Call,
     tenants::Tenants,
-    threads::Threads,
 };
 
 #[derive(Clone)]
@@ -200,7 +199,6 @@ impl Pipeline {
         let meter = tenant.as_ref().map(|tenant| Meter::new(tenant.account(), rule));
         let delivery = Delivery { rule, limit, meter: meter.unwrap_or_default() };
         let sent = delivery.clone();
-        let threads = tenant.as_ref().map(|tenant| tenant.threads.clone());
         let mut handle = pin!(async move {
             let routes = match &tenant {
                 Some(tenant) => self.instances.routes(tenant).await?,
@@ -215,11 +213,7 @@ impl Pipeline {
             let handled = AssertUnwindSafe(handling).catch_unwind().await;
             handled.map_err(|_| Status::from(CallError::Panicked))
         });
-        let response = poll_fn(|cx| {
-            let _entered = threads.as_ref().and_then(Threads::enter);
-            ends.poll(cx, |cx| handle.poll_unpin(cx))
-        });
-        let response = response.await??;
+        let response = poll_fn(|cx| ends.poll(cx, |cx| handle.poll_unpin(cx))).await??;
         if let Some(error) = oversized(response.headers()) {
             return Err(error.into());
         }

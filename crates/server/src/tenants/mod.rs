@@ -11,7 +11,7 @@ use matchwright_store::Store;
 pub use tenant::Tenant;
 use tokio::sync::watch;
 
-use crate::{auth::Policy, data_folder, store::open_tenant_store, threads::Threads};
+use crate::{auth::Policy, data_folder, store::open_tenant_store};
 
 /// Cheap to clone. The servers of one process use the same one, so each tenant has one store.
 #[derive(Clone)]
@@ -74,7 +74,7 @@ impl Tenants {
     pub fn store_of(&self, name: &str) -> anyhow::Result<Store> {
         match self.get(name) {
             Some(tenant) => Ok(tenant.store().clone()),
-            None => open_tenant_store(&self.0.config, name, true),
+            None => open_tenant_store(&self.0.config, name),
         }
     }
 
@@ -130,12 +130,8 @@ impl Roster {
             let tenant = match known.get(name) {
                 Some(tenant) => tenant.clone(),
                 None => {
-                    let has_neighbours = policy.tenants.len() > 1;
-                    let threads = Threads::of(name, has_neighbours);
-                    let _entered = threads.enter();
-                    let store = open_tenant_store(config, name, has_neighbours)?;
-                    let tenant =
-                        Arc::new(Tenant::new(name, store, settings, policy.is_keyed, &threads));
+                    let store = open_tenant_store(config, name)?;
+                    let tenant = Arc::new(Tenant::new(name, store, settings, policy.is_keyed));
                     measures::watch_tenant(&tenant);
                     tenant
                 }

@@ -5,7 +5,7 @@ use matchwright_store::Store;
 use parking_lot::RwLock;
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
 
-use crate::{quota::Account, threads::Threads};
+use crate::quota::Account;
 
 /// What a process keeps of a tenant for as long as the config names it, suspended or not.
 pub struct Tenant {
@@ -13,7 +13,6 @@ pub struct Tenant {
     store: Store,
     account: Account,
     pub(crate) buffered: Buffered,
-    pub(crate) threads: Threads,
     live: RwLock<LiveSettings>,
     /// Its instances in this process's servers.
     instances: TaskTracker,
@@ -38,14 +37,12 @@ impl Tenant {
         store: Store,
         config: &Arc<TenantConfig>,
         is_keyed: bool,
-        threads: &Threads,
     ) -> Self {
         let instances = TaskTracker::new();
         instances.close();
         let live = RwLock::new(LiveSettings { config: config.clone(), is_keyed });
         let account = Account::new(name, &store, config.quotas);
-        let (buffered, threads) = (Buffered::default(), threads.clone());
-        Self { name: name.into(), store, account, buffered, threads, live, instances }
+        Self { name: name.into(), store, account, buffered: Buffered::default(), live, instances }
     }
 
     /// Up to 64 letters, digits, `-` and `_`, so it is safe in keys, paths and labels.

@@ -21,8 +21,6 @@ use crate::{
 /// A long list goes in parts, so that other callers get a turn.
 const STEPS_PER_CALL: usize = 500;
 const STEPS_PER_BATCH: usize = 1_000;
-/// In place of both, since Redis does nothing else during a script.
-const STEPS_AMONG_NEIGHBOURS: usize = 64;
 
 /// The room for calls that wait for the tables, each counted as no less than the smallest size.
 /// With none left a call fails at once, where a longer queue would only make every call late.
@@ -50,10 +48,6 @@ pub(super) struct Common {
 }
 
 impl Common {
-    fn most_steps(&self, alone: usize) -> usize {
-        if self.rules.read().settings.has_neighbours { STEPS_AMONG_NEIGHBOURS } else { alone }
-    }
-
     pub(super) fn report_unreadable(&self, keys: impl IntoIterator<Item = Key>) {
         for (table, id) in keys {
             let count = &mut self.health.lock().unreadable;
@@ -89,12 +83,11 @@ impl Runner {
         step: impl StepFn<I, T>,
     ) -> Result<Outcomes<I, T>, Error> {
         let (mut outcomes, mut items) = (Vec::with_capacity(items.len()), items.into_iter());
-        let most = self.common.most_steps(STEPS_PER_CALL);
         while items.len() > 0 {
             if !outcomes.is_empty() {
                 tokio::task::yield_now().await;
             }
-            let mut part = Vec::from_iter(items.by_ref().take(most));
+            let mut part = Vec::from_iter(items.by_ref().take(STEPS_PER_CALL));
             let in_place = &mut |tables: &mut dyn Source| {
                 outcomes.extend(part.drain(..).map(|item| {
                     let outcome = self.run_in_place(tables, |draft| step(draft, &item));
@@ -224,8 +217,8 @@ fn plan(
     batch: &mut Batch,
     inbox: &mut mpsc::UnboundedReceiver<Box<dyn Call>>,
 ) -> Option<Exchange> {
-    let (mut steps, most) = (batch.steps(), common.most_steps(STEPS_PER_BATCH));
-    while steps < most
+    let mut steps = batch.steps();
+    while steps < STEPS_PER_BATCH
         && let Ok(call) = inbox.try_recv()
     {
         steps += call.steps();

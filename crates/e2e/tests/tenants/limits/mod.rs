@@ -47,9 +47,7 @@ async fn ten_times_each_limit_is_refused_under_a_memory_cap() {
     let fixture = repository_file("functions/fixtures/function/function.wasm");
     let settings = format!("functions.fixture.path = {fixture:?}\n{CONFIG}");
     fs::write(&config, config_text(&settings) + &keys.concat()).unwrap();
-    // The cap also counts what glibc keeps for each thread, which would make it depend on the cores.
-    let serve = r#"MALLOC_ARENA_MAX=2 exec "$0" serve --config "$1""#;
-    let capped = format!("ulimit -d {MEMORY_CAP_KIB} && {serve}");
+    let capped = format!(r#"ulimit -d {MEMORY_CAP_KIB} && exec "$0" serve --config "$1""#);
     let paths = [binary("matchwright"), config.path().into()].map(|it| it.display().to_string());
     let server = Process::start("/bin/sh", &["-c", &capped, &paths[0], &paths[1]]);
     let [frontend, query, backend] = ["frontend", "query", "backend"].map(|it| server.ports(it));
