@@ -1,4 +1,6 @@
-use matchwright_host::{Kind, LoadError, MODULE_BYTES, Module, stock, stock_modules};
+use matchwright_host::{Input, Kind, LoadError, MODULE_BYTES, Module, stock, stock_modules};
+use matchwright_proto::v1;
+use serde_json::json;
 
 use crate::support::*;
 
@@ -25,15 +27,26 @@ fn a_component_loads_like_a_core_module() {
 
 #[test]
 fn a_draft_gives_the_same_matches_for_the_same_fuel() {
-    let Ok(Module::Function(draft)) = HOST.load_draft(stock("pairs").unwrap()) else {
-        panic!("no function")
-    };
-    let [full, draft] = [&*PAIRS, &draft].map(|pairs| pairs.run(queue(101), &limits()));
+    let wasm = stock("duel").unwrap();
+    let Ok(Module::Function(draft)) = HOST.load_draft(wasm) else { panic!("no function") };
+    let tickets = (0..300).map(|row| {
+        let rating = 1300.0 + (row * 7_919 % 4_001) as f64 / 10.0;
+        let pings = [("eu", (10 + row % 61) as f64), ("us", (10 + row * 7 % 83) as f64)];
+        let players = vec![player(&row.to_string(), json!({"rating": rating}), &pings)];
+        let request =
+            v1::CreateTicketRequest { queue: "duel".into(), players, ..Default::default() };
+        native(&format!("t{row}"), (300 - row) / 3, request)
+    });
+    let input = Input { tickets: tickets.collect(), parameters: "{}".into(), ..queue(0) };
+    let input = input.in_one_pool("all");
+    let [full, draft] = [function(wasm), draft].map(|duel| duel.run(input.clone(), &limits()));
     assert_eq!(
         (draft.cost.fuel, draft.cost.memory_bytes),
         (full.cost.fuel, full.cost.memory_bytes)
     );
-    assert_eq!(teams(&draft.result.unwrap()), teams(&full.result.unwrap()));
+    let (full, draft) = (full.result.unwrap(), draft.result.unwrap());
+    assert!(!full.proposals.is_empty());
+    assert_eq!(teams(&draft), teams(&full));
 }
 
 #[test]
