@@ -70,7 +70,7 @@ async fn find_suspects(rounds: &Weak<impl Rounds>, failed: FailedRound) -> Optio
 }
 
 /// Says whether any suspect was ended, spared or cleared.
-async fn test_suspects(rounds: &Weak<impl Rounds>, recheck: Recheck) -> Option<bool> {
+async fn test_suspects<R: Rounds>(rounds: &Weak<R>, recheck: Recheck) -> Option<bool> {
     let (mut suspects, matched) = {
         let rounds = rounds.upgrade()?;
         let culprits = &mut *rounds.culprits().lock();
@@ -100,15 +100,15 @@ async fn test_suspects(rounds: &Weak<impl Rounds>, recheck: Recheck) -> Option<b
                 false => test_suspect(&trials, suspect, controls.as_ref()).await?,
             };
             let spares = matches!(verdict, Verdict::Culprit { .. })
-                && is_spared(&trials, suspect, controls.as_ref()).await?;
+                && (!R::ENDS_CULPRITS || is_spared(&trials, suspect, controls.as_ref()).await?);
             let rounds = rounds.upgrade()?;
             let is_settled = match verdict {
                 Verdict::Culprit { error, .. } if spares => {
-                    let what = format!(
-                        "leaves out {}, which fails this version but not the one before; \
-                         roll back to let it play: {error}",
-                        suspect.id()
-                    );
+                    let why = match R::ENDS_CULPRITS {
+                        true => "this version but not the one before; roll back to let it play",
+                        false => "this profile's calls",
+                    };
+                    let what = format!("leaves out {}, which fails {why}: {error}", suspect.id());
                     log(&*rounds, &recheck.input, what);
                     rounds.culprits().lock().spared.insert(suspect.id().clone());
                     has_settled = true;

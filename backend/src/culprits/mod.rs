@@ -1,5 +1,5 @@
 //! Tickets that make rounds fail. They are looked for in the background, sit out from then on, and
-//! are ended only once the modules are seen to work without them, and a rollback would not help.
+//! a queue ends them once its modules are seen to work without them, and a rollback would not help.
 
 mod inquiry;
 mod search;
@@ -13,6 +13,7 @@ use matchwright_model::{Id, Ticket, Time};
 use matchwright_query::{Place, Waiting};
 use matchwright_store::Opening;
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 
 use self::trial::InputRow;
 use crate::{modules::Configured, round::Matchmaker};
@@ -23,12 +24,20 @@ const CONTROL_LIFE: Duration = Duration::from_mins(10);
 
 /// The rounds of one queue or one Open Match profile, under one set of modules.
 pub(crate) trait Rounds: Send + Sync + 'static {
+    /// Whether a culprit is ended, or only sits out.
+    const ENDS_CULPRITS: bool;
+
     fn culprits(&self) -> &Mutex<Culprits>;
 
     fn matchmaker(&self) -> &Matchmaker;
 
     /// The function, and the evaluator if it is these rounds' alone.
     fn played_with(&self) -> Option<(Configured, Option<Configured>)>;
+
+    /// What its trials wait for, if others' take turns with them.
+    fn turns(&self) -> Option<Arc<Semaphore>> {
+        None
+    }
 
     /// Adds what follows from the input's tickets.
     fn add_facts(_input: &mut Input) {}
@@ -40,7 +49,7 @@ pub(crate) trait Rounds: Send + Sync + 'static {
 #[derive(Default)]
 pub(crate) struct Culprits {
     suspects: HashMap<Id, Arc<InputRow>>,
-    /// The suspects that an earlier version of a module takes. They sit out until it is back.
+    /// The suspects that were proved culprits but not ended. They sit out without further trials.
     spared: HashSet<Id>,
     /// The tickets of some of the latest matches, and when those were made.
     controls: (Vec<Arc<InputRow>>, Time),
@@ -109,6 +118,7 @@ impl Culprits {
         let all = tickets.chain(input.backfills.iter().map(|it| (&it.id, None)));
         let all = HashMap::from_iter(all);
         self.suspects.retain(|id, it| all.get(id) == Some(&it.ticket().map(|it| it.revision)));
+        self.spared.retain(|id| self.suspects.contains_key(id));
 
         let searched = self.searched.take();
         let mut plays = Vec::from_iter(searched.iter().flat_map(|it| &it.tickets));
@@ -119,12 +129,13 @@ impl Culprits {
             let tickets = input.tickets.iter().map(|ticket| &ticket.id);
             aside.extend(tickets.filter(|id| !plays.contains(id)).cloned());
         }
-        if aside.len() == all.len() { HashSet::default() } else { aside }
+        if aside.len() == all.len() { self.spared.clone() } else { aside }
     }
 
-    /// Whether the modules have lately made a match.
-    pub(crate) fn has_controls(&self) -> bool {
-        !self.controls.0.is_empty()
+    /// Whether the modules have made a match lately, or since all the suspects were found.
+    pub(crate) fn is_seen_to_work(&self) -> bool {
+        let are_proved = !self.spared.is_empty() && self.spared.len() == self.suspects.len();
+        are_proved || !self.controls.0.is_empty()
     }
 
     fn age_controls(&mut self, now: Time) {

@@ -112,6 +112,10 @@ impl<R: Rounds> Trials<R> {
 impl<R: Rounds> RunsTrials<Arc<InputRow>> for Trials<R> {
     async fn run(&self, rows: Vec<Arc<InputRow>>) -> Option<Outcome> {
         let (rounds, setting) = (self.rounds.upgrade()?, self.setting.clone());
+        let _turn = match rounds.turns() {
+            Some(turns) => turns.acquire_owned().await.ok(),
+            None => None,
+        };
         let input = off_thread(move || {
             let mut input = seated(Input::clone(&setting), rows);
             R::add_facts(&mut input);

@@ -13,6 +13,8 @@ use crate::{
 };
 
 impl Rounds for Queue {
+    const ENDS_CULPRITS: bool = true;
+
     fn culprits(&self) -> &Mutex<Culprits> {
         &self.culprits
     }

@@ -9,7 +9,7 @@ use std::{
 use matchwright_host::{Input, Output, RunError};
 use parking_lot::Mutex;
 use prost_types::Any;
-use tokio::time::Instant;
+use tokio::{sync::Semaphore, time::Instant};
 
 use crate::{
     culprits::{Culprits, Rounds},
@@ -46,17 +46,23 @@ impl Key {
 pub(super) struct Troubled {
     matchmaker: Arc<Matchmaker>,
     profiles: Mutex<HashMap<Key, Arc<Profile>>>,
+    /// One trial at a time, since a bad push fails every profile at once.
+    turns: Arc<Semaphore>,
 }
 
 struct Profile {
     matchmaker: Arc<Matchmaker>,
     function: Configured,
+    turns: Arc<Semaphore>,
     culprits: Mutex<Culprits>,
     /// The latest failure, and when it last mattered.
     failure: Mutex<(RunError, Instant)>,
 }
 
 impl Rounds for Profile {
+    /// A profile owns no ticket. Its pools may be too wide, and take in some that others can match.
+    const ENDS_CULPRITS: bool = false;
+
     fn culprits(&self) -> &Mutex<Culprits> {
         &self.culprits
     }
@@ -68,11 +74,15 @@ impl Rounds for Profile {
     fn played_with(&self) -> Option<(Configured, Option<Configured>)> {
         Some((self.function.clone(), None))
     }
+
+    fn turns(&self) -> Option<Arc<Semaphore>> {
+        Some(self.turns.clone())
+    }
 }
 
 impl Troubled {
     pub(super) fn new(matchmaker: Arc<Matchmaker>) -> Self {
-        Self { matchmaker, profiles: Mutex::default() }
+        Self { matchmaker, profiles: Mutex::default(), turns: Arc::new(Semaphore::new(1)) }
     }
 
     /// Takes the suspects out of a call's input, and says whether there were any.
@@ -112,7 +122,7 @@ impl Troubled {
         }
         culprits.follow_up(&profile);
         let did_nothing = |it: &Output| it.proposals.is_empty() && it.given_up.is_empty();
-        if is_partial && !culprits.has_controls() && result.as_ref().is_ok_and(did_nothing) {
+        if is_partial && !culprits.is_seen_to_work() && result.as_ref().is_ok_and(did_nothing) {
             return Err(profile.failure.lock().0.clone());
         }
         result
@@ -137,6 +147,7 @@ impl Troubled {
             let profile = Profile {
                 matchmaker: self.matchmaker.clone(),
                 function: function.clone(),
+                turns: self.turns.clone(),
                 culprits: Mutex::default(),
                 failure: failure.into(),
             };

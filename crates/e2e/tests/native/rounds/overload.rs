@@ -141,7 +141,7 @@ async fn a_function_that_fails_on_everything_ends_nobody_and_goes_on_saying_so()
 }
 
 #[tokio::test]
-async fn a_ticket_that_traps_a_fetchs_function_is_ended_and_the_others_play() {
+async fn a_ticket_that_traps_a_fetchs_function_sits_out_and_is_left_to_other_profiles() {
     let live = Deployment::start(Backing::Memory, &[crate::FIXTURE, CYCLE]).await;
     let mut ticket = player("duel", "mal", 1500.0);
     ticket["tags"] = json!(["poison"]);
@@ -154,8 +154,18 @@ async fn a_ticket_that_traps_a_fetchs_function_is_ended_and_the_others_play() {
     assert_has(live.fetch(picky()).await.1.unwrap_err().message(), "crashed");
     let made = eventually("a match", async || live.fetch(picky()).await.0.pop()).await;
     assert_eq!(Vec::from_iter(made.tickets.into_iter().map(|ticket| ticket.id)), others);
-    assert_has(&finished(&live, &culprit).await["reason"], "in them: trapped");
+
+    let mut backend = Clients::clone(&live);
+    backend.frontend_ports = backend.backend_ports;
+    eventually("the line in its log", async || {
+        let logs = backend.ok("GET /v1/functions/fixture/logs", Value::Null).await.to_string();
+        logs.contains(&format!("leaves out {culprit}, which fails this profile's")).then_some(())
+    })
+    .await;
+    let newcomer = live.enqueue(player("duel", "cy", 1500.0)).await;
     assert_eq!(live.matches(picky()).await, []);
+    let made = live.matches(wasm("pairs", profile(everything(), json!({})))).await.remove(0);
+    assert_eq!(Vec::from_iter(made.tickets.into_iter().map(|it| it.id)), [culprit, newcomer]);
 }
 
 #[tokio::test]
