@@ -4,7 +4,7 @@ use matchwright_history::{Author, Change, find_match};
 use matchwright_model::Time;
 use matchwright_proto::v1;
 use matchwright_server::{audit, gate::Caller};
-use matchwright_store::Ban;
+use matchwright_store::{Ban, Error as StoreError};
 use tonic::{Request, Response, Status};
 
 use crate::{Desk, Error};
@@ -27,12 +27,20 @@ impl Desk {
         Ok(Response::new(change.await.map_err(|_| Error::Crashed)??))
     }
 
-    async fn audit<T>(&self, Change { answer, event }: Change<T>) -> T {
-        if let Some(event) = event {
-            let _turn = self.auditing.lock().await;
-            audit::record(self.store.shelf(), &self.tenant, event).await;
+    /// Fails only where a repeat could put the event in the list.
+    async fn audit<T>(&self, Change { answer, event, earlier }: Change<T>) -> Result<T, Error> {
+        let (_turn, shelf) = (self.auditing.lock().await, self.store.shelf());
+        let listed = match (event, earlier) {
+            (Some(event), _) => audit::try_record(shelf, &self.tenant, event).await,
+            (None, Some(earlier)) => audit::restore(shelf, earlier).await,
+            (None, None) => Ok(()),
+        };
+        match listed {
+            Err(cause @ (StoreError::Unavailable(_) | StoreError::Full)) => {
+                Err(Error::Unlisted(cause))
+            }
+            _ => Ok(answer),
         }
-        answer
     }
 
     fn forget(&self, player: &str) {
@@ -48,7 +56,7 @@ impl Desk {
         let queue = self.catalog.queue(&game.queue).await;
         let amended = self.database.amend(&game, queue, &request, &by).await?;
         game.teams.iter().flat_map(|team| &team.players).for_each(|it| self.forget(&it.id));
-        Ok(self.audit(amended).await)
+        self.audit(amended).await
     }
 
     pub async fn adjust(
@@ -59,7 +67,7 @@ impl Desk {
         let newcomer = self.find_config(&request.ladder).await?.map(|it| it.model.newcomer());
         let adjusted = self.database.adjust(&request, newcomer, &by).await?;
         self.forget(&request.player);
-        self.audit(adjusted).await;
+        self.audit(adjusted).await?;
         let v1::AdjustRatingRequest { ladder, player, .. } = request;
         self.rating(v1::GetRatingRequest { ladder, player, min_games: 0 }).await
     }
@@ -74,7 +82,7 @@ impl Desk {
             found => found,
         };
         let started = self.database.start_season(&request, config.map(|it| it.model), &by).await?;
-        Ok(self.audit(started).await)
+        self.audit(started).await
     }
 
     pub async fn ban(self, request: v1::BanPlayerRequest, by: Author) -> Result<v1::Ban, Error> {
@@ -93,6 +101,6 @@ impl Desk {
         let enforced = self.store.ban_players(vec![ban]).await;
         let ban = self.audit(change).await;
         enforced?;
-        Ok(ban)
+        ban
     }
 }

@@ -24,6 +24,8 @@ pub enum Error {
         Invalid::quote(.0)
     )]
     UnknownLadder(String),
+    #[error("the change is made, but missing from the audit list until you repeat it: {0}")]
+    Unlisted(matchwright_store::Error),
     #[error("the change failed; see the server's log")]
     Crashed,
 }
@@ -35,6 +37,7 @@ impl From<Error> for Status {
             Error::Store(error) => return store_status(error),
             Error::Invalid(_) => Code::InvalidArgument,
             Error::NoLadder { .. } | Error::UnknownLadder(_) => Code::NotFound,
+            Error::Unlisted(_) => Code::Unavailable,
             Error::Crashed => Code::Internal,
         };
         Self::new(code, error.to_string())

@@ -42,6 +42,10 @@ impl Desk {
         Self { tenant, store, database, catalog, clock, rater, auditing: Arc::default() }
     }
 
+    pub fn tenant(&self) -> &str {
+        &self.tenant
+    }
+
     pub fn database(&self) -> &Database {
         &self.database
     }

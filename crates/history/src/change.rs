@@ -18,11 +18,17 @@ pub struct Change<T> {
     pub answer: T,
     /// For the audit list. `None` for a repeat, which changed nothing.
     pub event: Option<v1::AuditEvent>,
+    /// For a repeat, the event of the change that it repeats, which the list may have missed.
+    pub earlier: Option<v1::AuditEvent>,
 }
 
 impl<T> Change<T> {
-    pub(crate) fn repeat(answer: T) -> Self {
-        Self { answer, event: None }
+    pub(crate) fn new(answer: T, event: v1::AuditEvent) -> Self {
+        Self { answer, event: Some(event), earlier: None }
+    }
+
+    pub(crate) fn repeat(answer: T, earlier: Option<v1::AuditEvent>) -> Self {
+        Self { answer, event: None, earlier }
     }
 }
 
@@ -33,14 +39,14 @@ impl Author {
         subject: &str,
         what: &str,
         reason: &str,
-    ) -> Option<v1::AuditEvent> {
-        Some(v1::AuditEvent {
+    ) -> v1::AuditEvent {
+        v1::AuditEvent {
             time: Some(self.now.into()),
             actor: self.actor.clone(),
             action: action.into(),
             subject: subject.into(),
             detail: if reason.is_empty() { what.into() } else { format!("{what}: {reason}") },
-        })
+        }
     }
 }
 

@@ -49,7 +49,7 @@ impl Database {
             let opened = self.open_season(&mut session, request, model, by).await;
             session.end(opened).await
         });
-        let Change { answer: season, event } = opened.await?;
+        let Change { answer: season, event, earlier } = opened.await?;
 
         let (started, mut carried) = (Instant::now(), 0);
         while let Some(after) = next.clone().filter(|_| started.elapsed() < CALL) {
@@ -65,7 +65,7 @@ impl Database {
             start: Some(season.start),
             next_page_token: next.map(|next| next.token()).unwrap_or_default(),
         };
-        Ok(Change { answer, event })
+        Ok(Change { answer, event, earlier })
     }
 
     async fn open_season(
@@ -79,11 +79,17 @@ impl Database {
         session.lock_ratings(&self.tenant).await?;
         let related = "SELECT * FROM seasons WHERE tenant = ? AND ? IN (ladder, source)";
         let related = session.rows(sql!(related, &self.tenant, ladder)).await?;
+        let own = related.iter().find(|row| row.text("ladder") == Some(ladder.as_str()));
+        let began = own.and_then(|row| row.time("time"));
         let related = Vec::from_iter(related.iter().map(Season::of));
         if let Some(begun) = related.iter().find(|season| season.ladder == *ladder) {
             let is_same_start = request.start.is_none_or(|start| start == begun.start);
             if begun.source == *source && begun.keep == keep && is_same_start {
-                return Ok(Change::repeat(begun.clone()));
+                // A season keeps neither who began it nor why, so the repeat's stand in.
+                let by = Author { actor: by.actor.clone(), now: began.unwrap_or_default() };
+                let event =
+                    by.event(Action::StartSeason, ladder, &begun.to_string(), &request.reason);
+                return Ok(Change::repeat(begun.clone(), Some(event)));
             }
             let problem = format!("the season {ladder} has begun {begun}; give another a new name");
             return Err(Error::Conflict(problem));
@@ -103,7 +109,7 @@ impl Database {
             Season { ladder: ladder.clone(), source: source.clone(), keep, start, start_rd };
         session.insert([season.insert(&self.tenant, by.now)]).await?;
         let event = by.event(Action::StartSeason, ladder, &season.to_string(), &request.reason);
-        Ok(Change { answer: season, event })
+        Ok(Change::new(season, event))
     }
 
     /// Gives how many ratings it carried over, and where to go on.

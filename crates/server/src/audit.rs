@@ -14,26 +14,66 @@ const FORMAT: u8 = 1;
 
 /// Notes a change that has been made, and so cannot fail: the log has it even if the shelf is away.
 pub async fn record(shelf: &Shelf, tenant: &str, event: AuditEvent) {
+    _ = try_record(shelf, tenant, event).await;
+}
+
+/// As `record`, for a change whose repeat would `restore` its event.
+pub async fn try_record(shelf: &Shelf, tenant: &str, event: AuditEvent) -> Result<(), Error> {
     let AuditEvent { actor, subject, detail, .. } = &event;
     let action = event.action().as_str_name();
-    tracing::info!(tenant, actor, action, subject, detail, "audit");
+    log(tenant, actor, action, subject, detail);
     let kept = shelf.edit_entry(ShelfTable::Audit, ENTRY, |stored| {
         let mut all = decode(stored)?;
-        make_room(&mut all.events);
-        all.events.insert(0, event.clone());
+        // A repeat on another server may have come first.
+        if !all.events.contains(&event) {
+            make_room(&mut all.events);
+            all.events.insert(0, event.clone());
+        }
         Ok(encode(&all))
     });
-    if let Err(error) = kept.await {
+    kept.await.inspect_err(|error| {
         tracing::error!(tenant, action, subject, %error, "a change is missing from the audit list");
+    })
+}
+
+/// Puts an earlier change's event in its place, unless it is there or was pushed out.
+pub async fn restore(shelf: &Shelf, event: AuditEvent) -> Result<(), Error> {
+    let time = |it: &AuditEvent| it.time.map(|time| (time.seconds, time.nanos));
+    let place_in = |all: &[AuditEvent]| {
+        let is_same = |it: &AuditEvent| {
+            (it.time, it.action, &it.subject) == (event.time, event.action, &event.subject)
+        };
+        let place = all.iter().position(|it| time(it) < time(&event)).unwrap_or(all.len());
+        let was_pushed_out = all.len() >= EVENTS_KEPT
+            && !all[place..].iter().any(|older| is_correction(older) == is_correction(&event));
+        (!was_pushed_out && !all.iter().any(is_same)).then_some(place)
+    };
+    if place_in(&list(shelf, 0).await?.events).is_none() {
+        return Ok(());
     }
+    let restored = shelf.edit_entry(ShelfTable::Audit, ENTRY, |stored| {
+        let mut all = decode(stored)?;
+        if let Some(place) = place_in(&all.events) {
+            make_room(&mut all.events);
+            all.events.insert(place.min(all.events.len()), event.clone());
+        }
+        Ok(encode(&all))
+    });
+    restored.await
+}
+
+/// The line that every change leaves. Those that come by the thousand leave nothing else.
+pub fn log(tenant: &str, actor: &str, action: &str, subject: &str, detail: &str) {
+    tracing::info!(tenant, actor, action, subject, detail, "audit");
+}
+
+fn is_correction(event: &AuditEvent) -> bool {
+    use Action::{AdjustRating, AmendResult, BanPlayer, LiftBan};
+    matches!(event.action(), AdjustRating | AmendResult | BanPlayer | LiftBan)
 }
 
 /// Drops the oldest of whichever kind has more, so that a wave of refunds pushes out no deploy.
 fn make_room(events: &mut Vec<AuditEvent>) {
-    let is_correction = |event: &AuditEvent| {
-        use Action::{AdjustRating, AmendResult, BanPlayer, LiftBan};
-        matches!(event.action(), AdjustRating | AmendResult | BanPlayer | LiftBan)
-    };
     while events.len() >= EVENTS_KEPT {
         let kind = 2 * events.iter().filter(|it| is_correction(it)).count() > events.len();
         events.remove(events.iter().rposition(|it| is_correction(it) == kind).unwrap_or(0));
@@ -101,6 +141,23 @@ mod tests {
             Vec::from_iter((2..1_002).rev().map(event))
         );
         assert_eq!(list(&shelf, 1).await.unwrap().events, [event(1_001)]);
+    }
+
+    #[tokio::test]
+    async fn a_missed_event_is_restored_in_its_place_and_one_pushed_out_is_not() {
+        let at = |number: usize| {
+            let time = matchwright_model::Time::from_micros(number as i64);
+            AuditEvent { time: Some(time.into()), ..event(number) }
+        };
+        let shelf = Shelf::default();
+        let events = (1..=EVENTS_KEPT + 1).rev().filter(|&number| number != 7).map(at).collect();
+        let stored = Some(encode(&AuditEvents { events }));
+        shelf.swap_entry(ShelfTable::Audit, ENTRY, None, stored).await.unwrap();
+        for number in [7, 7, 1] {
+            restore(&shelf, at(number)).await.unwrap();
+        }
+        let expected = Vec::from_iter((2..=EVENTS_KEPT + 1).rev().map(at));
+        assert_eq!(list(&shelf, 0).await.unwrap().events, expected);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use matchwright_history::{Report, check_player, erase_from_rosters, find_match, 
 use matchwright_model::{Id, Time};
 use matchwright_notes::erasure;
 use matchwright_proto::v1::{self, history_server};
-use matchwright_server::audit;
+use matchwright_server::{audit, gate::Caller};
 use tonic::Request;
 
 use super::History;
@@ -135,7 +135,11 @@ impl history_server::History for History {
         request: Request<v1::ImportRatingsRequest>,
     ) -> Reply<v1::ImportRatingsResponse> {
         self.quota.check_room()?;
-        reply(self.rater.import(request.get_ref()).await)
+        let (actor, asked) = (Caller::of(&request)?.label(), request.get_ref());
+        reply(self.rater.import(asked).await.inspect(|done| {
+            let detail = format!("{} written, {} kept", done.written(), done.kept());
+            audit::log(self.desk.tenant(), actor, "IMPORT_RATINGS", &asked.ladder, &detail);
+        }))
     }
 
     async fn get_player_history(
@@ -158,7 +162,9 @@ impl history_server::History for History {
         &self,
         request: Request<v1::ErasePlayerRequest>,
     ) -> Reply<v1::ErasePlayerResponse> {
-        reply(self.erase(&request.get_ref().id).await)
+        let actor = Caller::of(&request)?.label();
+        let erased = self.erase(&request.get_ref().id).await;
+        reply(erased.inspect(|_| audit::log(self.desk.tenant(), actor, "ERASE_PLAYER", "", "")))
     }
 
     async fn get_service_levels(

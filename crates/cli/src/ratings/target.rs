@@ -159,6 +159,9 @@ impl Direct {
         let started = database.start_season(request, model, &by).await.map_err(refusal)?;
         if let Some(event) = started.event {
             audit::record(&shelf, tenant, event).await;
+        } else if let Some(earlier) = started.earlier {
+            // As the first time, a season does not wait for a store that is away.
+            _ = audit::restore(&shelf, earlier).await;
         }
         Ok(started.answer)
     }

@@ -2,7 +2,7 @@ use matchwright_model::{Invalid, limits};
 use matchwright_proto::v1::{self, audit_event::Action, correction::Kind};
 use matchwright_ratings::Rating;
 
-use super::{Note, correction};
+use super::{Note, correction, event_of};
 use crate::{
     Author, Change, Database, Error,
     book::Book,
@@ -44,11 +44,13 @@ impl Database {
         session.lock_ratings(&self.tenant).await?;
         let id = hash(ladder, idempotency_key);
         let earlier = "SELECT * FROM corrections WHERE tenant = ? AND player = ? AND id = ?";
-        if let Some(earlier) = session.row(sql!(earlier, &self.tenant, player, &id)).await? {
-            let earlier = correction(&earlier);
+        let what = format!("{delta:+} on {ladder}");
+        if let Some(note) = session.row(sql!(earlier, &self.tenant, player, &id)).await? {
+            let earlier = correction(&note);
             let first = earlier.after() - earlier.before();
             if (first - delta).abs() < ROUNDING {
-                return Ok(Change::repeat(()));
+                let event = event_of(&note, Action::AdjustRating, player, &what);
+                return Ok(Change::repeat((), Some(event)));
             }
             return Err(Error::Conflict(format!(
                 "that idempotency_key has adjusted this rating by {first:+.2} already; give \
@@ -75,8 +77,7 @@ impl Database {
         let note = Note { id, ..Note::new(player, Kind::Adjusted, reason, by) };
         let notes = self.notes(vec![note.moving(ladder, before.rating, after.rating)]);
         session.insert([book.changes(), notes]).await?;
-        let what = format!("{delta:+} on {ladder}");
-        Ok(Change { answer: (), event: by.event(Action::AdjustRating, player, &what, reason) })
+        Ok(Change::new((), by.event(Action::AdjustRating, player, &what, reason)))
     }
 }
 

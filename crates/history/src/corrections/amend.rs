@@ -12,7 +12,7 @@ use matchwright_proto::v1::{self, audit_event::Action, correction::Kind};
 use matchwright_ratings::Rating;
 use serde_json::json;
 
-use super::Note;
+use super::{Note, event_of};
 use crate::{
     Author, Change, Database, Error, PlayedMatch, Report,
     book::Book,
@@ -86,18 +86,23 @@ impl Database {
             None => *was_void,
             Some(ranks) => !was_void && same_order(ranks, &ranks_of(&ended)?) && parts == old_parts,
         };
+        let kind = if ranks.is_some() { Kind::Amended } else { Kind::Voided };
+        let what = ranks.map_or("void".into(), |ranks| format!("ranks {ranks:?}"));
+        let players = BTreeSet::from_iter(played.players());
         if is_repeat {
-            return self.stored_result(session, &ended).await.map(Change::repeat);
+            // A list in SQL cannot be empty, and no player's id is.
+            let note =
+                session.row(self.latest_note(players.into_iter().chain([""]), kind, id)).await?;
+            let earlier = note.map(|note| event_of(&note, Action::AmendResult, id, &what));
+            return Ok(Change::repeat(self.stored_result(session, &ended).await?, earlier));
         }
 
         session.lock_ratings(tenant).await?;
         let stored = "SELECT * FROM rating_changes WHERE tenant = ? AND match_id = ? AND time = ?";
         let stored = session.rows(sql!(stored, tenant, id, ended.int("time"))).await?;
-        let players = BTreeSet::from_iter(played.players());
         let mut book = Book::open(session, tenant, players.clone(), by.now).await?;
         // Nothing says any more who an erased player was, and the reason may name them.
         let reason = if has_lost_a_player(&played.game) { MARK } else { &request.reason };
-        let kind = if ranks.is_some() { Kind::Amended } else { Kind::Voided };
         let (mut moved, mut changes) = (BTreeMap::new(), Vec::new());
         for (done, right) in amendment.moves(&stored, &book)? {
             let today = book.standing(&right.key).map_or(done, |stored| stored.rating);
@@ -134,11 +139,8 @@ impl Database {
             id,
         );
         let amended = session.row(rewrite).await?.unwrap_or(ended);
-        let what = ranks.map_or("void".into(), |ranks| format!("ranks {ranks:?}"));
-        Ok(Change {
-            answer: self.stored_result(session, &amended).await?,
-            event: by.event(Action::AmendResult, id, &what, reason),
-        })
+        let event = by.event(Action::AmendResult, id, &what, reason);
+        Ok(Change::new(self.stored_result(session, &amended).await?, event))
     }
 }
 

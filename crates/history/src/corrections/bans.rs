@@ -6,7 +6,7 @@ use matchwright_model::{Invalid, Time};
 use matchwright_proto::v1::{self, audit_event::Action, correction::Kind};
 use matchwright_store::{Ban, Store};
 
-use super::Note;
+use super::{Note, event_of};
 use crate::{
     Author, Change, Database, Error,
     change::{check_reason, require_reason},
@@ -24,6 +24,10 @@ fn ban_of(row: &Row) -> v1::Ban {
         end_time: row.time("end_time").map(Into::into),
         reason: row.string("reason"),
     }
+}
+
+fn until(end: Time) -> String {
+    format!("until {}", prost_types::Timestamp { nanos: 0, ..end.into() })
 }
 
 impl Database {
@@ -62,7 +66,10 @@ impl Database {
             && running.text("reason") == Some(reason)
             && running.time("time").map(|start| start + length) == running.time("end_time")
         {
-            return Ok(Change::repeat(ban_of(&running)));
+            let what = until(running.time("end_time").unwrap_or_default());
+            let note = session.row(self.latest_note([player], Kind::Banned, "")).await?;
+            let earlier = note.map(|note| event_of(&note, Action::BanPlayer, player, &what));
+            return Ok(Change::repeat(ban_of(&running), earlier));
         }
         let end = by.now + length;
         let row = values![&self.tenant, player, by.now, end, reason];
@@ -73,16 +80,13 @@ impl Database {
         let mut note = Note::new(player, Kind::Banned, reason, by);
         note.correction.end_time = Some(end.into());
         session.insert([ban, self.notes(vec![note])]).await?;
-        let until = format!("until {}", prost_types::Timestamp { nanos: 0, ..end.into() });
-        Ok(Change {
-            answer: v1::Ban {
-                player: player.into(),
-                start_time: Some(by.now.into()),
-                end_time: Some(end.into()),
-                reason: reason.into(),
-            },
-            event: by.event(Action::BanPlayer, player, &until, reason),
-        })
+        let answer = v1::Ban {
+            player: player.into(),
+            start_time: Some(by.now.into()),
+            end_time: Some(end.into()),
+            reason: reason.into(),
+        };
+        Ok(Change::new(answer, by.event(Action::BanPlayer, player, &until(end), reason)))
     }
 
     /// The answer has no times, whether or not they were banned.
@@ -94,19 +98,20 @@ impl Database {
         check_player("id", id)?;
         check_reason(reason)?;
         let lift = "DELETE FROM bans WHERE tenant = ? AND player = ? AND end_time > ?";
-        let lifted = self.call(async {
+        let answer = v1::Ban { player: id.clone(), ..Default::default() };
+        self.call(async {
             let mut session = self.correcting(by, Vec::new()).await?;
-            let lifted = session.run(sql!(lift, &self.tenant, id, by.now)).await? > 0;
-            if lifted {
-                session
-                    .insert([self.notes(vec![Note::new(id, Kind::Unbanned, reason, by)])])
-                    .await?;
-            }
-            session.end(Ok(lifted)).await
-        });
-        let lifted = lifted.await?;
-        let event = by.event(Action::LiftBan, id, "lifted", reason).filter(|_| lifted);
-        Ok(Change { answer: v1::Ban { player: id.clone(), ..Default::default() }, event })
+            let change = if session.run(sql!(lift, &self.tenant, id, by.now)).await? > 0 {
+                let note = Note::new(id, Kind::Unbanned, reason, by);
+                session.insert([self.notes(vec![note])]).await?;
+                Change::new(answer, by.event(Action::LiftBan, id, "lifted", reason))
+            } else {
+                let note = session.row(self.latest_note([id.as_str()], Kind::Unbanned, "")).await?;
+                Change::repeat(answer, note.map(|it| event_of(&it, Action::LiftBan, id, "lifted")))
+            };
+            session.end(Ok(change)).await
+        })
+        .await
     }
 
     pub(crate) async fn ban_on(&self, player: &str, now: Time) -> Result<Option<v1::Ban>, Error> {

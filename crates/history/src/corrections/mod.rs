@@ -8,12 +8,12 @@ mod bans;
 use std::collections::{BTreeMap, BTreeSet};
 
 use matchwright_model::{Id, Time};
-use matchwright_proto::v1::{self, correction::Kind};
+use matchwright_proto::v1::{self, audit_event::Action, correction::Kind};
 
 use crate::{
     Author, Database, Error,
     scrub::scrub_text,
-    sql::{Access, Insert, Row, Session, Value, sql, values},
+    sql::{Access, Insert, Row, Session, Statement, Value, sql, values},
     tables::{CORRECTIONS, Period},
 };
 
@@ -62,7 +62,25 @@ fn correction(row: &Row) -> v1::Correction {
     }
 }
 
+/// The event of the change that left this row.
+fn event_of(note: &Row, action: Action, subject: &str, what: &str) -> v1::AuditEvent {
+    let by = Author { actor: note.string("actor"), now: note.time("time").unwrap_or_default() };
+    by.event(action, subject, what, &note.string("reason"))
+}
+
 impl Database {
+    /// Finds the latest row of a kind among some players'. A ban's have no `match_id`.
+    fn latest_note<'a>(
+        &self,
+        players: impl IntoIterator<Item = &'a str>,
+        kind: Kind,
+        match_id: &str,
+    ) -> Statement {
+        let text = "SELECT * FROM corrections
+            WHERE tenant = ? AND player IN ? AND kind = ? AND match_id = ? ORDER BY time DESC LIMIT 1";
+        sql!(text, &self.tenant, Value::list(players), kind.as_str_name(), match_id)
+    }
+
     /// A transaction with room for notes, and for rows in the `other` periods.
     async fn correcting(&self, by: &Author, mut other: Vec<Period>) -> Result<Session, Error> {
         other.push(CORRECTIONS.period(by.now));

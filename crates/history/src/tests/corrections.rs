@@ -54,9 +54,9 @@ async fn an_amendment_exchanges_what_one_match_did_and_leaves_later_ones(rig: Ri
     assert_eq!((rig.duel("bob").await, rig.duel("cat").await), (Some((1220.0, 1)), cat));
     assert!(matches!(rig.report(&first, ranks(&[1, 2])).await, Err(Error::Conflict(_))));
 
-    let voided = amend(&rig, &first, &[], 2).await.unwrap().answer;
+    let Change { answer: voided, event, .. } = amend(&rig, &first, &[], 2).await.unwrap();
     assert!(voided.voided && voided.changes.is_empty() && voided.amend_time.is_some());
-    assert_eq!(amend(&rig, &first, &[], 3).await, Ok(Change::repeat(voided)));
+    assert_eq!(amend(&rig, &first, &[], 3).await, Ok(Change::repeat(voided, event)));
     ann_has(1200.0, 1).await;
     let bob = rig.history("bob").await;
     let told = bob.corrections.iter().map(|it| (it.kind(), &*it.match_id, it.before(), it.after()));
@@ -141,7 +141,9 @@ async fn a_wrong_amendment_changes_nothing(rig: Rig) {
 async fn an_adjustment_counts_once_for_each_key(rig: Rig) {
     rig.seed(&[("ann", 1300.1), ("bob", 1300.0)]).await;
     let racing = join_all((0..3).map(|_| patiently(|| rig.adjust("ann", 25.3, "lag")))).await;
-    assert_eq!(racing.into_iter().filter_map(|it| it.unwrap().event).count(), 1);
+    let events = Vec::from_iter(racing.into_iter().filter_map(|it| it.unwrap().event));
+    assert_eq!(events.len(), 1);
+    assert_eq!(rig.adjust("ann", 25.3, "lag").await.unwrap().earlier.as_ref(), events.first());
     rig.adjust("bob", -25.0, "lag").await.unwrap();
     let before = rig.everything().await;
     assert!(matches!(rig.adjust("ann", 30.0, "lag").await, Err(Error::Conflict(_))));
@@ -162,19 +164,16 @@ async fn a_ban_is_neither_repeated_nor_forgotten(rig: Rig) {
     for seconds in [0, -5, 4_000_000_000] {
         assert!(matches!(ban(&rig, "ann", seconds, 0).await, Err(Error::Invalid(_))));
     }
-    let first = ban(&rig, "ann", 60, 0).await.unwrap().answer;
-    assert_eq!(ban(&rig, "ann", 60, 30).await, Ok(Change::repeat(first)));
+    let first = ban(&rig, "ann", 60, 0).await.unwrap();
+    assert_eq!(ban(&rig, "ann", 60, 30).await, Ok(Change::repeat(first.answer, first.event)));
     let again = ban(&rig, "ann", 60, 60).await.unwrap().answer;
     assert_eq!(again.end_time, Some(staff(120).now.into()));
     assert_eq!(rig.history("ann").await.ban, Some(again));
 
     let lift = v1::LiftBanRequest { id: "ann".into(), reason: "appeal".into() };
-    for is_news in [true, false] {
-        assert_eq!(
-            rig.database.lift_ban(&lift, &staff(70)).await.unwrap().event.is_some(),
-            is_news
-        );
-    }
+    let Change { answer, event, .. } = rig.database.lift_ban(&lift, &staff(70)).await.unwrap();
+    assert!(event.is_some());
+    assert_eq!(rig.database.lift_ban(&lift, &staff(80)).await, Ok(Change::repeat(answer, event)));
     let ann = rig.history("ann").await;
     let kinds = Vec::from_iter(ann.corrections.iter().map(|it| it.kind()));
     assert_eq!((ann.ban, kinds), (None, vec![Did::Unbanned, Did::Banned, Did::Banned]));

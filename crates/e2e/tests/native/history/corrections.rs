@@ -78,6 +78,9 @@ async fn a_ban_holds_for_every_way_in_and_outlives_the_store() {
         reply["message"].as_str().filter(|message| message.contains("is banned")).map(drop)
     })
     .await;
+    game.ok("POST /v1/players/ann/ban", json!({"duration": "3600s", "reason": "aimbot"})).await;
+    let [restored] = &audit(game).await[..] else { panic!("the repeat should restore one event") };
+    assert!(restored.starts_with("BAN_PLAYER ann until") && restored.ends_with("aimbot"));
     game.ok("DELETE /v1/players/ann/ban?reason=appeal", NONE).await;
     assert_eq!(queues(game, "ann").await.0, 200);
 }
