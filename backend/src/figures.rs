@@ -1,46 +1,14 @@
-//! A function's named numbers, in words.
-//!
-//! The stock functions' names have words of their own. Any other is spelt out as it stands, so that
-//! `skill_gap` reads "Skill gap", and `FairTeamSkill` "Fair team skill".
+//! A function's named numbers, as the API gives them in words.
 
 use std::collections::BTreeMap;
 
 use matchwright_proto::v1;
-use matchwright_wording::number;
-
-/// A name, its label and its unit.
-type Term = (&'static str, &'static str, &'static str);
-
-const REASONS: &[Term] = &[
-    ("head_start", "Head start", " s"),
-    ("latency_cost", "Cost of ping", ""),
-    ("longest_wait", "Longest wait", " s"),
-    ("mean_wait", "Mean wait", " s"),
-    ("off_role_gap", "Gap in off-role players", ""),
-    ("premade_gap", "Gap between largest parties", ""),
-    ("price", "Cost that players accept", ""),
-    ("quality_balance", "Quality of balance", ""),
-    ("quality_floor", "Least quality allowed", ""),
-    ("quality_ping", "Quality of ping", ""),
-    ("quality_wait", "Quality of wait", ""),
-    ("rating_window", "Rating gap allowed", ""),
-    ("rtt_limit_ms", "Ping allowed", " ms"),
-    ("rtt_ms", "Worst ping", " ms"),
-    ("sort_spread", "Spread of the sorting attribute", ""),
-    ("team_gap", "Gap between teams", ""),
-    ("team_gap_limit", "Gap allowed between teams", ""),
-    ("wait_bonus", "Bonus for waiting", ""),
-];
-
-const WINDOWS: &[Term] = &[("rating", "Rating window", ""), ("rtt_ms", "Ping limit", " ms")];
-
-/// The endings of names that give their units.
-const UNITS: [(&str, &str); 3] = [("_ms", " ms"), ("_seconds", " s"), ("_percent", "%")];
+use matchwright_wording::{names, number};
 
 /// The numbers of a match's explanation.
 pub(crate) fn reasons(numbers: &BTreeMap<String, f64>) -> Vec<v1::Figure> {
     let reason = |(name, value): (&String, &f64)| {
-        let (label, unit) = term(name, REASONS);
+        let (label, unit) = names::reason(name);
         v1::Figure { name: name.clone(), label, text: amount(*value, unit), ..Default::default() }
     };
     numbers.iter().map(reason).collect()
@@ -50,15 +18,14 @@ pub(crate) fn reasons(numbers: &BTreeMap<String, f64>) -> Vec<v1::Figure> {
 pub(crate) fn main_reasons(numbers: &BTreeMap<String, f64>) -> Vec<v1::Figure> {
     const MAIN: [&str; 4] = ["rating_gap", "team_gap", "rating_spread", "rtt_ms"];
     const LENGTH: usize = 200;
-    let is_secondary =
-        |name: &str| !MAIN.contains(&name) && REASONS.iter().any(|(stock, ..)| *stock == name);
+    let is_secondary = |name: &str| !MAIN.contains(&name) && names::is_stock_reason(name);
     let kept = numbers.iter().filter(|(name, _)| name.len() <= LENGTH && !is_secondary(name));
     reasons(&kept.take(MAIN.len()).map(|(name, value)| (name.clone(), *value)).collect())
 }
 
 pub(crate) fn windows(widths: &[(String, f64)], maxima: &[(String, f64)]) -> Vec<v1::Figure> {
     let window = |(name, width): &(String, f64)| {
-        let (label, unit) = term(name, WINDOWS);
+        let (label, unit) = names::window(name);
         let max = maxima.iter().find(|(of, max)| of == name && max.is_finite()).map(|it| it.1);
         let at_max = max.is_some_and(|max| *width >= max);
         let text = match max {
@@ -77,40 +44,6 @@ fn amount(value: f64, unit: &str) -> String {
     }
     let scale = if value.abs() >= 10.0 { 10.0 } else { 1_000.0 };
     number((value * scale).round() / scale) + unit
-}
-
-fn term(name: &str, known: &[Term]) -> (String, &'static str) {
-    if let Some(&(_, label, unit)) = known.iter().find(|(known, ..)| *known == name) {
-        return (label.into(), unit);
-    }
-    let measured = UNITS.iter().find_map(|&(end, unit)| Some((name.strip_suffix(end)?, unit)));
-    let (stem, unit) = measured.filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""));
-    (spelt_out(stem), unit)
-}
-
-/// Words end at underscores and where the case changes. Those all in capitals stay so.
-fn spelt_out(name: &str) -> String {
-    let letters = Vec::from_iter(name.chars());
-    let mut spaced = String::new();
-    for (place, &letter) in letters.iter().enumerate() {
-        let is_before_small = letters.get(place + 1).is_some_and(|next| next.is_lowercase());
-        let follows_word = letters[..place]
-            .last()
-            .is_some_and(|last| last.is_lowercase() || (last.is_alphanumeric() && is_before_small));
-        if letter.is_uppercase() && follows_word {
-            spaced.push(' ');
-        }
-        match letter {
-            '_' => spaced.push(' '),
-            _ if spaced.trim().is_empty() => spaced.extend(letter.to_uppercase()),
-            _ if is_before_small => spaced.extend(letter.to_lowercase()),
-            _ => spaced.push(letter),
-        }
-    }
-    match Vec::from_iter(spaced.split_whitespace()).join(" ") {
-        words if words.is_empty() => name.into(),
-        words => words,
-    }
 }
 
 #[cfg(test)]

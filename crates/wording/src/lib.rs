@@ -2,6 +2,8 @@
 //!
 //! Part of Matchwright's binaries. It has no stable API.
 
+pub mod names;
+
 use indicatif::BinaryBytes;
 use matchwright_model::printable;
 use unicode_width::UnicodeWidthStr;
@@ -60,7 +62,7 @@ pub fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> Strin
     Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(separator)
 }
 
-/// As in `rating_gap 40, rtt_ms 25`.
+/// As in `level 12, rating 1500`.
 pub fn numbers<'a>(named: impl IntoIterator<Item = (&'a String, &'a f64)>) -> String {
     joined(named.into_iter().map(|(name, value)| format!("{name} {}", number(*value))), ", ")
 }

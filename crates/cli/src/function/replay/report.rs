@@ -5,7 +5,7 @@ use std::{collections::HashMap, process::ExitCode};
 use matchwright_host::Input;
 use matchwright_proto::v1::ExperimentSide;
 use matchwright_recording::{Comparison, Outcome, RecordedMatch};
-use matchwright_wording::{counted, grouped, joined, labelled, number, numbers};
+use matchwright_wording::{counted, grouped, joined, labelled, names, number};
 use serde_json::{Map, Value, json};
 
 use crate::{reply::Reply, words::with_side};
@@ -148,7 +148,7 @@ fn details(game: &RecordedMatch) -> String {
         labelled("region", &game.regions.join("/")),
         if game.bots > 0 { counted(game.bots as usize, "bot", "bots") } else { String::new() },
         labelled("backfill", game.backfill.as_deref().unwrap_or_default()),
-        numbers(game.explanation.iter().map(|(name, value)| (name, value))),
+        names::in_words(names::reason, game.explanation.iter().map(|(name, value)| (name, *value))),
     ];
     joined(facts.into_iter().chain(game.notes.iter().cloned()), ", ")
 }

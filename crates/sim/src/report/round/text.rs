@@ -2,7 +2,7 @@
 
 use matchwright_host::REMEMBERED_BYTES;
 use matchwright_model::printable;
-use matchwright_wording::{counted, grouped, number, size, table};
+use matchwright_wording::{counted, grouped, names, number, size, table};
 use serde_json::{Map, Value};
 
 use super::{RoundReport, Waiting};
@@ -14,7 +14,7 @@ pub(super) fn render(report: &RoundReport) -> String {
         [
             ticket.id.clone(),
             format!("{} s", number(ticket.waited)),
-            pairs(&ticket.windows),
+            names::in_words(names::window, numbers(&ticket.windows)),
             obstacle(ticket),
         ]
     });
@@ -82,8 +82,8 @@ fn describe(game: &Match, place: usize) -> String {
     facts.extend((empty > 0).then(|| counted(empty, "empty place", "empty places")));
 
     let mut rows = vec![[format!("Match {place}"), game.line_up()]];
-    let details =
-        [facts.join(", "), pairs(&game.explain)].into_iter().chain(game.notes.iter().cloned());
+    let reasons = names::in_words(names::reason, numbers(&game.explain));
+    let details = [facts.join(", "), reasons].into_iter().chain(game.notes.iter().cloned());
     rows.extend(details.filter(|line| !line.is_empty()).map(|line| [String::new(), line]));
     table(rows)
 }
@@ -91,6 +91,10 @@ fn describe(game: &Match, place: usize) -> String {
 fn obstacle(ticket: &Waiting) -> String {
     let clears = ticket.clears_in_seconds.map(|seconds| format!("clears in {} s", number(seconds)));
     Vec::from_iter(ticket.obstacle.iter().cloned().chain(clears)).join("; ")
+}
+
+fn numbers(named: &Map<String, Value>) -> impl Iterator<Item = (&String, f64)> {
+    named.iter().map(|(name, it)| (name, it.as_f64().unwrap_or(f64::NAN)))
 }
 
 fn pairs(named: &Map<String, Value>) -> String {
