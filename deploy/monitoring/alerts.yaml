@@ -23,7 +23,7 @@ groups:
         annotations:
           summary: Over 5% of tickets wait more than 45 s, or over 1% more than 90 s.
 
-      # Waits are counted at the claim, so the rule above cannot see tickets that never match.
+      # Waits are counted at the assignment, so the rule above cannot see tickets that never match.
       - alert: MatchwrightTicketsStuck
         expr: max by (tenant, queue, region, band) (matchwright_longest_wait_seconds) > 300
         for: 5m
@@ -52,6 +52,18 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Most of a queue's rounds fail.
+
+      # A queue that nobody joins needs no director.
+      - alert: MatchwrightQueueStopped
+        expr: |
+          max by (tenant, queue) (matchwright_queue_state{state="failing"}) == 1
+          or
+          max by (tenant, queue) (matchwright_queue_state{state=~"unpolled|compiling"}) == 1
+          and max by (tenant, queue) (matchwright_waiting_tickets) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: A queue is failing, or tickets wait in it and no round runs.
 
       - alert: MatchwrightQuotaReached
         expr: sum by (tenant, quota) (rate(matchwright_quota_refusals_total[5m])) > 0

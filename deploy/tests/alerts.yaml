@@ -84,6 +84,26 @@ tests:
           - exp_labels: { severity: warning, queue: broken }
             exp_annotations: { summary: Most of a queue's rounds fail. }
 
+  - name: a stopped queue alerts, unless it is paused or nobody waits
+    interval: 1m
+    input_series:
+      - { series: 'matchwright_queue_state{queue="broken", state="failing"}', values: 1x10 }
+      - { series: 'matchwright_queue_state{queue="forgotten", state="unpolled"}', values: 1x10 }
+      - { series: 'matchwright_waiting_tickets{queue="forgotten", region="eu"}', values: 3x10 }
+      - { series: 'matchwright_queue_state{queue="unused", state="unpolled"}', values: 1x10 }
+      - { series: 'matchwright_queue_state{queue="closed", state="paused"}', values: 1x10 }
+      - { series: 'matchwright_waiting_tickets{queue="closed", region="eu"}', values: 3x10 }
+    alert_rule_test:
+      - { alertname: MatchwrightQueueStopped, eval_time: 4m }
+      - alertname: MatchwrightQueueStopped
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: critical, queue: broken }
+            exp_annotations: &stopped
+              summary: A queue is failing, or tickets wait in it and no round runs.
+          - exp_labels: { severity: critical, queue: forgotten }
+            exp_annotations: *stopped
+
   - name: a burst of refusals passes, and lasting ones alert
     interval: 1m
     input_series:
