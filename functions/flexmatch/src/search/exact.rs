@@ -4,12 +4,17 @@ use std::cmp::Reverse;
 
 use super::{
     searcher::Searcher,
+    splits::{self, Splits},
     teams::{fill_rank, with_room},
 };
 use crate::{lineup::Lineup, rule_set::Size};
 
 /// Tickets in a pool.
 pub(crate) const EXACT_UP_TO: usize = 10;
+
+/// A search that has used this much turns to [`Splits`], which costs some fuel to set up. Tests
+/// turn to it sooner, so that brute force checks it on pools that they can afford.
+const LONG: u64 = if cfg!(test) { 1 } else { 20_000_000 };
 
 /// The search reached its limit before it had an answer.
 pub(super) struct Exhausted;
@@ -57,6 +62,8 @@ impl Searcher<'_> {
 
         let pruning = pruning.iter().copied().filter(|&rule| !self.set.rules[rule].ignores_teams);
         let pruning = Vec::from_iter(pruning);
+        let (long_at, mut splits) = (self.judge.spent + LONG, None);
+        let has_many_splits = teams.len() == splits::TEAMS && request.game.is_none();
         for ((_, Reverse(players), _), Reverse(bits), age) in sets {
             let age = f64::from_bits(age);
             let limits = self.limits(age);
@@ -66,7 +73,16 @@ impl Searcher<'_> {
             }
             request.reset(&mut lineup, crowd);
             members(bits).for_each(|ticket| lineup.add(ticket, 0, crowd));
-            if self.judge.suits_in_some_split(&lineup, age) {
+            if has_many_splits && splits.is_none() && self.judge.spent >= long_at {
+                let by_bit = candidates.iter().rev().copied().chain(anchor);
+                splits = Some(Splits::new(by_bit.collect(), self));
+            }
+            let with_anchor = bits | (all + 1);
+            if self.judge.suits_in_some_split(&lineup, age)
+                && splits
+                    .as_mut()
+                    .is_none_or(|it| it.may_suit(with_anchor, (age, &limits), &pruning, self))
+            {
                 let mut tickets = Vec::from_iter(members(bits));
                 let ideal = self.in_fill_order(&mut tickets, &limits);
                 request.reset(&mut lineup, crowd);

@@ -12,6 +12,7 @@ mod order;
 mod plan;
 mod pool;
 mod searcher;
+mod splits;
 mod teams;
 mod traits;
 mod venture;

@@ -35,6 +35,28 @@ fn a_pool_in_which_nothing_can_match_stays_within_the_fuel() {
 }
 
 #[test]
+fn the_one_match_of_ten_tickets_in_three_unlike_teams_is_found_within_the_fuel() {
+    let team = |name| json!({"name": name, "minPlayers": 1, "maxPlayers": 4});
+    let equal = |name, [a, b]: [&str; 2]| {
+        let sum = |team| format!("sum(teams[{team}].players.attributes[rating])");
+        json!({"name": name, "type": "comparison", "operation": "=", "measurements": sum(a), "referenceValue": sum(b)})
+    };
+    let rule_set = json!({
+        "ruleLanguageVersion": "1.0",
+        "playerAttributes": [{"name": "rating", "type": "number"}],
+        "teams": [team("a"), team("b"), team("c")],
+        "rules": [equal("First", ["a", "b"]), equal("Second", ["b", "c"])],
+    });
+    // Powers of four make no other equal sums.
+    let ratings = [4096, 16384, 65536, 1024, 256, 64, 16, 4, 20, 20];
+    let pool = Vec::from_iter((0..).zip(ratings).map(|(id, rating)| solo(id, rating)));
+    let outcome = Round::new("flexmatch", &pool).params(rule_set).run();
+    let mut matched = Vec::from_iter(outcome.only().tickets());
+    matched.sort();
+    assert_eq!(matched, ["6", "7", "8", "9"]);
+}
+
+#[test]
 fn young_tickets_are_matched_behind_old_ones_that_use_up_the_search() {
     let mut pool = rule_sets::pool(10_000);
     let twin = |id| solo(format!("twin{id}"), 0).with("skill", 9000).with("party", 1).ping("eu", 9);
