@@ -69,8 +69,14 @@ impl Queue {
         let (function, pools) = (&self.modules()?.function, &self.config.pools);
         let mut openings = self.matchmaker.store.openings_of(self.name.as_str().into()).await?;
         self.culprits.lock().keep_out(&mut openings);
-        backfills::offer(pools, openings, self.room(), &self.matchmaker.store, &mut selection)
-            .await?;
+        backfills::offer(
+            &self.config,
+            openings,
+            self.room(),
+            &self.matchmaker.store,
+            &mut selection,
+        )
+        .await?;
         let mut input = round.input(function, pools, selection);
         facts::add(&mut input, &self.config, &self.matchmaker.store).await?;
         input.memory = round.recall(self.lane(), function).await;

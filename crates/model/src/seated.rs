@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use matchwright_proto::v1;
 use prost_types::Struct;
 
-use crate::{Attributes, QUEUE_ARGUMENT, Text, Ticket, seats_of};
+use crate::{Attributes, QUEUE_ARGUMENT, Text, Ticket, attributes::Value, seats_of};
 
 /// A player in a backfill's match.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -46,6 +46,26 @@ impl Seated {
         players.collect()
     }
 
+    /// As [`Seated::all_in`], but in these `lists` of ids a ticket's count beside its player's own,
+    /// as they do while it waits. Under a rule set they only ever stand in.
+    pub fn with_whole_lists(roster: &v1::Match, lists: [&str; 2]) -> Vec<Self> {
+        let mut players = Self::all_in(roster);
+        for player in players.iter_mut().filter(|_| roster.matchmaker_layout.is_none()) {
+            lists.into_iter().for_each(|name| player.join_lists(name));
+        }
+        players
+    }
+
+    fn join_lists(&mut self, name: &str) {
+        if self.own.has(name) && self.shared.has(name) {
+            let ids = ids_in(&self.own, name).chain(ids_in(&self.shared, name));
+            let joined = (Text::from(name), Value::TextList(ids.collect()));
+            let others = self.own.iter().filter(|(other, _)| *other != name);
+            let others = others.map(|(other, value)| (Text::from(other), value.clone()));
+            self.own = others.chain([joined]).collect();
+        }
+    }
+
     /// Where to look for an attribute: among their own, or else their ticket's.
     pub fn attributes_for(&self, name: &str) -> &Attributes {
         if self.own.has(name) { &self.own } else { &self.shared }
@@ -57,14 +77,21 @@ impl Seated {
     }
 }
 
+/// The ids in an attribute that is a list of them, or a single one.
+pub(crate) fn ids_in(all: &Attributes, name: &str) -> impl Iterator<Item = Text> {
+    let listed = all.text_list(name).unwrap_or_default().iter().cloned();
+    let number = all.number(name).map(|id| Text::from(id.to_string().as_str()));
+    listed.chain(all.text(name).map(Text::from)).chain(number)
+}
+
 /// For a match's `ticket_attributes`: what these tickets say beside their players.
 pub fn ticket_attributes(tickets: &[&Ticket]) -> BTreeMap<String, Struct> {
     let of_each = tickets.iter().filter_map(|ticket| {
-        let adds = |name: &str| {
-            name != QUEUE_ARGUMENT
-                && ticket.players().iter().any(|player| !ticket.attributes_of(player).has(name))
-        };
-        let added = ticket.attributes().filter(|(name, _)| adds(name));
+        let added = ticket.attributes().filter(|&given| {
+            let lacks = |own: &Attributes| own.iter().all(|it| it != given);
+            given.0 != QUEUE_ARGUMENT
+                && ticket.players().iter().any(|player| lacks(ticket.attributes_of(player)))
+        });
         let fields = BTreeMap::from_iter(added.map(|(name, value)| (name.into(), value.into())));
         (!fields.is_empty()).then(|| (ticket.id.to_string(), Struct { fields }))
     });

@@ -5,7 +5,7 @@ use matchwright_proto::{openmatch, v1};
 use prost::Message;
 use prost_types::{Struct, value::Kind};
 
-use crate::{QUEUE_ARGUMENT, Seated, seats_of};
+use crate::{QUEUE_ARGUMENT, Seated, seated::ids_in, seats_of};
 
 /// Of the tags that name blocked and avoided players. Every round reads them.
 const BLOCK_BYTES: usize = 256 * 1024;
@@ -53,7 +53,7 @@ impl Traits {
 
     /// Adds the match's queue and region, and the mean rating and the tags of those who still play.
     pub fn describe(&mut self, roster: &v1::Match, region: &str, names: TraitNames<'_>) {
-        let playing = Seated::all_in(roster);
+        let playing = Seated::with_whole_lists(roster, [names.block, names.avoid]);
         self.fields.string_args.insert(QUEUE_ARGUMENT.into(), roster.queue.clone());
         self.place_in(roster.regions.first().map_or("", String::as_str));
         self.place_in(region);
@@ -118,10 +118,13 @@ fn player_tags(roster: &v1::Match, playing: &[Seated], names: TraitNames<'_>) ->
     let with_room = || playing.iter().filter(|player| has_room[player.team as usize]);
     let players = playing.iter().map(|player| format!("player.{}", player.id));
     let teammates = with_room().map(|player| format!("team.{}.{}", player.team, player.id));
-    let blocks =
-        playing.iter().flat_map(|it| ids(it, names.block)).map(|id| format!("blocks.{id}"));
+    let blocks = playing
+        .iter()
+        .flat_map(|it| ids_in(it.attributes_for(names.block), names.block))
+        .map(|id| format!("blocks.{id}"));
     let avoids = with_room().flat_map(|player| {
-        ids(player, names.avoid).map(move |id| format!("avoids.{}.{id}", player.team))
+        ids_in(player.attributes_for(names.avoid), names.avoid)
+            .map(move |id| format!("avoids.{}.{id}", player.team))
     });
     let mut bytes = 0;
     let lists = blocks.chain(avoids).take_while(|tag| {
@@ -129,11 +132,4 @@ fn player_tags(roster: &v1::Match, playing: &[Seated], names: TraitNames<'_>) ->
         bytes <= BLOCK_BYTES
     });
     players.chain(teammates).chain(lists).collect()
-}
-
-/// The ids in an attribute that is a list of them, or a single one.
-fn ids(player: &Seated, name: &str) -> impl Iterator<Item = String> {
-    let all = player.attributes_for(name);
-    let listed = all.text_list(name).unwrap_or_default().iter().map(ToString::to_string);
-    listed.chain(all.text(name).map(Into::into)).chain(all.number(name).map(|id| id.to_string()))
 }

@@ -6,8 +6,9 @@ mod traits;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use matchwright_config::QueueConfig;
 use matchwright_host::weight;
-use matchwright_model::{Backfill, BackfillBody, Pool, Seated, Text, Ticket, Traits};
+use matchwright_model::{Backfill, BackfillBody, Seated, Text, Ticket, TraitNames, Traits};
 use matchwright_proto::{openmatch, v1};
 use matchwright_query::{Selected, Selection};
 use matchwright_store::{Error, Opening, Store, Unfilled};
@@ -27,13 +28,13 @@ const USUAL_PLAYER_BYTES: usize = 200;
 /// Gives a selection the backfills of the queue's own matches. It may leave some tickets out: see
 /// `keep_leavers_out`.
 pub(crate) async fn offer(
-    pools: &[Pool],
+    queue: &QueueConfig,
     mut openings: Vec<Opening>,
     room: usize,
     store: &Store,
     selection: &mut Selection,
 ) -> Result<(), Error> {
-    let room = room.div_ceil(ROOM_DIVISOR);
+    let (pools, room) = (&queue.pools, room.div_ceil(ROOM_DIVISOR));
     openings.retain(has_free_seat);
     openings.sort_by(|a, b| (a.create_time, &a.match_id).cmp(&(b.create_time, &b.match_id)));
     let estimate = |it: &Opening| it.body.len() + USUAL_PLAYER_BYTES * it.players.len();
@@ -43,7 +44,7 @@ pub(crate) async fn offer(
     let unfilled = store.unfilled(ids).await?.into_iter().flatten();
     let mut offers =
         Vec::from_iter(unfilled.filter(|it| has_free_seat(&it.opening)).filter_map(|it| {
-            let offer = Offer::of(&it);
+            let offer = Offer::of(&it, queue.trait_names());
             if offer.is_none() {
                 tracing::error!(id = %it.opening.match_id, "a stored backfill is unreadable");
             }
@@ -101,7 +102,10 @@ struct Offer {
 }
 
 impl Offer {
-    fn of(Unfilled { opening, roster, arriving, .. }: &Unfilled) -> Option<Self> {
+    fn of(
+        Unfilled { opening, roster, arriving, .. }: &Unfilled,
+        names: TraitNames<'_>,
+    ) -> Option<Self> {
         let traits = Traits::decode(&*opening.body).ok()?;
         let free = opening.seats.iter().filter(|seat| seat.holder.is_none());
         let fields = traits.with_open_seats(free.map(|seat| (seat.index.team, seat.role.as_str())));
@@ -110,9 +114,11 @@ impl Offer {
         let (id, since) = (opening.match_id.clone(), opening.create_time);
         let mut backfill = Backfill::decode(id, since, opening.generation, &body).ok()?;
 
-        backfill.seated = Seated::all_in(&v1::Match::decode(&**roster).ok()?);
+        let lists = [names.block, names.avoid];
+        backfill.seated = Seated::with_whole_lists(&v1::Match::decode(&**roster).ok()?, lists);
         for joiners in arriving {
-            let joiners = Seated::all_in(&v1::Match::decode(&**joiners).ok()?).into_iter();
+            let joiners =
+                Seated::with_whole_lists(&v1::Match::decode(&**joiners).ok()?, lists).into_iter();
             backfill.seated.extend(joiners.map(|player| Seated { arriving: true, ..player }));
         }
         backfill.seated.sort_by_key(|player| player.team);

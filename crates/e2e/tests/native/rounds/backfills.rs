@@ -89,6 +89,9 @@ async fn nobody_joins_a_player_whom_they_block_or_who_blocks_them(backing: Backi
     let enqueue = async |name: &str, blocked: &[&str]| {
         let mut ticket = player("duel", name, 1500.0);
         ticket["players"][0]["attributes"]["blocked"] = json!(blocked);
+        if name == "ann" {
+            ticket["attributes"] = json!({"blocked": "fay"});
+        }
         live.enqueue(ticket).await
     };
     enqueue("ann", &["cat"]).await;
@@ -96,6 +99,8 @@ async fn nobody_joins_a_player_whom_they_block_or_who_blocks_them(backing: Backi
     let path = play(&live, "duel").await;
     live.ok(&format!("POST {path}/backfill"), json!({"leavers": ["bob"]})).await;
 
+    // The list of ann's ticket counts beside her own.
+    enqueue("fay", &["cat", "dan", "eve"]).await;
     enqueue("cat", &["dan"]).await;
     enqueue("dan", &["ann"]).await;
     // Blocks to and from the leaver no longer count.
