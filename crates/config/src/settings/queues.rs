@@ -46,6 +46,8 @@ pub struct QueueConfig {
     /// How long the places that a new match leaves empty are offered.
     pub auto_backfill: Option<Duration>,
     pub rating: Option<RatingConfig>,
+    /// The key `rating.attribute`.
+    pub(crate) named_rating: Option<String>,
     /// Of the rating bands by which waits are estimated and reported.
     pub band_width: u32,
     /// How many rounds in a row a version of its function may fail before the queue leaves it.
@@ -66,7 +68,10 @@ pub struct ShadowConfig {
 impl QueueConfig {
     /// The attribute that holds a player's rating, which is the one that the function reads.
     pub fn rating_attribute(&self) -> &str {
-        self.attribute("rating_attribute", rule_set::rating(&self.params).unwrap_or("rating"))
+        // A model overwrites it, so with one it is never guessed.
+        let guess = || rule_set::rating(&self.params).filter(|_| self.rating.is_none());
+        let of_rule_set = self.named_rating.as_deref().or_else(guess);
+        self.attribute("rating_attribute", of_rule_set.unwrap_or("rating"))
     }
 
     /// Likewise for the uncertainty of the rating.
@@ -180,7 +185,10 @@ pub(crate) fn queue_with(
     let heartbeat_timeout = section.get("heartbeat_timeout", "none", or_none(duration));
     let auto_backfill = section.get("auto_backfill", "none", or_none(backfill_lifetime));
     let sides = function.as_ref().map(|it| side_names(it, &params_of_function)).unwrap_or_default();
-    let rating = history::rating(name, &sides, section.section("rating"));
+    let mut rating = section.section("rating");
+    let named_rating =
+        rating.optional("attribute", |node| rule_set::named_rating(node, &params_of_function));
+    let rating = history::rating(name, &sides, rating);
     let band_width = section.get("band_width", "200", whole(1..=1_000_000));
     let fall_back_after = section.get("fall_back_after", "none", or_none(whole(1..=1_000_000)));
     let mut shadow = section.section("shadow");
@@ -205,6 +213,7 @@ pub(crate) fn queue_with(
         heartbeat_timeout,
         auto_backfill,
         rating,
+        named_rating,
         band_width,
         fall_back_after,
         shadow,
