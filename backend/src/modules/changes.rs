@@ -71,7 +71,11 @@ impl Library {
         version: Option<u32>,
         uses: &[ModuleUse],
     ) -> Result<(), Refusal> {
+        // A name that was pushed before it became a stock one has its own module under that number.
+        let own = self.record(name).ok().flatten();
+        let is_hidden = |number: u32| own.as_ref().is_some_and(|it| it.version(number).is_some());
         let outlives = self.built_in.by_name.get(name).map(|module| module.version);
+        let outlives = outlives.filter(|&number| !is_hidden(number));
         let loses = |used: &&ModuleUse| match version {
             Some(_) => used.pin() == version,
             None => outlives.is_none() || used.pin().is_some_and(|pin| Some(pin) != outlives),

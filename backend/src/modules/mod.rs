@@ -286,17 +286,39 @@ fn switch_when_compiled(served: &mut ModuleVersion, live: ModuleVersion) {
 
 #[cfg(test)]
 mod tests {
-    use matchwright_server::open_store;
+    use matchwright_config::QueueConfig;
+    use matchwright_server::{catalog::to_stored, open_store};
 
     use super::*;
+    use crate::refusal::Refusal;
+
+    async fn library(shutdown: &CancellationToken) -> Arc<Library> {
+        let config = Config::default();
+        let store = open_store(&config).unwrap();
+        let journal = Journal::start("default", store.shelf(), shutdown);
+        let account = Account::new("default", &store, None);
+        Library::open(&config, &store, &account, &journal, shutdown).await.unwrap()
+    }
+
+    #[tokio::test]
+    async fn a_module_that_was_pushed_before_its_name_was_a_stock_one_stays_in_use() {
+        let library = library(&CancellationToken::new()).await;
+        let mut record = PushRecord::new(Kind::Function, 0);
+        let (first, _) = record.add(record::Version::default(), &[]);
+        record.advance_to(first);
+        let store = |_: Option<&[u8]>| Ok::<_, Refusal>((Some(to_stored(&record)), ()));
+        library.pushed.edit("flexmatch", store).await.unwrap();
+
+        let queue = QueueConfig::from_definition("own", "function = 'flexmatch'", None).unwrap();
+        assert!(library.find(&queue.function, Kind::Function).unwrap().code.is_pushed());
+        let refusal =
+            library.delete("flexmatch", None, &[ModuleUse::function("own", &queue)]).await;
+        assert!(matches!(refusal, Err(Refusal::Conflict(_))));
+    }
 
     #[tokio::test(start_paused = true)]
     async fn a_pushed_module_is_dropped_once_nothing_has_held_it_for_a_while() {
-        let (config, shutdown) = (Config::default(), CancellationToken::new());
-        let store = open_store(&config).unwrap();
-        let journal = Journal::start("default", store.shelf(), &shutdown);
-        let account = Account::new("default", &store, None);
-        let library = Library::open(&config, &store, &account, &journal, &shutdown).await.unwrap();
+        let library = library(&CancellationToken::new()).await;
         let version = record::Version { blob: "module-a".into(), ..Default::default() };
         let held = library.code_of(&version);
         let watched = Arc::downgrade(&held);
