@@ -52,7 +52,7 @@ func makeMatches(
 		for len(tickets) > 0 {
 			var backfill *pb.Backfill
 			if len(tickets) < int(size.Value) {
-				backfill = &pb.Backfill{SearchFields: &pb.SearchFields{Tags: tickets[0].GetSearchFields().GetTags()}}
+				backfill = &pb.Backfill{SearchFields: fieldsWithin(pool)}
 			}
 			if err := seat(int(size.Value), backfill); err != nil {
 				return nil, err
@@ -86,6 +86,21 @@ func newMatch(profile *pb.MatchProfile, tickets []*pb.Ticket, slotsLeft int, bac
 		Backfill:     backfill,
 		Extensions:   map[string]*anypb.Any{"evaluation_input": score},
 	}, nil
+}
+
+// fieldsWithin passes the pool's filters, so that the next round finds the backfill there.
+func fieldsWithin(pool *pb.Pool) *pb.SearchFields {
+	fields := &pb.SearchFields{DoubleArgs: map[string]float64{}, StringArgs: map[string]string{}}
+	for _, filter := range pool.GetDoubleRangeFilters() {
+		fields.DoubleArgs[filter.DoubleArg] = filter.Min/2 + filter.Max/2
+	}
+	for _, filter := range pool.GetStringEqualsFilters() {
+		fields.StringArgs[filter.StringArg] = filter.Value
+	}
+	for _, filter := range pool.GetTagPresentFilters() {
+		fields.Tags = append(fields.Tags, filter.Tag)
+	}
+	return fields
 }
 
 func level(ticket *pb.Ticket) float64 { return ticket.GetSearchFields().GetDoubleArgs()["level"] }

@@ -78,7 +78,11 @@ pub(super) struct Trials<R> {
 
 impl<R: Rounds> Trials<R> {
     pub(super) fn like(input: &Input, rounds: &Weak<R>) -> Self {
-        let emptied = |pool: &PoolRows| PoolRows { name: pool.name.clone(), ..PoolRows::default() };
+        let emptied = |pool: &PoolRows| PoolRows {
+            name: pool.name.clone(),
+            filters: pool.filters.clone(),
+            ..PoolRows::default()
+        };
         let setting = Input {
             pools: input.pools.iter().map(emptied).collect(),
             name: input.name.clone(),

@@ -22,9 +22,9 @@ impl Round<'_> {
         let Selection { tickets, backfills, now } = selection;
         let rows = pools.iter().zip(tickets.rows).zip(backfills.rows);
         let pools = rows.map(|((pool, tickets), backfills)| PoolRows {
-            name: pool.name.clone(),
             tickets,
             backfills,
+            ..PoolRows::of(pool)
         });
         Input {
             name: self.name.into(),

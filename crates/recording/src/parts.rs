@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
+use matchwright_proto::openmatch;
 use prost::{Message, Oneof};
 use prost_types::value::Kind;
 
@@ -137,6 +138,8 @@ pub(crate) struct Pool {
     pub(crate) tickets: Vec<u32>,
     #[prost(uint32, repeated, tag = "3")]
     pub(crate) backfills: Vec<u32>,
+    #[prost(message, optional, tag = "4")]
+    pub(crate) filters: Option<openmatch::Pool>,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -221,7 +224,14 @@ impl Budget {
     /// An item of a list takes a byte or two in the file, and many more in memory.
     pub(crate) fn admit_items(&mut self, part: &Part) -> Result<(), FormatError> {
         let items = match part {
-            Part::Pool(pool) => pool.tickets.len() + pool.backfills.len(),
+            Part::Pool(pool) => {
+                let filters = pool.filters.as_ref().map_or(0, |it| {
+                    it.double_range_filters.len()
+                        + it.string_equals_filters.len()
+                        + it.tag_present_filters.len()
+                });
+                pool.tickets.len() + pool.backfills.len() + filters
+            }
             Part::RecentOpponents(list) | Part::EstimatedPings(list) => list.items.len(),
             Part::Seated(player) => {
                 let attributes = player.own.iter().chain(&player.shared).flat_map(|it| &it.fields);

@@ -91,6 +91,7 @@ impl Recording {
                 name: pool.name,
                 tickets: rows(pool.tickets, input.tickets.len())?,
                 backfills: rows(pool.backfills, input.backfills.len())?,
+                filters: pool.filters,
             }),
             Part::RecentOpponents(list) => input.recent_opponents.extend([player_list(list)]),
             Part::EstimatedPings(list) => input.estimated_pings.extend([player_list(list)]),

@@ -1,7 +1,7 @@
 use std::{sync::Arc, time::Duration};
 
 use matchwright_host::PoolRows;
-use matchwright_model::{Backfill, BackfillBody, Seated, Ticket, Time, Value};
+use matchwright_model::{Backfill, BackfillBody, Pool, Seated, Ticket, Time, Value};
 use matchwright_proto::openmatch;
 
 use super::{read::unpack, write::pack, *};
@@ -54,7 +54,11 @@ fn recording() -> Recording {
         input: Input {
             tickets: vec![ticket("a", 1.0), ticket("b", 2.0)],
             backfills: vec![Arc::new(backfill)],
-            pools: vec![PoolRows { name: "all".into(), tickets: vec![0, 1], backfills: vec![0] }],
+            pools: vec![PoolRows {
+                tickets: vec![0, 1],
+                backfills: vec![0],
+                ..PoolRows::of(&Pool::of_queue("duel"))
+            }],
             name: "duel".into(),
             profile_extensions: [("mode".into(), prost_types::Any::default())].into(),
             parameters: r#"{"size":2}"#.into(),

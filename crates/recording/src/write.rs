@@ -42,6 +42,7 @@ impl Recording {
             name: pool.name.clone(),
             tickets: rows(&pool.tickets),
             backfills: rows(&pool.backfills),
+            filters: pool.filters.clone(),
         });
         let given_up = outcome.given_up.iter().cloned();
         let end = parts::End {

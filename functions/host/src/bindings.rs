@@ -13,8 +13,9 @@ pub(crate) mod wire {
         evaluator::matchwright::function::evaluation::Candidates,
         function::matchwright::function::{
             round::{
-                Attribute, Entry, Input, Notice, Output, PingQuality, Pool, ProposalBackfill,
-                ProposalExtension, Seating, Table, WaitingReport,
+                Attribute, Entry, FieldKind, Fields, Filters, Input, Notice, Output, PingQuality,
+                Pool, ProposalBackfill, ProposalExtension, RangeFilter, Seating, Table,
+                WaitingReport,
             },
             types::{
                 Extension, NumberColumn, NumberMapColumn, RowLists, Strings, TextColumn,

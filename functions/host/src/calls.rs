@@ -134,6 +134,7 @@ impl<R> Price for Resource<R> {
 priced! {
     () => |_| 0;
     wire::Table => |_| 0;
+    wire::FieldKind => |_| BYTE_FUEL;
     bool => |_| BYTE_FUEL;
     u8 => |_| BYTE_FUEL;
     u32 => |_| NUMBER_FUEL;
@@ -166,6 +167,9 @@ priced_by_fields! {
     RowLists { offsets, rows }
     Extension { type_url, value }
     Pool { name, tickets, backfills }
+    RangeFilter { name, min, max }
+    Filters { ranges, texts, tags }
+    Fields { offsets, kinds, names, numbers, texts, payloads }
     PingQuality { age_seconds, estimated }
     Seating { offsets, teams, arriving }
     Entry { id, attributes, tags, extensions, persistent_fields }

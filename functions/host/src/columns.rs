@@ -11,7 +11,11 @@ impl wire::Strings {
     }
 
     pub(crate) fn push(&mut self, text: &str) {
-        self.utf8.extend_from_slice(text.as_bytes());
+        self.push_bytes(text.as_bytes());
+    }
+
+    pub(crate) fn push_bytes(&mut self, bytes: &[u8]) {
+        self.utf8.extend_from_slice(bytes);
         self.offsets.push(self.utf8.len() as u32);
     }
 

@@ -36,8 +36,7 @@ impl Line {
 
     /// An input with its tickets and pools.
     pub(super) fn select(&self) -> Input {
-        let empty = |pool: &Pool| PoolRows { name: pool.name.clone(), ..PoolRows::default() };
-        let mut pools = Vec::from_iter(self.pools.iter().map(empty));
+        let mut pools = Vec::from_iter(self.pools.iter().map(PoolRows::of));
         let tickets = self.searching.values().enumerate().map(|(row, (ticket, selected_by))| {
             selected_by.iter().for_each(|&pool| pools[pool].tickets.push(row));
             ticket.clone()

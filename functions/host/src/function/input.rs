@@ -5,7 +5,8 @@ use std::{
 };
 
 use bytes::Bytes;
-use matchwright_model::{Backfill, Text, Ticket, Time};
+use matchwright_model::{Backfill, NumberRange, Pool, Text, Ticket, Time};
+use matchwright_proto::openmatch::{self, double_range_filter::Exclude};
 use prost_types::Any;
 
 use crate::limits::weight;
@@ -39,11 +40,44 @@ pub struct Input {
 }
 
 /// The rows that pass one pool's filters, in rising order.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct PoolRows {
     pub name: String,
     pub tickets: Vec<usize>,
     pub backfills: Vec<usize>,
+    /// Only for the function to read. The message's own name is left empty.
+    pub filters: Option<openmatch::Pool>,
+}
+
+impl PoolRows {
+    /// With no rows yet.
+    pub fn of(pool: &Pool) -> Self {
+        let range = |it: &NumberRange| openmatch::DoubleRangeFilter {
+            double_arg: it.name.to_string(),
+            min: it.min,
+            max: it.max,
+            exclude: i32::from(match (it.exclude_min, it.exclude_max) {
+                (false, false) => Exclude::None,
+                (true, false) => Exclude::Min,
+                (false, true) => Exclude::Max,
+                (true, true) => Exclude::Both,
+            }),
+        };
+        let equals = |(name, value): &(Text, Text)| openmatch::StringEqualsFilter {
+            string_arg: name.to_string(),
+            value: value.to_string(),
+        };
+        let tag = |tag: &Text| openmatch::TagPresentFilter { tag: tag.to_string() };
+        let filters = openmatch::Pool {
+            name: String::new(),
+            double_range_filters: pool.ranges.iter().map(range).collect(),
+            string_equals_filters: pool.equals.iter().map(equals).collect(),
+            tag_present_filters: pool.tags.iter().map(tag).collect(),
+            created_before: pool.created_before.map(Into::into),
+            created_after: pool.created_after.map(Into::into),
+        };
+        Self { name: pool.name.clone(), filters: Some(filters), ..Self::default() }
+    }
 }
 
 impl Input {
@@ -60,6 +94,7 @@ impl Input {
             name: name.into(),
             tickets: tickets.collect(),
             backfills: backfills.collect(),
+            filters: None,
         };
         Self { pools: vec![pool], ..self }
     }

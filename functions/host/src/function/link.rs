@@ -41,6 +41,7 @@ fn link_input(calls: &mut Calls<'_, Job>) -> wasmtime::Result<()> {
         Ok(Vec::from_iter(s.job.reader.input.profile_extensions.keys().cloned()))
     })?;
     calls.query("pools", |s, _: (This,)| Ok(s.job.reader.pools()))?;
+    calls.query("pool-filters", |s, _: (This,)| Ok(s.job.reader.pool_filters()))?;
     calls.query("unavailable-regions", |s, _: (This,)| {
         Ok(s.job.reader.input.unavailable_regions.clone())
     })?;
@@ -86,6 +87,7 @@ fn link_input(calls: &mut Calls<'_, Job>) -> wasmtime::Result<()> {
     })?;
     calls.query("seated-pings", |s, _: (This,)| s.job.reader.seated_pings().into_maps())?;
 
+    calls.query("ticket-fields", |s, _: (This,)| s.job.reader.ticket_fields(&mut s.surcharge))?;
     calls.query("entry", |s, (_, table, row): (This, Table, u32)| {
         s.job.reader.entry(table, row, &mut s.surcharge)
     })?;

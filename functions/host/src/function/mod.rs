@@ -5,6 +5,7 @@ mod input;
 mod job;
 mod link;
 mod notices;
+mod open_match;
 mod output;
 mod reader;
 mod seated;

@@ -38,8 +38,8 @@ fn input() -> Input {
         ],
         backfills: vec![backfill("b1", running)],
         pools: vec![
-            PoolRows { name: "wide".into(), tickets: vec![0, 1], backfills: vec![] },
-            PoolRows { name: "narrow".into(), tickets: vec![1], backfills: vec![0] },
+            PoolRows { name: "wide".into(), tickets: vec![0, 1], backfills: vec![], filters: None },
+            PoolRows { name: "narrow".into(), tickets: vec![1], backfills: vec![0], filters: None },
         ],
         name: "ranked".into(),
         profile_extensions: [("game".into(), any(3))].into(),

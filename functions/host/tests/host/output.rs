@@ -192,7 +192,7 @@ fn pairs_pairs_each_pool_and_score_prefers_the_older_pair() {
     let pool = |name: &str, tickets: &[usize]| PoolRows {
         name: name.into(),
         tickets: tickets.into(),
-        backfills: vec![],
+        ..PoolRows::default()
     };
     let input = Input { pools: vec![pool("a", &[0, 2, 3, 4, 5]), pool("b", &[0, 1])], ..queue(6) };
     let output = PAIRS.run(input, &limits()).result.unwrap();

@@ -40,6 +40,8 @@ type Input interface {
 	// Name is that of the queue, or of the Open Match profile.
 	Name() string
 	ProfileExtensions() map[string]*anypb.Any
+	// OpenMatchPools has each of Pools as Open Match shows it, with its filters and whole tickets.
+	OpenMatchPools() ([]*pb.Pool, [][]*pb.Ticket)
 	// Memory is what this queue's last run of this module left. It is empty at first, or if lost.
 	Memory() []byte
 }

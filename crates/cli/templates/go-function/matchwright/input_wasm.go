@@ -2,12 +2,10 @@ package matchwright
 
 import (
 	"math"
-	"time"
 	"unsafe"
 
 	"matchwright/anypb"
 	"matchwright/pb"
-	"matchwright/timestamppb"
 )
 
 type input struct{ in handle }
@@ -104,7 +102,7 @@ func (t table) Entry(row int) *pb.Ticket {
 		}
 	}
 	return &pb.Ticket{
-		Id: text(entry.id), SearchFields: fields, CreateTime: timestamppb.New(time.UnixMicro(entry.createTime)),
+		Id: text(entry.id), SearchFields: fields, CreateTime: timestampOf(entry.createTime),
 		Extensions: anysOf(entry.extensions), PersistentField: anysOf(entry.persistentFields),
 	}
 }

@@ -30,18 +30,19 @@ func (makeMatches OpenMatch) Run(in Input, out *Output) error {
 func (makeMatches OpenMatchBackfills) Run(in Input, out *Output) error {
 	profile := &pb.MatchProfile{Name: in.Name(), Extensions: in.ProfileExtensions()}
 	poolTickets, poolBackfills := map[string][]*pb.Ticket{}, map[string][]*pb.Backfill{}
-	rows := rowsByID{map[string]givenTicket{}, map[string]int{}}
 	// Nearly all that is read stays in use, so the collector would only look at it again and again.
 	gcPercent := debug.SetGCPercent(-1)
-	for _, pool := range in.Pools() {
-		profile.Pools = append(profile.Pools, &pb.Pool{Name: pool.Name})
-		tickets := make([]*pb.Ticket, len(pool.Tickets))
-		for place, row := range pool.Tickets {
-			ticket, given := in.Tickets().Entry(row), givenTicket{row: row}
+	var allTickets [][]*pb.Ticket
+	profile.Pools, allTickets = in.OpenMatchPools()
+	rows := rowsByID{make(map[string]givenTicket, len(in.Tickets().Waits())), map[string]int{}}
+	for number, pool := range in.Pools() {
+		tickets := allTickets[number]
+		for place, ticket := range tickets {
+			given := givenTicket{row: pool.Tickets[place]}
 			for name, it := range ticket.Extensions {
 				given.extensions = append(given.extensions, givenExtension{name, *it})
 			}
-			tickets[place], rows.tickets[ticket.Id] = ticket, given
+			rows.tickets[ticket.Id] = given
 		}
 		var backfills []*pb.Backfill
 		for _, row := range pool.Backfills {
@@ -99,7 +100,7 @@ func (rows rowsByID) proposalOf(match *pb.Match) (Proposal, error) {
 	unscored := score == nil || score.UnmarshalTo(&criteria) != nil
 	proposal := Proposal{Score: criteria.Score, unscored: unscored, Extensions: match.GetExtensions()}
 
-	var team []int
+	team := make([]int, 0, len(match.GetTickets()))
 	for _, ticket := range match.GetTickets() {
 		given, ok := rows.tickets[ticket.GetId()]
 		if !ok {

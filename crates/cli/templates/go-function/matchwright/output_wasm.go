@@ -33,6 +33,7 @@ func send(output *Output, askedAbout []int, out handle) {
 	outputPropose(out, pass(teamCounts), pass(ticketCounts), pass(tickets))
 
 	var scores numbered
+	var extensions []wireProposalExtension
 	explained := map[string]*numbered{}
 	for place := range output.Proposals {
 		proposal := &output.Proposals[place]
@@ -46,7 +47,13 @@ func send(output *Output, askedAbout []int, out handle) {
 			explained[name].add(uint32(place), value)
 		}
 		attach(proposal, uint32(place), out)
+		extensions = extend(extensions, uint32(place), option[uint32]{}, proposal.Extensions)
+		for _, ticket := range sortedKeys(proposal.TicketExtensions) {
+			holder := option[uint32]{true, rowNumber(ticket)}
+			extensions = extend(extensions, uint32(place), holder, proposal.TicketExtensions[ticket])
+		}
 	}
+	outputSetExtensions(out, pass(extensions))
 	outputSetScores(out, pass(scores.proposals), pass(scores.values))
 	for _, name := range sortedKeys(explained) {
 		outputExplain(out, name, pass(explained[name].proposals), pass(explained[name].values))
@@ -97,10 +104,6 @@ func attach(proposal *Proposal, place uint32, out handle) {
 			outputSetPlayerProperty(out, name, one(place), one(rowNumber(player)), utf8, offsets)
 		}
 	}
-	extend(out, place, option[uint32]{}, proposal.Extensions)
-	for _, ticket := range sortedKeys(proposal.TicketExtensions) {
-		extend(out, place, option[uint32]{true, rowNumber(ticket)}, proposal.TicketExtensions[ticket])
-	}
 	if it := proposal.Backfill; it != nil {
 		backfill := wireBackfill{
 			proposal: place, clear: it.Clear, numbers: numbersOf(it.Numbers), texts: namedOf(it.Texts, textOf),
@@ -113,11 +116,13 @@ func attach(proposal *Proposal, place uint32, out handle) {
 	}
 }
 
-func extend(out handle, place uint32, ticket option[uint32], extensions map[string]*anypb.Any) {
-	for _, name := range sortedKeys(extensions) {
-		extension := named[wireExtension]{textOf(name), extensionOf(extensions[name])}
-		outputSetExtensions(out, one(wireProposalExtension{place, ticket, extension}))
+func extend(
+	all []wireProposalExtension, place uint32, ticket option[uint32], extensions map[string]*anypb.Any,
+) []wireProposalExtension {
+	for name, it := range extensions {
+		all = append(all, wireProposalExtension{place, ticket, named[wireExtension]{textOf(name), extensionOf(it)}})
 	}
+	return all
 }
 
 func one[T any](item T) argument { return pass([]T{item}) }

@@ -20,6 +20,27 @@ type wirePool struct {
 	tickets, backfills list[uint32]
 }
 
+type wireRange struct {
+	name                   list[byte]
+	min, max               float64
+	excludeMin, excludeMax bool
+}
+
+type wireFilters struct {
+	ranges                      list[wireRange]
+	texts                       list[named[list[byte]]]
+	tags                        list[list[byte]]
+	createdBefore, createdAfter option[int64]
+}
+
+type wireFields struct {
+	offsets         list[uint32]
+	kinds           list[uint8]
+	names           stringColumn
+	numbers         list[float64]
+	texts, payloads stringColumn
+}
+
 type wireSeating struct {
 	offsets, teams list[uint32]
 	arriving       list[bool]
@@ -83,6 +104,12 @@ func inputProfileExtensionNames(in handle, answer unsafe.Pointer)
 
 //go:wasmimport matchwright:function/round@1.1.0 [method]input.pools
 func inputPools(in handle, answer unsafe.Pointer)
+
+//go:wasmimport matchwright:function/round@1.1.0 [method]input.pool-filters
+func inputPoolFilters(in handle, answer unsafe.Pointer)
+
+//go:wasmimport matchwright:function/round@1.1.0 [method]input.ticket-fields
+func inputTicketFields(in handle, answer unsafe.Pointer)
 
 //go:wasmimport matchwright:function/round@1.1.0 [method]input.unavailable-regions
 func inputUnavailableRegions(in handle, answer unsafe.Pointer)

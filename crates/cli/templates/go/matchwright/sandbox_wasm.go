@@ -10,6 +10,7 @@ import (
 	"path"
 	"runtime"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
 )
 
@@ -115,7 +116,10 @@ func listOf[T any](items []T) list[T] {
 }
 
 func textOf(text string) list[byte] {
-	return listOf([]byte(strings.ToValidUTF8(text, "\uFFFD")))
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "\uFFFD")
+	}
+	return listOf(unsafe.Slice(unsafe.StringData(text), len(text)))
 }
 
 func pass[T any](items []T) argument {

@@ -69,6 +69,7 @@ async fn a_function_in_go() {
     assert_eq!(run(&function, "outside").logs, ["1h0m0s [] true"]);
     function.run(checks::crowd(json!({"mode": "garbage"})), &limits()).result.unwrap();
     open_match::a_ticket_keeps_its_edits(&function);
+    open_match::pools_arrive_with_their_filters_and_whole_tickets(&function);
 }
 
 #[tokio::test]

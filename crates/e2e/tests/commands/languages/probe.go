@@ -80,6 +80,9 @@ func (p *Probe) Run(in mw.Input, out *mw.Output) error {
 		}
 	case "open_match":
 		return mw.OpenMatch(mark).Run(in, out)
+	case "open_match_echo":
+		pools, tickets := in.OpenMatchPools()
+		return json.NewEncoder(os.Stdout).Encode([]any{pools, tickets})
 	}
 	return nil
 }

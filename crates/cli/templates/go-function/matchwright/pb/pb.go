@@ -56,12 +56,54 @@ func (x *Backfill) GetPersistentField() map[string]*anypb.Any { return orZero(x)
 func (x *Backfill) GetCreateTime() *timestamppb.Timestamp     { return orZero(x).CreateTime }
 func (x *Backfill) GetGeneration() int64                      { return orZero(x).Generation }
 
-// A Pool has no filters here, since the backend has applied them.
 type Pool struct {
-	Name string
+	Name                string
+	DoubleRangeFilters  []*DoubleRangeFilter
+	StringEqualsFilters []*StringEqualsFilter
+	TagPresentFilters   []*TagPresentFilter
+	CreatedBefore       *timestamppb.Timestamp
+	CreatedAfter        *timestamppb.Timestamp
 }
 
-func (x *Pool) GetName() string { return orZero(x).Name }
+func (x *Pool) GetName() string                               { return orZero(x).Name }
+func (x *Pool) GetDoubleRangeFilters() []*DoubleRangeFilter   { return orZero(x).DoubleRangeFilters }
+func (x *Pool) GetStringEqualsFilters() []*StringEqualsFilter { return orZero(x).StringEqualsFilters }
+func (x *Pool) GetTagPresentFilters() []*TagPresentFilter     { return orZero(x).TagPresentFilters }
+func (x *Pool) GetCreatedBefore() *timestamppb.Timestamp      { return orZero(x).CreatedBefore }
+func (x *Pool) GetCreatedAfter() *timestamppb.Timestamp       { return orZero(x).CreatedAfter }
+
+type DoubleRangeFilter_Exclude int32
+
+const (
+	DoubleRangeFilter_NONE DoubleRangeFilter_Exclude = iota
+	DoubleRangeFilter_MIN
+	DoubleRangeFilter_MAX
+	DoubleRangeFilter_BOTH
+)
+
+type DoubleRangeFilter struct {
+	DoubleArg string
+	Min, Max  float64
+	Exclude   DoubleRangeFilter_Exclude
+}
+
+func (x *DoubleRangeFilter) GetDoubleArg() string                  { return orZero(x).DoubleArg }
+func (x *DoubleRangeFilter) GetMin() float64                       { return orZero(x).Min }
+func (x *DoubleRangeFilter) GetMax() float64                       { return orZero(x).Max }
+func (x *DoubleRangeFilter) GetExclude() DoubleRangeFilter_Exclude { return orZero(x).Exclude }
+
+type StringEqualsFilter struct {
+	StringArg, Value string
+}
+
+func (x *StringEqualsFilter) GetStringArg() string { return orZero(x).StringArg }
+func (x *StringEqualsFilter) GetValue() string     { return orZero(x).Value }
+
+type TagPresentFilter struct {
+	Tag string
+}
+
+func (x *TagPresentFilter) GetTag() string { return orZero(x).Tag }
 
 type MatchProfile struct {
 	Name       string
