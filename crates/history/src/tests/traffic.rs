@@ -6,6 +6,7 @@ use crate::arrivals::Arrival;
 
 on_both_databases!(
     traffic_keeps_the_game_and_no_real_id,
+    a_stock_functions_traffic_keeps_only_the_texts_that_it_reads,
     arrivals_go_with_their_player_and_after_a_week,
 );
 
@@ -38,8 +39,17 @@ fn arrival(number: u64, queue: &str, players: Vec<v1::Player>, ending: Kind) -> 
 }
 
 async fn export(rig: &Rig) -> Result<(Vec<Ticket>, v1::TrafficSummary), Error> {
+    export_under(rig, "function = 'own'").await
+}
+
+async fn export_under(
+    rig: &Rig,
+    definition: &str,
+) -> Result<(Vec<Ticket>, v1::TrafficSummary), Error> {
+    let queue =
+        matchwright_config::QueueConfig::from_definition("teams", definition, None).unwrap();
     let request = v1::ExportTrafficRequest { queue: "teams".into(), ..Default::default() };
-    let (queue, now) = (Arc::new(rig.config.queues["teams"].clone()), START + DAY / 48);
+    let (queue, now) = (Arc::new(queue), START + DAY / 48);
     let mut traffic = Traffic::start(rig.database.clone(), &request, queue, None, now).await?;
     let v1::TrafficPage { tickets, summary } = traffic.next_page().await?;
     let read = |ticket: matchwright_proto::openmatch::Ticket| {
@@ -62,8 +72,19 @@ async fn traffic_keeps_the_game_and_no_real_id(rig: Rig) {
             "email": format!("real-mail{n}@example.com"),
             "steam_id": 7_656_000 + n,
             format!("trust.{}", id(n)): 1,
+            // Nobody has seen these.
+            format!("met.real-far{n}"): 1,
+            "party": "real-band",
+            "with": format!("real-{}", char::from(b'a' + n as u8 / 2)),
+            "after": "real-4fb7c1",
+            "idol": "real-77",
+            "partner": 7_656_000 + n,
+            "seen": 76_560_000_000_000_000_u64,
+            "player_class": "mage",
         });
-        let leader = v1::Player { recent_opponents: vec![id(n + 3)], ..player(&id(n), attributes) };
+        let mut leader = player(&id(n), attributes);
+        leader.recent_opponents = vec![id(n + 3)];
+        leader.rtt_ms.insert(id(n + 4), 9.0);
         vec![leader, player(&format!("real-mate{n}"), json!({}))]
     };
     let ending = |n| if n == 4 { Kind::Cancelled } else { Kind::Matched };
@@ -74,9 +95,13 @@ async fn traffic_keeps_the_game_and_no_real_id(rig: Rig) {
     let (tickets, summary) = export(&rig).await.unwrap();
     assert_eq!((summary.tickets(), summary.players(), summary.left()), (20, 40, 1));
     assert_eq!(summary.wait_p95_seconds, Some(4.999));
-    assert_eq!(summary.disguised, ["blocked", "email", "nemesis", "rivals", "steam_id", "tags"]);
+    assert_eq!(
+        summary.disguised.join(", "),
+        "after, attributes' names, blocked, email, idol, nemesis, partner, party, rivals, rtt_ms, \
+         seen, steam_id, tags, with"
+    );
     let all = format!("{tickets:?}{summary:?}");
-    assert!(!all.contains("real-") && !all.contains("76560"), "{all}");
+    assert!(!["real-", "7656000.0", "7.656e16"].iter().any(|it| all.contains(it)), "{all}");
 
     let leader = |n: usize| tickets[n % 20].players()[0].id.as_str();
     for (n, ticket) in tickets.iter().enumerate() {
@@ -88,13 +113,43 @@ async fn traffic_keeps_the_game_and_no_real_id(rig: Rig) {
         let rivals = attributes.iter().find(|(name, _)| *name == "rivals").map(|it| it.1);
         assert!(format!("{rivals:?}").contains(leader(n + 2)));
         assert_eq!(ticket.backgrounds()[0].recent_opponents[0], leader(n + 3));
-        assert_eq!(ticket.rtt_ms_of(first), [("eu".into(), 20.5)]);
+        for ping in [("eu".into(), 20.5), (leader(n + 4).into(), 9.0)] {
+            assert!(ticket.rtt_ms_of(first).contains(&ping));
+        }
+        assert_eq!(attributes.text("player_class"), Some("mage"));
         assert_eq!(own.attributes.text("mode"), Some("ctf"));
         assert!(own.tags.iter().any(|tag| tag == "crossplay"));
         assert_eq!(own.attributes.number("leaves_after"), (n == 4).then_some(4.996));
     }
     assert_eq!(tickets[19].fields.attributes.number("file_ends_after"), Some(1_799.981));
     assert_ne!(export(&rig).await.unwrap().0[0].players()[0].id, leader(0));
+}
+
+async fn a_stock_functions_traffic_keeps_only_the_texts_that_it_reads(rig: Rig) {
+    let party = |n: u64| {
+        let attributes = json!({
+            "note": "real-someone",
+            "serial": 765_600 + n,
+            "party_id": 17,
+            "map_id": 3,
+            "wins": 40,
+            "fill": if n == 0 { "Off" } else { "on" },
+        });
+        vec![player(&format!("real-{n}"), attributes)]
+    };
+    rig.record((0..4).map(|n| arrival(n, "teams", party(n), Kind::Matched)).collect(), &[]).await;
+    let definition = "function = 'teams'\nparams.agree = \
+        [{ attribute = 'mode' }, { attribute = 'party_id' }, { attribute = 'map_id' }]";
+    let (tickets, summary) = export_under(&rig, definition).await.unwrap();
+    assert_eq!(summary.disguised, ["note", "party_id", "serial", "tags"]);
+    let all = format!("{tickets:?}");
+    assert!(!all.contains("real-"), "{all}");
+
+    let [first, second] = [0, 1].map(|n| tickets[n].attributes_of(&tickets[n].players()[0]));
+    assert_eq!(tickets[0].fields.attributes.text("mode"), Some("ctf"));
+    assert_eq!(first.text("fill"), Some("Off"));
+    assert_eq!([first.number("map_id"), first.number("wins")], [Some(3.0), Some(40.0)]);
+    assert_eq!(first.number("party_id"), second.number("party_id"));
 }
 
 async fn arrivals_go_with_their_player_and_after_a_week(rig: Rig) {

@@ -1,46 +1,55 @@
 //! Takes the real ids out of arrivals. No I/O.
 //!
 //! Nothing says which of a game's texts are ids, so a text stays only if it is shown to be a word of
-//! the game: the queue's settings have it, or several parties share it as one of an attribute's few
-//! values. Every other text becomes a made-up id, the same one wherever it stands, so that whatever
-//! was equal stays equal. The key that makes those ends with the export.
+//! the game: the queue's settings have it, or the function may read it and many parties share it as
+//! one of an attribute's few values. Every other text becomes a made-up id, the same one wherever it
+//! stands, so that whatever was equal stays equal. The key that makes those ends with the export.
 
 use std::{collections::BTreeSet, mem};
 
 use foldhash::{HashMap, HashSet};
-use matchwright_config::QueueConfig;
+use matchwright_config::{FunctionRef, QueueConfig};
 use matchwright_model::Id;
 use prost_types::{Struct, value::Kind};
 use sha2::{Digest, Sha256};
 
+use super::looks::{
+    WORD_BYTES, ends_in_holder, ends_in_id, has_digit, is_about_people, is_plain, pattern,
+};
 use crate::{
     arrivals::{Arrival, digest},
     scrub::possible_ids,
 };
 
-/// Past these, a text is no word, an attribute has no few values, and an attribute is not counted.
-const WORD_BYTES: usize = 64;
+/// Past these, an attribute has no few values, and an attribute is not counted.
 const FEW_VALUES: usize = 300;
 const ATTRIBUTES: usize = 200;
 
-/// Smaller numbers equal some player's id by chance.
-const LEAST_NUMBER_ID: f64 = 1e6;
+/// More parties than share the id of a party or a lobby.
+const MANY_PARTIES: usize = 16;
+
+/// From these up, a whole number is taken for an id: under a name such as `partner`, where a player
+/// has it or no function reads it, and anywhere, being too large for a time in milliseconds.
+const LEAST_NAMED_ID: f64 = 1e3;
+const LEAST_NUMBER_ID: f64 = 1e5;
+const LEAST_SURE_ID: f64 = 1e13;
 const REPORTED: usize = 50;
 
+/// These read only the attributes that the settings or [`STOCK_WORDS`] name.
+const STOCK_FUNCTIONS: [&str; 4] = ["duel", "teams", "buckets", "flexmatch"];
 /// What the servers and the stock functions read or write by default.
 const STOCK_WORDS: &str =
     "queue rating rd role_ratings roles sides fill blocked avoid head_start party_size rtt";
+/// What they read as a switch, in any case.
+const SWITCHES: [&str; 8] = ["0", "false", "no", "off", "1", "true", "yes", "on"];
 /// The parameters that name an attribute which holds players' ids.
 const ID_PARAMETERS: [&str; 3] = ["block_attribute", "avoid_attribute", "recent_attribute"];
-const PEOPLE: [&str; 8] =
-    ["block", "avoid", "friend", "mute", "opponent", "player", "user", "account"];
-
-/// Tags count as the values of one attribute.
-const TAGS: &str = "tags";
 
 /// Each place in a ticket where an id could stand.
 enum Spot<'a> {
     Name(&'a mut String),
+    Region(&'a mut String),
+    Tag(&'a mut String),
     Text { attribute: &'a str, text: &'a mut String },
     Number { attribute: &'a str, number: &'a mut f64 },
 }
@@ -49,7 +58,7 @@ type Visitor<'v> = dyn FnMut(Spot<'_>) + 'v;
 
 fn visit(arrival: &mut Arrival, see: &mut Visitor<'_>) {
     if let Some(fields) = &mut arrival.ticket.search_fields {
-        fields.tags.iter_mut().for_each(|text| see(Spot::Text { attribute: TAGS, text }));
+        fields.tags.iter_mut().for_each(|tag| see(Spot::Tag(tag)));
         for (mut name, mut text) in mem::take(&mut fields.string_args) {
             see(Spot::Text { attribute: &name, text: &mut text });
             see(Spot::Name(&mut name));
@@ -62,6 +71,13 @@ fn visit(arrival: &mut Arrival, see: &mut Visitor<'_>) {
         }
     }
     let Some(party) = &mut arrival.party else { return };
+    for player in &mut party.players {
+        player.estimated_regions.iter_mut().for_each(|region| see(Spot::Region(region)));
+        for (mut region, ms) in mem::take(&mut player.rtt_ms) {
+            see(Spot::Region(&mut region));
+            player.rtt_ms.insert(region, ms);
+        }
+    }
     let own = party.players.iter_mut().flat_map(|player| &mut player.attributes);
     for Struct { fields } in own.chain(&mut party.attributes) {
         for (mut name, mut value) in mem::take(fields) {
@@ -80,7 +96,8 @@ fn visit_value(attribute: &str, value: &mut prost_types::Value, see: &mut Visito
             list.values.iter_mut().for_each(|item| visit_value(attribute, item, see));
         }
         Some(Kind::StructValue(map)) => {
-            for (mut key, number) in mem::take(&mut map.fields) {
+            for (mut key, mut number) in mem::take(&mut map.fields) {
+                visit_value(attribute, &mut number, see);
                 see(Spot::Text { attribute, text: &mut key });
                 map.fields.insert(key, number);
             }
@@ -89,16 +106,54 @@ fn visit_value(attribute: &str, value: &mut prost_types::Value, see: &mut Visito
     }
 }
 
+/// The first [`FEW_VALUES`] texts of one kind, each with the leaders of up to [`MANY_PARTIES`] that
+/// brought it.
+#[derive(Default)]
+struct Holders {
+    leaders: HashMap<String, Vec<u64>>,
+    has_overflowed: bool,
+}
+
+impl Holders {
+    fn add(&mut self, text: &str, leader: u64) {
+        if let Some(leaders) = self.leaders.get_mut(text) {
+            if leaders.len() < MANY_PARTIES && !leaders.contains(&leader) {
+                leaders.push(leader);
+            }
+        } else if self.leaders.len() == FEW_VALUES {
+            self.has_overflowed = true;
+        } else if text.len() <= WORD_BYTES {
+            self.leaders.insert(text.into(), vec![leader]);
+        }
+    }
+
+    fn of(&self, text: &str) -> usize {
+        self.leaders.get(text).map_or(0, Vec::len)
+    }
+
+    /// Words are few, and many bring each. The ids of parties are many, and few bring each.
+    fn words(&self) -> impl Iterator<Item = &String> {
+        let enough = self.leaders.len().clamp(2, MANY_PARTIES);
+        self.leaders.keys().filter(move |text| is_plain(text) && self.of(text) >= enough)
+    }
+}
+
 /// Who came, and which texts they brought.
+#[derive(Default)]
 pub(super) struct Census {
     /// Of players and tickets, by [`digest`] and, if they are numbers, by their bits.
     ids: HashSet<u64>,
+    /// The digests of players' ids' [`pattern`]s, which tell the ids of those whom nobody has seen.
+    patterns: HashSet<u64>,
     /// The texts that are words whoever has them.
     vocabulary: HashSet<String>,
     id_attributes: HashSet<String>,
-    /// For each value, the first leader who had it, or `None` once another has. `None` for an
-    /// attribute with too many.
-    values: HashMap<String, Option<HashMap<String, Option<u64>>>>,
+    is_stock: bool,
+    /// By attribute.
+    values: HashMap<String, Holders>,
+    names: Holders,
+    regions: Holders,
+    tags: Holders,
 }
 
 impl Census {
@@ -108,87 +163,97 @@ impl Census {
         gather_words(&queue.as_given().into(), &mut vocabulary);
         let named = ID_PARAMETERS.iter().filter_map(|key| queue.params.get(*key)?.as_str());
         let id_attributes = named.map(String::from).collect();
-        Self { ids: HashSet::default(), vocabulary, id_attributes, values: HashMap::default() }
+        let is_stock = match &queue.function {
+            FunctionRef::Named { name, .. } => STOCK_FUNCTIONS.contains(&name.as_str()),
+            FunctionRef::File(_) => false,
+        };
+        Self { vocabulary, id_attributes, is_stock, ..Self::default() }
     }
 
-    pub(super) fn add_id(&mut self, id: &str) {
+    pub(super) fn add_player(&mut self, id: &str) {
         self.ids.insert(digest(id));
         self.ids.extend(id.parse().ok().map(f64::to_bits));
+        self.patterns.extend(pattern(id).map(|it| digest(&it)));
     }
 
     pub(super) fn count(&mut self, mut arrival: Arrival) {
-        self.add_id(&arrival.ticket.id);
+        self.ids.insert(digest(&arrival.ticket.id));
         self.ids.extend(arrival.opponents.iter().flat_map(|it| &it.digests));
-        for player in arrival.players() {
-            self.add_id(&player.id);
-            for region in player.rtt_ms.keys() {
-                if !self.vocabulary.contains(region) && self.vocabulary.len() < 1 << 16 {
-                    self.vocabulary.insert(region.clone());
+        arrival.players().iter().for_each(|player| self.add_player(&player.id));
+        let leader = digest(arrival.players().first().map_or(&arrival.ticket.id, |it| &it.id));
+        visit(&mut arrival, &mut |spot| match spot {
+            Spot::Name(name) => self.names.add(name, leader),
+            Spot::Region(region) => self.regions.add(region, leader),
+            Spot::Tag(tag) if !self.is_stock && is_plain(tag) => self.tags.add(tag, leader),
+            Spot::Text { attribute, text } if self.may_be_read(attribute) => {
+                if !self.values.contains_key(attribute) && self.values.len() < ATTRIBUTES {
+                    self.values.insert(attribute.into(), Holders::default());
+                }
+                if let Some(values) = self.values.get_mut(attribute) {
+                    values.add(text, leader);
                 }
             }
-        }
-        let leader = digest(arrival.players().first().map_or(&arrival.ticket.id, |it| &it.id));
-        visit(&mut arrival, &mut |spot| {
-            if let Spot::Text { attribute, text } = spot {
-                self.count_value(attribute, text, leader);
-            }
+            _ => {}
         });
-    }
-
-    fn count_value(&mut self, attribute: &str, text: &str, leader: u64) {
-        if !self.values.contains_key(attribute) && self.values.len() < ATTRIBUTES {
-            self.values.insert(attribute.into(), Some(HashMap::default()));
-        }
-        let Some(slot) = self.values.get_mut(attribute) else { return };
-        let Some(values) = slot.as_mut().filter(|_| text.len() <= WORD_BYTES) else { return };
-        if let Some(holder) = values.get_mut(text) {
-            holder.take_if(|first| *first != leader);
-        } else if values.len() < FEW_VALUES {
-            values.insert(text.into(), Some(leader));
-        } else {
-            *slot = None;
-        }
     }
 
     /// The texts that may be the ids of players who did not come.
     pub(super) fn doubtful(&self) -> BTreeSet<String> {
-        self.values.values().flatten().flat_map(|values| values.keys().cloned()).collect()
+        let all = self.values.values().chain([&self.names, &self.regions, &self.tags]);
+        all.flat_map(|texts| texts.leaders.keys().cloned()).collect()
+    }
+
+    fn may_be_read(&self, attribute: &str) -> bool {
+        !self.is_stock || self.vocabulary.contains(attribute)
     }
 
     fn names_someone(&self, text: &str) -> bool {
-        let is_id =
-            |part: &str| self.ids.contains(&digest(part)) && !self.vocabulary.contains(part);
-        possible_ids(text).any(is_id)
+        let is_alike = |part| pattern(part).is_some_and(|it| self.patterns.contains(&digest(&it)));
+        possible_ids(text).any(|part| {
+            !self.vocabulary.contains(part) && (self.ids.contains(&digest(part)) || is_alike(part))
+        })
     }
 
     fn is_for_ids(&self, attribute: &str) -> bool {
-        let lower = attribute.to_lowercase();
         self.id_attributes.contains(attribute)
             || ends_in_id(attribute)
-            || PEOPLE.iter().any(|word| lower.contains(word))
+            || is_about_people(attribute)
+    }
+
+    /// For the name of an attribute or a region, which so many parties brought.
+    fn is_a_name(&self, name: &str, parties: usize) -> bool {
+        let enough = if is_plain(name) { 2 } else { MANY_PARTIES };
+        self.vocabulary.contains(name)
+            || (name.len() <= WORD_BYTES
+                && (!has_digit(name) || parties >= enough)
+                && !self.names_someone(name))
+    }
+
+    fn keeps_name(&self, name: &str) -> bool {
+        let parties = self.names.of(name);
+        (self.may_be_read(name) || (is_plain(name) && parties > 1)) && self.is_a_name(name, parties)
     }
 
     pub(super) fn finish(self) -> Disguise {
         let mut words = self.vocabulary.clone();
         for (attribute, values) in &self.values {
-            let Some(values) = values.as_ref().filter(|_| !self.is_for_ids(attribute)) else {
-                continue;
-            };
-            // Beside one id, the others are strangers' ids. Tags have nothing to do with each other.
-            if attribute == TAGS || !values.keys().any(|text| self.names_someone(text)) {
-                let shared = values.iter().filter(|(_, holder)| holder.is_none()).map(|it| it.0);
-                words.extend(shared.filter(|text| !self.names_someone(text)).cloned());
+            // Beside one id, the others are strangers' ids.
+            let has_an_id = || values.leaders.keys().any(|text| self.names_someone(text));
+            if !values.has_overflowed && !self.is_for_ids(attribute) && !has_an_id() {
+                words.extend(values.words().cloned());
             }
         }
+        // Tags have nothing to do with each other. One such as `party:red` starts with its own name.
+        let is_for_ids = |tag: &str| {
+            tag.match_indices(|it: char| !it.is_alphabetic())
+                .any(|it| self.is_for_ids(&tag[..it.0]))
+        };
+        let tags = self.tags.words().filter(|tag| !is_for_ids(tag) && !self.names_someone(tag));
+        let regions = self.regions.leaders.keys();
+        let regions = regions.filter(|region| self.is_a_name(region, self.regions.of(region)));
+        words.extend(tags.chain(regions).cloned());
         Disguise { census: self, words, key: Id::random(), disguised: BTreeSet::new() }
     }
-}
-
-/// As `id`, `party_id` and `steamIds` do, and `raid` does not.
-fn ends_in_id(attribute: &str) -> bool {
-    let name = attribute.strip_suffix('s').unwrap_or(attribute);
-    let is_apart = |rest: &str| !rest.ends_with(char::is_alphabetic);
-    name.ends_with("Id") || name.ends_with("ID") || name.strip_suffix("id").is_some_and(is_apart)
 }
 
 fn gather_words(settings: &serde_json::Value, words: &mut HashSet<String>) {
@@ -221,7 +286,11 @@ impl Disguise {
                 opponents.digests.iter().map(|&it| self.made_up(it)).collect();
         }
         visit(arrival, &mut |spot| match spot {
-            Spot::Name(name) if self.hides_name(name) => *name = self.made_up(digest(name)),
+            Spot::Name(name) if !self.census.keeps_name(name) => {
+                self.hide(name, "attributes' names")
+            }
+            Spot::Region(region) if !self.words.contains(region) => self.hide(region, "rtt_ms"),
+            Spot::Tag(tag) if !self.words.contains(tag) => self.hide(tag, "tags"),
             Spot::Text { attribute, text } if self.hides_text(attribute, text) => {
                 *text = self.made_up(digest(text));
                 self.report(attribute);
@@ -234,25 +303,41 @@ impl Disguise {
         });
     }
 
-    fn hides_name(&self, name: &str) -> bool {
-        !self.census.vocabulary.contains(name)
-            && (name.len() > 2 * WORD_BYTES || self.census.names_someone(name))
+    fn hide(&mut self, text: &mut String, place: &str) {
+        *text = self.made_up(digest(text));
+        if self.disguised.len() < REPORTED && !self.disguised.contains(place) {
+            self.disguised.insert(place.into());
+        }
     }
 
     /// A player may be called `tank`, and be blocked.
     fn hides_text(&self, attribute: &str, text: &str) -> bool {
-        !self.words.contains(text)
+        let is_switch = || SWITCHES.iter().any(|it| it.eq_ignore_ascii_case(text));
+        !(self.words.contains(text) || is_switch())
             || (self.census.ids.contains(&digest(text)) && self.census.is_for_ids(attribute))
     }
 
+    /// The settings may give a `map_id` ranges, but of a `party_id` only ask that it be equal.
     fn hides_number(&self, attribute: &str, number: f64) -> bool {
-        let is_an_id = number >= LEAST_NUMBER_ID && self.census.ids.contains(&number.to_bits());
-        !self.census.vocabulary.contains(attribute) && (is_an_id || ends_in_id(attribute))
+        let census = &self.census;
+        if ends_in_id(attribute) {
+            return !census.vocabulary.contains(attribute)
+                || ends_in_holder(attribute)
+                || number >= LEAST_SURE_ID;
+        }
+        let is_suspect =
+            || census.ids.contains(&number.to_bits()) || !census.may_be_read(attribute);
+        number.fract() == 0.0
+            && (number >= LEAST_SURE_ID
+                || (number >= LEAST_NUMBER_ID && is_suspect())
+                || (number >= LEAST_NAMED_ID
+                    && !census.vocabulary.contains(attribute)
+                    && ends_in_holder(attribute)))
     }
 
     fn report(&mut self, attribute: &str) {
         let is_new = self.disguised.len() < REPORTED && !self.disguised.contains(attribute);
-        if is_new && !self.hides_name(attribute) {
+        if is_new && self.census.keeps_name(attribute) {
             self.disguised.insert(attribute.into());
         }
     }

@@ -3,6 +3,7 @@
 
 mod disguise;
 mod fate;
+mod looks;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
@@ -210,7 +211,7 @@ async fn survey(
             Lookup::new(text, words.iter().map(|word| values![&database.tenant, word]))
         });
         for row in look_up(database, lookups).await?.into_iter().flatten() {
-            census.add_id(row.text("player").unwrap_or_default());
+            census.add_player(row.text("player").unwrap_or_default());
         }
     }
     Ok(census.finish())
