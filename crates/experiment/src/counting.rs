@@ -36,6 +36,12 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Takes back an entry for a result, which has been amended.
+    pub fn withdrawn(self) -> Self {
+        let Tally { results, won, .. } = self.tally;
+        Self { tally: Tally { withdrawn: results, won: -won, ..Tally::default() }, ..self }
+    }
+
     /// For a result, in which the match's favourite took this share of first place.
     pub fn of_result(game: &v1::Match, won: f64) -> Option<Self> {
         let (mark, tally) =

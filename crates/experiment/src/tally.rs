@@ -31,6 +31,9 @@ pub struct Tally {
     pub(crate) results: u64,
     #[prost(double, tag = "11")]
     pub(crate) won: f64,
+    /// Of those results, the ones that were amended or voided. `won` is without them.
+    #[prost(uint64, tag = "12")]
+    pub(crate) withdrawn: u64,
 }
 
 /// What a tally holds of one measure, with how many tickets, matches or results that comes from.
@@ -54,6 +57,7 @@ impl Tally {
         self.spreads.add_all(&other.spreads);
         self.results += other.results;
         self.won += other.won;
+        self.withdrawn += other.withdrawn;
     }
 
     pub(crate) fn all_players(&self) -> u64 {
@@ -76,7 +80,10 @@ impl Tally {
             "team_gap" => (&self.team_gaps, self.matches),
             "spread" => (&self.spreads, self.matches),
             "with_bots" => return share(self.with_bots as f64, self.matches, self.matches),
-            "favourite_won" => return share(self.won, self.results, self.results),
+            "favourite_won" => {
+                let results = self.results.saturating_sub(self.withdrawn);
+                return share(self.won.max(0.0).min(results as f64), results, results);
+            }
             ending => {
                 let players = self.players.get(ending).copied().unwrap_or(0);
                 return share(players as f64, self.all_players(), self.tickets);

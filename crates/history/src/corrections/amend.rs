@@ -7,6 +7,7 @@ use std::{
 };
 
 use matchwright_config::QueueConfig;
+use matchwright_experiment::Entry;
 use matchwright_model::Invalid;
 use matchwright_proto::v1::{self, audit_event::Action, correction::Kind};
 use matchwright_ratings::Rating;
@@ -18,6 +19,7 @@ use crate::{
     book::Book,
     change::require_reason,
     matches::{decode, parts_of, save_parts},
+    ratings::Key,
     report::{Part, same_order},
     results::ranks_of,
     roster,
@@ -104,7 +106,11 @@ impl Database {
         // Nothing says any more who an erased player was, and the reason may name them.
         let reason = if has_lost_a_player(&played.game) { MARK } else { &request.reason };
         let (mut moved, mut changes) = (BTreeMap::new(), Vec::new());
-        for (done, right) in amendment.moves(&stored, &book)? {
+        let moves = amendment.moves(&stored, &book)?;
+        let started_from = moves.iter().map(|(_, it)| (it.key.clone(), it.before)).collect();
+        let entries = amendment.entries(&ranks_of(&ended)?, &started_from);
+        self.tally_experiments(session, entries).await?;
+        for (done, right) in moves {
             let today = book.standing(&right.key).map_or(done, |stored| stored.rating);
             let corrected = replacing(today, done, right.after);
             book.correct(&right.key, corrected, right.used_ticket.as_deref(), by.now);
@@ -178,6 +184,17 @@ impl<'a> Amendment<'a> {
             }
         };
         Ok(Self { played, was_void: ended.text("void_reason").is_some(), old_parts, ranks, parts })
+    }
+
+    /// What it changes of the favourite's wins in the match's experiment.
+    fn entries(&self, old_ranks: &[u32], before: &BTreeMap<Key, Rating>) -> Vec<(&str, Entry)> {
+        let entry = |ranks: Option<&[u32]>, parts: &Option<Vec<Part>>| {
+            let teams = scoring::teams(&self.played, ranks?, parts.as_deref()?, before)?;
+            Entry::of_result(&self.played.game, scoring::favourite(&self.played, &teams)?.won)
+        };
+        let old = entry((!self.was_void).then_some(old_ranks), &self.old_parts);
+        let both = old.map(Entry::withdrawn).into_iter().chain(entry(self.ranks, &self.parts));
+        both.map(|entry| (self.played.game.queue.as_str(), entry)).collect()
     }
 
     /// For each rating: where the match has left it, and what the match should have done.
