@@ -73,6 +73,10 @@ impl Experiment {
 
     pub(crate) fn parts(&self, visit: &Visit<'_>, divisions: &[By]) -> Vec<(Part, Tally)> {
         let mut parts = Vec::new();
+        // A pause is neither side's doing.
+        if self.was_paused_between(visit.joined, visit.joined + visit.wait) {
+            return parts;
+        }
         let mut count = |side, pair, tally: Tally, is_in_unit: bool| {
             let groups = divisions.iter().filter(|_| side == Side::B);
             parts.extend(groups.map(|&by| (Part::Group(by, visit.group(by)), tally.clone())));

@@ -19,6 +19,6 @@ mod tests;
 
 pub use counting::{Entry, Visit};
 pub use findings::Evidence;
-pub use record::{Experiment, Record};
+pub use record::{Experiment, Pause, Record};
 pub use schedule::{Schedule, Side, Turn};
 pub use tally::Tally;

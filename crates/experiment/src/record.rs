@@ -7,6 +7,9 @@ use prost::Message;
 
 use crate::schedule::{Schedule, Turn};
 
+/// Only a ticket that has yet to be counted needs a pause, so the oldest can go.
+const KEPT_PAUSES: usize = 16;
+
 #[derive(Clone, PartialEq, Message)]
 pub struct Record {
     #[prost(message, optional, tag = "1")]
@@ -40,6 +43,17 @@ pub struct Experiment {
     pub reason: String,
     #[prost(int64, optional, tag = "10")]
     pub end_micros: Option<i64>,
+    /// The latest of its queue's, oldest first.
+    #[prost(message, repeated, tag = "11")]
+    pub pauses: Vec<Pause>,
+}
+
+#[derive(Clone, Copy, PartialEq, Message)]
+pub struct Pause {
+    #[prost(int64, tag = "1")]
+    start_micros: i64,
+    #[prost(int64, optional, tag = "2")]
+    end_micros: Option<i64>,
 }
 
 impl Record {
@@ -59,10 +73,14 @@ impl Record {
 
     /// Ends the one that is running, if any.
     pub fn end(&mut self, state: State, reason: &str, now: Time) {
-        if let Some(running) = self.latest.as_mut().filter(|it| it.state() == State::Running) {
+        if let Some(running) = self.running_mut() {
             running.set_state(state);
             (running.reason, running.end_micros) = (reason.into(), Some(now.micros()));
         }
+    }
+
+    pub fn running_mut(&mut self) -> Option<&mut Experiment> {
+        self.latest.as_mut().filter(|latest| latest.state() == State::Running)
     }
 
     pub fn start(&mut self, experiment: Experiment) {
@@ -72,6 +90,25 @@ impl Record {
 }
 
 impl Experiment {
+    pub fn set_paused(&mut self, is_paused: bool, now: Time) {
+        let open = self.pauses.last_mut().filter(|last| last.end_micros.is_none());
+        match (open, is_paused) {
+            (Some(open), false) => open.end_micros = Some(now.micros()),
+            (None, true) => {
+                self.pauses.push(Pause { start_micros: now.micros(), end_micros: None });
+                self.pauses.drain(..self.pauses.len().saturating_sub(KEPT_PAUSES));
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn was_paused_between(&self, from: Time, to: Time) -> bool {
+        self.pauses.iter().any(|pause| {
+            pause.start_micros <= to.micros()
+                && pause.end_micros.is_none_or(|end| from.micros() < end)
+        })
+    }
+
     pub(crate) fn end(&self) -> Option<Time> {
         self.end_micros.map(Time::from_micros)
     }

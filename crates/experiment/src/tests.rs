@@ -216,3 +216,23 @@ fn those_who_still_wait_break_a_limit_once_they_have_waited_long() {
     });
     assert_eq!(breaches, [[false, true]; 2]);
 }
+
+#[test]
+fn those_who_wait_through_a_pause_do_not_count() {
+    let mut queue = Queue::new(5, 0.5, &["wait.p95<30s"]);
+    let of_b = queue.arrivals(4, 20).into_iter().filter(|(_, side)| *side == Side::B);
+    let of_b = Vec::from_iter(of_b.map(|(joined, _)| joined));
+    let resumed = of_b[19] + 1.0;
+    queue.waiting = of_b[..20].into();
+    assert!(queue.evidence(resumed).breach().is_some());
+    queue.experiment.set_paused(true, at(of_b[3]));
+    assert_eq!(queue.evidence(resumed).breach(), None);
+
+    queue.experiment.set_paused(false, at(resumed));
+    for joined in std::mem::take(&mut queue.waiting) {
+        queue.end(joined, resumed - joined, Ending::Matched);
+    }
+    assert!(queue.stored.is_empty());
+    of_b[20..].iter().for_each(|&joined| queue.end(joined, 60.0, Ending::Matched));
+    assert!(queue.evidence(5.0 * PERIOD).breach().is_some());
+}

@@ -13,13 +13,16 @@ use std::{
 
 use matchwright_config::QueueConfig;
 use matchwright_experiment::Record;
-use matchwright_notes::memory::{self, Lane};
+use matchwright_notes::{
+    health::Condition,
+    memory::{self, Lane},
+};
 use matchwright_store::{Error, ShelfTable};
 use tokio::{sync::Mutex, time::Instant};
 
 use self::record::{changed, replace};
 pub(super) use self::record::{record_of, stop};
-use super::{queue::Queue, queues::Queues};
+use super::{health::Checkup, queue::Queue, queues::Queues};
 use crate::{history::Missing, round::Matchmaker};
 
 /// Limits are checked ten times a period, within these bounds.
@@ -75,10 +78,25 @@ impl Experiments {
             // History logs its own outages.
             let evidence = self.evidence(name, running).await;
             if let Some(breach) = evidence.ok().and_then(|evidence| evidence.breach()) {
-                stop(&self.matchmaker, name, &running.id, &breach).await?;
+                let reason = breach + self.circumstances(name).await.unwrap_or_default();
+                stop(&self.matchmaker, name, &running.id, &reason).await?;
             }
         }
         Ok(rest)
+    }
+
+    /// What else may have made players wait. It spares no candidate, whose matches may be the ones that
+    /// get no server.
+    async fn circumstances(&self, name: &str) -> Option<&'static str> {
+        let checkup = Checkup::of(&self.matchmaker).await.ok()?;
+        let (health, _) = self.queues.get(name)?.health(&checkup).await.ok()?;
+        match health.condition {
+            Condition::NoServers | Condition::FewServers => {
+                Some("; game servers were lacking, which may not be B's doing")
+            }
+            Condition::Unpolled => Some("; no director was polling, which is not B's doing"),
+            _ => None,
+        }
     }
 
     /// Brings a queue's record in line with its definition.
@@ -99,20 +117,25 @@ impl Experiments {
                 }
             }
             let setup = queue.as_deref().and_then(Queue::challenge).map_or("", |it| &it.setup);
-            let after = changed(&before, queue.as_deref(), store.now().await?);
+            let now = store.now().await?;
+            let mut after = changed(&before, queue.as_deref(), now);
+            let has_had_its_say = agreed.get(name).is_some_and(|(last, at)| {
+                last == setup && (setup.is_empty() || at.elapsed() < DEFERENCE)
+            });
+            let defers = after != before && has_had_its_say && stored.is_some();
+            if defers {
+                after.clone_from(&before);
+            }
+            if let Some(running) = after.running_mut() {
+                running.set_paused(self.matchmaker.catalog.is_paused(name), now);
+            }
             if after != before {
-                let has_had_its_say = agreed.get(name).is_some_and(|(last, at)| {
-                    last == setup && (setup.is_empty() || at.elapsed() < DEFERENCE)
-                });
-                if has_had_its_say && stored.is_some() {
-                    return Ok(before);
-                }
                 if !replace(&self.matchmaker, name, stored, &before, &after).await? {
                     continue;
                 }
                 self.clear_for(name, &before, &after).await?;
             }
-            if after.latest.is_some() {
+            if after.latest.is_some() && !defers {
                 agreed.insert(name.into(), (setup.into(), Instant::now()));
             }
             return Ok(after);
@@ -128,7 +151,8 @@ impl Experiments {
 
     /// A new experiment starts with no memory, and takes the room of the one before last.
     async fn clear_for(&self, name: &str, before: &Record, after: &Record) -> Result<(), Error> {
-        let Some(new) = after.running().filter(|&it| before.latest.as_ref() != Some(it)) else {
+        let was = before.latest.as_ref().map(|it| &it.id);
+        let Some(new) = after.running().filter(|it| was != Some(&it.id)) else {
             return Ok(());
         };
         let kept = [Some(new), after.previous.as_ref()].map(|it| it.map(|it| it.id.clone()));

@@ -122,6 +122,28 @@ async fn a_candidate_that_matches_nobody_breaks_its_limit() {
 }
 
 #[tokio::test]
+async fn a_pause_is_not_held_against_either_side() {
+    let (site, mut count) = (Site::start("").await, 0);
+    site.apply("q", &format!("{DUEL}experiment.period = '20ms'")).await;
+    let counted = async || {
+        let report = report(&site).await;
+        report["players_a"].as_u64().or(report["players_b"].as_u64())
+    };
+    site.call("POST /v1/queues/q:pause", NONE).await;
+    for place in 0..10 {
+        site.enqueue(player("q", &format!("held{place}"), 1_500.0)).await;
+    }
+    assert_eq!(counted().await, None);
+    site.call("POST /v1/queues/q:resume", NONE).await;
+    eventually("counting to go on", async || {
+        play(&site, &mut count).await;
+        counted().await
+    })
+    .await;
+    assert_eq!(audited(&site).await, ["start"]);
+}
+
+#[tokio::test]
 #[ignore = "needs redis-server"]
 async fn a_failing_candidate_is_stopped_everywhere_for_good_and_ends_no_ticket() {
     let redis = Backing::Redis.start().unwrap();
