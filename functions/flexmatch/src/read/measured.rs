@@ -171,6 +171,10 @@ fn literal(node: &Node, measurements: &[Expression], set: &mut RuleSet) -> Read<
                 Value::Number(_) => item.number()?.to_string(),
                 _ => item.text()?.into(),
             };
+            // As a misspelt function does, which would leave a block list blocking nobody.
+            if text.contains("].players") {
+                note_idle(item, "is taken as a plain text; check how the expression begins", set);
+            }
             texts.push(f64::from(set.texts.code(&text)));
         }
     }

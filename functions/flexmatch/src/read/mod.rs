@@ -38,6 +38,9 @@ pub(crate) fn rule_set(json: &Value) -> Result<RuleSet, Mistake> {
              shorten it to {MOST_CHARACTERS}"
         )));
     }
+    if ["RuleSets", "RuleSet", "RuleSetBody"].iter().any(|key| json.get(key).is_some()) {
+        return Err(root.mistake("is wrapped; save only the text of its RuleSetBody"));
+    }
     root.has_only(&KEYS)?;
     let version = root.key("ruleLanguageVersion");
     if version.as_number() != Some(1.0) {
@@ -58,6 +61,7 @@ pub(crate) fn rule_set(json: &Value) -> Result<RuleSet, Mistake> {
     expansions::apply_to_teams(&expansions, &mut set)?;
     rules::read(&root.key("rules"), &mut set)?;
     expansions::apply_to_rules(&expansions, &mut set)?;
+    rules::note_idle_references(&root.key("rules"), &mut set);
     rules::classify(&mut set);
     Ok(set)
 }

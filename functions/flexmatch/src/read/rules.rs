@@ -52,6 +52,17 @@ pub(super) fn read(list: &Node, set: &mut RuleSet) -> Read<()> {
     Ok(())
 }
 
+/// Call it once expansions have added their bounds.
+pub(super) fn note_idle_references(list: &Node, set: &mut RuleSet) {
+    for (place, node) in list.one_or_more().into_iter().enumerate() {
+        if let Test::Latency(rule) = &set.rules[place].test
+            && rule.max_distance.values().all(Option::is_none)
+        {
+            note_idle(node.key("distanceReference"), "needs a maxDistance", set);
+        }
+    }
+}
+
 /// Works out what each rule depends on, once expansions have added their references.
 pub(super) fn classify(set: &mut RuleSet) {
     for place in 0..set.rules.len() {
@@ -76,6 +87,7 @@ fn batch_distance(node: &Node, set: &mut RuleSet) -> Read<Test> {
     let max = measured::bound(&node.key("maxDistance"))?.unwrap_or(0.0);
     if is_text {
         note_idle(node.key("maxDistance"), "is for numbers, and texts must be equal", set);
+        note_idle(node.key("partyAggregation"), "is for numbers", set);
     }
     let party = measured::party(node)?;
     Ok(Test::BatchDistance { attribute, is_text, party, max: Timed::new(Some(max)) })
@@ -113,6 +125,9 @@ fn sort(node: &Node, by_distance: bool, set: &mut RuleSet) -> Read<Test> {
         note_idle(key, "is for maps", set);
         None
     };
+    if set.attributes[attribute].kind == Kind::Text {
+        note_idle(node.key("partyAggregation"), "is for numbers and maps", set);
+    }
     let party = measured::party(node)?;
     Ok(Test::Sort(Sort { attribute, by_distance, is_descending, map_key, party }))
 }

@@ -68,6 +68,12 @@ fn a_key_without_effect_gets_a_notice() {
         ("/rules/0/partyAggregation", json!("max"), "rules[0].partyAggregation"),
         ("/rules/2/operation", json!("intersection"), "rules[2].referenceValue"),
         ("/rules/4/batchAttribute", json!("game mode"), "rules[4].maxDistance"),
+        (
+            "/rules/1/referenceValue",
+            json!("flaten(teams[*].players[playerId])"),
+            "rules[1].referenceValue",
+        ),
+        ("/rules/3/maxDistance", Value::Null, "rules[3].distanceReference"),
         ("/rules/7/mapKey", json!("minValue"), "rules[7].mapKey"),
     ] {
         let text = &play(&changed(pointer, value), round()).notices["keys_without_effect"].text;
@@ -79,6 +85,7 @@ fn a_key_without_effect_gets_a_notice() {
 const MISTAKES: &str = r#"
 /ruleLanguageVersion | null | ruleLanguageVersion: is required; give "1.0"
 /ruleLanguageVersion | "2.0" | must be "1.0", not "2.0"
+/RuleSetBody | "{}" | save only the text of its RuleSetBody
 /rulez | [1] | rulez: unknown key; did you mean "rules"?
 /rules | {} | rules: must be a list, not an object
 /playerAttributes/1/name | "skill" | playerAttributes[1].name: "skill" is used twice
