@@ -1,9 +1,11 @@
 // Values as JSON: bool, numbers, std::string, and std::vector or std::map of those.
 #pragma once
 
+#include <charconv>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <map>
 #include <string>
@@ -143,7 +145,16 @@ class JsonReader {
     const double given = std::strtod(start, &end);
     at_ += end - start;
     if (end == start || (std::is_integral_v<T> && given != std::trunc(given))) return false;
-    if (given >= std::numeric_limits<T>::lowest() && given < std::numeric_limits<T>::max() + 1.0) {
+    using Range = std::numeric_limits<T>;
+    if constexpr (std::is_integral_v<T>) {
+      // A double has too few digits for an id or a seed of 64 bits.
+      const auto [stop, error] = std::from_chars(start + std::strspn(start, " \t\r\n"), end, value);
+      if (stop == end && error == std::errc{}) return true;
+      if (error == std::errc::result_out_of_range) {
+        refuse(path, std::string(start, end - start) + " is out of range");
+      }
+    }
+    if (given >= double(Range::lowest()) && given < double(Range::max()) + 1) {
       value = T(given);
     } else {
       refuse(path, to_json(given) + " is out of range");

@@ -31,9 +31,11 @@ class Parameters {
         const auto refuse = [&](const char* side, double bound) {
           reader.refuse(name, side + to_json(bound) + ", not " + to_json(member));
         };
-        if (bounds.minimum && member < *bounds.minimum)
-          refuse("must be at least ", *bounds.minimum);
-        if (bounds.maximum && member > *bounds.maximum) refuse("must be at most ", *bounds.maximum);
+        // As a float, 0.1 is more than it is as a double.
+        using Number = std::conditional_t<std::is_floating_point_v<T>, T, double>;
+        const auto [least, most] = bounds;
+        if (least && Number(member) < Number(*least)) refuse("must be at least ", *least);
+        if (most && Number(member) > Number(*most)) refuse("must be at most ", *most);
       }
     };
   }

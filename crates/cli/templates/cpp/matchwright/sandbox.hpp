@@ -213,6 +213,8 @@ extern "C" [[gnu::weak]] void __cxa_throw(void* thrown, std::type_info* its_type
     message += std::string(": ") + static_cast<std::exception*>(thrown)->what();
   } else if (*type == typeid(const char*)) {
     message += std::string(": ") + *static_cast<const char**>(thrown);
+  } else if (*type == typeid(std::string)) {
+    message += ": " + *static_cast<std::string*>(thrown);
   }
   matchwright::fail(message);
 }

@@ -42,14 +42,39 @@ interface WireWaiting {
   clearsInSeconds: number | null;
 }
 
-/** A column of one text. */
-function alone(text: string): Strings {
-  const utf8 = new TextEncoder().encode(String(text));
-  return { utf8, offsets: [0, utf8.length] };
+/** Texts for some of the proposals, each perhaps for one of its players. They go in one call. */
+class Labels {
+  rows: number[] = [];
+  players: number[] = [];
+  private texts: string[] = [];
+
+  add(row: number, text: string): this {
+    this.rows.push(row);
+    this.texts.push(text);
+    return this;
+  }
+
+  column(): Strings {
+    // Encoding is slow, and most texts repeat.
+    const known = new Map<string, Uint8Array>();
+    const offsets = [0];
+    let end = 0;
+    const pieces = this.texts.map((text) => {
+      let bytes = known.get(text);
+      if (!bytes) known.set(text, (bytes = new TextEncoder().encode(String(text))));
+      offsets.push((end += bytes.length));
+      return bytes;
+    });
+    const utf8 = new Uint8Array(end);
+    pieces.forEach((bytes, place) => utf8.set(bytes, offsets[place]));
+    return { utf8, offsets };
+  }
 }
 
-function json(value: unknown): Strings {
-  return alone(JSON.stringify(value) ?? "null");
+function addJson(all: Map<string, Labels>, name: string, proposal: number, value: unknown): Labels {
+  let labels = all.get(name);
+  if (!labels) all.set(name, (labels = new Labels()));
+  return labels.add(proposal, JSON.stringify(value) ?? "null");
 }
 
 function textOf(text: string): string {
@@ -61,36 +86,11 @@ function named<T>(all: Record<string, T> | undefined, convert: (value: T) => T):
 }
 
 export function send(output: Output, askedAbout: number[], sink: WireOutput): void {
-  const all = output.proposals;
-  const teams = all.flatMap((proposal) => proposal.teams);
-  const teamCounts = all.map((proposal) => proposal.teams.length);
-  const ticketCounts = teams.map((team) => team.length);
-  sink.propose(teamCounts, ticketCounts, rows(teams.flat()));
+  sendProposals(output.proposals, sink);
 
-  // Nearly every proposal has a score and an explanation, so those go as whole columns.
-  const [scored, scores]: number[][] = [[], []];
-  const explained = new Map<string, number[][]>();
-  all.forEach((proposal, place) => {
-    if (proposal.score !== undefined) {
-      scored.push(place);
-      scores.push(+proposal.score);
-    }
-    if (proposal.explain) {
-      for (const name in proposal.explain) {
-        const column = explained.get(name) ?? [[], []];
-        column[0].push(place);
-        column[1].push(+proposal.explain[name]);
-        explained.set(name, column);
-      }
-    }
-    attach(proposal, place, sink);
-  });
-  sink.setScores(scored, scores);
-  explained.forEach(([proposals, values], name) => sink.explain(name, proposals, values));
-
-  for (const [ticket, reason] of Object.entries(output.givenUp)) {
-    sink.giveUp(rows([+ticket]), alone(reason));
-  }
+  const reasons = new Labels();
+  for (const [ticket, reason] of Object.entries(output.givenUp)) reasons.add(+ticket, reason);
+  sink.giveUp(rows(reasons.rows), reasons.column());
   const reports: WireWaiting[] = [];
   for (const ticket of askedAbout) {
     const it = output.waiting[ticket];
@@ -105,21 +105,56 @@ export function send(output: Output, askedAbout: number[], sink: WireOutput): vo
   if (output.memory) sink.remember(output.memory);
 }
 
-function attach(it: Proposal, proposal: number, sink: WireOutput): void {
-  it.regions?.forEach((region) => sink.addRegions([proposal], alone(region)));
-  it.notes?.forEach((note) => sink.addNotes([proposal], alone(note)));
-  it.bots?.forEach((team) => sink.addBots([proposal], rows([team])));
-  it.emptyPlaces?.forEach((count, team) => sink.addEmptyPlaces([proposal], [team], rows([count])));
-  if (it.properties) {
-    for (const name in it.properties) sink.setProperty(name, [proposal], json(it.properties[name]));
-  }
-  if (it.playerProperties) {
-    for (const [player, properties] of Object.entries(it.playerProperties)) {
-      for (const name in properties) {
-        sink.setPlayerProperty(name, [proposal], rows([+player]), json(properties[name]));
+/** What most proposals have goes as whole columns, since each call of the host is slow. */
+function sendProposals(all: Proposal[], sink: WireOutput): void {
+  const teams = all.flatMap((proposal) => proposal.teams);
+  const teamCounts = all.map((proposal) => proposal.teams.length);
+  const ticketCounts = teams.map((team) => team.length);
+  sink.propose(teamCounts, ticketCounts, rows(teams.flat()));
+
+  const [scored, scores]: number[][] = [[], []];
+  const explained = new Map<string, number[][]>();
+  const [regions, notes] = [new Labels(), new Labels()];
+  const [ofMatches, ofPlayers] = [new Map<string, Labels>(), new Map<string, Labels>()];
+  for (let place = 0; place < all.length; place++) {
+    const it = all[place];
+    if (it.score !== undefined) {
+      scored.push(place);
+      scores.push(+it.score);
+    }
+    if (it.explain) {
+      for (const name in it.explain) {
+        let column = explained.get(name);
+        if (!column) explained.set(name, (column = [[], []]));
+        column[0].push(place);
+        column[1].push(+it.explain[name]);
       }
     }
+    if (it.regions) for (const region of it.regions) regions.add(place, region);
+    if (it.notes) for (const note of it.notes) notes.add(place, note);
+    if (it.properties) {
+      for (const name in it.properties) addJson(ofMatches, name, place, it.properties[name]);
+    }
+    if (it.playerProperties) {
+      for (const [player, own] of Object.entries(it.playerProperties)) {
+        for (const name in own) addJson(ofPlayers, name, place, own[name]).players.push(+player);
+      }
+    }
+    if (it.bots || it.emptyPlaces || it.extensions || it.backfill) attach(it, place, sink);
   }
+  sink.setScores(scored, scores);
+  explained.forEach(([proposals, values], name) => sink.explain(name, proposals, values));
+  sink.addRegions(regions.rows, regions.column());
+  sink.addNotes(notes.rows, notes.column());
+  ofMatches.forEach((it, name) => sink.setProperty(name, it.rows, it.column()));
+  ofPlayers.forEach((it, name) => {
+    sink.setPlayerProperty(name, it.rows, rows(it.players), it.column());
+  });
+}
+
+function attach(it: Proposal, proposal: number, sink: WireOutput): void {
+  it.bots?.forEach((team) => sink.addBots([proposal], rows([team])));
+  it.emptyPlaces?.forEach((count, team) => sink.addEmptyPlaces([proposal], [team], rows([count])));
   if (it.extensions) {
     const all = Object.entries(it.extensions);
     sink.setExtensions(all.map(([name, value]) => ({ proposal, ticket: null, name, value })));

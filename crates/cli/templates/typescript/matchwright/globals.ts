@@ -74,7 +74,9 @@ Object.assign(globalThis, {
   TextEncoder: class {
     encode(text = ""): Uint8Array {
       const bytes = unescape(encodeURIComponent(text.toWellFormed()));
-      return Uint8Array.from(bytes, (character) => character.charCodeAt(0));
+      const encoded = new Uint8Array(bytes.length);
+      for (let at = 0; at < bytes.length; at++) encoded[at] = bytes.charCodeAt(at);
+      return encoded;
     }
   },
   TextDecoder: class {

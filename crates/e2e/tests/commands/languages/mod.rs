@@ -90,6 +90,11 @@ async fn a_function_in_typescript() {
     assert_eq!(run(&function, "dates").logs, ["1700000000000 1970-01-01T00:00:00.005Z 22"]);
     assert_eq!(run(&function, "text").logs, ["é😀! 1"]);
 
+    let labelled = function.run(checks::crowd(json!({"mode": "labels"})), &limits());
+    let made = labelled.result.unwrap().proposals;
+    let notes = made.iter().map(|it| it.to_match().explanation.unwrap().notes.join(" "));
+    assert_eq!(Vec::from_iter(notes), ["é eu", " eu", "us eu", "é eu"]);
+
     desk.edit("an arena/starter.ts", "score: -gap", "score: `${gap}`");
     desk.expect("matchwright fn build", 1, "'string' is not assignable to type 'number'").await;
 }
@@ -102,11 +107,14 @@ async fn a_function_in_cpp() {
     desk.edit("an arena/starter.hpp", "\nMATCHWRIGHT_FUNCTION(Rivals)\n", "");
     desk.write("an arena/probe.cpp", include_str!("probe.cpp"));
     let function = probe(&mut desk, CPP_LINT).await;
+    let exact = input(json!({"mode": "exact", "id": -i64::MAX, "share": 0.1}), []);
+    assert_eq!(function.run(exact, &limits()).logs, ["-9223372036854775807 0.1"]);
     assert_eq!(run(&function, "wide").logs, [((1_u128 << 100) % u128::from(b'w')).to_string()]);
     assert_failures(
         &function,
         &[
             ("fail", "none can be caught in the sandbox: no luck"),
+            ("text", "none can be caught in the sandbox: no dice"),
             ("library", "stoi: no conversion"),
             ("assert", "Assertion failed: !sizes.empty() (./probe.cpp"),
             ("negative_row", "proposal 0: "),

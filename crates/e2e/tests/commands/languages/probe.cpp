@@ -63,12 +63,16 @@ struct Probe : Rivals {
   std::string mode = "starter";
   std::vector<std::uint8_t> sizes;
   std::map<std::string, Texts> words;
+  std::int64_t id = 0;
+  float share = 0;
 
   void describe(Parameters& parameters) {
     Rivals::describe(parameters);
     parameters.add("mode", mode, "What to do.");
     parameters.add("sizes", sizes, "A list.");
     parameters.add("words", words, "A map.");
+    parameters.add("id", id, "Wider than a double.");
+    parameters.add("share", share, "Narrower than a double.", {.maximum = 0.1});
   }
 
   std::string validate() const { return mode.empty() ? "mode: is empty" : ""; }
@@ -82,6 +86,8 @@ struct Probe : Rivals {
     if (mode == "dice") std::printf("%u", std::random_device()());
     if (mode == "clock") std::cerr << now / std::chrono::milliseconds(1);
     if (mode == "fail") throw std::invalid_argument("no luck");
+    if (mode == "text") throw std::string("no dice");
+    if (mode == "exact") std::cout << id << ' ' << share;
     if (mode == "wide") std::cout << int((__uint128_t(sizes.size() + 1) << 100) % mode[0]);
     if (mode == "library") std::cout << std::stoi("many");
     if (mode == "assert") assert(!sizes.empty());

@@ -25,6 +25,11 @@ export default matchFunction({
       dates: () => console.log(Date.now(), new Date(5).toISOString(), new Date().getHours()),
       fail: () => "".repeat(-1),
       negative_row: () => output.proposals.push({ teams: [[-1]] }),
+      labels: () => {
+        for (const [row, name] of ["é", "", "us", "é"].entries()) {
+          output.proposals.push({ teams: [[row]], notes: [name, "eu"] });
+        }
+      },
       promise: async () => {},
       text: () => console.log("%s!", new TextDecoder().decode(new TextEncoder().encode("é😀")), 1),
     };
