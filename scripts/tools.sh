@@ -5,7 +5,7 @@
 tools=${CARGO_TARGET_DIR:-target}/tools
 mkdir -p "$tools/bin"
 tools=$(cd "$tools" && pwd)
-export PATH=$tools/python/bin:$tools/go-nocgo/bin:$PATH:$tools/bin
+export PATH=$tools/python/bin:$tools/go-nocgo/bin:$tools/nodejs/bin:$PATH:$tools/bin
 
 have() {
     command -v "$1" >/dev/null
@@ -143,9 +143,9 @@ need_go() {
 }
 
 need_clang_for_wasm() {
-    local packages=(clang-19 clang-format-19 lld-19 wasi-libc
+    local packages=(clang-19 clang-{format,tidy}-19 lld-19 wasi-libc
         {libc++,libc++abi,libclang-rt}-19-dev-wasm32)
-    { have clang-format-19 &&
+    { have clang-format-19 && have clang-tidy-19 &&
         clang++-19 --target=wasm32-wasi -x c++ -o /dev/null - <<<'int main() {}' 2>/dev/null; } ||
         from_apt "${packages[@]}" || {
         echo "Missing: clang for WebAssembly. On Debian it is: ${packages[*]}" >&2
@@ -156,10 +156,12 @@ need_clang_for_wasm() {
 # The linter, and a new project's packages, which the tests then find in npm's cache.
 need_typescript() {
     local folder=$tools/typescript project=crates/cli/templates/typescript/package.json
-    have npm || from_apt npm || {
-        echo "Missing: npm. Install Node.js 20 or later." >&2
+    # Debian 12's Node.js is too old.
+    { have npm && [[ $(node --version) =~ ^v[2-9][0-9] ]]; } || from_conda_forge nodejs || {
+        echo "Missing: Node.js 20 or later, with npm. Install it, or micromamba to have it fetched." >&2
         return 1
     }
+    hash -r
     cmp -s "$project" "$folder/installed" && return
     echo "Installing TypeScript's tools into $folder" >&2
     mkdir -p "$folder"

@@ -54,7 +54,7 @@ struct List {
   T* items = nullptr;
   std::size_t count = 0;
   List() = default;
-  List(List&& other) : items(other.items), count(other.count) { other.count = 0; }
+  List(List&& other) noexcept : items(other.items), count(other.count) { other.count = 0; }
   ~List() {
     for (T& item : *this) item.~T();
     if (count > 0) std::free(items);
@@ -140,7 +140,7 @@ inline std::vector<std::optional<std::string>> all(const TextColumn& it) {
 
 inline std::vector<double> waits(const List<std::int64_t>& create_times, std::int64_t now) {
   return tabulate(create_times.count,
-                  [&](Row row) { return std::max((now - create_times[row]) / 1e6, 0.0); });
+                  [&](Row row) { return std::max(double(now - create_times[row]) / 1e6, 0.0); });
 }
 
 template <class Module>

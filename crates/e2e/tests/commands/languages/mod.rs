@@ -13,6 +13,11 @@ const GO_LINT: &str = r#"test -z "$(gofmt -l .)" && GOOS=wasip1 GOARCH=wasm CGO_
 const TYPESCRIPT_LINT: &str = "oxlint --deny-warnings *.ts matchwright";
 /// The build has made every warning an error.
 const CPP_LINT: &str = "clang-format-19 --dry-run --Werror *.?pp matchwright/*";
+/// Without the checks that object to the contract's layout, or to standing in for the runtime.
+const CPP_TIDY: &str = "clang-tidy-19 --quiet --extra-arg=--target=wasm32-wasi main.cpp \
+    --header-filter=matchwright/ --warnings-as-errors='*' --checks='-*,bugprone-*,performance-*,\
+    -*-easily-swappable-parameters,-*-dynamic-static-initializers,-*-exception-escape,\
+    -*-reserved-identifier,-*-enum-size,-*-no-int-to-ptr'";
 const CPP_STRICT: &str = "printf '%s\\n' -Wpedantic -Werror >> compile_flags.txt";
 
 /// A desk with a new project in `an arena`, which is its working folder.
@@ -103,7 +108,7 @@ async fn a_function_in_typescript() {
 #[ignore = "needs the built binaries, and clang for WebAssembly"]
 async fn a_function_in_cpp() {
     let mut desk = project("--lang cpp").await;
-    desk.ok(&format!("{CPP_STRICT} && mv main.cpp starter.hpp")).await;
+    desk.ok(&format!("{CPP_STRICT} && {CPP_TIDY} && mv main.cpp starter.hpp")).await;
     desk.edit("an arena/starter.hpp", "\nMATCHWRIGHT_FUNCTION(Rivals)\n", "");
     desk.write("an arena/probe.cpp", include_str!("probe.cpp"));
     let function = probe(&mut desk, CPP_LINT).await;
@@ -150,7 +155,7 @@ async fn an_evaluator_in_typescript() {
 #[ignore = "needs the built binaries, and clang for WebAssembly"]
 async fn an_evaluator_in_cpp() {
     let mut desk = project("--lang cpp --evaluator").await;
-    desk.ok(&format!("{CPP_STRICT} && {CPP_LINT}")).await;
+    desk.ok(&format!("{CPP_STRICT} && {CPP_TIDY} && {CPP_LINT}")).await;
     let print = r#"const auto& it = candidate;
         std::printf("%s %s %s %s\n", it.tickets[0].c_str(), it.profile.c_str(),
                     it.function.c_str(), it.remote ? "true" : "false");"#;
