@@ -32,7 +32,9 @@ func parameterSchema(module any) ([]byte, error) {
 
 func readParameters(module any, text string) error {
 	var given any
-	if err := json.Unmarshal([]byte(text), &given); err != nil {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&given); err != nil {
 		return err
 	}
 	if value, ok := parametersOf(module); ok {
@@ -129,9 +131,10 @@ func fill(path string, value reflect.Value, tag reflect.StructTag, given any) er
 			value.Set(it.Convert(value.Type()))
 			return nil
 		}
-	case float64:
-		if wanted == "number" || wanted == "integer" && given == math.Trunc(given) {
-			return fillNumber(path, value, tag, given)
+	case json.Number:
+		number, err := given.Float64()
+		if err == nil && (wanted == "number" || wanted == "integer" && number == math.Trunc(number)) {
+			return fillNumber(path, value, tag, number, given.String())
 		}
 	case []any:
 		if wanted == "array" {
@@ -152,14 +155,21 @@ func fill(path string, value reflect.Value, tag reflect.StructTag, given any) er
 	return fmt.Errorf("%s: must be of type %s, not %s", path, wanted, text)
 }
 
-func fillNumber(path string, value reflect.Value, tag reflect.StructTag, given float64) error {
+func fillNumber(path string, value reflect.Value, tag reflect.StructTag, given float64, digits string) error {
 	if least, ok := bound(tag, "min"); ok && given < least {
 		return fmt.Errorf("%s: must be at least %v, not %v", path, least, given)
 	}
 	if most, ok := bound(tag, "max"); ok && given > most {
 		return fmt.Errorf("%s: must be at most %v, not %v", path, most, given)
 	}
-	value.Set(reflect.ValueOf(given).Convert(value.Type()))
+	// A float64 has too few digits for an id or a seed of 64 bits.
+	if exact, err := strconv.ParseInt(digits, 10, 64); err == nil && value.CanInt() {
+		value.SetInt(exact)
+	} else if exact, err := strconv.ParseUint(digits, 10, 64); err == nil && value.CanUint() {
+		value.SetUint(exact)
+	} else {
+		value.Set(reflect.ValueOf(given).Convert(value.Type()))
+	}
 	if !value.CanFloat() && value.Convert(reflect.TypeFor[float64]()).Float() != given {
 		return fmt.Errorf("%s: %v is out of range", path, given)
 	}

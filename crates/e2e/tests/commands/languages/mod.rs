@@ -71,6 +71,8 @@ async fn a_function_in_go() {
             ("negative_row", "-1 is not a row number"),
         ],
     );
+    let exact = input(json!({"mode": "exact", "id": -i64::MAX}), []);
+    assert_eq!(function.run(exact, &limits()).logs, ["-9223372036854775807"]);
     assert_eq!(run(&function, "outside").logs, ["1h0m0s [] true"]);
     function.run(checks::crowd(json!({"mode": "garbage"})), &limits()).result.unwrap();
     open_match::a_ticket_keeps_its_edits(&function);

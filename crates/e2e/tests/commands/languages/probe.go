@@ -22,6 +22,7 @@ type Probe struct {
 	Mode  string              `json:"mode"`
 	Sizes []uint8             `json:"sizes"`
 	Words map[string][]string `json:"words"`
+	ID    int64               `json:"id"`
 }
 
 func (p *Probe) Validate() error {
@@ -50,6 +51,8 @@ func (p *Probe) Run(in mw.Input, out *mw.Output) error {
 			fmt.Print(key, " ")
 		}
 		fmt.Print(rand.Float64(), crypto.Text())
+	case "exact":
+		fmt.Println(p.ID)
 	case "clock":
 		fmt.Println(time.Now().UnixMilli())
 	case "fail":
