@@ -37,7 +37,7 @@ impl Experiments {
             let advice = "set experiment.function or experiment.params in its definition";
             return Err(Refusal::Conflict(match obstacle {
                 Some(obstacle) => format!("{name}: {obstacle}"),
-                None if is_previous => format!("{name} has had no earlier experiment"),
+                None if is_previous => format!("the queue {name} has had no earlier experiment"),
                 None => format!("{name} has had no experiment; {advice}"),
             }));
         };
