@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use matchwright_proto::v1::{self, console_client::ConsoleClient};
 use matchwright_protojson::{JsonCodec, Names};
 use serde_json::{Map, Value};
+use tonic::{Code, Response};
 
 use crate::{
     backend::{Backend, Remote, registry},
@@ -44,6 +45,16 @@ pub(crate) fn main(args: Args) -> ExitCode {
     })
 }
 
+/// A `support` key may not read functions or quotas, and is shown the rest, as in the console.
+fn if_allowed<T: Default>(
+    reply: Result<Response<T>, tonic::Status>,
+) -> Result<Response<T>, tonic::Status> {
+    match reply {
+        Err(refusal) if refusal.code() == Code::PermissionDenied => Ok(Response::new(T::default())),
+        reply => reply,
+    }
+}
+
 impl Status {
     async fn read(backend: &Backend, queue: Option<String>) -> anyhow::Result<Self> {
         let console = ConsoleClient::new;
@@ -64,9 +75,12 @@ impl Status {
                 .describe_queues(v1::DescribeQueuesRequest {})
                 .await),
             backend.read_on(console, async |it| it.list_recent_matches(request.clone()).await),
-            backend
-                .read_on(registry, async |it| it.list_functions(v1::ListFunctionsRequest {}).await),
-            backend.read_on(console, async |it| it.get_usage(v1::GetUsageRequest {}).await),
+            backend.read_on(registry, async |it| {
+                if_allowed(it.list_functions(v1::ListFunctionsRequest {}).await)
+            }),
+            backend.read_on(console, async |it| if_allowed(
+                it.get_usage(v1::GetUsageRequest {}).await
+            )),
         )?;
         Ok(Self { overview, queues, load, matches, functions, usage })
     }

@@ -79,7 +79,7 @@ async fn staff_see_a_failing_allocator_and_then_settle_a_complaint() {
         server.get("red-support", "/v1/queues/ranked/load").await.1["typical_wait_seconds"],
         NONE
     );
-    assert_has(&server.status("red-deploy", &[]).await.1, "every server is taken");
+    assert_has(&server.status("red-support", &[]).await.1, "every server is taken");
     has_room.store(true, Relaxed);
     assert!(!browser.shows(&["ranked Running"]).await.contains("Failing"));
     browser.choose("See how its sides compare").await;
