@@ -55,7 +55,7 @@ async fn support_sees_where_a_match_is_played_and_nothing_to_join_it_with() {
 
 #[tokio::test]
 async fn what_the_store_has_forgotten_is_still_explained_and_listed() {
-    let brief = "store.match_retention = '1s'\ntickets.assigned_delete_timeout = '1s'";
+    let brief = "store.match_retention = '4s'\ntickets.assigned_delete_timeout = '4s'";
     let site = Site::start(Backing::Memory, &format!("{brief}\n{PAIRS}")).await;
     let (game, support) = (site.caller("red", "game"), site.caller("red", "support"));
     let first = game.play("lobby", ["ann", "bob"]).await;

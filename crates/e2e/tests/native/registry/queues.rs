@@ -66,7 +66,7 @@ async fn a_bad_definition_is_refused_by_its_key_and_changes_nothing() {
         (format!("{PAIRS}allocator = 'fleet'"), "there is no allocator"),
         ("function = 'pairs@2'".into(), "function: there is no match function wasm://pairs@2"),
         (format!("function = {file:?}"), "cannot be a file here"),
-        ("#".repeat(70_000), "definition: is 70000 bytes"),
+        ("#".repeat(270_000), "definition: is 270000 bytes"),
     ] {
         let body = json!({"definition": definition});
         assert_has(site.refused(400, "POST /v1/queues/ranked:apply", body).await, cause);

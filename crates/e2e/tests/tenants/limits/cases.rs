@@ -76,7 +76,8 @@ fn read(path: String) -> Attempt {
 }
 
 pub(super) fn all(running: &Running) -> Vec<Case> {
-    let parts = [requests(), tickets(running), matches(running), registry(), runs(), quotas()];
+    // Matches first, while their lease lasts.
+    let parts = [matches(running), requests(), tickets(running), registry(), runs(), quotas()];
     let case = |(limit, says, attempt)| Case { limit, attempt, says };
     // Last, because its tickets stay.
     let rows = ("rows of a run", "10000000", Attempt::Rows { pools: 10_000, tickets: 10_000 });
@@ -150,7 +151,7 @@ fn matches(Running { match_id, lease, ticket_id }: &Running) -> Cases {
         ("a native assignment", "131072", assign(json!({"connection": text(ASSIGNMENT_BYTES)}), "eu".into())),
         ("an assignment's region", "256", assign(json!({"connection": "server"}), text(ID_BYTES))),
         ("a player's private data", "16384", assign(json!({"connection": "server", "private": {"cy": {"a": text(16 * KIB)}}}), "eu".into())),
-        ("regions that are out", "256", report(list(256, |region| out(region.to_string(), "1s")))),
+        ("regions that are out", "256", report(list(256, |region| out(region.to_string(), "600s")))),
         ("a region's time out", "3600s", report(json!([out("eu".into(), "36000s")]))),
         ("a backfill's attributes", "16384", backfill(json!({"leavers": ["ann"], "attributes": {"a": text(16 * KIB)}}))),
         ("a backfill's lifetime", "3600s", backfill(json!({"leavers": ["ann"], "lifetime": "36000s"}))),
