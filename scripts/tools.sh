@@ -189,3 +189,20 @@ need_python() {
             cp "$1" "$installed"
     fi
 }
+
+need_test_tools() {
+    need_programs grpcurl curl jq
+    need_redis
+    need_valkey
+    need_postgresql
+    need_pgbouncer
+    need_nginx
+    need_chromium
+    need_libfaketime
+    need_python examples/python/requirements.txt
+    need_python crates/cli/templates/python/requirements.txt
+    need_python .ci/requirements.txt
+    need_go
+    need_typescript
+    need_clang_for_wasm
+}
