@@ -7,7 +7,7 @@ WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
-    cargo build --locked --release --bins \
+    CARGO_PROFILE_RELEASE_LTO=thin cargo build --locked --release --bins \
         --package matchwright \
         --package matchwright-frontend \
         --package matchwright-query \
