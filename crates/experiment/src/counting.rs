@@ -10,7 +10,12 @@ use matchwright_model::{Segment, Time, limits::ID_BYTES};
 use matchwright_proto::v1;
 use prost_types::{Struct, value::Kind};
 
-use crate::{part::Part, record::Experiment, schedule::Side, tally::Tally};
+use crate::{
+    part::{Part, RESULTS},
+    record::Experiment,
+    schedule::{Side, Turn},
+    tally::Tally,
+};
 
 /// A ticket's time in a queue, up to its ending or until now.
 pub struct Visit<'a> {
@@ -46,8 +51,8 @@ impl Entry {
     pub fn of_result(game: &v1::Match, won: f64) -> Option<Self> {
         let (mark, tally) =
             (game.experiment.as_ref()?, Tally { results: 1, won, ..Tally::default() });
-        let part = Part::Results(mark.pair?, Side::named(&mark.side)?);
-        Some(Self { experiment: mark.id.clone(), part: part.to_string(), tally })
+        let part = Part::of(Turn { side: Side::named(&mark.side)?, pair: mark.pair })?;
+        Some(Self { experiment: mark.id.clone(), part: format!("{part}{RESULTS}"), tally })
     }
 }
 
@@ -77,25 +82,24 @@ impl Experiment {
         if self.was_paused_between(visit.joined, visit.joined + visit.wait) {
             return parts;
         }
-        let mut count = |side, pair, tally: Tally, is_in_unit: bool| {
-            let groups = divisions.iter().filter(|_| side == Side::B);
+        let mut count = |turn: Turn, tally: Tally, is_in_whole: bool| {
+            let groups = divisions.iter().filter(|_| turn.side == Side::B);
             parts.extend(groups.map(|&by| (Part::Group(by, visit.group(by)), tally.clone())));
-            parts.extend(is_in_unit.then_some((Part::Unit(pair, side), tally)));
+            parts.extend(Part::of(turn).filter(|_| is_in_whole).map(|part| (part, tally)));
         };
         let made_by = visit.game.and_then(|game| game.experiment.as_ref());
         let made_by = made_by.filter(|mark| mark.id == self.id);
         let maker = made_by.and_then(|mark| Side::named(&mark.side));
         let is_in_time = self.end().is_none_or(|end| visit.joined < end);
-        if let Some((side, pair)) = self.schedule.of_ticket(visit.joined).filter(|_| is_in_time) {
-            let crossed = u64::from(visit.game.is_some() && maker != Some(side));
-            count(side, pair, Tally { crossed, ..visit.tally(self.schedule.tick()) }, true);
+        if let Some(turn) = self.schedule.of_ticket(visit.joined).filter(|_| is_in_time) {
+            let crossed = u64::from(visit.game.is_some() && maker != Some(turn.side));
+            count(turn, Tally { crossed, ..visit.tally(self.schedule.tick()) }, true);
         }
-        if let (Some(game), Some(side), Some(pair)) =
-            (visit.game, maker, made_by.and_then(|it| it.pair))
+        if let (Some(game), Some(side)) = (visit.game, maker)
             && founders(game).any(|seat| seat.ticket_id == visit.ticket_id)
         {
             let is_first = founders(game).next().is_some_and(|it| it.ticket_id == visit.ticket_id);
-            count(side, pair, of_match(game), is_first);
+            count(Turn { side, pair: made_by.and_then(|it| it.pair) }, of_match(game), is_first);
         }
         parts
     }

@@ -150,7 +150,7 @@ impl Evidence {
 
     fn add_to_candidate(&mut self, part: Part, tally: &Tally) {
         match part {
-            Part::Unit(_, Side::B) => self.candidate.whole.add(tally),
+            Part::Unit(_, Side::B) | Part::Unpaired => self.candidate.whole.add(tally),
             Part::Group(by, name) => {
                 self.candidate.groups.entry((by.name(), name)).or_default().add(tally)
             }

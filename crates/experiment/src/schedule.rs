@@ -85,13 +85,13 @@ impl Schedule {
 
     /// For a ticket, by when it joined and never by how long it waited, which would hide a side that
     /// starves players. The first tenth of a period and its last fifth do not count.
-    pub fn of_ticket(&self, joined: Time) -> Option<(Side, u32)> {
+    pub fn of_ticket(&self, joined: Time) -> Option<Turn> {
         // Its first round comes half a tick later, on average.
         let (period, half_tick) = (self.period(), self.tick() / 2);
         let (turn, into) = self.at(joined + half_tick);
         let least = half_tick.min(period / 4);
         let counted = (period / 10).max(least)..period - (period / 5).max(least);
-        Some((turn.side, turn.pair.filter(|_| joined >= self.start() && counted.contains(&into))?))
+        (joined >= self.start() && counted.contains(&into)).then_some(turn)
     }
 
     /// How many pairs have had both of their periods.
@@ -173,7 +173,7 @@ mod tests {
         let counted =
             Vec::from_iter(joins.filter_map(|it| Some((it, schedule.of_ticket(at(it))?))));
         assert_eq!(counted.len(), 200);
-        for (joined, (side, _)) in counted {
+        for (joined, Turn { side, .. }) in counted {
             let rounds = [0.0, 0.98].map(|later| schedule.of_round(at(joined + later)).side);
             assert_eq!(rounds, [side; 2], "{joined}");
         }

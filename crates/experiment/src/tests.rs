@@ -236,3 +236,19 @@ fn those_who_wait_through_a_pause_do_not_count() {
     of_b[20..].iter().for_each(|&joined| queue.end(joined, 60.0, Ending::Matched));
     assert!(queue.evidence(5.0 * PERIOD).breach().is_some());
 }
+
+#[test]
+fn limits_hold_in_periods_of_b_that_are_in_no_pair() {
+    let limits =
+        ["wait.p95<45s", "wait.p95[party_size=1]<45s", "team_gap.mean<50", "favourite_won<60%"];
+    for limit in limits {
+        let mut queue = Queue::new(6, 0.99, &[limit]);
+        assert_eq!(queue.experiment.schedule.of_round(at(PERIOD / 2.0)).pair, None);
+        for (joined, _) in queue.arrivals(1, 40) {
+            queue.duel(joined, 90.0, 200.0, 30.0, true);
+        }
+        let evidence = queue.evidence(PERIOD);
+        assert!(evidence.breach().is_some(), "{limit}");
+        assert_eq!(evidence.report().players_b, 0);
+    }
+}
