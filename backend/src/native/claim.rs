@@ -15,8 +15,8 @@ use tokio::{sync::mpsc, time::Instant};
 
 use super::{
     backfills::{Claimable, TraitReader, roster_of},
+    entrants::Entrants,
     queue::Queue,
-    waits::Entrants,
 };
 use crate::round::{RoundKind, versions};
 

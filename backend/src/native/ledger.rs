@@ -18,7 +18,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::{facts, waits::Entrants};
+use super::{entrants::Entrants, facts};
 use crate::round::Matchmaker;
 
 /// Ten queues' worth of what the stock director holds at most. Further matches are not followed.

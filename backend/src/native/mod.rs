@@ -15,6 +15,7 @@ mod backlog;
 mod claim;
 mod culprits;
 mod draw;
+mod entrants;
 mod experiments;
 mod explain;
 mod facts;

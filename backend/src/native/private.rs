@@ -9,9 +9,9 @@ use prost::Message;
 
 use super::{
     claim::{CLAIM_BATCH, Claimer},
+    entrants::Entrants,
     queue::Queue,
     vacancies::Vacancies,
-    waits::Entrants,
 };
 
 impl Claimer {

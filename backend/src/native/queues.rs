@@ -19,8 +19,7 @@ use super::{
     health::Checkup,
     ledger::Ledger,
     plan::Plan,
-    queue::Queue,
-    side::{Challenge, Role},
+    queue::{Challenge, Queue, Role},
 };
 use crate::{
     modules::RETRY_INTERVAL,

@@ -10,60 +10,21 @@ use matchwright_experiment::Side;
 use matchwright_host::{GivenUp, Input};
 use matchwright_notes::memory::Lane;
 use matchwright_proto::v1;
-use matchwright_recording::sha256;
 
 use super::{
     experiments::{record_of, stop},
-    queue::Queue,
+    queue::{Queue, Role},
 };
 use crate::{
     blocking::off_thread,
-    modules::{Configured, ModuleError},
+    modules::ModuleError,
     round::{Played, RoundError, RoundKind},
 };
 
 /// A round that meets a limit is followed by a smaller one, which may pass.
 const LIMIT_FAILURES: u32 = 3;
 
-pub(super) enum Role {
-    /// It has no experiment, or one that lacks a module.
-    Plain,
-    Control(Challenge),
-    /// With the function that it runs against.
-    Candidate(Configured),
-}
-
-pub(super) struct Challenge {
-    pub(super) candidate: Arc<Queue>,
-    /// As [`matchwright_experiment::Experiment`] has them.
-    pub(super) keys: String,
-    pub(super) setup: String,
-}
-
-impl Challenge {
-    /// `None` if a side lacks a module.
-    pub(super) fn new(control: &Queue, candidate: Queue) -> Option<Self> {
-        let (a, b) = (control.modules().ok()?, candidate.modules().ok()?);
-        let modules = [&a.function, &b.function, &a.evaluator].map(|it| {
-            let parameters = serde_json::from_str::<serde_json::Value>(&it.parameters);
-            (it.module.code.sha256(), parameters.unwrap_or_default())
-        });
-        let keys = sha256(control.config.experiment.as_ref()?.identity.as_bytes());
-        let mut setup = serde_json::json!([keys, modules, control.config.tick.as_secs_f64()]);
-        setup.sort_all_objects();
-        Some(Self {
-            keys,
-            setup: sha256(setup.to_string().as_bytes()),
-            candidate: candidate.into(),
-        })
-    }
-}
-
 impl Queue {
-    pub(super) fn challenge(&self) -> Option<&Challenge> {
-        if let Role::Control(challenge) = &self.role { Some(challenge) } else { None }
-    }
-
     pub(super) fn is_candidate(&self) -> bool {
         matches!(self.role, Role::Candidate(_))
     }

@@ -9,43 +9,15 @@ use matchwright_server::telemetry::{is_measuring, metrics};
 use prost_types::value::Kind;
 use tokio::time::Instant;
 
-use super::queue::Queue;
+use super::{
+    entrants::{Entrants, with_labels},
+    queue::Queue,
+};
 
 #[derive(Default)]
 struct Waiting {
     tickets: usize,
     longest: Duration,
-}
-
-/// The tickets of a claimed match, as they count if it is assigned.
-#[derive(Default)]
-pub(super) struct Entrants {
-    /// Each with its wait when the round `began`.
-    tickets: Vec<(Segment, Duration)>,
-    began: Option<Instant>,
-    gap: Option<f64>,
-}
-
-impl Entrants {
-    /// Counts them in the metrics as assigned so long `ago`, and gives their waits.
-    pub(super) fn measure(
-        mut self,
-        tenant: &str,
-        queue: &str,
-        ago: Duration,
-    ) -> Vec<(Segment, Duration)> {
-        let placing = self.began.map(|began| began.elapsed().saturating_sub(ago));
-        for (segment, wait) in &mut self.tickets {
-            *wait += placing.unwrap_or_default();
-            if is_measuring() {
-                with_labels(tenant, queue, segment, |labels| {
-                    metrics::WAIT.observe(labels, wait.as_secs_f64());
-                    self.gap.into_iter().for_each(|gap| metrics::TEAM_GAP.observe(labels, gap));
-                });
-            }
-        }
-        self.tickets
-    }
 }
 
 impl Queue {
@@ -91,11 +63,6 @@ impl Queue {
             });
         }
     }
-}
-
-fn with_labels(tenant: &str, queue: &str, segment: &Segment, record: impl FnOnce([&str; 4])) {
-    let band = segment.band.map(|band| band.to_string()).unwrap_or_default();
-    record([tenant, queue, &segment.region, &band]);
 }
 
 /// From the lowest team mean to the highest. `None` unless two teams have ratings.
