@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use futures::FutureExt;
+use futures::{FutureExt, future::BoxFuture};
 use matchwright_config::{Config, HistoryConfig};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, RwLock, Semaphore};
@@ -209,27 +209,31 @@ impl Database {
         Ok(self.storage.identity.get_or_try_init(migration).await?)
     }
 
-    pub(crate) async fn session(&self, access: Access) -> Result<Session, Error> {
-        self.migrated().await?;
-        if let Some(reason) = *self.barred.lock() {
-            return Err(Error::Unavailable(reason.into()));
-        }
-        if access == Access::Results && self.shares_a_writer() {
-            self.storage.reported.lock().insert(self.tenant.clone(), Instant::now());
-        }
-        let share = match (access, self.storage.pools.dialect()) {
-            // Their queue takes two connections at most.
-            (Access::Results, _) => None,
-            (Access::Read | Access::Snapshot, _) | (_, Dialect::Postgres) => self.share.as_ref(),
-            (_, Dialect::Sqlite) => Some(&self.writer),
-        };
-        let turn = match share {
-            Some(share) => share.clone().acquire_owned().await.ok(),
-            None => None,
-        };
-        let mut session = self.storage.pools.session(access, &self.tenant).await?;
-        session.turn = turn;
-        Ok(session)
+    pub(crate) fn session(&self, access: Access) -> BoxFuture<'_, Result<Session, Error>> {
+        Box::pin(async move {
+            self.migrated().await?;
+            if let Some(reason) = *self.barred.lock() {
+                return Err(Error::Unavailable(reason.into()));
+            }
+            if access == Access::Results && self.shares_a_writer() {
+                self.storage.reported.lock().insert(self.tenant.clone(), Instant::now());
+            }
+            let share = match (access, self.storage.pools.dialect()) {
+                // Their queue takes two connections at most.
+                (Access::Results, _) => None,
+                (Access::Read | Access::Snapshot, _) | (_, Dialect::Postgres) => {
+                    self.share.as_ref()
+                }
+                (_, Dialect::Sqlite) => Some(&self.writer),
+            };
+            let turn = match share {
+                Some(share) => share.clone().acquire_owned().await.ok(),
+                None => None,
+            };
+            let mut session = self.storage.pools.session(access, &self.tenant).await?;
+            session.turn = turn;
+            Ok(session)
+        })
     }
 
     /// A call that is one query.
@@ -238,21 +242,21 @@ impl Database {
     }
 
     /// Runs one whole call, under the deadline.
-    pub(crate) fn call<T>(
-        &self,
-        work: impl Future<Output = Result<T, Error>>,
-    ) -> impl Future<Output = Result<T, Error>> {
+    pub(crate) fn call<'a, T: 'a>(
+        &'a self,
+        work: impl Future<Output = Result<T, Error>> + Send + 'a,
+    ) -> impl Future<Output = Result<T, Error>> + 'a {
         self.within_deadline(work).inspect(|outcome| self.note(outcome.as_ref().err()))
     }
 
     /// For part of a call, which says nothing yet of the database's health. An `async fn` would
     /// hold `work` unboxed as well.
-    pub(crate) fn within_deadline<T>(
-        &self,
-        work: impl Future<Output = Result<T, Error>>,
-    ) -> impl Future<Output = Result<T, Error>> {
+    pub(crate) fn within_deadline<'a, T: 'a>(
+        &'a self,
+        work: impl Future<Output = Result<T, Error>> + Send + 'a,
+    ) -> impl Future<Output = Result<T, Error>> + 'a {
         let late = |_| Err(Error::Unavailable(format!("no answer within {DEADLINE:?}")));
-        tokio::time::timeout(DEADLINE, Box::pin(work)).map(move |done| done.unwrap_or_else(late))
+        tokio::time::timeout(DEADLINE, work.boxed()).map(move |done| done.unwrap_or_else(late))
     }
 
     fn note(&self, error: Option<&Error>) {

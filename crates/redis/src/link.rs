@@ -10,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use redis::{Cmd, FromRedisValue, Pipeline, ScriptInvocation, cmd};
 use tokio::time::Instant;
@@ -83,7 +84,7 @@ impl Link {
     }
 
     /// Sends a command that may itself block for `blocking`.
-    pub async fn command<T: FromRedisValue>(
+    pub async fn command<T: FromRedisValue + Send>(
         &self,
         command: &Cmd,
         blocking: Duration,
@@ -92,12 +93,15 @@ impl Link {
     }
 
     /// Sends commands together. Others' may run between them.
-    pub async fn pipeline<T: FromRedisValue>(&self, commands: &Pipeline) -> Result<T, Error> {
+    pub async fn pipeline<T: FromRedisValue + Send>(
+        &self,
+        commands: &Pipeline,
+    ) -> Result<T, Error> {
         Ok(self.send(Call::Pipeline(commands)).await?.0)
     }
 
     /// Also gives the connection on which it ran.
-    pub async fn script<T: FromRedisValue>(
+    pub async fn script<T: FromRedisValue + Send>(
         &self,
         script: &ScriptInvocation<'_>,
     ) -> Result<(T, Primary), Error> {
@@ -133,31 +137,38 @@ impl Link {
         }
     }
 
-    async fn send<T: FromRedisValue>(&self, call: Call<'_>) -> Result<(T, Primary), Error> {
-        let (mut redirects, mut hint, mut moving_since) = (0, None, None);
-        loop {
-            let mut primary = match self.kept().filter(|_| hint.is_none()) {
-                Some(primary) => primary,
-                // Boxed, so that every call's future need not have room for a handshake.
-                None => Box::pin(self.connect(hint.take())).await?,
-            };
-            match self.send_to(&mut primary, call).await {
-                Ok(answer) => return Ok((answer, primary)),
-                Err(Fault::Elsewhere(Some(_), _)) if !self.is_cluster() => {
-                    let problem = "this Redis is a cluster; start its URL with redis+cluster://";
-                    return Err(Error::Misconfigured(problem.into()));
+    /// A `dyn` future, or the compiler would prove all of this `Send` again in every caller.
+    fn send<'a, T: FromRedisValue + Send>(
+        &'a self,
+        call: Call<'a>,
+    ) -> BoxFuture<'a, Result<(T, Primary), Error>> {
+        Box::pin(async move {
+            let (mut redirects, mut hint, mut moving_since) = (0, None, None);
+            loop {
+                let mut primary = match self.kept().filter(|_| hint.is_none()) {
+                    Some(primary) => primary,
+                    None => self.connect(hint.take()).await?,
+                };
+                match self.send_to(&mut primary, call).await {
+                    Ok(answer) => return Ok((answer, primary)),
+                    Err(Fault::Elsewhere(Some(_), _)) if !self.is_cluster() => {
+                        let problem =
+                            "this Redis is a cluster; start its URL with redis+cluster://";
+                        return Err(Error::Misconfigured(problem.into()));
+                    }
+                    Err(Fault::Elsewhere(node, _)) if redirects < REDIRECTS => {
+                        (redirects, hint) = (redirects + 1, node);
+                    }
+                    Err(Fault::Moving)
+                        if moving_since.get_or_insert_with(Instant::now).elapsed()
+                            < MOVE_PATIENCE =>
+                    {
+                        tokio::time::sleep(MOVE_POLL).await;
+                    }
+                    Err(fault) => return Err(fault.into()),
                 }
-                Err(Fault::Elsewhere(node, _)) if redirects < REDIRECTS => {
-                    (redirects, hint) = (redirects + 1, node);
-                }
-                Err(Fault::Moving)
-                    if moving_since.get_or_insert_with(Instant::now).elapsed() < MOVE_PATIENCE =>
-                {
-                    tokio::time::sleep(MOVE_POLL).await;
-                }
-                Err(fault) => return Err(fault.into()),
             }
-        }
+        })
     }
 
     /// A deposed primary takes writes for seconds more and then loses them, so its answers are void
@@ -193,29 +204,34 @@ impl Link {
         kept.named.as_ref().is_none_or(|node| self.deployment.sentinels.name(node)).then_some(kept)
     }
 
-    async fn connect(&self, hint: Option<Node>) -> Result<Primary, Error> {
-        let Deployment { url, sentinels, cluster } = &*self.deployment;
-        let (login, tls) = (&url.login, url.tls.as_ref());
-        let (connection, named) = match &url.layout {
-            Layout::Socket(socket) => (Connection::open_server(socket.clone(), None).await?, None),
-            Layout::Single(node) => (Connection::open(node, login, tls).await?, None),
-            Layout::Cluster { seeds } => {
-                let node = match hint {
-                    Some(node) => node,
-                    None => cluster.primary_of(&self.tenant, seeds, login, tls).await?,
-                };
-                (Connection::open(&node, login, tls).await?, None)
-            }
-            Layout::Sentinel { sentinels: all, name, login: their_login } => {
-                let node = sentinels.primary(all, name, their_login, tls).await?;
-                let mut connection = Connection::open(&node, login, tls).await?;
-                check_role(&mut connection, &node).await?;
-                (connection, Some(node))
-            }
-        };
-        let primary = Primary { connection, named };
-        *self.current.lock() = Some(Box::new(primary.clone()));
-        Ok(primary)
+    /// Boxed, so that every call's future need not have room for a handshake.
+    fn connect(&self, hint: Option<Node>) -> BoxFuture<'_, Result<Primary, Error>> {
+        Box::pin(async move {
+            let Deployment { url, sentinels, cluster } = &*self.deployment;
+            let (login, tls) = (&url.login, url.tls.as_ref());
+            let (connection, named) = match &url.layout {
+                Layout::Socket(socket) => {
+                    (Connection::open_server(socket.clone(), None).await?, None)
+                }
+                Layout::Single(node) => (Connection::open(node, login, tls).await?, None),
+                Layout::Cluster { seeds } => {
+                    let node = match hint {
+                        Some(node) => node,
+                        None => cluster.primary_of(&self.tenant, seeds, login, tls).await?,
+                    };
+                    (Connection::open(&node, login, tls).await?, None)
+                }
+                Layout::Sentinel { sentinels: all, name, login: their_login } => {
+                    let node = sentinels.primary(all, name, their_login, tls).await?;
+                    let mut connection = Connection::open(&node, login, tls).await?;
+                    check_role(&mut connection, &node).await?;
+                    (connection, Some(node))
+                }
+            };
+            let primary = Primary { connection, named };
+            *self.current.lock() = Some(Box::new(primary.clone()));
+            Ok(primary)
+        })
     }
 }
 

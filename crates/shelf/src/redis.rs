@@ -159,7 +159,7 @@ impl Redis {
         Ok(self.command::<Option<Vec<u8>>>(command).await?.map(Bytes::from))
     }
 
-    async fn command<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, Error> {
+    async fn command<T: FromRedisValue + Send>(&self, command: &Cmd) -> Result<T, Error> {
         self.writer.link.command(command, Duration::ZERO).await
     }
 

@@ -1,3 +1,4 @@
+use futures::FutureExt;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Dialect, Insert, Lookup, Row, Statement, postgres, sqlite};
@@ -21,7 +22,7 @@ macro_rules! on_either {
     ($session:expr, |$link:ident| $call:expr) => {
         match &mut $session.link {
             Link::Sqlite($link) => $call.await,
-            Link::Postgres($link) => Box::pin($call).await,
+            Link::Postgres($link) => $call.boxed().await,
         }
     };
 }
@@ -45,7 +46,7 @@ impl Session {
     pub(crate) async fn lock_ratings(&mut self, tenant: &str) -> Result<(), Error> {
         match &mut self.link {
             Link::Sqlite(_) => Ok(()),
-            Link::Postgres(link) => Box::pin(link.lock_ratings(tenant)).await,
+            Link::Postgres(link) => link.lock_ratings(tenant).boxed().await,
         }
     }
 

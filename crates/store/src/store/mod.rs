@@ -19,6 +19,7 @@ use std::{
 };
 
 pub use feed::Feed;
+use futures::future::BoxFuture;
 use matchwright_model::{
     Id, Time,
     storage::{Error, check_tenant},
@@ -143,41 +144,45 @@ impl Store {
     }
 
     /// Runs a step for each item, of about so many `bytes`. Those that lack room wait while it is made.
-    async fn run<I: Send + 'static, T: Send + 'static>(
+    /// A `dyn` future, or the compiler would prove all of this `Send` again in every caller.
+    fn run<I: Send + 'static, T: Send + 'static>(
         &self,
         items: Vec<I>,
         bytes: usize,
         step: impl StepFn<I, T>,
-    ) -> Result<Vec<Result<T, Error>>, Error> {
-        let (mut outcomes, mut give_up) =
-            (self.parts.runner.run(items, bytes, step.clone()).await?, None);
-        let short_by = |outcome: &Result<T, crate::commit::Refusal>| {
-            outcome.as_ref().err().map(|it| it.short_by).filter(|it| *it > 0)
-        };
-        loop {
-            let lacks =
-                Vec::from_iter(outcomes.iter().filter_map(|(_, outcome)| short_by(outcome)));
-            let (Some(&least), Some(&most)) = (lacks.iter().min(), lacks.iter().max()) else {
-                break;
+    ) -> BoxFuture<'_, Result<Vec<Result<T, Error>>, Error>> {
+        Box::pin(async move {
+            let (mut outcomes, mut give_up) =
+                (self.parts.runner.run(items, bytes, step.clone()).await?, None);
+            let short_by = |outcome: &Result<T, crate::commit::Refusal>| {
+                outcome.as_ref().err().map(|it| it.short_by).filter(|it| *it > 0)
             };
-            let give_up = *give_up.get_or_insert_with(|| Instant::now() + room::PATIENCE);
-            let wanted = most + ((lacks.len() - 1) * bytes) as u64;
-            // Boxed, so that every call's future need not have room for it.
-            if !Box::pin(self.make_room(least, wanted, give_up)).await {
-                break;
-            }
-            let mut again = Vec::new();
-            let settled = Vec::from_iter(outcomes.into_iter().map(|(item, outcome)| {
-                if short_by(&outcome).is_none() {
-                    return Some((item, outcome));
+            loop {
+                let lacks =
+                    Vec::from_iter(outcomes.iter().filter_map(|(_, outcome)| short_by(outcome)));
+                let (Some(&least), Some(&most)) = (lacks.iter().min(), lacks.iter().max()) else {
+                    break;
+                };
+                let give_up = *give_up.get_or_insert_with(|| Instant::now() + room::PATIENCE);
+                let wanted = most + ((lacks.len() - 1) * bytes) as u64;
+                if !self.make_room(least, wanted, give_up).await {
+                    break;
                 }
-                again.push(item);
-                None
-            }));
-            let mut again = self.parts.runner.run(again, bytes, step.clone()).await?.into_iter();
-            outcomes = settled.into_iter().filter_map(|it| it.or_else(|| again.next())).collect();
-        }
-        Ok(outcomes.into_iter().map(|(_, outcome)| outcome.map_err(|it| it.error)).collect())
+                let mut again = Vec::new();
+                let settled = Vec::from_iter(outcomes.into_iter().map(|(item, outcome)| {
+                    if short_by(&outcome).is_none() {
+                        return Some((item, outcome));
+                    }
+                    again.push(item);
+                    None
+                }));
+                let mut again =
+                    self.parts.runner.run(again, bytes, step.clone()).await?.into_iter();
+                outcomes =
+                    settled.into_iter().filter_map(|it| it.or_else(|| again.next())).collect();
+            }
+            Ok(outcomes.into_iter().map(|(_, outcome)| outcome.map_err(|it| it.error)).collect())
+        })
     }
 
     /// Fails if any step does. The others have then been taken all the same.

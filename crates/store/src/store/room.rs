@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use foldhash::HashSet;
+use futures::future::BoxFuture;
 use matchwright_model::{Time, storage::Error};
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -58,37 +59,40 @@ impl Store {
     }
 
     /// Whether some room has been made, for steps that lack at least and at most so many bytes.
-    pub(super) async fn make_room(&self, least: u64, most: u64, give_up: Instant) -> bool {
-        let (store, asked) = (self.clone(), Instant::now());
-        // In a task, so that a long scan outlasts the patience of whoever asked for it.
-        let made = tokio::spawn(async move {
-            let mut last = store.parts.last_pass.lock().await;
-            match &*last {
-                Some(pass) if pass.freed && pass.ended > asked => return Ok(true),
-                Some(pass)
-                    if !pass.freed && pass.ended + REST_PER_RECORD * pass.scanned > asked =>
-                {
-                    return Ok(false);
+    /// Boxed, so that every call's future need not have room for it.
+    pub(super) fn make_room(&self, least: u64, most: u64, give_up: Instant) -> BoxFuture<'_, bool> {
+        Box::pin(async move {
+            let (store, asked) = (self.clone(), Instant::now());
+            // In a task, so that a long scan outlasts the patience of whoever asked for it.
+            let made = tokio::spawn(async move {
+                let mut last = store.parts.last_pass.lock().await;
+                match &*last {
+                    Some(pass) if pass.freed && pass.ended > asked => return Ok(true),
+                    Some(pass)
+                        if !pass.freed && pass.ended + REST_PER_RECORD * pass.scanned > asked =>
+                    {
+                        return Ok(false);
+                    }
+                    _ => {}
                 }
-                _ => {}
-            }
-            loop {
-                let stored = store.tables().meta().unwrap_or_default().bytes;
-                // A second is enough for players who are watching to hear of their assignment.
-                let playing = (most.max(stored / 50), Duration::from_secs(1));
-                let goal = Goal {
-                    at_least: least,
-                    over: (most.max(stored / 10), Duration::ZERO),
-                    playing,
-                };
-                let pass = last.insert(store.pass(goal).await?);
-                if pass.freed || !pass.more_soon || Instant::now() + LOOK_AGAIN > give_up {
-                    return Ok::<_, Error>(pass.freed);
+                loop {
+                    let stored = store.tables().meta().unwrap_or_default().bytes;
+                    // A second is enough for players who are watching to hear of their assignment.
+                    let playing = (most.max(stored / 50), Duration::from_secs(1));
+                    let goal = Goal {
+                        at_least: least,
+                        over: (most.max(stored / 10), Duration::ZERO),
+                        playing,
+                    };
+                    let pass = last.insert(store.pass(goal).await?);
+                    if pass.freed || !pass.more_soon || Instant::now() + LOOK_AGAIN > give_up {
+                        return Ok::<_, Error>(pass.freed);
+                    }
+                    sleep(LOOK_AGAIN).await;
                 }
-                sleep(LOOK_AGAIN).await;
-            }
-        });
-        matches!(timeout_at(give_up, made).await, Ok(Ok(Ok(true))))
+            });
+            matches!(timeout_at(give_up, made).await, Ok(Ok(Ok(true))))
+        })
     }
 
     /// Starts a pass ahead of need, if the store is nearly full. It spares what is still of any use.
