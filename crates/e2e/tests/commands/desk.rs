@@ -40,7 +40,8 @@ impl Desk {
         let mut shell = Command::new("sh");
         for (name, _) in env::vars_os() {
             let text = name.to_string_lossy();
-            if text.starts_with("MATCHWRIGHT_") || ["CARGO", "CARGO_TERM_COLOR"].contains(&&*text) {
+            let of_this_build = ["CARGO", "CARGO_TERM_COLOR", "RUSTC_WORKSPACE_WRAPPER"];
+            if text.starts_with("MATCHWRIGHT_") || of_this_build.contains(&&*text) {
                 shell.env_remove(name);
             }
         }

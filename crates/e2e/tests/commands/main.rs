@@ -6,15 +6,11 @@ mod console;
 mod defaults;
 mod desk;
 mod flexmatch;
-mod languages;
-mod probes;
 mod projects;
-mod python;
 mod queues;
 mod recipes;
 mod replays;
 mod traffic;
-mod tutorial;
 mod versions;
 
 use desk::Desk;

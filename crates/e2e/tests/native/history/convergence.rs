@@ -79,7 +79,7 @@ fn tau_after_playing(duel: &MatchFunction, seed: u64) -> f64 {
 
 #[test]
 fn ratings_come_to_rank_players_by_their_hidden_skill() {
-    let module = Host::new().load(stock("duel").unwrap()).unwrap();
+    let module = Host::new().with_cache(compiled_folder()).load(stock("duel").unwrap()).unwrap();
     let Module::Function(duel) = module else { panic!("duel is a match function") };
     let taus = Vec::from_iter((1..=SEEDS).map(|seed| tau_after_playing(&duel, seed)));
     let mean = taus.iter().sum::<f64>() / SEEDS as f64;

@@ -16,7 +16,7 @@ async fn fetch(site: &Site, id: &Value) -> Vec<u8> {
 }
 
 fn matcher(recording: &Recording, files: [Vec<u8>; 2]) -> Matcher {
-    let host = Host::new();
+    let host = Host::new().with_cache(compiled_folder());
     let [Module::Function(function), Module::Evaluator(evaluator)] =
         files.map(|it| host.load(&it).unwrap())
     else {
