@@ -58,9 +58,9 @@ async fn a_ticket_that_only_a_new_version_traps_on_sits_out_until_a_rollback() {
     let mut ticket = player("q", "cy", 1500.0);
     ticket["tags"] = json!(["poison"]);
     let tagged = site.enqueue(ticket).await;
-    site.join("q", &["ann", "bob"]).await;
-    eventually("the others' match", async || site.round("q").await.0.pop()).await;
-    eventually("the advice to roll back", async || {
+    crate::eventually_in_company("the advice to roll back", async |pair| {
+        site.join("q", &pair).await;
+        eventually("the others' match", async || site.round("q").await.0.pop()).await;
         let logs = site.read("/v1/functions/mine/logs").await.to_string();
         logs.contains(&format!("leaves out {tagged}, which fails this version")).then_some(())
     })

@@ -102,12 +102,15 @@ async fn a_ticket_that_traps_a_function_only_in_company_is_ended_and_its_company
     let mut ticket = player("duel", "mal", 1500.0);
     ticket["tags"] = json!(["poison"]);
     let culprit = live.enqueue(ticket).await;
-    for id in ["ann", "bob"] {
-        live.enqueue(player("duel", id, 1500.0)).await;
-    }
-    let made = eventually("a match", async || round(&live, "duel").await.0.pop()).await;
-    assert_eq!(Vec::from_iter(players(&[made])), ["ann", "bob"]);
-    assert_has(&finished(&live, &culprit).await["reason"], "in them: trapped");
+    let reason = crate::eventually_in_company("its end", async |pair| {
+        for id in pair {
+            live.enqueue(player("duel", id, 1500.0)).await;
+        }
+        let made = eventually("a match", async || round(&live, "duel").await.0.pop()).await;
+        assert_eq!(Vec::from_iter(players(&[made])), pair);
+        shown(&live, &culprit).await.get("reason").cloned()
+    });
+    assert_has(&reason.await, "in them: trapped");
 }
 
 #[tokio::test]
@@ -146,18 +149,19 @@ async fn a_ticket_that_traps_a_fetchs_function_sits_out_and_is_left_to_other_pro
     let mut ticket = player("duel", "mal", 1500.0);
     ticket["tags"] = json!(["poison"]);
     let culprit = live.enqueue(ticket).await;
-    let mut others = Vec::new();
-    for id in ["ann", "bob"] {
-        others.push(live.enqueue(player("duel", id, 1500.0)).await);
-    }
     let picky = || wasm("fixture", profile(everything(), json!({"mode": "picky"})));
-    assert_has(live.fetch(picky()).await.1.unwrap_err().message(), "crashed");
-    let made = eventually("a match", async || live.fetch(picky()).await.0.pop()).await;
-    assert_eq!(Vec::from_iter(made.tickets.into_iter().map(|ticket| ticket.id)), others);
-
-    let mut backend = Clients::clone(&live);
+    let (mut backend, mut is_first) = (Clients::clone(&live), true);
     backend.frontend_ports = backend.backend_ports;
-    eventually("the line in its log", async || {
+    crate::eventually_in_company("the line in its log", async |pair| {
+        let mut others = Vec::new();
+        for id in pair {
+            others.push(live.enqueue(player("duel", id, 1500.0)).await);
+        }
+        if std::mem::take(&mut is_first) {
+            assert_has(live.fetch(picky()).await.1.unwrap_err().message(), "crashed");
+        }
+        let made = eventually("a match", async || live.fetch(picky()).await.0.pop()).await;
+        assert_eq!(Vec::from_iter(made.tickets.into_iter().map(|ticket| ticket.id)), others);
         let logs = backend.ok("GET /v1/functions/fixture/logs", Value::Null).await.to_string();
         logs.contains(&format!("leaves out {culprit}, which fails this profile's")).then_some(())
     })
