@@ -57,6 +57,7 @@ pub(crate) async fn play(
         report,
         random: Pcg64::seed_from_u64(act.seed),
         deaf_client: None,
+        redis_repaired: None,
     };
     let mut run = Run { injector, load, flushed: Moment::ZERO, lossy: Vec::new() };
     if run.inject_all().await? && run.drain().await? {

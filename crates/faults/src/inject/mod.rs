@@ -10,7 +10,7 @@ use matchwright_proto::v1::{WatchTicketRequest, frontend_client::FrontendClient}
 use matchwright_testkit::PostgresServer;
 use rand::RngExt;
 use rand_pcg::Pcg64;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
@@ -32,6 +32,7 @@ pub(crate) struct Injector<'a> {
     pub(crate) report: &'a mut Report,
     pub(crate) random: Pcg64,
     pub(crate) deaf_client: Option<AbortOnDropHandle<()>>,
+    pub(crate) redis_repaired: Option<Instant>,
 }
 
 impl Injector<'_> {
@@ -42,7 +43,11 @@ impl Injector<'_> {
             Fault::SkewClock(role, hours) => self.skew_clock(role, hours).await,
             Fault::RollingRestart => self.restart_all().await,
             Fault::DeafClient => self.open_unread_streams().await,
-            Fault::Redis(fault) => self.break_redis(fault).await,
+            Fault::Redis(fault) => {
+                self.break_redis(fault).await?;
+                self.redis_repaired = Some(Instant::now());
+                Ok(())
+            }
             Fault::StopPostgres => {
                 self.postgres.stop();
                 sleep(POSTGRES_OUTAGE).await;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rustix::process::Signal;
-use tokio::{sync::broadcast::error::RecvError, task::JoinSet};
+use tokio::{sync::broadcast::error::RecvError, task::JoinSet, time::sleep_until};
 
 use super::Injector;
 use crate::{
@@ -15,6 +15,9 @@ use crate::{
 /// A held match whose players have not seen its state by then has probably lapsed.
 const AIMING: Duration = Duration::from_secs(2);
 
+/// Stalls that recur make a director take longer leases, for up to this long after the last.
+const STALLS_FORGOTTEN: Duration = Duration::from_secs(10);
+
 /// How long no call must have failed before a rolling restart, so that any failure is its own.
 const CALM: Duration = Duration::from_secs(1);
 
@@ -23,6 +26,9 @@ impl Injector<'_> {
     pub(super) async fn kill(&mut self, role: Role, state: State) -> anyhow::Result<()> {
         let directs = matches!(role, Role::Backend | Role::Director);
         let (copy, held) = if directs && matches!(state, State::Proposed | State::Confirming) {
+            if let Some(repaired) = self.redis_repaired {
+                sleep_until(repaired + STALLS_FORGOTTEN).await;
+            }
             let held = self.hold(state).await?;
             (held.director, Some(held))
         } else {
